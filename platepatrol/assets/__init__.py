@@ -1,0 +1,10 @@
+"""Files that ship with the package."""
+
+from pathlib import Path
+
+_HERE = Path(__file__).parent
+
+FONT = _HERE / "fonts" / "UbuntuMono-R.ttf"
+ROBOT = _HERE / "robot.urdf"
+TRACKS = _HERE / "tracks"
+CHARACTER_MODEL = _HERE / "models" / "characters.tflite"

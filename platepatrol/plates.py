@@ -1,0 +1,32 @@
+"""What a plate says, and where things are on a car's panel."""
+
+import re
+import string
+
+DIGITS = string.digits
+LETTERS = string.ascii_uppercase
+ALPHABET = DIGITS + LETTERS
+PLATE_SLOTS = (LETTERS, LETTERS, DIGITS, DIGITS)
+
+PANEL_WIDTH = 0.06
+PANEL_HEIGHT = 0.08
+
+# The rest are shares of the panel's width or height, measured from its top left corner.
+PLATE_BAND = (2 / 3, 5 / 6)
+PLATE_PITCH = 1 / 6
+PLATE_COLUMNS = (1 / 6, 2 / 6, 4 / 6, 5 / 6)
+PLATE_ROW = 0.755
+PLATE_CAPITAL = 0.0062 / PANEL_HEIGHT
+STALL_PITCH = 0.44
+STALL_COLUMNS = (0.28, 0.74)
+STALL_ROW = 0.5
+STALL_CAPITAL = 0.17
+
+
+def tidy_plate(text: str) -> str:
+    """Plates compare without regard to case or spaces."""
+    return "".join(text.split()).upper()
+
+
+def is_plate(text: str) -> bool:
+    return re.fullmatch("[A-Z]{2}[0-9]{2}", text) is not None
