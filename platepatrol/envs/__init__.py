@@ -1,0 +1,1 @@
+"""The Gymnasium environments, their referee, their world and its renderers."""

@@ -1,0 +1,81 @@
+"""The competition's action, and how it stands for a speed, a turn, a report and a finish."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from platepatrol.envs.rules import MAX_SPEED, MAX_TURN
+from platepatrol.errors import InputError
+from platepatrol.plates import ALPHABET, PLATE_SLOTS, tidy_plate
+
+Action = dict[str, Any]
+Report = tuple[int, str]
+
+NO_REPORT = 0
+OTHER_STALL = 100
+"""Stands for every number that no stall can have, so that the referee gets to log it."""
+SYMBOLS = ALPHABET + "?"
+"""The last stands for any other character, or for a missing one."""
+
+_LENGTH = len(PLATE_SLOTS)
+_REPORT_SIZES = (OTHER_STALL + 1, *[len(SYMBOLS)] * _LENGTH)
+
+
+def drive_space() -> spaces.Space[Any]:
+    return spaces.Box(-1.0, 1.0, (2,), np.float32)
+
+
+def action_space() -> spaces.Dict:
+    return spaces.Dict(
+        drive=drive_space(),
+        report=spaces.MultiDiscrete(list(_REPORT_SIZES)),
+        finished=spaces.Discrete(2),
+    )
+
+
+def encode_action(speed: float, turn: float, report: Report | None, *, finished: bool) -> Action:
+    codes = [NO_REPORT] * len(_REPORT_SIZES)
+    if report is not None:
+        stall, plate = report[0], tidy_plate(report[1])
+        plate = plate.ljust(_LENGTH, "?") if len(plate) <= _LENGTH else "?" * _LENGTH
+        codes = [stall if NO_REPORT < stall < OTHER_STALL else OTHER_STALL]
+        codes += [SYMBOLS.index(character if character in SYMBOLS else "?") for character in plate]
+    return {
+        "drive": np.array([_clip(speed / MAX_SPEED), _clip(turn / MAX_TURN)], np.float32),
+        "report": np.array(codes, np.int64),
+        "finished": np.int64(finished),
+    }
+
+
+def decode_drive(drive: Any) -> tuple[float, float]:
+    """Speed in m/s and turn in rad/s. Values beyond -1 and 1 are held to them."""
+    values = np.asarray(drive)
+    if values.shape != (2,) or values.dtype.kind not in "fiu" or not np.isfinite(values).all():
+        raise InputError(f"`drive` must be two finite numbers from -1 to 1, not {drive!r}.")
+    speed, turn = values.tolist()
+    return _clip(speed) * MAX_SPEED, _clip(turn) * MAX_TURN
+
+
+def decode_action(action: Mapping[str, Any]) -> tuple[float, float, Report | None, bool]:
+    """Speed, turn, report, and whether the agent has finished."""
+    if not isinstance(action, Mapping) or action.keys() != {"drive", "report", "finished"}:
+        raise InputError(
+            "An action is a dict of `drive`, `report` and `finished`. "
+            "Make one with Command.to_action()."
+        )
+    codes = np.asarray(action["report"])
+    if codes.shape != (len(_REPORT_SIZES),) or not all(
+        code in range(size) for code, size in zip(codes.tolist(), _REPORT_SIZES, strict=True)
+    ):
+        raise InputError(
+            f"`report` must be five whole numbers from 0, below {_REPORT_SIZES}, not {codes}."
+        )
+    stall, *characters = map(int, codes.tolist())
+    report = None if stall == NO_REPORT else (stall, "".join(SYMBOLS[code] for code in characters))
+    return *decode_drive(action["drive"]), report, bool(action["finished"])
+
+
+def _clip(share: float) -> float:
+    return min(max(share, -1.0), 1.0)

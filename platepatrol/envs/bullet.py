@@ -1,0 +1,26 @@
+"""A private, silent connection to PyBullet."""
+
+import weakref
+from functools import partial
+from typing import Any
+
+from platepatrol.quiet import native_stderr_silenced
+
+with native_stderr_silenced():
+    import pybullet
+
+
+class Bullet:
+    """The `pybullet` module, with every function bound to one client of our own."""
+
+    def __init__(self) -> None:
+        self._client = pybullet.connect(pybullet.DIRECT)
+        # Runs at most once, so a second close cannot hit a client that has reused the number.
+        self.close = weakref.finalize(self, pybullet.disconnect, self._client)
+
+    def __getattr__(self, name: str) -> Any:
+        member = getattr(pybullet, name)
+        if callable(member):
+            member = partial(member, physicsClientId=self._client)
+        setattr(self, name, member)
+        return member

@@ -1,0 +1,1 @@
+"""Showing an episode to a person."""

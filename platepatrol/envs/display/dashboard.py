@@ -1,0 +1,179 @@
+"""One picture of an episode: the camera, the whole course, a view from behind, and the score."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from platepatrol.drawing import Colour, text_width, write
+from platepatrol.envs.render.camera import Camera
+from platepatrol.envs.render.renderers import make_renderer
+from platepatrol.envs.render.scene import Image, Scene
+from platepatrol.envs.scoresheet import Scoresheet, StallScore
+from platepatrol.envs.world.looks.vehicles import ROBOT_ORANGE
+from platepatrol.envs.world.track import Track
+from platepatrol.envs.world.world import FRAME_RATE
+from platepatrol.geometry import Point, Pose
+from platepatrol.optics import Intrinsics
+
+
+class Area(NamedTuple):
+    left: int
+    top: int
+    width: int
+    height: int
+
+    def of(self, picture: Image) -> Image:
+        return picture[self.top : self.top + self.height, self.left : self.left + self.width]
+
+
+SIZE = (1280, 720)
+_CAMERA_AREA = Area(12, 12, 848, 477)
+_COURSE_AREA = Area(872, 12, 396, 396)
+_CHASE_AREA = Area(872, 420, 396, 288)
+_SCORE_AREA = Area(12, 501, 212, 207)
+_STALLS_AREA = Area(236, 501, 624, 136)
+_EVENTS_AREA = Area(236, 645, 624, 63)
+
+BACKGROUND, _CARD = (20, 24, 32), (35, 41, 54)
+BRIGHT, DIM = (236, 240, 246), (140, 150, 170)
+_GOOD, _BAD = (96, 214, 140), (255, 112, 102)
+_OVERSAMPLING = 2
+_CHASE_LAG = 6
+"""The view from behind takes the mean heading of so many frames, and so swings smoothly."""
+
+
+class Dashboard:
+    """Draws the scene as it stands, so show the moment on the stage first."""
+
+    def __init__(self, track: Track, scene: Scene) -> None:
+        self._track = track
+        self._renderer = make_renderer("fast", scene)
+        reach = max(track.grid.half_size)
+        self._course_camera = Camera.looking_at(
+            _lens(_COURSE_AREA, 31), (0.0, -2.0 * reach, 3.75 * reach), (0.0, -0.02 * reach, 0.0)
+        )
+        self._blank = np.full((SIZE[1], SIZE[0], 3), BACKGROUND, np.uint8)
+
+    def draw(self, camera_image: Image, sheet: Scoresheet, trail: Sequence[Pose]) -> Image:
+        """`trail` is the robot's pose in every frame so far."""
+        picture = self._blank.copy()
+        height, width, _ = camera_image.shape
+        _paste(camera_image, camera_area((width, height)).of(picture))
+        _paste(self._course_view(sheet, trail), _COURSE_AREA.of(picture))
+        _paste(self._chase_view(trail), _CHASE_AREA.of(picture))
+        _draw_score(_SCORE_AREA.of(picture), sheet, (len(trail) - 1) / FRAME_RATE)
+        _draw_stalls(_STALLS_AREA.of(picture), list(sheet.stalls.values()))
+        _draw_events(_EVENTS_AREA.of(picture), sheet)
+        return picture
+
+    def _course_view(self, sheet: Scoresheet, trail: Sequence[Pose]) -> Image:
+        """With the robot's path and penalties, and the stalls' numbers."""
+        camera = self._course_camera
+        image = self._renderer.colour(camera)
+
+        def pixels(points: list[Point], height: float = 0.0) -> list[list[int]]:
+            places = np.array([(x, y, height) for x, y in points]).reshape(-1, 3)
+            return list(np.rint(camera.project(places)).astype(int).tolist())
+
+        path = pixels([pose[:2] for pose in trail])
+        cv2.polylines(image, [np.array(path, np.int32)], False, ROBOT_ORANGE, 3, cv2.LINE_AA)
+        cv2.circle(image, path[-1], 30, BRIGHT, 2, cv2.LINE_AA)
+        for place in pixels([(event.x, event.y) for event in sheet.penalties]):
+            cv2.drawMarker(image, place, (255, 40, 40), cv2.MARKER_TILTED_CROSS, 20, 5, cv2.LINE_AA)
+        stalls = self._track.stalls
+        for stall, (x, y) in zip(stalls, pixels([s.car[:2] for s in stalls], 0.3), strict=True):
+            colour = _verdict_colour(sheet.stalls[stall.number])
+            cv2.circle(image, (x, y), 17, BACKGROUND, -1, cv2.LINE_AA)
+            label = str(stall.number)
+            write(image, label, (x - text_width(label, 28) / 2, y - 14), 28, colour)
+        return image
+
+    def _chase_view(self, trail: Sequence[Pose]) -> Image:
+        heading = np.angle(sum(np.exp(1j * pose.heading) for pose in trail[-_CHASE_LAG:]))
+        behind = Pose(trail[-1].x, trail[-1].y, float(heading))
+        eye, target = (*behind.point_at(-0.33, -0.07), 0.25), (*behind.point_at(0.2), 0.03)
+        return self._renderer.colour(Camera.looking_at(_lens(_CHASE_AREA, 68), eye, target))
+
+
+def _lens(area: Area, degrees: float) -> Intrinsics:
+    size = area.width * _OVERSAMPLING, area.height * _OVERSAMPLING
+    return Intrinsics.from_field_of_view(*size, math.radians(degrees))
+
+
+def camera_area(camera_size: tuple[int, int]) -> Area:
+    """Where a camera's frame is shown: as large as fits, with its shape kept."""
+    left, top, width, height = _CAMERA_AREA
+    scale = min(width / camera_size[0], height / camera_size[1])
+    across, down = (max(round(side * scale), 1) for side in camera_size)
+    return Area(left + (width - across) // 2, top + (height - down) // 2, across, down)
+
+
+def _paste(image: Image, area: Image) -> None:
+    scale = len(area) / len(image)
+    method = (
+        cv2.INTER_NEAREST_EXACT
+        if scale > 1
+        else cv2.INTER_LINEAR
+        if scale >= 0.5
+        else cv2.INTER_AREA
+    )
+    area[:] = cv2.resize(image, area.shape[1::-1], interpolation=method)
+
+
+def _draw_score(card: Image, sheet: Scoresheet, time: float) -> None:
+    card[:] = _CARD
+    score = str(sheet.score)
+    write(card, "SCORE", (16, 12), 18, DIM)
+    write(card, score, (14, 32), 64, _GOOD if sheet.score == sheet.max_score else BRIGHT)
+    write(card, f"/{sheet.max_score}", (18 + text_width(score, 64), 59), 32, DIM)
+    lost = sum(event.points for event in sheet.penalties)
+    rows = (
+        ("Time", f"{time:.1f} s", BRIGHT),
+        ("Lap", "done" if sheet.lap_done else "not yet", _GOOD if sheet.lap_done else DIM),
+        ("Penalties", str(lost or "none"), _BAD if lost else DIM),
+    )
+    for row, (name, value, colour) in enumerate(rows):
+        write(card, name, (16, 114 + 28 * row), 20, DIM)
+        write(card, value, (card.shape[1] - 16 - text_width(value, 20), 114 + 28 * row), 20, colour)
+
+
+def _draw_stalls(area: Image, stalls: list[StallScore]) -> None:
+    gap, columns = 8, max(math.ceil(len(stalls) / 2), 4)
+    width, height = (area.shape[1] + gap) // columns, (area.shape[0] + gap) // 2
+    for index, stall in enumerate(stalls):
+        row, column = divmod(index, columns)
+        card = Area(column * width, row * height, width - gap, height - gap).of(area)
+        card[:] = _CARD
+        write(card, f"P{stall.stall}", (12, 7), 18, DIM)
+        write(
+            card,
+            stall.guess or "----",
+            (12, 27),
+            32,
+            _verdict_colour(stall) if stall.guess else DIM,
+        )
+        if stall.guess:
+            note = f"+{stall.points}" if stall.points else f"is {stall.truth}"
+            write(
+                card,
+                note,
+                (card.shape[1] - 12 - text_width(note, 18), 7),
+                18,
+                _verdict_colour(stall),
+            )
+
+
+def _draw_events(card: Image, sheet: Scoresheet) -> None:
+    card[:] = _CARD
+    for row, event in enumerate(sheet.events[-2:]):
+        colour = _GOOD if event.points > 0 else _BAD if event.points < 0 else BRIGHT
+        points = f"{event.points:+}" if event.points else ""
+        write(card, f"{event.time:5.1f} s", (12, 9 + 25 * row), 18, DIM)
+        write(card, f"{points:>3}  {event.text}", (88, 9 + 25 * row), 18, colour)
+
+
+def _verdict_colour(stall: StallScore) -> Colour:
+    return _GOOD if stall.points else _BAD if stall.guess else BRIGHT

@@ -1,0 +1,84 @@
+"""A pygame window that shows pictures at a steady rate, and says what keys and mouse are doing."""
+
+import os
+from typing import NamedTuple
+
+from platepatrol.envs.render.scene import Image
+
+os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+import pygame
+
+_REPEAT_MILLISECONDS = (350, 40)
+
+
+class Key(NamedTuple):
+    name: str
+    """Such as "space", "left" or "a"."""
+    text: str
+    """What it types, if anything."""
+
+
+class Window:
+    """Opens with its first picture. Once its user has closed it, it shows nothing more."""
+
+    def __init__(self, frame_rate: int) -> None:
+        pygame.display.init()
+        pygame.key.set_repeat(*_REPEAT_MILLISECONDS)
+        self._frame_rate = frame_rate
+        self._clock = pygame.time.Clock()
+        self._window: pygame.Window | None = None
+        self.closed = False
+        self.held: set[str] = set()
+        """The names of the keys that are down."""
+        self.cursor: tuple[float, float] | None = None
+        """In the picture's pixels."""
+        self.pressed_at: tuple[float, float] | None = None
+        """The same, if the mouse's button has been down since the picture before."""
+
+    @property
+    def has_screen(self) -> bool:
+        """False if SDL found no display, and fell back on drawing to nowhere unasked."""
+        nowhere = pygame.display.get_driver() in ("offscreen", "dummy")
+        return not nowhere or "SDL_VIDEODRIVER" in os.environ
+
+    def show(self, picture: Image) -> list[Key]:
+        """Returns the keys pressed since the last picture."""
+        if self.closed:
+            return []
+        size = picture.shape[1], picture.shape[0]
+        if self._window is None:
+            self._window = pygame.Window("Plate Patrol", size, resizable=True)
+        screen = self._window.get_surface()
+        image = pygame.image.frombuffer(picture.tobytes(), size, "RGB")
+        area = image.get_rect().fit(screen.get_rect())
+        screen.fill(image.get_at((0, 0)))
+        screen.blit(
+            image if area.size == size else pygame.transform.smoothscale(image, area.size), area
+        )
+        self._window.flip()
+        self._clock.tick(self._frame_rate)
+        return self._read_events(area, size[0] / max(area.width, 1))
+
+    def close(self) -> None:
+        self.closed = True
+        if self._window:
+            self._window.destroy()
+            self._window = None
+
+    def _read_events(self, area: pygame.Rect, scale: float) -> list[Key]:
+        keys, clicked = [], False
+        for event in pygame.event.get():
+            if event.type in (pygame.MOUSEMOTION, pygame.MOUSEBUTTONDOWN):
+                self.cursor = (event.pos[0] - area.left) * scale, (event.pos[1] - area.top) * scale
+                clicked |= (
+                    event.type == pygame.MOUSEBUTTONDOWN and event.button == pygame.BUTTON_LEFT
+                )
+            elif event.type == pygame.KEYDOWN:
+                keys.append(Key(pygame.key.name(event.key), event.unicode))
+                self.held.add(keys[-1].name)
+            elif event.type == pygame.KEYUP:
+                self.held.discard(pygame.key.name(event.key))
+            elif event.type in (pygame.QUIT, pygame.WINDOWCLOSE):
+                self.close()
+        self.pressed_at = self.cursor if clicked or pygame.mouse.get_pressed()[0] else None
+        return keys

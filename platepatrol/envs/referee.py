@@ -1,0 +1,137 @@
+"""The referee: watches the world, applies the rules, and fills in the scoresheet."""
+
+import math
+
+from platepatrol.envs import rules
+from platepatrol.envs.actions import OTHER_STALL, Report
+from platepatrol.envs.lap import LapCounter
+from platepatrol.envs.scoresheet import Event, EventKind, Scoresheet, StallScore
+from platepatrol.envs.world.physics import Kind
+from platepatrol.envs.world.robot import BODY_SIZE
+from platepatrol.envs.world.track import Stall, Track
+from platepatrol.envs.world.world import FRAME_RATE, Contact, WorldState
+from platepatrol.geometry import wrap_angle
+from platepatrol.optics import Intrinsics
+from platepatrol.plates import PANEL_HEIGHT, is_plate
+
+_CLEAR_FRAMES = round(rules.INCIDENT_CLEARANCE * FRAME_RATE)
+_REPEAT_FRAMES = round(rules.OFF_ROAD_REPEAT * FRAME_RATE)
+_REAR = -BODY_SIZE[0] / 2 + 0.02
+"""Contacts behind this are on the robot's rear: the truck sinks in by up to a substep's travel."""
+
+
+class Referee:
+    """Judges one episode, from its first frame."""
+
+    def __init__(self, track: Track, state: WorldState, intrinsics: Intrinsics) -> None:
+        self.sheet = Scoresheet(track, state.plates)
+        self.seen_stalls: set[int] = set()
+        self._track = track
+        self._state = state
+        self._intrinsics = intrinsics
+        self._lap_counter = LapCounter(track, state.robot.pose)
+        self._last_offence: dict[str, int] = {}
+        self._frames_off_road = 0
+        self._note_panels_in_view()
+
+    def hear_report(self, number: int, plate: str) -> None:
+        if number not in self.sheet.stalls:
+            stall = "a stall outside 1-99" if number == OTHER_STALL else f"stall {number}"
+            self._log(EventKind.UNKNOWN_STALL, 0, f"Ignored {plate} for {stall}: no such stall")
+        elif not is_plate(plate):
+            self._log(
+                EventKind.MALFORMED_PLATE,
+                0,
+                f"Ignored {plate} for P{number}: not two letters and two digits",
+            )
+        else:
+            self._mark(self.sheet.stalls[number], plate)
+
+    def hear_finish(self) -> None:
+        self._log(EventKind.FINISHED, 0, "Finished")
+
+    def judge_frame(self, contacts: list[Contact]) -> None:
+        """Call after each step of the world, with the contacts that it returned."""
+        for contact in contacts:
+            self._judge_contact(contact)
+        self._judge_road()
+        self._judge_lap()
+        self._note_panels_in_view()
+        if self._state.time >= rules.TIME_LIMIT:
+            self._log(EventKind.TIME_LIMIT, 0, "Out of time")
+
+    def _mark(self, score: StallScore, plate: str) -> None:
+        points = 0
+        if score.stall not in self.seen_stalls:
+            kind, verdict = EventKind.PLATE_UNSEEN, "reported before its panel was seen"
+        elif plate != score.truth:
+            kind, verdict = EventKind.PLATE_WRONG, "wrong"
+        else:
+            kind, verdict = EventKind.PLATE_RIGHT, "right"
+            points = next(s.points for s in self._track.stalls if s.number == score.stall)
+        if (plate, points) != (score.guess, score.points):  # saying it again is no event
+            self._log(
+                kind,
+                points - score.points,
+                f"P{score.stall} {plate}: {verdict}",
+                (score.stall, plate),
+            )
+
+    def _judge_contact(self, contact: Contact) -> None:
+        if _is_rear_hit(contact) or not self._begins_incident(contact.name):
+            return
+        if contact.kind is Kind.PEDESTRIAN:
+            self._log(EventKind.PEDESTRIAN, rules.PEDESTRIAN_PENALTY, f"Touched {contact.name}")
+        else:
+            self._log(EventKind.VEHICLE, rules.VEHICLE_PENALTY, f"Touched {contact.name}")
+
+    def _judge_road(self) -> None:
+        pose = self._state.robot.pose
+        on_road = sum(self._track.is_road(*pose.point_at(*point)) for point in rules.WHEEL_POINTS)
+        if on_road >= rules.WHEEL_POINTS_NEEDED:
+            return
+        self._frames_off_road = 0 if self._begins_incident("road") else self._frames_off_road + 1
+        if self._frames_off_road % _REPEAT_FRAMES == 0:
+            text = "Still off the road" if self._frames_off_road else "Left the road"
+            self._log(EventKind.OFF_ROAD, rules.OFF_ROAD_PENALTY, text)
+
+    def _judge_lap(self) -> None:
+        self._lap_counter.update(self._state.robot.pose)
+        if self._lap_counter.complete and not self.sheet.lap_done:
+            self._log(EventKind.LAP, rules.LAP_POINTS, "Lap of the outer loop")
+
+    def _note_panels_in_view(self) -> None:
+        unseen = (stall for stall in self._track.stalls if stall.number not in self.seen_stalls)
+        self.seen_stalls.update([stall.number for stall in unseen if self._is_in_view(stall)])
+
+    def _is_in_view(self, stall: Stall) -> bool:
+        panel, robot = stall.panel, self._state.robot
+        eye, middle = robot.camera_position, (panel.x, panel.y, PANEL_HEIGHT / 2)
+        return (
+            math.dist(eye, middle) <= rules.READING_DISTANCE
+            and panel.relative(eye[0], eye[1])[0] > 0
+            and robot.camera(self._intrinsics).sees(middle)
+        )
+
+    def _begins_incident(self, subject: str) -> bool:
+        """Note an offence, and say whether the robot had been in the clear for long enough."""
+        frame = self._state.frame
+        last = self._last_offence.get(subject)
+        self._last_offence[subject] = frame
+        return last is None or frame - last > _CLEAR_FRAMES
+
+    def _log(self, kind: EventKind, points: int, text: str, report: Report | None = None) -> None:
+        x, y, _ = self._state.robot.pose
+        self.sheet.record(
+            Event(self._state.time, kind, points, text, round(x, 3), round(y, 3), report)
+        )
+
+
+def _is_rear_hit(contact: Contact) -> bool:
+    """The one contact that is not the robot's fault."""
+    return (
+        contact.kind is Kind.TRUCK
+        and contact.point[0] < _REAR
+        and abs(wrap_angle(contact.heading_difference)) <= rules.REAR_HIT_ANGLE
+        and not contact.robot_reversing
+    )

@@ -1,0 +1,1 @@
+"""Scene and camera in; colour, depth and object ids out."""

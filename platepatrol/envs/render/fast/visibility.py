@@ -1,0 +1,101 @@
+"""Stage two: which polygon each pixel shows, as runs along the rows.
+
+A row is kept as a linked list of runs, into which each polygon's span is cut by depth. Depth is
+compared only at the ends of runs, so the work hardly grows with the image's width.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from platepatrol.envs.render.fast.kernel import BACKDROP, EDGES, Array, kernel
+
+_BAND = 16
+"""Rows that share one shortlist of polygons."""
+
+
+@kernel
+def find_runs(polygons: Array, width: int, height: int, runs: Array) -> int:
+    """Fill `runs` from the top row down, and return how many there are."""
+    shortlist = np.empty(len(polygons), np.int32)
+    # Both are indexed by the column at which a run begins.
+    ends, owners = np.empty(width + 1, np.uint32), np.empty(width + 1, np.int32)
+    count = listed = 0
+    for row in range(height):
+        if row % _BAND == 0:
+            listed = 0
+            for index in range(len(polygons)):
+                shortlist[listed] = index
+                listed += polygons[index].top < row + _BAND and polygons[index].bottom > row
+        ends[0], owners[0] = width, BACKDROP
+        cursor = 0
+        for n in range(listed):
+            polygon = polygons[shortlist[n]]
+            if polygon.top <= row < polygon.bottom:
+                left, right = _span(polygon, row + 0.5, width)
+                if left < right:
+                    cursor = _insert(
+                        polygons, shortlist[n], row + 0.5, left, right, ends, owners, cursor
+                    )
+        start, last_owner = 0, BACKDROP - 1
+        while start < width:
+            count += owners[start] != last_owner
+            last_owner, start = owners[start], int(ends[start])
+            runs[count - 1].end, runs[count - 1].polygon = start, last_owner
+    return count
+
+
+@kernel
+def _span(polygon: Any, y: float, width: int) -> tuple[int, int]:
+    """The columns whose centres a polygon covers on one row."""
+    left, right = 0.0, float(width)
+    for n in range(polygon.left_edges):
+        left = max(left, polygon.edges[n, 0] * y + polygon.edges[n, 1])
+    for n in range(EDGES - polygon.right_edges, EDGES):
+        right = min(right, polygon.edges[n, 0] * y + polygon.edges[n, 1])
+    return math.ceil(min(left, width) - 0.5), math.ceil(max(right, 0) - 0.5)
+
+
+@kernel
+def _insert(
+    polygons: Array,
+    index: int,
+    y: float,
+    left: int,
+    right: int,
+    ends: Array,
+    owners: Array,
+    cursor: int,
+) -> int:
+    """Cut a span into the row wherever it is nearer. Returns the start of a run near it."""
+    start = cursor if cursor <= left else 0
+    while ends[start] <= left:
+        start = int(ends[start])
+    cursor = start
+    mine = polygons[index].nearness
+    while start < right:
+        end, owner = int(ends[start]), owners[start]
+        first, last = max(start, left), min(end, right)
+        if owner != BACKDROP:
+            theirs = polygons[owner].nearness
+            slope = mine[0] - theirs[0]
+            lead = 0.5 * slope + (mine[1] - theirs[1]) * y + mine[2] - theirs[2]
+            first, last = _where_positive(slope, lead, first, last)
+        if first < last:
+            if last < end:
+                ends[last], owners[last] = end, owner
+            ends[start] = first
+            ends[first], owners[first] = last, index
+        start = end
+    return cursor
+
+
+@kernel
+def _where_positive(slope: float, lead: float, first: int, last: int) -> tuple[int, int]:
+    """Narrow a range of columns to those where slope * column + lead is above zero."""
+    at_first, at_last = slope * first + lead > 0, slope * (last - 1) + lead > 0
+    if at_first == at_last:
+        return first, last if at_first else first
+    crossing = min(max(math.ceil(-lead / slope), first), last)
+    return (first, crossing) if at_first else (crossing, last)

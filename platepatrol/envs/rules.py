@@ -1,0 +1,51 @@
+"""The figures of the competition's rules. A change to any of them needs a new `VERSION`."""
+
+import math
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from platepatrol.errors import InputError
+
+VERSION = 1
+
+TIME_LIMIT = 240.0
+CAMERA_SIZE = (1280, 720)
+"""The largest in the camera division."""
+CAMERA_SIDES = range(8, 4097)
+MAX_SPEED = 1.5
+MAX_TURN = 8.0
+
+LAP_POINTS = 5
+READING_DISTANCE = 0.6
+
+PEDESTRIAN_PENALTY = -10
+VEHICLE_PENALTY = -5
+OFF_ROAD_PENALTY = -2
+OFF_ROAD_REPEAT = 2.0
+INCIDENT_CLEARANCE = 1.0
+
+WHEEL_POINTS = ((0.04, 0.075), (0.04, -0.075), (-0.04, 0.075), (-0.04, -0.075))
+WHEEL_POINTS_NEEDED = 2
+REAR_HIT_ANGLE = math.radians(45)
+
+DIVISIONS = (CAMERA, OPEN, UNRANKED) = ("camera", "open", "unranked")
+
+
+def checked_camera_size(size: Any) -> tuple[int, int]:
+    sides = list(size) if isinstance(size, tuple | list | np.ndarray) else []
+    if len(sides) != 2 or not all(
+        isinstance(s, Integral) and int(s) in CAMERA_SIDES for s in sides
+    ):
+        raise InputError(
+            f"camera_size must be (width, height), whole numbers from {CAMERA_SIDES[0]} "
+            f"to {CAMERA_SIDES[-1]}, not {size!r}."
+        )
+    return int(sides[0]), int(sides[1])
+
+
+def division(camera_size: tuple[int, int]) -> str:
+    """Agents are ranked only against others of their division."""
+    within = all(side <= most for side, most in zip(camera_size, CAMERA_SIZE, strict=True))
+    return CAMERA if within else OPEN

@@ -1,0 +1,1 @@
+"""What exists and how it moves: track, props, traffic and the robot."""

@@ -1,0 +1,1 @@
+"""How things look: meshes and textures, all made in code."""

@@ -1,0 +1,116 @@
+"""The robot: its published figures, and its body in PyBullet."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+from platepatrol import assets
+from platepatrol.envs.bullet import Bullet
+from platepatrol.envs.render.camera import (
+    Camera,
+    Quaternion,
+    Vector,
+    rotation_matrix,
+    yaw_and_pitch,
+)
+from platepatrol.geometry import Pose
+from platepatrol.optics import Intrinsics
+
+BODY_SIZE = (0.13, 0.12, 0.08)
+CENTRE_HEIGHT = 0.03
+WHEEL_RADIUS = 0.0325
+WHEEL_SPACING = 0.15
+WHEEL_TORQUE = 0.2
+TYRE_FRICTION = 0.87
+
+CAMERA_AHEAD = 0.07
+CAMERA_HEIGHT = 0.0825
+FIELD_OF_VIEW = math.radians(135)
+
+_BODY, _WHEELS = -1, (0, 1)
+_FAR_AWAY = (0.0, 0.0, 1000.0)
+
+
+@dataclass(frozen=True)
+class RobotState:
+    position: Vector
+    """Of the centre of mass."""
+    orientation: Quaternion
+    velocity: Vector = (0.0, 0.0, 0.0)
+    angular_velocity: Vector = (0.0, 0.0, 0.0)
+    wheel_speeds: tuple[float, ...] = (0.0, 0.0)
+
+    @classmethod
+    def at_rest(cls, pose: Pose) -> "RobotState":
+        return cls((pose.x, pose.y, CENTRE_HEIGHT), yaw_and_pitch(pose.heading))
+
+    @cached_property
+    def pose(self) -> Pose:
+        """Flattened on to the ground."""
+        x, y, z, w = self.orientation
+        heading = math.atan2(2 * (w * z + x * y), 1 - 2 * (y * y + z * z))
+        return Pose(self.position[0], self.position[1], heading)
+
+    @property
+    def forward_speed(self) -> float:
+        east, north, _ = self.velocity
+        return east * math.cos(self.pose.heading) + north * math.sin(self.pose.heading)
+
+    @cached_property
+    def camera_position(self) -> Vector:
+        mount = (CAMERA_AHEAD, 0.0, CAMERA_HEIGHT - CENTRE_HEIGHT)
+        x, y, z = (rotation_matrix(self.orientation) @ mount + self.position).tolist()
+        return x, y, z
+
+    def camera(self, intrinsics: Intrinsics) -> Camera:
+        return Camera(intrinsics, self.camera_position, self.orientation)
+
+
+def camera_intrinsics(width: int, height: int) -> Intrinsics:
+    return Intrinsics.from_field_of_view(width, height, FIELD_OF_VIEW)
+
+
+class Robot:
+    """Two driven wheels and two skids. Nothing but the tyres' grip moves it."""
+
+    def __init__(self, bullet: Bullet) -> None:
+        self._bullet = bullet
+        flags = bullet.URDF_USE_INERTIA_FROM_FILE | bullet.URDF_USE_IMPLICIT_CYLINDER
+        self.body: int = bullet.loadURDF(str(assets.ROBOT), flags=flags)
+        bullet.changeDynamics(
+            self.body, _BODY, lateralFriction=0, linearDamping=0, angularDamping=0
+        )
+        for wheel in _WHEELS:
+            bullet.changeDynamics(self.body, wheel, lateralFriction=TYRE_FRICTION)
+
+    def read_state(self) -> RobotState:
+        bullet = self._bullet
+        wheel_speeds = tuple(joint[1] for joint in bullet.getJointStates(self.body, _WHEELS))
+        position, orientation = bullet.getBasePositionAndOrientation(self.body)
+        velocity, angular_velocity = bullet.getBaseVelocity(self.body)
+        return RobotState(position, orientation, velocity, angular_velocity, wheel_speeds)
+
+    def write_state(self, state: RobotState) -> None:
+        """Afterwards, what the robot does depends on `state` alone, and not on its past."""
+        bullet = self._bullet
+        # Bullet remembers contacts until it has seen the bodies apart.
+        bullet.resetBasePositionAndOrientation(self.body, _FAR_AWAY, state.orientation)
+        bullet.performCollisionDetection()
+        bullet.resetBasePositionAndOrientation(self.body, state.position, state.orientation)
+        bullet.resetBaseVelocity(self.body, state.velocity, state.angular_velocity)
+        for wheel, speed in zip(_WHEELS, state.wheel_speeds, strict=True):
+            bullet.resetJointState(self.body, wheel, 0.0, speed)
+
+    def drive(self, speed: float, turn: float) -> None:
+        """Set the motors for a forward speed in m/s and a turn rate in rad/s to the left."""
+        difference = turn * WHEEL_SPACING / 2
+        self._bullet.setJointMotorControlArray(
+            self.body,
+            _WHEELS,
+            self._bullet.VELOCITY_CONTROL,
+            targetVelocities=[
+                (speed - difference) / WHEEL_RADIUS,
+                (speed + difference) / WHEEL_RADIUS,
+            ],
+            forces=[WHEEL_TORQUE, WHEEL_TORQUE],
+        )
