@@ -1,0 +1,1 @@
+"""Making labelled data, and training on it."""

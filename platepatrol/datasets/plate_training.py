@@ -1,0 +1,121 @@
+"""Training the plate reader's CNN, from making its data to saving its plots."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+
+from platepatrol.datasets.characters import (
+    Characters,
+    drawn_characters,
+    load_characters,
+    rendered_characters,
+    with_distorted_copies,
+)
+from platepatrol.errors import InputError
+from platepatrol.files import check_writable, write_atomically
+from platepatrol.perception.plates import CharacterClassifier
+from platepatrol.plates import ALPHABET
+
+RENDERED_SHARE = 0.12
+OWN_SHARE = 0.3
+"""Of the training set, at the least, when the user brings characters."""
+VALIDATION_SHARE = 0.05
+OWN_VALIDATION_SHARE = 0.15
+_BATCHES_OF_DRAWING = 50
+
+Progress = Callable[[str, int, int], None]
+"""Told the present stage, the steps done in it, and their number."""
+
+
+@dataclass(frozen=True)
+class TrainingReport:
+    model: Path
+    curves: Path
+    confusion: Path
+    accuracy: float
+    """Of the saved model, on generated characters that it was not trained on."""
+    own_accuracy: float | None
+    """The same, on the held-out part of the user's characters."""
+
+
+def train_plate_reader(
+    out: Path,
+    data: Path | None = None,
+    *,
+    count: int,
+    epochs: int,
+    seed: int = 0,
+    overwrite: bool = False,
+    progress: Progress = lambda stage, done, total: None,
+) -> TrainingReport:
+    """Train on `count` generated characters, and on those in `data`. Plots go beside `out`."""
+    curves, confusion = (
+        out.with_name(f"{out.stem}-{plot}.png") for plot in ("curves", "confusion")
+    )
+    for path in (out, curves, confusion):
+        check_writable(path, overwrite=overwrite)
+    if not all(find_spec(name) for name in ("tensorflow", "keras", "matplotlib")):
+        raise InputError(
+            'Training needs the "train" extra. In the checkout, run: pip install ".[train]"'
+        )
+    random = np.random.default_rng(seed)
+    own = load_characters(data) if data else None
+
+    validation_count = round(count * VALIDATION_SHARE)
+    made = _generate(count + validation_count, random, progress)
+    validation, training = made[:validation_count], made[validation_count:]
+    own_validation = None
+    if own:
+        own = own[random.permutation(len(own))]
+        held_out = int(len(own) * OWN_VALIDATION_SHARE)  # before copying, so that no copy leaks
+        own_validation = own[:held_out]
+        wanted = round(count * OWN_SHARE / (1 - OWN_SHARE))
+        training = Characters.joined(
+            training, with_distorted_copies(own[held_out:], wanted, random)
+        )
+
+    progress("Training", 0, epochs)
+    from platepatrol.datasets.plate_network import fit_network
+    from platepatrol.datasets.plots import plot_confusion, plot_curves
+
+    finished = iter(range(1, epochs + 1))
+    model, history = fit_network(
+        training, validation, epochs, seed, lambda: progress("Training", next(finished), epochs)
+    )
+    write_atomically(out, model)
+
+    classifier = CharacterClassifier(out)
+    counts = _confusion_counts(classifier, validation)
+    plot_curves(history, curves)
+    plot_confusion(counts, ALPHABET, confusion)
+    own_accuracy = (
+        _accuracy(_confusion_counts(classifier, own_validation)) if own_validation else None
+    )
+    return TrainingReport(out, curves, confusion, _accuracy(counts), own_accuracy)
+
+
+def _generate(count: int, random: np.random.Generator, progress: Progress) -> Characters:
+    """Drawn and rendered characters, shuffled together."""
+    stage, rendered = "Making characters", round(count * RENDERED_SHARE)
+    sets: list[Characters] = []
+    for batch in np.array_split(np.arange(count - rendered), _BATCHES_OF_DRAWING):
+        progress(stage, sum(map(len, sets)), count)
+        sets.append(drawn_characters(len(batch), random))
+    sets.append(rendered_characters(rendered, random))
+    progress(stage, count, count)
+    return Characters.joined(*sets)[random.permutation(count)]
+
+
+def _confusion_counts(classifier: CharacterClassifier, characters: Characters) -> np.ndarray:
+    counts = np.zeros((len(ALPHABET), len(ALPHABET)), np.int64)
+    np.add.at(
+        counts, (characters.labels, classifier.predict_proba(characters.images).argmax(axis=1)), 1
+    )
+    return counts
+
+
+def _accuracy(counts: np.ndarray) -> float:
+    return float(counts.trace() / counts.sum())

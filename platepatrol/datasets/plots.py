@@ -1,0 +1,53 @@
+"""The plots that training saves."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+from matplotlib.colors import LogNorm
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+from numpy.typing import NDArray
+
+from platepatrol.files import atomic_path
+
+
+def plot_curves(history: Mapping[str, Sequence[float]], path: Path) -> None:
+    figure = Figure(figsize=(9, 3.4), layout="constrained")
+    for axes, measure in zip(figure.subplots(1, 2), ("loss", "accuracy"), strict=True):
+        epochs = range(1, len(history[measure]) + 1)
+        axes.plot(epochs, history[measure], marker=".", label="training, with dropout")
+        axes.plot(epochs, history[f"val_{measure}"], marker=".", label="validation")
+        axes.set(title=measure.capitalize(), xlabel="epoch")
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.grid(alpha=0.3)
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.legend(frameon=False)
+    _save(figure, path)
+
+
+def plot_confusion(counts: NDArray[np.int64], labels: Sequence[str], path: Path) -> None:
+    """Rows are the truth. The colours are logarithmic, so that rare mistakes show."""
+    figure = Figure(figsize=(8.5, 8.5), layout="constrained")
+    axes = figure.subplots()
+    axes.imshow(counts, cmap="Blues", norm=LogNorm(0.5, max(counts.max(), 1)))
+    for truth, guess in np.argwhere(counts):
+        colour = "white" if counts[truth, guess] > np.sqrt(counts.max()) else "black"
+        axes.text(
+            guess, truth, str(counts[truth, guess]), ha="center", va="center", size=6, color=colour
+        )
+    axes.set_xticks(range(len(labels)), list(labels))
+    axes.set_yticks(range(len(labels)), list(labels))
+    accuracy = counts.trace() / counts.sum()
+    axes.set(
+        xlabel="read as",
+        ylabel="truth",
+        title=f"{accuracy:.2%} right, of {counts.sum():,} held out",
+    )
+    _save(figure, path)
+
+
+def _save(figure: Figure, path: Path) -> None:
+    with atomic_path(path) as scratch:
+        figure.savefig(scratch, dpi=100)

@@ -1,0 +1,47 @@
+"""Between a level camera's pixels and the flat ground that it looks along."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from platepatrol.optics import Intrinsics
+from platepatrol.perception.colours import Image, to_hsv
+
+Metres = NDArray[np.floating]
+
+
+@dataclass(frozen=True)
+class GroundCamera:
+    """Places on the ground are metres ahead of the robot's centre and to its left."""
+
+    intrinsics: Intrinsics
+    height: float
+    ahead: float
+
+    def to_image(self, ahead: ArrayLike, left: ArrayLike, up: float = 0.0) -> tuple[Metres, Metres]:
+        lens = self.intrinsics
+        scale = lens.focal_length / (np.asarray(ahead, float) - self.ahead)
+        return lens.width / 2 - scale * left, lens.height / 2 + scale * (self.height - up)
+
+    def to_ground(self, x: ArrayLike, y: ArrayLike, up: float = 0.0) -> tuple[Metres, Metres]:
+        """Where a point below the horizon lies, if it is `up` metres above the ground."""
+        lens = self.intrinsics
+        scale = (self.height - up) / (np.asarray(y, float) - lens.height / 2)
+        return self.ahead + scale * lens.focal_length, scale * (
+            lens.width / 2 - np.asarray(x, float)
+        )
+
+
+class GroundPatch:
+    """A grid of places on the ground, to look at from above. Rows run away from the robot."""
+
+    def __init__(self, camera: GroundCamera, ahead: Metres, left: Metres) -> None:
+        self.ahead, self.left = ahead, left
+        x, y = np.broadcast_arrays(*camera.to_image(ahead[:, None], left[None, :]))
+        self._pixels = np.floor(np.dstack([x, y])).astype(np.int16)
+
+    def hsv(self, image: Image) -> Image:
+        """Places that are out of view are black."""
+        return to_hsv(np.asarray(cv2.remap(image, self._pixels, None, cv2.INTER_NEAREST)))

@@ -1,0 +1,86 @@
+"""Reading image files, and bringing large images down to a working size."""
+
+import warnings
+from pathlib import Path
+
+import cv2
+import numpy as np
+import PIL.Image
+import PIL.ImageOps
+
+from platepatrol.errors import InputError
+from platepatrol.perception.colours import Image
+
+SUFFIXES = frozenset(
+    {".png", ".jpg", ".jpeg", ".bmp", ".webp", ".tif", ".tiff", ".gif", ".ppm", ".pgm"}
+)
+MAX_MEGAPIXELS = 120
+
+
+def images_in(folder: Path) -> list[Path]:
+    """The images in a folder and below it, in order. Hidden and other files are passed over."""
+    return sorted(
+        path
+        for path in folder.rglob("*")
+        if path.suffix.lower() in SUFFIXES
+        and path.is_file()
+        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+    )
+
+
+def load_image(path: Path | str) -> Image:
+    """8-bit RGB as a viewer shows it: upright, and with white behind any transparency."""
+    too_large = InputError(f"{path} is over {MAX_MEGAPIXELS} megapixels. Scale it down.")
+    try:
+        with (
+            warnings.catch_warnings(action="ignore", category=PIL.Image.DecompressionBombWarning),
+            PIL.Image.open(path) as file,
+        ):
+            if file.width * file.height > MAX_MEGAPIXELS * 1e6:
+                raise too_large
+            return _as_rgb(PIL.ImageOps.exif_transpose(file))
+    except PIL.Image.DecompressionBombError:
+        raise too_large from None
+    except FileNotFoundError:
+        raise InputError(f"{path} does not exist. Check the path.") from None
+    except IsADirectoryError:
+        raise InputError(f"{path} is a folder with no images in it. Check the path.") from None
+    except PermissionError:
+        raise InputError(f"{path} may not be read. Check its permissions.") from None
+    except (OSError, SyntaxError):  # Pillow reports some broken PNGs as a SyntaxError
+        raise InputError(f"{path} is damaged or not an image. Save it as PNG or JPEG.") from None
+
+
+def _as_rgb(image: PIL.Image.Image) -> Image:
+    if image.mode.startswith(("I", "F")):  # deep grey, which Pillow would clip at 255
+        grey = np.asarray(image, np.float32)
+        image = PIL.Image.fromarray((grey * (255 / (grey.max() or 1))).clip(0).astype(np.uint8))
+    if image.has_transparency_data:
+        paper = PIL.Image.new("RGBA", image.size, "white")
+        image = PIL.Image.alpha_composite(paper, image.convert("RGBA"))
+    return np.array(image.convert("RGB"))
+
+
+def check_rgb(image: Image) -> None:
+    shape, dtype = np.shape(image), getattr(image, "dtype", type(image).__name__)
+    if len(shape) != 3 or shape[2] != 3 or 0 in shape or dtype != np.uint8:
+        raise InputError(
+            f"Expected an RGB image, uint8 of shape (H, W, 3), not {dtype} of shape {shape}."
+        )
+
+
+def shrunk(image: Image, longest_side: int) -> tuple[Image, float]:
+    """The image at no more than that size, and the factor by which it shrank."""
+    height, width = image.shape[:2]
+    factor = max(height, width) / longest_side
+    if factor <= 1:
+        return image, 1.0
+    size = max(round(width / factor), 1), max(round(height / factor), 1)
+    return np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_AREA), np.uint8), factor
+
+
+def sampled(image: Image, step: int) -> Image:
+    """Every `step`-th pixel each way. Colours stay pure, as masks need."""
+    height, width = image.shape[:2]
+    size = -(-width // step), -(-height // step)
+    return np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_NEAREST), np.uint8)

@@ -1,0 +1,8 @@
+"""Finding panels, cutting out their characters, reading them, and voting over frames."""
+
+from platepatrol.perception.plates.classifier import CharacterClassifier
+from platepatrol.perception.plates.panels import find_panels
+from platepatrol.perception.plates.reader import PlateReader, Reading
+from platepatrol.perception.plates.voting import PlateVote
+
+__all__ = ["CharacterClassifier", "PlateReader", "PlateVote", "Reading", "find_panels"]

@@ -1,0 +1,78 @@
+"""Rectifying a panel and cutting out its characters, as the classifier likes them."""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from platepatrol import plates
+from platepatrol.perception.colours import Image
+from platepatrol.perception.plates.classifier import SIZE
+from platepatrol.perception.plates.panels import Corners
+
+PITCHES_PER_CUT = 1.25
+CAPITALS_PER_CUT = 1.75
+
+Homography = NDArray[np.floating]
+"""From shares of a flat thing's width and height to image pixels."""
+
+_UNIT_SQUARE = np.array([(0, 0), (1, 0), (1, 1), (0, 1)], np.float32)
+# The blue sides give a panel's height only to a few percent, so its plate is looked for.
+_SEARCH_ROWS = (0.62, 0.94)
+_SEARCH_SIZE = (48, 64)
+
+
+def homography(corners: Corners) -> Homography:
+    return np.asarray(cv2.getPerspectiveTransform(_UNIT_SQUARE, corners), np.float64)
+
+
+def rectify(
+    image: Image,
+    to_image: Homography,
+    centre: tuple[float, float],
+    span: tuple[float, float],
+    size: tuple[int, int],
+) -> Image:
+    """A head-on picture, of `size` pixels, of a rectangle on a flat thing."""
+    across, down = span[0] / size[0], span[1] / size[1]
+    left, top = centre[0] - (span[0] - across) / 2, centre[1] - (span[1] - down) / 2
+    matrix = to_image @ np.array([[across, 0, left], [0, down, top], [0, 0, 1]])
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return np.asarray(
+        cv2.warpPerspective(image, matrix, size, flags=flags, borderMode=cv2.BORDER_REPLICATE),
+        np.uint8,
+    )
+
+
+def cut_character(
+    image: Image, to_image: Homography, centre: tuple[float, float], pitch: float, capital: float
+) -> Image:
+    return rectify(
+        image, to_image, centre, (pitch * PITCHES_PER_CUT, capital * CAPITALS_PER_CUT), (SIZE, SIZE)
+    )
+
+
+def cut_panel(image: Image, corners: Corners) -> list[Image]:
+    """Six characters: the "P", the stall's digit, and the plate's four."""
+    to_image = homography(corners)
+    plate_row = _find_plate_row(image, to_image)
+    stall_row = plates.STALL_ROW * plate_row / plates.PLATE_ROW
+    lines = (
+        (plates.STALL_COLUMNS, stall_row, plates.STALL_PITCH, plates.STALL_CAPITAL),
+        (plates.PLATE_COLUMNS, plate_row, plates.PLATE_PITCH, plates.PLATE_CAPITAL),
+    )
+    return [
+        cut_character(image, to_image, (column, row), pitch, capital)
+        for columns, row, pitch, capital in lines
+        for column in columns
+    ]
+
+
+def _find_plate_row(image: Image, to_image: Homography) -> float:
+    """The middle of the bluest band that is one capital high."""
+    top, bottom = _SEARCH_ROWS
+    strip = rectify(image, to_image, (0.5, (top + bottom) / 2), (0.8, bottom - top), _SEARCH_SIZE)
+    red, _, blue = strip.mean(axis=1).T
+    row_height = (bottom - top) / len(strip)
+    capital = round(plates.PLATE_CAPITAL / row_height)
+    first = np.convolve(blue - red, np.ones(capital), "valid").argmax()
+    return float(top + (first + capital / 2) * row_height)

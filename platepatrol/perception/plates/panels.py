@@ -1,0 +1,113 @@
+"""Finding panels: a grey upright rectangle with car blue all the way down both of its sides."""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from platepatrol.perception.colours import CAR_BLUE, PANEL_GREY, Image, to_hsv
+from platepatrol.perception.images import sampled
+
+Corners = NDArray[np.float32]
+"""(4, 2): top left, top right, bottom right, bottom left. Pixel centres are whole numbers."""
+
+MIN_HEIGHT = 48
+"""Pixels. On a smaller panel a plate's capitals are under four pixels high."""
+
+_MIN_WIDTH = 20
+_ASPECTS = (0.3, 2.2)  # width / height: 0.75 head-on, and stretched at a wide lens's edge
+_GREY_SHARE = 0.6  # of a row, which leaves room for the stall's black strokes
+_COARSE_STEP = 4
+
+
+def find_panels(image: Image) -> list[Corners]:
+    """The corners of every whole panel that is large enough to read, largest first."""
+    left, top, width, height = _region_with_cars(image)
+    if not width:
+        return []
+    hsv = to_hsv(image[top : top + height, left : left + width])
+    blue = CAR_BLUE.mask(hsv)
+    stacks = _stacks(_grey_gaps(blue, PANEL_GREY.mask(hsv)), blue.shape)
+    panels: list[Corners] = []
+    for gaps in sorted(stacks, key=len, reverse=True):
+        corners = _trace_outline(gaps, blue)
+        if corners is not None and not any(
+            _contains(panel, corners.mean(axis=0)) for panel in panels
+        ):
+            panels.append(corners)
+    return [
+        corners + np.array([left, top], np.float32)
+        for corners in sorted(panels, key=panel_height, reverse=True)
+    ]
+
+
+def panel_height(corners: Corners) -> float:
+    return float(corners[2:, 1].mean() - corners[:2, 1].mean())
+
+
+def _region_with_cars(image: Image) -> tuple[int, int, int, int]:
+    """The box round all tall patches of blue, found on few pixels. Most frames end here."""
+    blue = CAR_BLUE.mask(to_hsv(sampled(image, _COARSE_STEP)))
+    tall = cv2.morphologyEx(
+        blue, cv2.MORPH_OPEN, np.ones((MIN_HEIGHT // _COARSE_STEP - 3, 1), np.uint8)
+    )
+    if not tall.any():
+        return 0, 0, 0, 0
+    left, top, width, height = cv2.boundingRect(cv2.dilate(tall, np.ones((7, 7), np.uint8)))
+    return left * _COARSE_STEP, top * _COARSE_STEP, width * _COARSE_STEP, height * _COARSE_STEP
+
+
+def _grey_gaps(blue: Image, grey: Image) -> NDArray[np.intp]:
+    """(row, first column, one past the last) of each mostly grey stretch between two blues."""
+    rows, columns = np.divmod(np.flatnonzero(blue[:, 1:] != blue[:, :-1]), blue.shape[1] - 1)
+    row, start, end = rows[:-1], columns[:-1] + 1, columns[1:] + 1
+    is_gap = (row == rows[1:]) & (blue[row, start] == 0) & (end - start >= _MIN_WIDTH)
+    row, start, end = row[is_gap], start[is_gap], end[is_gap]
+    sums = cv2.integral(grey // 255)
+    greys = sums[row + 1, end] - sums[row + 1, start] - sums[row, end] + sums[row, start]
+    return np.column_stack([row, start, end]).compress(greys >= _GREY_SHARE * (end - start), axis=0)
+
+
+def _stacks(gaps: NDArray[np.intp], shape: tuple[int, ...]) -> list[NDArray[np.intp]]:
+    """Group the gaps whose middles lie one below another."""
+    rows, middles = gaps[:, 0], (gaps[:, 1] + gaps[:, 2]) // 2
+    spine = np.zeros(shape, np.uint8)
+    spine[rows, middles] = 1
+    labels = cv2.connectedComponents(cv2.dilate(spine, np.ones((5, 3), np.uint8)))[1][rows, middles]
+    return [
+        gaps[labels == label] for label in np.flatnonzero(np.bincount(labels) >= MIN_HEIGHT // 4)
+    ]
+
+
+def _trace_outline(gaps: NDArray[np.intp], blue: Image) -> Corners | None:
+    """Fit a line to each side, and follow it up and down for as long as blue lies beside it."""
+    widths = gaps[:, 2] - gaps[:, 1]
+    width = np.sort(widths)[len(widths) // 2]
+    rows, starts, ends = gaps[abs(widths - width) <= 0.08 * width + 1].T
+    if rows[-1] - rows[0] < MIN_HEIGHT // 4:
+        return None
+    every_row, middle = np.arange(len(blue)), rows[len(rows) // 2]
+    sides = []
+    for columns, outward in ((starts, -1), (ends, 1)):
+        slope, intercept = np.polyfit(rows, columns - 0.5, 1)
+        beside = np.rint(slope * every_row + intercept + outward * (1.5 + 0.02 * width)).astype(
+            np.intp
+        )
+        is_blue = blue[every_row, beside.clip(0, blue.shape[1] - 1)] > 0
+        is_blue[1:-1] |= is_blue[:-2] & is_blue[2:]  # one noisy pixel does not end the side
+        breaks = np.concatenate([[-1], np.flatnonzero(~is_blue), [len(blue)]])
+        after = np.searchsorted(breaks, middle)
+        sides.append(
+            [(slope * y + intercept, y) for y in (breaks[after - 1] + 0.5, breaks[after] - 0.5)]
+        )
+    (top_left, bottom_left), (top_right, bottom_right) = sides
+    heights = bottom_left[1] - top_left[1], bottom_right[1] - top_right[1]
+    if (
+        min(heights) < max(MIN_HEIGHT, 0.55 * max(heights))
+        or not _ASPECTS[0] < width / max(heights) < _ASPECTS[1]
+    ):
+        return None
+    return np.array([top_left, top_right, bottom_right, bottom_left], np.float32)
+
+
+def _contains(corners: Corners, point: NDArray[np.float32]) -> bool:
+    return cv2.pointPolygonTest(corners, point.tolist(), False) >= 0
