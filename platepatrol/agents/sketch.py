@@ -1,0 +1,71 @@
+"""What an agent draws over its camera's frame, for whoever is watching."""
+
+import cv2
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from platepatrol.drawing import Colour, text_width, write
+
+YELLOW = (255, 214, 10)
+_INK = (20, 24, 32)
+_TEXT_SIZE = 20
+_MASK_OPACITY = 0.55
+_FRACTION_BITS = 4
+
+
+class Sketch:
+    """Coordinates are pixels of the camera's frame, and colours are RGB.
+
+    The drawing is done at the size on screen, so it stays sharp over a small camera.
+    """
+
+    def __init__(self, canvas: NDArray[np.uint8], camera_size: tuple[int, int]) -> None:
+        self._canvas = canvas
+        self._scale = canvas.shape[1] / camera_size[0]
+        self._lines_of_text = 0
+
+    def mask(self, mask: ArrayLike, colour: Colour = YELLOW, box: ArrayLike | None = None) -> None:
+        """Tint where `mask` is not zero. It covers the frame, or the box (x0, y0, x1, y1)."""
+        region = self._canvas
+        if box is not None:
+            left, top, right, bottom = np.maximum(self._pixels(box), 0).ravel()
+            region = region[top:bottom, left:right]
+        if region.size:
+            chosen = (np.asarray(mask) != 0).view(np.uint8)
+            chosen = cv2.resize(chosen, region.shape[1::-1], interpolation=cv2.INTER_NEAREST) > 0
+            region[chosen] = region[chosen] * (1 - _MASK_OPACITY) + np.multiply(
+                colour, _MASK_OPACITY
+            )
+
+    def line(self, points: ArrayLike, colour: Colour = YELLOW, *, closed: bool = False) -> None:
+        """Through a list of (x, y)."""
+        fine = self._pixels(np.asarray(points, float) * 2**_FRACTION_BITS)
+        cv2.polylines(self._canvas, [fine], closed, colour, 2, cv2.LINE_AA, _FRACTION_BITS)
+
+    def box(self, box: ArrayLike, colour: Colour = YELLOW, label: str = "") -> None:
+        """Round (x0, y0, x1, y1)."""
+        left, top, right, bottom = np.asarray(box, float).ravel()
+        self.line([(left, top), (right, top), (right, bottom), (left, bottom)], colour, closed=True)
+        if label:
+            self.text(label, (left, top), colour)
+
+    def text(
+        self, text: object, at: tuple[float, float] | None = None, colour: Colour = YELLOW
+    ) -> None:
+        """With its bottom left at a point, or else as the next line in the frame's top corner."""
+        for line in str(text).splitlines():
+            width, height = text_width(line, _TEXT_SIZE) + 12, _TEXT_SIZE + 6
+            if at is None:
+                self._lines_of_text += 1
+                left, bottom = 8, 8 + height * self._lines_of_text
+            else:
+                left, bottom = self._pixels(at)[0].tolist()
+                left = max(min(left, self._canvas.shape[1] - width), 0)
+                at = at[0], at[1] + height / self._scale
+            cv2.rectangle(
+                self._canvas, (left, bottom - height), (left + width, bottom - 1), _INK, -1
+            )
+            write(self._canvas, line, (left + 6, bottom - height + 3), _TEXT_SIZE, colour)
+
+    def _pixels(self, points: ArrayLike) -> NDArray[np.int32]:
+        return np.asarray(np.rint(np.reshape(np.asarray(points), (-1, 2)) * self._scale), np.int32)
