@@ -1,0 +1,45 @@
+"""The command line: parsing arguments and printing. Heavy imports wait until a command runs."""
+
+from typing import Any
+
+import click
+
+from platepatrol.cli.evaluate import evaluate
+from platepatrol.cli.new_agent import new_agent
+from platepatrol.cli.read import read
+from platepatrol.cli.replay import replay
+from platepatrol.cli.run import play, run
+from platepatrol.cli.train import train
+from platepatrol.errors import InputError
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        """What the user can mend is said in a line, with no traceback."""
+        try:
+            return super().invoke(ctx)
+        except InputError as error:
+            raise click.ClickException(str(error)) from None
+        except BrokenPipeError:
+            raise  # click ends quietly on this one
+        except OSError as error:
+            raise click.ClickException(
+                f"{error}. Check the path, its permissions and the free space."
+            ) from None
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+
+@click.group(
+    cls=_Commands,
+    commands=[run, new_agent, evaluate, replay, play, read, train],
+    context_settings={
+        "help_option_names": ["-h", "--help"],
+        "show_default": True,
+        "max_content_width": 100,
+    },
+)
+@click.version_option(package_name="platepatrol")
+def main() -> None:
+    """A robot drives a small town by camera, reads parked cars' plates, and gets a score."""

@@ -1,0 +1,122 @@
+"""`platepatrol evaluate`."""
+
+import sys
+from functools import partial
+from pathlib import Path
+
+import click
+
+from platepatrol.cli import options
+from platepatrol.cli.terminal import print_json, progress_bar, say
+from platepatrol.contest.settings import Limits, Settings
+from platepatrol.errors import InputError
+
+_INTERRUPTED = 130
+
+
+def _checked_limit(context: click.Context, option: click.Parameter, value: float) -> float:
+    if not 0 < value <= 1e6:
+        raise click.BadParameter("give a number above 0 and up to 1000000.")
+    return value
+
+
+_limit = partial(click.option, type=float, callback=_checked_limit)
+
+
+@click.command()
+@click.argument("agents", nargs=-1, required=True, metavar="AGENT...")
+@click.option(
+    "--seeds",
+    default="0:20",
+    metavar="A:B|random:N",
+    help="A:B leaves out B. A list such as 3,5,8 works too.",
+)
+@click.option(
+    "--out",
+    type=options.PATH,
+    default="results",
+    metavar="DIR",
+    help="Where results are kept and resumed from.",
+)
+@click.option(
+    "--jobs",
+    type=click.IntRange(1, 512),
+    metavar="N",
+    show_default="all cores",
+    help="Episodes at a time.",
+)
+@click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster instead.")
+@options.renderer
+@options.track
+@_limit(
+    "--load-limit",
+    default=Limits.load_seconds,
+    metavar="SECONDS",
+    help="To load an agent, and for its reset.",
+)
+@_limit("--act-limit", default=Limits.act_seconds, metavar="SECONDS", help="For one act.")
+@_limit("--memory-limit", default=Limits.memory_gb, metavar="GB", help="For an agent's processes.")
+@_limit(
+    "--output-limit",
+    default=Limits.output_mb,
+    metavar="MB",
+    help="For what an agent prints in an episode.",
+)
+@options.as_json
+def evaluate(
+    agents: tuple[str, ...],
+    seeds: str,
+    out: Path,
+    jobs: int | None,
+    scheduler: str | None,
+    renderer: str,
+    track: str,
+    load_limit: float,
+    act_limit: float,
+    memory_limit: float,
+    output_limit: float,
+    as_json: bool,
+) -> None:
+    """Rank agents on the same seeds, and write a report.
+
+    Each AGENT is named as for `run`. Running the same command again does only what is missing.
+    Agents run in processes of their own, which contains accidents but not hostile code.
+    """
+    if sys.platform == "win32":
+        raise InputError(
+            "evaluate forks a process for each episode, which Windows cannot. Run it under WSL."
+        )
+    from platepatrol.cli.tables import print_leaderboard
+    from platepatrol.contest.evaluation import running
+    from platepatrol.contest.evaluation.grades import summary
+    from platepatrol.contest.evaluation.seeds import parse_seeds
+    from platepatrol.contest.evaluation.store import GRADES, REPORT
+
+    limits = Limits(
+        load_seconds=load_limit,
+        act_seconds=act_limit,
+        memory_gb=memory_limit,
+        output_mb=output_limit,
+    )
+    try:
+        with progress_bar() as progress:
+            standings = running.evaluate(
+                agents,
+                parse_seeds(seeds),
+                out,
+                settings=Settings(renderer=renderer, track=track),
+                limits=limits,
+                jobs=jobs,
+                scheduler=scheduler,
+                progress=partial(progress, "Episodes"),
+                notice=say,
+            )
+    except KeyboardInterrupt:
+        say(f"Stopped. The results so far are in {out}, and the same command goes on from there.")
+        sys.exit(_INTERRUPTED)
+    if as_json:
+        for standing in standings:
+            print_json(summary(standing))
+    else:
+        print_leaderboard(standings)
+    say(f"See why in {out / REPORT}. The grades are in {out / GRADES}.")

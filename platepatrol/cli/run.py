@@ -1,0 +1,187 @@
+"""`platepatrol run` and `platepatrol play`."""
+
+import math
+import sys
+from contextlib import ExitStack, chdir
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from platepatrol.cli import options
+from platepatrol.cli.terminal import (
+    compiling_announced,
+    print_json,
+    say,
+    status_line,
+    stdout_to_stderr,
+)
+from platepatrol.contest.settings import Settings
+from platepatrol.files import check_writable, write_atomically
+from platepatrol.geometry import Pose
+
+if TYPE_CHECKING:
+    from platepatrol.contest.episode import Episode
+    from platepatrol.contest.viewing.live import Audience
+
+
+def _parse_start(context: click.Context, option: click.Parameter, text: str | None) -> Pose | None:
+    if text is None:
+        return None
+    try:
+        x, y, degrees = map(float, text.split(","))
+    except ValueError:
+        raise click.BadParameter(
+            "give three numbers, like 1.24,-0.9,90: metres, metres and degrees."
+        ) from None
+    return Pose(x, y, math.radians(degrees))
+
+
+@click.command()
+@click.argument("agent", default="scripted")
+@options.seed
+@options.renderer
+@options.track
+@click.option(
+    "--watch", is_flag=True, help="Show the episode in a window, which can pause and step."
+)
+@options.video
+@click.option(
+    "--save-frames", type=options.PATH, metavar="DIR", help="Save each camera frame as a PNG."
+)
+@options.save_replay
+@click.option(
+    "--start",
+    callback=_parse_start,
+    metavar="X,Y,HEADING",
+    help="Metres, and degrees from +x; unranked.",
+)
+@options.no_traffic
+@click.option(
+    "--pdb", "post_mortem", is_flag=True, help="Open the debugger where the agent raises."
+)
+@options.overwrite
+@options.as_json
+def run(
+    agent: str,
+    seed: int,
+    renderer: str,
+    track: str,
+    watch: bool,
+    video: Path | None,
+    save_frames: Path | None,
+    save_replay: Path | None,
+    start: Pose | None,
+    no_traffic: bool,
+    post_mortem: bool,
+    overwrite: bool,
+    as_json: bool,
+) -> None:
+    """Drive one episode and print its scorecard.
+
+    AGENT is scripted (the default), random, oracle, file.py, file.py:Class, a folder with an
+    agent.py, package.module:Class, or the name of an installed agent.
+    """
+    from platepatrol.contest.contestant import LocalContestant
+    from platepatrol.contest.entrants.loading import make_agent
+    from platepatrol.contest.entrants.naming import resolve
+    from platepatrol.contest.episode import Arena, Episode
+    from platepatrol.contest.viewing.live import play_for
+    from platepatrol.envs.world.track_file import load_track
+
+    entrant = resolve(agent)
+    settings = Settings(
+        renderer=renderer, track=load_track(track), traffic=not no_traffic, start=start
+    )
+    if save_replay:
+        check_writable(save_replay, overwrite=overwrite)
+    with ExitStack() as stack:
+        audience = _audience(stack, watch, video, save_frames, overwrite)
+        if as_json:
+            stack.enter_context(stdout_to_stderr())
+        stack.enter_context(compiling_announced())
+        stack.enter_context(chdir(Path.cwd()))  # to come back from the agent's own folder
+        say(f"Driving {entrant.name} on {load_track(settings.track).name}, seed {seed}.")
+        contestant = LocalContestant(partial(make_agent, entrant))
+        episode = Episode(stack.enter_context(Arena(settings)), contestant, entrant.name, seed)
+        show = stack.enter_context(status_line())
+        for _ in play_for(audience, episode, contestant.agent):
+            sheet = episode.env.referee.sheet
+            reported = sum(stall.guess is not None for stall in sheet.stalls.values())
+            show(
+                f"{episode.env.state.time:5.1f} s, {reported} of {len(sheet.stalls)} plates, "
+                f"score {sheet.score}"
+            )
+    if video:
+        say(f"Wrote {video}.")
+    _conclude(episode, save_replay, as_json=as_json, post_mortem=post_mortem)
+
+
+@click.command()
+@options.seed
+@options.track
+@options.no_traffic
+@options.save_replay
+@options.overwrite
+def play(
+    seed: int, track: str, no_traffic: bool, save_replay: Path | None, overwrite: bool
+) -> None:
+    """Drive by keyboard, and type the plates yourself."""
+    from platepatrol.contest.contestant import LocalContestant
+    from platepatrol.contest.episode import Arena, Episode
+    from platepatrol.contest.viewing.keyboard import KeyboardAgent, drive
+    from platepatrol.contest.viewing.viewer import Viewer
+
+    if save_replay:
+        check_writable(save_replay, overwrite=overwrite)
+    agent = KeyboardAgent()
+    with (
+        Viewer() as viewer,
+        Arena(Settings(track=track, traffic=not no_traffic)) as arena,
+        compiling_announced(),
+    ):
+        episode = Episode(arena, LocalContestant(lambda: agent), "keyboard", seed, ranked=False)
+        drive(episode, agent, viewer)
+    _conclude(episode, save_replay)
+
+
+def _audience(
+    stack: ExitStack, watch: bool, video: Path | None, frames: Path | None, overwrite: bool
+) -> "Audience":
+    """With absolute paths, as the agent is about to change the working folder."""
+    from platepatrol.contest.viewing.frames import frame_saver
+    from platepatrol.contest.viewing.live import Audience
+    from platepatrol.contest.viewing.video import video_writer
+
+    viewer = None
+    if watch:
+        from platepatrol.contest.viewing.viewer import Viewer
+
+        viewer = stack.enter_context(Viewer())
+    save_frame = frame_saver(frames.absolute(), overwrite=overwrite) if frames else None
+    add_to_video = (
+        stack.enter_context(video_writer(video.absolute(), overwrite=overwrite)) if video else None
+    )
+    return Audience(viewer, add_to_video, save_frame)
+
+
+def _conclude(
+    episode: "Episode", replay: Path | None, *, as_json: bool = False, post_mortem: bool = False
+) -> None:
+    if replay:
+        write_atomically(replay, episode.replay().to_bytes())
+        say(f"Wrote {replay}.")
+    if as_json:
+        print_json(episode.result())
+    elif episode.env.state.frame or not episode.failure:
+        from platepatrol.cli.tables import print_scorecard
+
+        print_scorecard(episode.result())
+    if episode.failure:
+        say(f"\nThe agent failed at {episode.env.state.time:.1f} s.\n{episode.failure.message}")
+        if post_mortem and (cause := episode.failure.__cause__):
+            import pdb  # noqa: T100
+
+            pdb.post_mortem(cause.__traceback__)
+        sys.exit(1)

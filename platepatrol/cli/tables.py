@@ -1,0 +1,118 @@
+"""The scorecard and the leaderboard, as text."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from rich import box
+from rich.console import Console
+from rich.table import Column, Table
+from rich.text import Text
+
+from platepatrol.envs import rules
+
+if TYPE_CHECKING:
+    from platepatrol.contest.evaluation.leaderboard import Standing
+    from platepatrol.contest.result import Result
+
+_MOST_PENALTIES = 12
+_ENDINGS = {
+    "finished": "",
+    "time_limit": ", the time limit",
+    "error": ", the limit, as the agent failed",
+}
+
+
+def _console() -> Console:
+    # Names and messages come from users, and must not be read as markup.
+    return Console(markup=False, emoji=False, highlight=False)
+
+
+def _points(points: int) -> Text:
+    return Text(f"{points:+}" if points else "0", "green" if points > 0 else "red")
+
+
+def print_scorecard(result: "Result") -> None:
+    console = _console()
+    table = Table(
+        "Stall",
+        "Truth",
+        "Guess",
+        Column("Points", justify="right"),
+        "",
+        box=box.SIMPLE_HEAD,
+        pad_edge=False,
+    )
+    for stall in result.stalls:
+        fault = (
+            "not reported"
+            if not stall.guess
+            else "wrong"
+            if stall.guess != stall.truth
+            else "panel not yet seen"
+        )
+        table.add_row(
+            f"P{stall.stall}",
+            stall.truth,
+            stall.guess or "-",
+            _points(stall.points),
+            "" if stall.points else fault,
+        )
+    table.add_row(
+        "Lap",
+        "",
+        "",
+        _points(rules.LAP_POINTS * result.lap_done),
+        "" if result.lap_done else "not completed",
+    )
+    console.print(table)
+
+    lost = sum(event.points for event in result.penalties)
+    console.print(" Penalties  ", _points(lost) if lost else "none", sep="")
+    for event in [*result.penalties[:_MOST_PENALTIES], *result.ignored_reports]:
+        console.print(f"  {event.time:5.1f} s {event.points:4}  {event.text}")
+    if len(result.penalties) > _MOST_PENALTIES:
+        console.print(f"  and {len(result.penalties) - _MOST_PENALTIES} more penalties")
+    total = Text(
+        f"{result.score}/{result.max_score}", "bold green" if result.is_perfect else "bold"
+    )
+    division = {rules.OPEN: "  (open division)", rules.UNRANKED: "  (unranked)"}.get(
+        result.division, ""
+    )
+    console.print(" Total      ", total, division, sep="")
+    console.print(f" Time       {result.time:.1f} s{_ENDINGS[result.status]}")
+
+
+def print_leaderboard(standings: Sequence["Standing"]) -> None:
+    figures = ("Score", "95% CI", "Perfect", "Time", "Penalty", "Think", "Failed")
+    table = Table(
+        Column("#", justify="right"),
+        Column("Agent", overflow="fold"),
+        *(Column(name, justify="right", no_wrap=True) for name in figures),
+        box=box.SIMPLE_HEAD,
+        padding=(0, 1, 0, 0),
+        pad_edge=False,
+    )
+    division = rules.CAMERA
+    for standing in standings:
+        if standing.division != division:
+            division = standing.division
+            table.add_row("", Text(f"({division})", "dim"))
+        table.add_row(
+            str(standing.rank or "-"),
+            standing.agent,
+            Text(f"{standing.score:.1f}", "bold"),
+            "{:.1f} to {:.1f}".format(*standing.interval) if standing.interval else "",
+            f"{standing.perfect_share:.0%}",
+            f"{standing.time:.1f} s",
+            f"{standing.penalty_points:.1f}",
+            f"{standing.thinking_ms:.1f} ms",
+            Text(str(standing.failures), "red" if standing.failures else ""),
+        )
+    console = _console()
+    console.print(table)
+    for standing in standings:
+        if failed := next((record for record in standing.records if record.error), None):
+            reason = str(failed.error).splitlines()[-1]
+            console.print(
+                f"{standing.agent} failed on seed {failed.seed}: {reason}", soft_wrap=True
+            )

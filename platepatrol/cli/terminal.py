@@ -1,0 +1,101 @@
+"""Talking to the terminal. Results go to standard output, and everything else to standard error."""
+
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import click
+
+_PLAIN_SECONDS = 5.0  # between lines of progress where there is no terminal to redraw
+
+
+def say(text: str) -> None:
+    click.echo(text, err=True)
+
+
+def print_json(value: Any) -> None:
+    import msgspec
+
+    click.echo(msgspec.json.encode(value))
+
+
+@contextmanager
+def stdout_to_stderr() -> Iterator[None]:
+    """Keep whatever an agent prints, even from C, out of the JSON."""
+    sys.stdout.flush()
+    original = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        yield
+    finally:
+        sys.stdout.flush()
+        os.dup2(original, 1)
+        os.close(original)
+
+
+@contextmanager
+def compiling_announced() -> Iterator[None]:
+    """Say so if numba has to compile, which it does once for each installation."""
+    from numba.core import event
+
+    class Announcer(event.Listener):
+        has_spoken = False
+
+        def on_start(self, event: event.Event) -> None:
+            if not self.has_spoken:
+                self.has_spoken = True
+                say(
+                    "Compiling the fast renderer. This takes about 10 seconds, "
+                    "and happens only once."
+                )
+
+        def on_end(self, event: event.Event) -> None:
+            pass
+
+    with event.install_listener("numba:compile", Announcer()):
+        yield
+
+
+@contextmanager
+def status_line() -> Iterator[Callable[[str], None]]:
+    """One line that is redrawn in place. It has no thread, so it keeps still under a debugger."""
+    is_terminal = sys.stderr.isatty()
+    shown_at = time.monotonic()
+
+    def show(text: str) -> None:
+        nonlocal shown_at
+        if time.monotonic() - shown_at >= (0.05 if is_terminal else _PLAIN_SECONDS):
+            shown_at = time.monotonic()
+            # The cursor goes back to the margin, so that an agent's own prints cover this line.
+            click.echo(f"\033[K{text}\r" if is_terminal else text, err=True, nl=not is_terminal)
+
+    try:
+        yield show
+    finally:
+        if is_terminal:
+            click.echo("\033[K", err=True, nl=False)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
+    """Told a stage's name, the steps done and their number."""
+    with status_line() as show:
+        stage_now, first, began = "", 0, 0.0
+
+        def update(stage: str, done: int, total: int) -> None:
+            nonlocal stage_now, first, began
+            if stage != stage_now:
+                stage_now, first, began = stage, done, time.monotonic()
+            filled = 30 * done // max(total, 1)
+            line = f"{stage} [{'#' * filled:.<30}] {done:,}/{total:,}"
+            if done > first:
+                minutes, seconds = divmod(
+                    round((time.monotonic() - began) / (done - first) * (total - done)), 60
+                )
+                line += f", {minutes}:{seconds:02} left"
+            show(line)
+
+        yield update

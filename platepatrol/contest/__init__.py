@@ -1,0 +1,1 @@
+"""Running agents: one episode, evaluations, reports and replays."""

@@ -1,0 +1,151 @@
+"""Which files make up an agent: those that are fingerprinted, and copied to where it runs."""
+
+import ast
+import os
+import warnings
+from collections.abc import Iterator
+from importlib.util import find_spec
+from pathlib import Path
+
+from platepatrol.contest.entrants.naming import Entrant
+from platepatrol.errors import InputError
+
+MAX_FILES = 20_000
+EVALUATION_FILE = "evaluation.json"
+DATA_SUFFIXES = frozenset(
+    [
+        ".npy",
+        ".npz",
+        ".pt",
+        ".pth",
+        ".ckpt",
+        ".safetensors",
+        ".tflite",
+        ".onnx",
+        ".h5",
+        ".keras",
+        ".pkl",
+        ".pickle",
+        ".joblib",
+        ".zip",
+        ".bin",
+        ".json",
+        ".yaml",
+        ".yml",
+        ".toml",
+    ]
+)
+"""Beside an agent's file, these count as its own even if its code does not name them."""
+
+_MARKS_OF_OTHER_FOLDERS = ("pyvenv.cfg", "conda-meta", EVALUATION_FILE)
+
+
+def belongings(entrant: Entrant) -> dict[str, Path]:
+    """By their paths from the agent's folder, or from where its package is installed."""
+    if entrant.folder is None:
+        return _installed_files(entrant.module.partition(".")[0])
+    if entrant.owns_folder:
+        files = set(_files_under(entrant.folder))
+    else:
+        first = (
+            [entrant.folder / entrant.module]
+            if entrant.is_file
+            else _module_files(entrant.folder, entrant.module)
+        )
+        files = _reachable(first, entrant.folder)
+        files |= _data_beside(entrant.folder, files)
+    return {path.relative_to(entrant.folder).as_posix(): path for path in sorted(files)}
+
+
+def _installed_files(package: str) -> dict[str, Path]:
+    spec = find_spec(package)
+    if spec and spec.submodule_search_locations:
+        folders = [Path(location) for location in spec.submodule_search_locations]
+        return {
+            path.relative_to(f.parent).as_posix(): path
+            for f in folders
+            for path in sorted(_files_under(f))
+        }
+    if spec and spec.origin and (file := Path(spec.origin)).is_file():
+        return {
+            path.relative_to(file.parent).as_posix(): path
+            for path in sorted(_reachable([file], file.parent))
+        }
+    return {}
+
+
+def _reachable(first: list[Path], folder: Path) -> set[Path]:
+    """Those files, the neighbours that they import, and whatever beside them their text names."""
+    found: set[Path] = set()
+    waiting = list(first)
+    while waiting:
+        path = waiting.pop()
+        if path in found:
+            continue
+        found.add(path)
+        if path.suffix.lower() == ".py":
+            for name in _names_in(path):
+                waiting += _module_files(folder, name) + _named_files(folder, name)
+    return found
+
+
+def _names_in(source: Path) -> Iterator[str]:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            tree = ast.parse(source.read_bytes())
+    except (SyntaxError, ValueError):  # it fails as it loads, with the line and the reason
+        return
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+            yield node.module
+        elif isinstance(node, ast.Constant) and isinstance(node.value, str):
+            yield node.value
+
+
+def _module_files(folder: Path, module: str) -> list[Path]:
+    package = module.partition(".")[0]
+    if not package.isidentifier() or package == "platepatrol":
+        return []
+    return _named_files(folder, f"{package}.py") or _named_files(folder, package)
+
+
+def _named_files(folder: Path, name: str) -> list[Path]:
+    relative = Path(name.lstrip("/"))
+    if not relative.parts or ".." in relative.parts:
+        return []
+    path = folder / relative
+    # os.path answers False for any text that is no path at all, where pathlib may raise.
+    if os.path.isdir(path):  # noqa: PTH112
+        return list(_files_under(path))
+    return [path] if os.path.isfile(path) else []  # noqa: PTH113
+
+
+def _data_beside(folder: Path, own: set[Path]) -> set[Path]:
+    """Less any that is named after somebody else's script in the same folder."""
+    files = [path for path in folder.iterdir() if path.is_file() and not path.name.startswith(".")]
+    others = {path.stem for path in files if path.suffix == ".py" and path not in own}
+    return {
+        path for path in files if path.suffix.lower() in DATA_SUFFIXES and path.stem not in others
+    }
+
+
+def _files_under(folder: Path) -> Iterator[Path]:
+    """Leaving out what is hidden, caches, virtual environments and evaluations."""
+    count = 0
+    for parent, subfolders, names in os.walk(folder, followlinks=True):
+        if any(mark in names or mark in subfolders for mark in _MARKS_OF_OTHER_FOLDERS):
+            subfolders.clear()
+            continue
+        subfolders[:] = [
+            name for name in subfolders if not name.startswith((".", "__pycache__", "__MACOSX"))
+        ]
+        count += len(names) + len(subfolders)
+        if count > MAX_FILES:
+            raise InputError(
+                f"{folder} holds over {MAX_FILES:,} files. "
+                "Keep only the agent's code and weights in it."
+            )
+        paths = (Path(parent, name) for name in names if not name.startswith("."))
+        yield from (path for path in paths if path.is_file())

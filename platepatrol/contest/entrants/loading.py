@@ -1,0 +1,106 @@
+"""Importing an agent, and making one."""
+
+import importlib
+import inspect
+import os
+import sys
+from importlib.machinery import SourceFileLoader
+from importlib.util import module_from_spec, spec_from_file_location
+from pathlib import Path
+from types import ModuleType
+
+import cv2
+
+from platepatrol.agents import Agent
+from platepatrol.contest.entrants.naming import Entrant
+from platepatrol.errors import InputError
+
+ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
+
+
+def make_agent(entrant: Entrant) -> Agent:
+    """This gives the process over to the agent: its folder becomes the working one."""
+    # One thread each, so that neither its speed nor its sums depend on what else is running.
+    cv2.setNumThreads(1)
+    os.environ.update(ONE_THREAD | dict(os.environ))
+    if entrant.folder:
+        os.chdir(entrant.folder)
+        sys.path.insert(0, str(entrant.folder))
+    module = (
+        _import_file(Path(entrant.module).absolute())
+        if entrant.is_file
+        else importlib.import_module(entrant.module)
+    )
+    agent_class = (
+        _named_class(module, entrant) if entrant.class_name else _only_class(module, entrant)
+    )
+    if inspect.isabstract(agent_class):
+        missing = " or ".join(f"`{name}`" for name in sorted(agent_class.__abstractmethods__))
+        raise InputError(
+            f"{agent_class.__name__} has no {missing} method. Add one, or check its spelling."
+        )
+    try:
+        inspect.signature(agent_class).bind()
+    except TypeError:
+        raise InputError(
+            f"{agent_class.__name__} is made without arguments. Give those of `__init__` defaults."
+        ) from None
+    return agent_class()
+
+
+def _import_file(path: Path) -> ModuleType:
+    if not path.is_file():
+        raise InputError(f"There is no {path.name} in {path.parent}. Put the agent's class in one.")
+    # Under its own name if that is free, so that a neighbour which imports it gets the same module.
+    is_free = path.stem.isidentifier() and path.stem not in {*sys.modules, *sys.stdlib_module_names}
+    name = path.stem if is_free else "platepatrol_entrant"
+    loader = SourceFileLoader(name, str(path))
+    spec = spec_from_file_location(name, path, loader=loader)
+    assert spec
+    module = sys.modules[name] = module_from_spec(spec)
+    loader.exec_module(module)
+    return module
+
+
+def _named_class(module: ModuleType, entrant: Entrant) -> type[Agent]:
+    found = getattr(module, str(entrant.class_name), None)
+    if found is None:
+        choices = ", ".join(agent.__name__ for agent in _agent_classes(module)) or "none"
+        raise InputError(
+            f"{entrant.module} has no class {entrant.class_name}. Its agents are: {choices}."
+        )
+    if not (isinstance(found, type) and issubclass(found, Agent)):
+        raise InputError(
+            f"{entrant.class_name} is not an Agent. Write `class {entrant.class_name}(Agent):`."
+        )
+    return found
+
+
+def _only_class(module: ModuleType, entrant: Entrant) -> type[Agent]:
+    """The file's own agent, or else the one that it imports, leaving out mere base classes."""
+    classes = _agent_classes(module)
+    classes = [c for c in classes if c.__module__ == module.__name__] or [
+        c for c in classes if not inspect.isabstract(c)
+    ]
+    classes = [c for c in classes if not any(c in other.__mro__[1:] for other in classes)]
+    if not classes:
+        raise InputError(
+            f"{entrant.module} has no Agent class. "
+            "Write `class Mine(Agent):` after `from platepatrol import Agent`."
+        )
+    if len(classes) > 1:
+        names = ", ".join(agent.__name__ for agent in classes)
+        raise InputError(
+            f"{entrant.module} has several agents: {names}. Name one, "
+            f"as in {entrant.module}:{classes[0].__name__}."
+        )
+    return classes[0]
+
+
+def _agent_classes(module: ModuleType) -> list[type[Agent]]:
+    members = vars(module).values()
+    return list(
+        dict.fromkeys(
+            m for m in members if isinstance(m, type) and issubclass(m, Agent) and m is not Agent
+        )
+    )

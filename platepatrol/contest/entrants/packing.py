@@ -1,0 +1,59 @@
+"""Freezing an agent as it is now, so that a later edit cannot leak into an evaluation."""
+
+import hashlib
+import re
+import zipfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from platepatrol.contest.entrants.belongings import belongings
+from platepatrol.contest.entrants.naming import Entrant
+from platepatrol.errors import InputError
+from platepatrol.files import atomic_path
+
+MAX_BYTES = 2_000_000_000
+
+
+@dataclass(frozen=True)
+class Package:
+    entrant: Entrant
+    fingerprint: str
+    """Of its code and weights."""
+    refusal: str | None = None
+    """Why its files could not be taken. Every episode of its fails with this."""
+
+    @property
+    def label(self) -> str:
+        """A file name of its own, on any file system."""
+        readable = re.sub(r"[^\w-]+", "_", self.entrant.name).strip("_-")[:40]
+        digest = hashlib.sha256(
+            f"{self.entrant.name}\0{self.fingerprint}".encode(errors="replace")
+        ).hexdigest()
+        return f"{readable or 'agent'}-{digest[:8]}"
+
+    def archive_in(self, folder: Path) -> Path | None:
+        """None for an installed agent, which runs where it is."""
+        return folder / f"{self.label}.zip" if self.entrant.folder and not self.refusal else None
+
+
+def pack(entrant: Entrant, archives: Path) -> Package:
+    try:
+        files = belongings(entrant)
+        if sum(path.stat().st_size for path in files.values()) > MAX_BYTES:
+            raise InputError(
+                f"Its files come to over {MAX_BYTES / 1e9:g} GB. "
+                "Keep only its code and weights with it."
+            )
+        contents = {name: path.read_bytes() for name, path in files.items()}
+    except (InputError, OSError) as error:
+        return Package(entrant, "none", refusal=str(error))
+
+    digest = hashlib.sha256(repr((entrant.module, entrant.class_name)).encode())
+    for name, content in contents.items():
+        digest.update(repr((name, len(content))).encode() + content)
+    package = Package(entrant, digest.hexdigest()[:16])
+    if (archive := package.archive_in(archives)) and not archive.exists():
+        with atomic_path(archive) as scratch, zipfile.ZipFile(scratch, "w") as file:
+            for name, content in contents.items():
+                file.writestr(name.encode(errors="replace").decode(), content)
+    return package

@@ -1,0 +1,158 @@
+"""One agent, one seed, one score."""
+
+import zlib
+from collections.abc import Callable, Iterator
+from typing import Self
+
+from platepatrol.agents import Agent, Briefing, Observation
+from platepatrol.agents.oracle import OracleAgent
+from platepatrol.contest.contestant import AgentError, Contestant, LocalContestant
+from platepatrol.contest.replay import Replay
+from platepatrol.contest.result import FORMAT_VERSION, MOST_IGNORED_REPORTS, Result, Status
+from platepatrol.contest.settings import Settings
+from platepatrol.envs import rules
+from platepatrol.envs.competition import PlatePatrolEnv
+from platepatrol.envs.scoresheet import IGNORED_REPORTS, EventKind
+from platepatrol.envs.world.robot import CAMERA_AHEAD, CAMERA_HEIGHT
+from platepatrol.envs.world.world import FRAME_RATE, Moment
+from platepatrol.errors import InputError
+
+
+class Arena:
+    """Keeps an environment ready, so that a series of episodes builds its town only once."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self._env: PlatePatrolEnv | None = None
+
+    def env_for(self, camera_size: tuple[int, int]) -> PlatePatrolEnv:
+        if self._env is None or camera_size != (
+            self._env.intrinsics.width,
+            self._env.intrinsics.height,
+        ):
+            self.close()
+            self._env = PlatePatrolEnv(
+                camera_size, self.settings.renderer, self.settings.track, self.settings.traffic
+            )
+        return self._env
+
+    def close(self) -> None:
+        if self._env:
+            self._env.close()
+        self._env = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class Episode:
+    """Making one loads the agent and sets the world. Then play it, and ask for its result."""
+
+    def __init__(
+        self, arena: Arena, contestant: Contestant, name: str, seed: int, *, ranked: bool = True
+    ) -> None:
+        self._contestant, self._name, self._seed = contestant, name, seed
+        self._settings = arena.settings
+        self._ranked = ranked and not arena.settings.is_practice
+        self.failure: AgentError | None = None
+        self.camera_size = rules.CAMERA_SIZE
+        try:
+            self.camera_size = contestant.load()
+        except AgentError as failure:
+            self.failure = failure
+        self.env = arena.env_for(self.camera_size)
+        self.observation, _ = self.env.reset(seed=seed, options={"start": self._settings.start})
+        self._moments: list[Moment] = [self.env.state.moment()]
+        if isinstance(agent := getattr(contestant, "agent", None), OracleAgent):
+            agent.attach(self.env)
+            self._ranked = False
+
+    def frames(self, *, pristine: bool = False) -> Iterator[Observation]:
+        """Yields each observation once the agent has acted on it, while the world still matches it.
+
+        `pristine` gives the agent a copy, for callers that mind if it draws on its frame.
+        """
+        if self.failure:
+            return
+        try:
+            # Drawn from what the agent is about to see, so its generators tell it nothing more.
+            self._contestant.reset(self._briefing(), zlib.crc32(self.observation["camera"]))
+            while not self.env.referee.sheet.ending:
+                seen = self.observation
+                command = self._contestant.act(
+                    {name: array.copy() for name, array in seen.items()} if pristine else seen
+                )
+                yield seen
+                self.observation, *_ = self.env.step(command.to_action())
+                if self.env.state.frame == len(self._moments):
+                    self._moments.append(self.env.state.moment())
+        except AgentError as failure:
+            self.failure = failure
+
+    def play(self) -> Result:
+        for _ in self.frames():
+            pass
+        return self.result()
+
+    def result(self) -> Result:
+        sheet = self.env.referee.sheet
+        status = Status.FINISHED if sheet.ending is EventKind.FINISHED else Status.TIME_LIMIT
+        score, time = sheet.score, self.env.state.time
+        if self.failure:
+            status, score, time = self.failure.status, min(score, 0), rules.TIME_LIMIT
+        return Result(
+            agent=self._name,
+            seed=self._seed,
+            score=score,
+            max_score=sheet.max_score,
+            time=time,
+            status=status,
+            penalties=sheet.penalties,
+            lap_done=sheet.lap_done,
+            stalls=list(sheet.stalls.values()),
+            ignored_reports=[e for e in sheet.events if e.kind in IGNORED_REPORTS][
+                :MOST_IGNORED_REPORTS
+            ],
+            error=self.failure.message if self.failure else None,
+            division=rules.division(self.camera_size) if self._ranked else rules.UNRANKED,
+            track=self.env.track.name,
+            renderer=self._settings.renderer,
+            rules_version=rules.VERSION,
+            format_version=FORMAT_VERSION,
+        )
+
+    def replay(self) -> Replay:
+        return Replay(
+            self.result(),
+            self.env.track,
+            self.camera_size,
+            self.env.referee.sheet.events,
+            self._moments,
+        )
+
+    def _briefing(self) -> Briefing:
+        return Briefing(
+            stalls=tuple(stall.number for stall in self.env.track.stalls),
+            time_limit=rules.TIME_LIMIT,
+            frame_time=1 / FRAME_RATE,
+            intrinsics=self.env.intrinsics,
+            camera_height=CAMERA_HEIGHT,
+            camera_ahead=CAMERA_AHEAD,
+        )
+
+
+def run_episode(
+    make_agent: Callable[[], Agent], seed: int = 0, settings: Settings | None = None
+) -> Result:
+    """Score a new agent, made by its class or any other function, in this process."""
+    with Arena(settings or Settings()) as arena:
+        name = getattr(make_agent, "__name__", "agent")
+        if isinstance(make_agent, Agent):
+            raise InputError(
+                f"Give the class itself, {type(make_agent).__name__}, "
+                "so that the episode gets a new agent."
+            )
+        return Episode(arena, LocalContestant(make_agent), name, seed).play()

@@ -1,0 +1,1 @@
+"""Ranking many agents on the same seeds."""

@@ -1,0 +1,45 @@
+"""The leaderboard as a CSV for a grade book."""
+
+import csv
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from platepatrol.contest.evaluation.leaderboard import Standing
+from platepatrol.files import atomic_path
+
+
+def summary(standing: Standing) -> dict[str, Any]:
+    low, high = standing.interval or (None, None)
+    row = {
+        "agent": standing.agent,
+        "division": standing.division,
+        "rank": standing.rank,
+        "score": standing.score,
+        "score_low": low,
+        "score_high": high,
+        "max_score": standing.records[0].max_score,
+        "perfect_share": standing.perfect_share,
+        "time": standing.time,
+        "penalty_points": standing.penalty_points,
+        "thinking_ms": standing.thinking_ms,
+        "episodes": len(standing.records),
+        "failures": standing.failures,
+    }
+    return {
+        name: round(value, 3) if isinstance(value, float) else value for name, value in row.items()
+    }
+
+
+def write_grades(standings: Sequence[Standing], path: Path) -> None:
+    rows = [summary(standing) | {"agent": _as_text(standing.agent)} for standing in standings]
+    # The byte-order mark makes Excel read accented names as UTF-8.
+    with atomic_path(path) as scratch, scratch.open("w", encoding="utf-8-sig", newline="") as file:
+        writer = csv.DictWriter(file, list(rows[0]) if rows else [])
+        writer.writeheader()
+        writer.writerows(rows)
+
+
+def _as_text(name: str) -> str:
+    """Keep a spreadsheet from taking a team's name for a formula."""
+    return f"'{name}" if name.lstrip().startswith(("=", "+", "-", "@")) else name

@@ -1,0 +1,86 @@
+"""An evaluation from start to finish: what is missing is played, and the standings are written."""
+
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
+from os import PathLike
+from pathlib import Path
+
+from platepatrol.contest.entrants.naming import resolve_all
+from platepatrol.contest.entrants.packing import pack
+from platepatrol.contest.evaluation.cluster import play_on_cluster
+from platepatrol.contest.evaluation.grades import write_grades
+from platepatrol.contest.evaluation.leaderboard import Standing, rank
+from platepatrol.contest.evaluation.local import play_locally, usable_cores
+from platepatrol.contest.evaluation.report import write_report
+from platepatrol.contest.evaluation.seeds import RandomSeeds
+from platepatrol.contest.evaluation.store import GRADES, REPORT, Store, Terms
+from platepatrol.contest.evaluation.worker import Task
+from platepatrol.contest.settings import Limits, Settings
+from platepatrol.envs import rules
+from platepatrol.envs.render.renderers import check_renderer
+from platepatrol.envs.town import checked_seed
+from platepatrol.envs.world.track_file import load_track
+from platepatrol.errors import InputError
+
+
+def evaluate(
+    agents: Sequence[str],
+    seeds: Iterable[int] | RandomSeeds,
+    out: str | PathLike[str],
+    *,
+    settings: Settings = Settings(),  # noqa: B008 - it is frozen
+    limits: Limits = Limits(),  # noqa: B008
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    progress: Callable[[int, int], None] = lambda done, total: None,
+    notice: Callable[[str], None] = lambda text: None,
+) -> list[Standing]:
+    """Rank agents, named as on the command line, with any in `out` that have run these seeds."""
+    if settings.is_practice:
+        raise InputError(
+            "An evaluation ranks agents, so it has the track's own start and its traffic."
+        )
+    check_renderer(settings.renderer)
+    track = load_track(settings.track)
+    settings = Settings(renderer=settings.renderer, track=track)
+    entrants = resolve_all(agents)
+    with Store(Path(out), Terms(rules.VERSION, settings.renderer, track.text, limits)) as store:
+        chosen = (
+            store.draw_seeds(seeds)
+            if isinstance(seeds, RandomSeeds)
+            else list(dict.fromkeys(map(checked_seed, seeds)))
+        )
+        packages = [pack(entrant, store.archives) for entrant in entrants]
+        for package in packages:
+            if count := store.supersede(package):
+                notice(
+                    f"{package.entrant.name} has changed, so it runs again; "
+                    f"its {count} earlier results are set aside."
+                )
+        tasks = [
+            Task(package, seed, settings, limits)
+            for package in packages
+            for seed in chosen
+            if (package.entrant.name, seed) not in store.records
+        ]
+        total = len(packages) * len(chosen)
+        progress(total - len(tasks), total)
+        if tasks:
+            notice(
+                f"Playing {len(tasks):,} of {total:,} episodes. "
+                "A first run also compiles the renderer, for about 10 s."
+            )
+            outcomes = (
+                play_on_cluster(tasks, store.archives, scheduler)
+                if scheduler
+                else play_locally(tasks, store.archives, jobs or usable_cores())
+            )
+            with closing(outcomes):
+                for done, outcome in enumerate(outcomes, total - len(tasks) + 1):
+                    store.add(outcome)
+                    progress(done, total)
+        store.tidy()
+        standings = rank(store.records, chosen)
+        write_grades(standings, store.folder / GRADES)
+        write_report(standings, track, store.folder, store.folder / REPORT)
+        return standings

@@ -1,0 +1,133 @@
+"""A replay: where everything was in each frame, and what the referee said.
+
+It holds no commands, so it needs neither the agent nor the physics that made it. The file is a
+compressed `.npz` of `header`, which is JSON, and `motion`: one row for each quantity, in
+ten-thousandths, each value as its change from the frame before.
+"""
+
+import io
+import zipfile
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from platepatrol.contest.result import Result
+from platepatrol.envs.rules import checked_camera_size
+from platepatrol.envs.scoresheet import Event, EventKind, Scoresheet
+from platepatrol.envs.world.robot import RobotState
+from platepatrol.envs.world.track import Track
+from platepatrol.envs.world.track_file import parse_track
+from platepatrol.envs.world.world import FRAME_RATE, Moment
+from platepatrol.errors import InputError
+from platepatrol.geometry import Pose
+
+FORMAT_VERSION = 1
+MAX_UNPACKED_BYTES = 50_000_000
+
+_UNIT = 1e-4
+_ROBOT_VALUES, _PEDESTRIAN_VALUES, _TRUCK_VALUES = 7, 4, 3
+
+
+class _Header(msgspec.Struct):
+    version: int
+    result: Result
+    track: str
+    traffic: bool
+    camera_size: tuple[int, int]
+    events: list[tuple[int, EventKind, int, str, tuple[int, str] | None]]
+    """Frame, kind, points, text and report. Their places are in the motion already."""
+
+
+@dataclass(frozen=True)
+class Replay:
+    result: Result
+    track: Track
+    camera_size: tuple[int, int]
+    events: list[Event]
+    moments: list[Moment]
+
+    @property
+    def plates(self) -> dict[int, str]:
+        return {stall.stall: stall.truth for stall in self.result.stalls}
+
+    def scoresheet_at(self, frame: int) -> Scoresheet:
+        sheet = Scoresheet(self.track, self.plates)
+        for event in self.events:
+            if round(event.time * FRAME_RATE) <= frame:
+                sheet.record(event)
+        return sheet
+
+    def to_bytes(self) -> bytes:
+        events = [
+            (round(e.time * FRAME_RATE), e.kind, e.points, e.text, e.report) for e in self.events
+        ]
+        header = _Header(
+            FORMAT_VERSION,
+            self.result,
+            self.track.text,
+            self.track.has_pedestrians,
+            self.camera_size,
+            events,
+        )
+        steps = np.rint(np.array([_flatten(moment) for moment in self.moments]).T / _UNIT).astype(
+            np.int32
+        )
+        file = io.BytesIO()
+        np.savez_compressed(
+            file,
+            header=np.frombuffer(msgspec.json.encode(header), np.uint8),
+            motion=np.ascontiguousarray(np.diff(steps, prepend=np.int32(0))),
+        )
+        return file.getvalue()
+
+
+def load_replay(path: Path | str) -> Replay:
+    if not Path(path).is_file():
+        raise InputError(f"No replay at {path}. Evaluations keep theirs under replays/.")
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
+                raise ValueError
+        with np.load(path) as file:
+            fields, motion = msgspec.json.decode(file["header"].tobytes()), file["motion"]
+        if fields["version"] <= FORMAT_VERSION:
+            return _rebuild(msgspec.convert(fields, _Header), motion)
+    except (zipfile.BadZipFile, zlib.error, EOFError, LookupError, TypeError, ValueError):
+        raise InputError(f"{path} is damaged or not a replay. Run its episode again.") from None
+    raise InputError(f"{path} is from a newer Plate Patrol. Upgrade to open it.")
+
+
+def _rebuild(header: _Header, motion: np.ndarray) -> Replay:
+    track = parse_track(header.track)
+    track = track if header.traffic else track.without_traffic()
+    moments = [_unflatten(values, track) for values in (motion.cumsum(axis=1).T * _UNIT).tolist()]
+    events = []
+    for frame, kind, points, text, report in header.events:
+        x, y, _ = (round(metres, 3) for metres in moments[frame].robot.position)
+        events.append(Event(frame / FRAME_RATE, kind, points, text, x, y, report))
+    return Replay(header.result, track, checked_camera_size(header.camera_size), events, moments)
+
+
+def _flatten(moment: Moment) -> list[float]:
+    values = [*moment.robot.position, *moment.robot.orientation]
+    for pose, crossed in moment.pedestrians:
+        values += [*pose, crossed]
+    for pose in moment.trucks:
+        values += pose
+    return values
+
+
+def _unflatten(values: list[float], track: Track) -> Moment:
+    x, y, z, qx, qy, qz, qw = values[:_ROBOT_VALUES]
+    first_truck = _ROBOT_VALUES + _PEDESTRIAN_VALUES * len(track.pedestrian_crossings)
+    return Moment(
+        RobotState((x, y, z), (qx, qy, qz, qw)),
+        tuple(
+            (Pose(*values[n : n + 3]), values[n + 3])
+            for n in range(_ROBOT_VALUES, first_truck, _PEDESTRIAN_VALUES)
+        ),
+        tuple(Pose(*values[n : n + 3]) for n in range(first_truck, len(values), _TRUCK_VALUES)),
+    )

@@ -1,0 +1,36 @@
+"""The terms on which an episode is run."""
+
+from dataclasses import dataclass
+from os import PathLike
+from typing import TYPE_CHECKING
+
+from platepatrol.geometry import Pose
+
+if TYPE_CHECKING:
+    from platepatrol.envs.world.track import Track
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    renderer: str = "fast"
+    track: "str | PathLike[str] | Track" = "classic"
+    traffic: bool = True
+    start: Pose | None = None
+    """In place of the track's own."""
+
+    @property
+    def is_practice(self) -> bool:
+        """Easier than the competition, and so never ranked."""
+        return self.start is not None or not self.traffic
+
+
+@dataclass(frozen=True, kw_only=True)
+class Limits:
+    """What an agent's process may take in one episode of an evaluation."""
+
+    load_seconds: float = 60.0
+    """To import and construct it, and as much again for `reset`."""
+    act_seconds: float = 5.0
+    memory_gb: float = 4.0
+    """Resident, with any processes that it starts."""
+    output_mb: float = 20.0

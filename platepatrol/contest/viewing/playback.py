@@ -1,0 +1,87 @@
+"""Showing a replay."""
+
+from typing import TYPE_CHECKING
+
+from platepatrol.agents import Sketch
+from platepatrol.contest.replay import Replay
+from platepatrol.envs.display.dashboard import Dashboard, camera_area
+from platepatrol.envs.render.renderers import make_renderer
+from platepatrol.envs.render.scene import Image
+from platepatrol.envs.world.robot import camera_intrinsics
+from platepatrol.envs.world.stage import Stage
+from platepatrol.envs.world.world import FRAME_RATE
+
+if TYPE_CHECKING:
+    from platepatrol.contest.viewing.viewer import Viewer
+
+SKIP_FRAMES = 2 * FRAME_RATE
+
+_KEYS = "Space: {}  Left/Right: step  Up/Down: 2 s  N: next loss  Click: seek  Esc: close"
+_STEPS = {"right": 1, "left": -1, "up": SKIP_FRAMES, "down": -SKIP_FRAMES}
+_WHITE = (236, 240, 246)
+
+
+class Playback:
+    """Draws any frame of a replay, in any order."""
+
+    def __init__(self, replay: Replay) -> None:
+        self._replay = replay
+        self.last_frame = len(replay.moments) - 1
+        self._stage = Stage(replay.track)
+        self._stage.show_plates(replay.plates)
+        self._renderer = make_renderer("fast", self._stage.scene)
+        self._dashboard = Dashboard(replay.track, self._stage.scene)
+        self._intrinsics = camera_intrinsics(*replay.camera_size)
+        self._trail = [moment.robot.pose for moment in replay.moments]
+
+    def draw(self, frame: int) -> tuple[Image, Image]:
+        """The dashboard, and the camera's frame."""
+        replay, result = self._replay, self._replay.result
+        self._stage.show(replay.moments[frame])
+        image = self._renderer.colour(replay.moments[frame].robot.camera(self._intrinsics))
+        picture = self._dashboard.draw(image, replay.scoresheet_at(frame), self._trail[: frame + 1])
+        sketch = Sketch(camera_area(replay.camera_size).of(picture), replay.camera_size)
+        sketch.text(f"{result.agent}, seed {result.seed}", colour=_WHITE)
+        if result.error and frame == self.last_frame:
+            sketch.text(f"Failed here, and scores {result.score}: {result.error.splitlines()[-1]}")
+        return picture, image
+
+    def next_loss(self, frame: int) -> int:
+        """The next frame with a penalty or a wrong plate, going round to the first."""
+        events = self._replay.events
+        losses = [
+            round(e.time * FRAME_RATE)
+            for e in events
+            if e.points < 0 or (e.report and not e.points)
+        ]
+        return next((loss for loss in losses if loss > frame), losses[0] if losses else frame)
+
+    def show_in(self, viewer: "Viewer") -> None:
+        """Until the window is closed."""
+        from platepatrol.contest.viewing.viewer import TIMELINE
+
+        frame, window = 0, viewer.window
+        while not window.closed:
+            keys = _KEYS.format("play " if viewer.paused else "pause")
+            pressed = viewer.show(*self.draw(frame), keys, frame / max(self.last_frame, 1))
+            target = frame
+            for name, _ in pressed:
+                target = self._seek(name, target)
+                if name == "space":
+                    viewer.paused = not viewer.paused
+                    target = 0 if frame == self.last_frame else target
+                elif name == "escape":
+                    window.close()
+                viewer.paused |= name in ("left", "right", "n")
+            if window.pressed_at and window.pressed_at[1] >= TIMELINE.top - TIMELINE.height:
+                target = round(
+                    (window.pressed_at[0] - TIMELINE.left) / TIMELINE.width * self.last_frame
+                )
+            elif target == frame and not viewer.paused:
+                target += 1
+            frame = min(max(target, 0), self.last_frame)
+            viewer.paused |= frame == self.last_frame
+
+    def _seek(self, key: str, frame: int) -> int:
+        jumps = {"home": 0, "end": self.last_frame, "n": self.next_loss(frame)}
+        return jumps.get(key, frame + _STEPS.get(key, 0))

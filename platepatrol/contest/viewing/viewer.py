@@ -1,0 +1,90 @@
+"""The dashboard in a window, over a strip with the keys and the colour under the cursor."""
+
+from typing import Self
+
+import numpy as np
+
+from platepatrol.drawing import text_width, write
+from platepatrol.envs.display.dashboard import BACKGROUND, BRIGHT, DIM, SIZE, Area, camera_area
+from platepatrol.envs.display.window import Key, Window
+from platepatrol.envs.render.scene import Image
+from platepatrol.envs.world.looks.vehicles import ROBOT_ORANGE
+from platepatrol.envs.world.world import FRAME_RATE
+from platepatrol.errors import InputError
+from platepatrol.perception.colours import to_hsv
+
+TIMELINE = Area(12, SIZE[1], SIZE[0] - 24, 8)
+
+_STRIP_HEIGHT = 44
+_TEXT_TOP = SIZE[1] + 16
+_TEXT_SIZE = 18
+
+
+class Viewer:
+    def __init__(self) -> None:
+        self.window = Window(FRAME_RATE)
+        if not self.window.has_screen:
+            raise InputError(
+                "There is no display to open a window on. To watch without one, "
+                "use --video run.mp4."
+            )
+        self.paused = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.window.close()
+
+    def show(
+        self, picture: Image, camera_image: Image, keys: str, played: float | None = None
+    ) -> list[Key]:
+        """One tick of the window. `played` is the share of a timeline, if there is to be one."""
+        canvas = np.vstack([picture, np.full((_STRIP_HEIGHT, SIZE[0], 3), BACKGROUND, np.uint8)])
+        write(canvas, keys, (TIMELINE.left, _TEXT_TOP), _TEXT_SIZE, BRIGHT if self.paused else DIM)
+        if played is not None:
+            bar = TIMELINE.of(canvas)
+            bar[:] = DIM
+            bar[:, : round(played * TIMELINE.width)] = ROBOT_ORANGE
+        if pixel := self._pixel_under_cursor(camera_image):
+            text, right = describe_pixel(camera_image, *pixel), TIMELINE.left + TIMELINE.width
+            write(
+                canvas,
+                text,
+                (right - 28 - text_width(text, _TEXT_SIZE), _TEXT_TOP),
+                _TEXT_SIZE,
+                BRIGHT,
+            )
+            Area(right - 20, _TEXT_TOP, 20, 20).of(canvas)[:] = camera_image[pixel[1], pixel[0]]
+        return self.window.show(canvas)
+
+    def watch(self, picture: Image, camera_image: Image) -> None:
+        """Show one frame of a live episode, for as long as the user has it paused."""
+        while not self.window.closed:
+            keys = (
+                "Paused.  Space: go on   Right: one frame"
+                if self.paused
+                else "Space: pause   Right: one frame"
+            )
+            names = [key.name for key in self.show(picture, camera_image, f"{keys}   Esc: close")]
+            if "escape" in names:
+                self.window.close()
+            self.paused = "right" in names or self.paused != ("space" in names)
+            if "right" in names or not self.paused:
+                return
+
+    def _pixel_under_cursor(self, camera_image: Image) -> tuple[int, int] | None:
+        height, width, _ = camera_image.shape
+        area = camera_area((width, height))
+        if self.window.cursor:
+            across = (self.window.cursor[0] + 0.5 - area.left) / area.width
+            down = (self.window.cursor[1] + 0.5 - area.top) / area.height
+            if 0 <= across < 1 and 0 <= down < 1:
+                return int(across * width), int(down * height)
+        return None
+
+
+def describe_pixel(image: Image, x: int, y: int) -> str:
+    """As the agent was given it, with HSV on OpenCV's scales."""
+    rgb, hsv = image[y, x], to_hsv(image[y : y + 1, x : x + 1])[0, 0]
+    return f"x {x}  y {y}   RGB {' '.join(map(str, rgb))}   HSV {' '.join(map(str, hsv))}"
