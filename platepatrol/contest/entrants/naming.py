@@ -64,7 +64,7 @@ def resolve(text: str) -> Entrant:
         return entrant
     for point in entry_points(group=ENTRY_POINTS, name=text):
         return Entrant(text, point.module, point.attr)
-    if path.is_dir():  # with no agent.py it fails as it loads, which costs only this team
+    if text and path.is_dir():  # with no agent.py it fails as it loads, which costs only this team
         file = team_file or path / TEAM_FILE
         return Entrant(path.name + suffix, file.name, class_name, file.parent, owns_folder=True)
     known = ", ".join([*SHIPPED, *sorted(entry_points(group=ENTRY_POINTS).names)])

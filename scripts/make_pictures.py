@@ -1,0 +1,80 @@
+"""Rebuild the pictures in docs/images that come from the simulator.
+
+python scripts/make_pictures.py
+"""
+
+import math
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from platepatrol.agents.scripted import ScriptedAgent
+from platepatrol.contest.contestant import LocalContestant
+from platepatrol.contest.episode import Arena, Episode
+from platepatrol.contest.settings import Settings
+from platepatrol.contest.viewing.live import Audience, play_for
+from platepatrol.envs.competition import PlatePatrolEnv
+from platepatrol.envs.render.camera import Camera
+from platepatrol.envs.world.world import FRAME_RATE
+from platepatrol.geometry import Pose
+from platepatrol.optics import Intrinsics
+
+IMAGES = Path(__file__).parents[1] / "docs" / "images"
+SEED = 2
+
+
+def record_run() -> None:
+    pictures: list[Image.Image] = []
+
+    def keep(picture: np.ndarray) -> None:
+        pictures.append(
+            Image.fromarray(cv2.resize(picture, (880, 495), interpolation=cv2.INTER_AREA))
+        )
+
+    with Arena(Settings()) as arena:
+        contestant = LocalContestant(ScriptedAgent)
+        episode = Episode(arena, contestant, "scripted", SEED)
+        for _ in play_for(Audience(add_to_video=keep), episode, contestant.agent):
+            pass
+    first, *rest = pictures
+    first.save(
+        IMAGES / "run.webp",
+        save_all=True,
+        append_images=rest,
+        duration=1000 // FRAME_RATE,
+        loop=0,
+        quality=55,
+    )
+
+
+def photograph_town() -> None:
+    """The whole course, over close-ups of what drives and walks on it."""
+    with PlatePatrolEnv() as env:
+        env.reset(seed=SEED, options={"start": (1.24, -0.86, math.pi / 2)})
+
+        def shot(
+            size: tuple[int, int], subject: Pose, ahead: float, left: float, up: float
+        ) -> np.ndarray:
+            lens = Intrinsics.from_field_of_view(3 * size[0], 3 * size[1], math.radians(46))
+            camera = Camera.looking_at(
+                lens, (*subject.point_at(ahead, left), up), (subject.x, subject.y, 0.035)
+            )
+            return cv2.resize(env.renderer.colour(camera), size, interpolation=cv2.INTER_AREA)
+
+        small, state = (300, 220), env.state
+        close_ups = [
+            shot(small, state.robot.pose, 0.26, -0.17, 0.14),
+            shot(small, env.track.stalls[3].car, -0.27, -0.17, 0.11),
+            shot(small, state.trucks[0].pose, 0.24, 0.18, 0.1),
+            shot(small, state.pedestrians[0].pose, 0.12, -0.09, 0.06),
+        ]
+        whole = shot((1200, 620), Pose(0.0, -0.2, -math.pi / 2), 4.3, 0.0, 3.0)
+    Image.fromarray(np.vstack([whole, np.hstack(close_ups)])).save(IMAGES / "town.webp", quality=88)
+
+
+if __name__ == "__main__":
+    IMAGES.mkdir(exist_ok=True)
+    record_run()
+    photograph_town()

@@ -1,0 +1,127 @@
+from pathlib import Path
+
+import pytest
+
+from platepatrol.contest.entrants import belongings as belongings_module
+from platepatrol.contest.entrants.belongings import belongings
+from platepatrol.contest.entrants.naming import resolve, resolve_all
+from platepatrol.contest.entrants.packing import pack
+from platepatrol.contest.evaluation.seeds import RandomSeeds, parse_seeds
+from platepatrol.errors import InputError
+from tests.helpers import write_agent
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def touch(*names):
+    for path in map(Path, names):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text("")
+
+
+def test_names_come_from_files_and_folders_and_never_clash():
+    touch(
+        "a/mine.py",
+        "b/mine.py",
+        "solo.py",
+        "x/Équipe 1/Agent.PY",
+        "y/team/unzipped/agent.py",
+        "z/random/agent.py",
+    )
+    given = [
+        "a/mine.py",
+        "b/mine.py",
+        "./a/mine.py",
+        "solo.py:Fast",
+        "x/Équipe 1/",
+        "y/team",
+        "z/random",
+        "random",
+    ]
+    assert [entrant.name for entrant in resolve_all(given)] == [
+        "a/mine",
+        "b/mine",
+        "solo:Fast",
+        "Équipe 1",
+        "team",
+        "z/random",
+        "random",
+    ]
+
+
+@pytest.mark.parametrize(
+    "name", ["missing.py", "missing.py:Mine", "scriptd", "no.such.module:Mine", ""]
+)
+def test_an_unknown_agent_lists_the_ways_to_name_one(name):
+    with pytest.raises(InputError, match="scripted, random, oracle"):
+        resolve(name)
+
+
+def test_a_file_owns_what_it_imports_and_names_and_the_weights_beside_it():
+    write_agent(
+        Path("mine.py"), top="import helper\nfrom pack.deep import x\nTABLE = 'tables/a.csv'"
+    )
+    Path("helper.py").write_text("import second")
+    own = ["second.py", "pack/deep.py", "tables/a.csv", "weights.NPZ"]
+    touch(
+        *own,
+        "tables/b.csv",
+        "rival.py",
+        "rival.npz",
+        "notes.txt",
+        "run.mp4",
+        "pack/__pycache__/x.pyc",
+    )
+    assert set(belongings(resolve("mine.py"))) == {"mine.py", "helper.py", *own}
+
+
+def test_a_folder_owns_everything_but_clutter():
+    touch(
+        "t/agent.py",
+        "t/data/w.txt",
+        "t/.DS_Store",
+        "t/.git/HEAD",
+        "t/env/pyvenv.cfg",
+        "t/results/evaluation.json",
+    )
+    assert set(belongings(resolve("t"))) == {"agent.py", "data/w.txt"}
+
+
+def test_the_fingerprint_follows_code_and_weights_and_nothing_else(tmp_path):
+    write_agent(Path("a/mine.py"))
+    touch("a/weights.pt")
+
+    def fingerprint(name="a/mine.py"):
+        return pack(resolve(name), tmp_path / "archives").fingerprint
+
+    first = fingerprint()
+    touch("a/rival.py")
+    Path("a").rename("b")
+    assert fingerprint("b/mine.py") == first
+    Path("b/weights.pt").write_text("1")
+    assert len({first, fingerprint("b/mine.py"), fingerprint("b/mine.py:Mine")}) == 3
+
+
+def test_an_oversized_team_is_refused_alone(tmp_path, monkeypatch):
+    monkeypatch.setattr(belongings_module, "MAX_FILES", 2)
+    touch("t/agent.py", "t/a", "t/b")
+    assert "over 2 files" in pack(resolve("t"), tmp_path).refusal
+
+
+@pytest.mark.parametrize(
+    ("text", "seeds"),
+    [("2:5", [2, 3, 4]), ("7", [7]), ("9, 0:2,1", [9, 0, 1]), ("Random: 3", RandomSeeds(3))],
+)
+def test_seeds(text, seeds):
+    assert parse_seeds(text) == seeds
+
+
+@pytest.mark.parametrize(
+    "text", ["", "5:5", "9:2", "-1:3", "1-5", "random:0", "0:99999999999999999999"]
+)
+def test_bad_seeds(text):
+    with pytest.raises(InputError, match="A:B"):
+        parse_seeds(text)

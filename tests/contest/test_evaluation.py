@@ -1,0 +1,261 @@
+"""Whole evaluations, through the command."""
+
+import csv
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import uuid
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+import pytest
+
+from tests.helpers import COMMAND, json_lines, platepatrol, wait_until, write_agent
+
+STORED = Path(__file__).parents[1] / "stored"
+MARK = "PLATEPATROL_TEST_MARK"
+WANDER = "return Command(random.random(), np.random.uniform(-3, 3), finished=next(FRAMES) > 25)"
+WANDER_IMPORTS = "import itertools, random, time\nimport numpy as np\nFRAMES = itertools.count()"
+FAILURES = {
+    "raises": ("", "1 / 0", "error", "ZeroDivisionError"),
+    "exits": ("import sys", "sys.exit(3)", "error", "SystemExit: 3"),
+    "vanishes": ("import os", "os._exit(0)", "error", "exited with code 0"),
+    "segfaults": ("import ctypes", "ctypes.string_at(0)", "error", "SIGSEGV"),
+    "hangs": ("", "while True: pass", "timeout", "over 1 s in one `act`"),
+    "hangs-loading": ("import time\ntime.sleep(999)", "pass", "timeout", "over 3 s to load"),
+    "floods": ("", "while True: print('x' * 9999)", "error", "printed over 20 MB"),
+    "eats": ("HOARD = []", "while True: HOARD.append(b'x' * 10**7)", "error", "over 0.4 GB"),
+    "imports": ("import no_such_module", "pass", "error", "no_such_module"),
+    "typo": ("def", "pass", "error", "SyntaxError"),
+    "asks": ("", "input()", "error", "EOFError"),
+    "nan": ("", "return Command(float('nan'))", "error", "speed must be one finite number"),
+    "breeds": (
+        "import subprocess",
+        "subprocess.Popen(['sleep', '999'], start_new_session=True); raise OSError('gone')",
+        "error",
+        "OSError: gone",
+    ),
+}
+
+
+def results(folder):
+    """All but the one figure that is measured by the wall's clock."""
+    rows = json_lines((folder / "results.jsonl").read_text())
+    return [{key: value for key, value in row.items() if key != "thinking_ms"} for row in rows]
+
+
+def count(folder):
+    path = folder / "results.jsonl"
+    return path.read_text().count("\n") if path.exists() else 0
+
+
+def marked(tmp_path):
+    """An environment by which a command's descendants and scratch files can be found."""
+    (tmp_path / "scratch").mkdir(exist_ok=True)
+    return os.environ | {MARK: uuid.uuid4().hex, "TMPDIR": str(tmp_path / "scratch")}
+
+
+def survivors(environment):
+    found = []
+    for process in psutil.process_iter():
+        with suppress(psutil.Error):
+            if process.environ().get(MARK) == environment[MARK]:
+                found.append(process.cmdline())
+    return found
+
+
+def evaluate(folder, *words, **options):
+    result = platepatrol("evaluate", *words, cwd=folder, **options)
+    assert result.returncode == 0, result.stderr
+    assert "Traceback" not in result.stderr
+    return result
+
+
+def test_every_kind_of_failure_costs_only_its_own_episode(tmp_path):
+    teams = [
+        write_agent(tmp_path / name / "agent.py", act, top).parent
+        for name, (top, act, _, _) in FAILURES.items()
+    ]
+    (tmp_path / "empty").mkdir()
+    environment = marked(tmp_path)
+    limits = ("--act-limit", 1, "--load-limit", 3, "--memory-limit", 0.4)
+    evaluate(
+        tmp_path,
+        *teams[:6],
+        "scripted",
+        *teams[6:],
+        "empty",
+        "--seeds",
+        "4:5",
+        *limits,
+        env=environment,
+    )
+    wait_until(lambda: not survivors(environment), 2)
+    assert not list((tmp_path / "scratch").iterdir())
+
+    rows = {row["agent"]: row for row in results(tmp_path / "results")}
+    for name, (_, _, status, message) in FAILURES.items():
+        row = rows[name]
+        assert (row["status"], row["score"], row["time"]) == (status, 0, 240), name
+        assert message in row["error"], name
+        assert (tmp_path / "results" / row["log"]).stat().st_size < 100_000
+    assert "no agent.py" in rows["empty"]["error"]
+    assert f'{tmp_path}/raises/agent.py", line 6' in rows["raises"]["error"]
+    for name in ("hangs", "segfaults"):
+        assert 'agent.py", line 6 in act' in (tmp_path / "results" / rows[name]["log"]).read_text()
+    (alone,) = json_lines(platepatrol("run", "--seed", 4, "--json", cwd=tmp_path).stdout)
+    assert alone["score"] == 57
+    assert alone.items() <= rows["scripted"].items()
+    assert rows["scripted"]["limits"]["memory_gb"] == 0.4
+
+
+@pytest.fixture(scope="module")
+def unbroken(tmp_path_factory):
+    """A slowish agent with module state, random moves, a neighbour and weights, on one job."""
+    folder = tmp_path_factory.mktemp("unbroken")
+    write_agent(
+        folder / "wander.py",
+        f"time.sleep(PAUSE)\n{WANDER}",
+        f"{WANDER_IMPORTS}\nfrom neighbour import PAUSE",
+    )
+    (folder / "neighbour.py").write_text("PAUSE = float(open('pause.txt').read())")
+    (folder / "pause.txt").write_text("0.004")
+    evaluate(folder, "wander.py", "--seeds", "0:14", "--jobs", 1)
+    return folder / "wander.py", results(folder / "results")
+
+
+def test_results_equal_those_of_run(unbroken, tmp_path):
+    agent, expected = unbroken
+    (alone,) = json_lines(platepatrol("run", agent, "--seed", 9, "--json", cwd=tmp_path).stdout)
+    assert alone.items() <= expected[9].items()
+    assert len({str(row["penalties"]) for row in expected}) > 7
+
+
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
+def test_a_killed_evaluation_resumes_to_the_same_results_on_any_number_of_jobs(
+    unbroken, tmp_path, how
+):
+    agent, expected = unbroken
+    words, environment = [str(agent), "--seeds", "0:14", "--jobs", "2"], marked(tmp_path)
+    with subprocess.Popen(
+        [*COMMAND, "evaluate", *words],
+        cwd=tmp_path,
+        env=environment,
+        stderr=subprocess.PIPE,
+        text=True,
+    ) as process:
+        wait_until(lambda: count(tmp_path / "results") >= 3)
+        process.send_signal(how)
+        assert "Traceback" not in process.communicate()[1]
+    wait_until(lambda: not survivors(environment), 10)
+    assert not list((tmp_path / "scratch").iterdir())
+    done = count(tmp_path / "results")
+    assert done < 14
+    with (tmp_path / "results" / "results.jsonl").open("a") as file:
+        file.write('{"agent":"wander","se')
+    assert f"Playing {14 - done} of 14" in evaluate(tmp_path, *words).stderr
+    assert results(tmp_path / "results") == expected
+
+
+def test_a_cluster_gives_the_same_results_though_a_worker_is_killed(unbroken, tmp_path):
+    pytest.importorskip("distributed")
+    agent, expected = unbroken
+    # A copy that is gone before any episode is played, so that only shipped files can serve.
+    shutil.copytree(agent.parent, tmp_path / "team", ignore=shutil.ignore_patterns("results"))
+    local = [
+        "--host",
+        "127.0.0.1",
+        "--no-dashboard",
+        "--dashboard-address",
+        "127.0.0.1:0",
+        "--scheduler-file",
+        "scheduler.json",
+    ]
+    quiet = {
+        "cwd": tmp_path,
+        "env": marked(tmp_path),
+        "stdout": subprocess.DEVNULL,
+        "stderr": subprocess.DEVNULL,
+    }
+    dask, processes = [sys.executable, "-m", "dask"], []
+    try:
+        processes.append(subprocess.Popen([*dask, "scheduler", "--port", "0", *local], **quiet))
+        file = tmp_path / "scheduler.json"
+        wait_until(lambda: file.exists() and file.read_text().endswith("}"))
+        address = json_lines(file.read_text().replace("\n", ""))[0]["address"]
+        words = ["evaluate", "team/wander.py", "--seeds", "0:14", "--scheduler", address]
+        processes.append(client := subprocess.Popen([*COMMAND, *words], **quiet))
+        wait_until(lambda: list(tmp_path.glob("results/agents/wander*.zip")))
+        shutil.rmtree(tmp_path / "team")
+        processes += [
+            subprocess.Popen([*dask, "worker", "--nthreads", "1", "--no-nanny", *local], **quiet)
+            for _ in range(2)
+        ]
+        wait_until(lambda: count(tmp_path / "results") >= 4)
+        processes[-1].kill()
+        assert count(tmp_path / "results") < 14
+        assert client.wait(120) == 0
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()
+    assert results(tmp_path / "results") == expected
+    wait_until(lambda: not survivors(quiet["env"]), 10)
+
+
+def test_late_teams_and_changed_agents_rerun_only_themselves(tmp_path):
+    for team in ("ann", "bob"):
+        write_agent(tmp_path / team / "agent.py", "print(helper.NAME)", "import helper")
+        (tmp_path / team / "helper.py").write_text(f"NAME = '{team}'")
+    evaluate(tmp_path, "ann/", "bob/", "--seeds", "random:2")
+    first = (tmp_path / "results" / "results.jsonl").read_text().splitlines()
+    rows = results(tmp_path / "results")
+    assert [(tmp_path / "results" / row["log"]).read_text()[:3] for row in rows] == [
+        "ann",
+        "ann",
+        "bob",
+        "bob",
+    ]
+    assert min(row["seed"] for row in rows) > 10**6
+
+    write_agent(tmp_path / "=late()" / "agent.py")
+    (tmp_path / "bob" / "helper.py").write_text("NAME = 'new'")
+    second = evaluate(tmp_path, "ann/", "bob/", "=late()", "--seeds", "random:2", "--json")
+    assert "bob has changed" in second.stderr
+    assert "Playing 4 of 6" in second.stderr
+    assert [(row["agent"], row["rank"]) for row in json_lines(second.stdout)] == [
+        ("=late()", 1),
+        ("ann", 1),
+        ("bob", 1),
+    ]
+    assert (tmp_path / "results" / "results.jsonl").read_text().splitlines()[2:4] == first[:2]
+    assert sorted((tmp_path / "results" / "superseded.jsonl").read_text().splitlines()) == sorted(
+        first[2:]
+    )
+    assert {row["seed"] for row in results(tmp_path / "results")} == {row["seed"] for row in rows}
+    with (tmp_path / "results" / "grades.csv").open(encoding="utf-8-sig") as file:
+        assert [row["agent"] for row in csv.DictReader(file)] == ["'=late()", "ann", "bob"]
+
+
+@pytest.mark.parametrize("other", [("--renderer", "pybullet"), ("--act-limit", 9)])
+def test_other_settings_are_refused_and_nothing_is_lost(cli, tmp_path, other):
+    shutil.copytree(STORED / "evaluation-1", tmp_path / "results")
+    result = cli("evaluate", "random", *other)
+    assert (result.exit_code, "other settings" in result.stderr) == (1, True)
+    assert results(tmp_path / "results") == results(STORED / "evaluation-1")
+
+
+def test_an_evaluation_of_version_1_opens_whole(cli, tmp_path):
+    shutil.copytree(STORED / "evaluation-1", tmp_path / "results")
+    board = json_lines(cli("evaluate", "oracle", "--seeds", "0:2", "--json").stdout)
+    assert [(row["agent"], row["rank"]) for row in board] == [("starter", 1), ("oracle", None)]
+    assert results(tmp_path / "results")[2:] == results(STORED / "evaluation-1")
+
+
+def test_a_folder_of_somebody_elses_files_is_left_alone(cli, tmp_path):
+    (tmp_path / "grades.csv").write_text("mine")
+    assert "Choose another --out" in cli("evaluate", "random", "--out", ".").stderr
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]

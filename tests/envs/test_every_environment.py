@@ -1,0 +1,201 @@
+"""What must hold for every registered id. Any warning fails a test."""
+
+import hashlib
+import pickle
+
+import gymnasium as gym
+import numpy as np
+import psutil
+import pytest
+from gymnasium.utils.env_checker import check_env
+
+import platepatrol  # noqa: F401
+from platepatrol.errors import InputError
+from tests.helpers import python
+
+IDS = [f"platepatrol:{name}" for name in gym.registry if name.startswith("PlatePatrol")]
+pytestmark = pytest.mark.parametrize("name", IDS)
+
+
+def make(name, **options):
+    return gym.make(name, **{"camera_size": (48, 32)} | options)
+
+
+def camera(observation):
+    return observation["camera"] if isinstance(observation, dict) else observation
+
+
+def actions(env, count, seed=0):
+    """Mostly forward, so that they end in collisions, and never finishing."""
+    drives = (
+        np.random.default_rng(seed).uniform((-0.3, -0.5), (1, 0.5), (count, 2)).astype(np.float32)
+    )
+    if isinstance(env.action_space, gym.spaces.Box):
+        return list(drives)
+    return [{"drive": drive, "report": np.zeros(5, int), "finished": 0} for drive in drives]
+
+
+def trace(env, moves):
+    digest = hashlib.sha256()
+    for action in moves:
+        observation, *rest = env.step(action)
+        digest.update(
+            camera(observation).tobytes() + repr((rest, env.unwrapped.state.moment())).encode()
+        )
+    return digest.hexdigest()
+
+
+def episode(env, seed, frames=60):
+    env.reset(seed=seed)
+    return trace(env, actions(env, frames, seed))
+
+
+def test_check_env(name):
+    with gym.make(name) as env:
+        check_env(env.unwrapped)
+
+
+def test_import_make_and_reset_print_nothing(name):
+    result = python(f"""
+        import gymnasium as gym, sys
+        for renderer in ("fast", "pybullet"):
+            env = gym.make("{name}", renderer=renderer, render_mode="rgb_array")
+            env.reset(seed=0)
+            env.step(env.action_space.sample())
+        unused = {{"pygame", "tensorflow", "platepatrol.envs.display.dashboard"}}
+        assert not unused & set(sys.modules)
+    """)
+    assert (result.returncode, result.stdout, result.stderr) == (0, "", "")
+
+
+def test_a_seed_gives_the_same_episode_in_a_used_environment_and_a_new_one(name):
+    with make(name) as used:
+        for seed, frames_before in enumerate([1, 2, 3, 40, 150]):
+            episode(used, seed + 100, frames_before)
+            with make(name) as new:
+                assert episode(used, seed) == episode(new, seed)
+        assert episode(used, 1) != episode(used, 2)
+
+
+@pytest.mark.parametrize("context", ["fork", "spawn", "forkserver"])
+@pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
+def test_another_process_gives_the_same_episode(name, context):
+    with make(name) as env:
+        env.reset(seed=5)
+        apart = gym.make_vec(name, 1, "async", {"context": context}, camera_size=(48, 32))
+        apart.reset(seed=5)
+        for action in actions(env, 3):
+            batch = (
+                {key: np.array([value]) for key, value in action.items()}
+                if isinstance(action, dict)
+                else action[None]
+            )
+            assert np.array_equal(camera(env.step(action)[0]), camera(apart.step(batch)[0])[0])
+        assert apart.get_attr("state")[0].moment() == env.unwrapped.state.moment()
+        apart.close()
+
+
+def test_a_restored_state_goes_on_bit_for_bit(name):
+    with make(name) as env, make(name) as other:
+        for seed, frames in enumerate([0, 1, 4, 25, 70]):
+            onward = actions(env, 60, seed + 50)
+            episode(env, seed, frames)
+            never_saved = trace(env, onward), camera(env.reset()[0]).tobytes()
+            episode(env, seed, frames)
+            picture, saved = env.unwrapped.camera_image(), env.unwrapped.save_state()
+            assert (trace(env, onward), camera(env.reset()[0]).tobytes()) == never_saved
+            other.reset(seed=999)
+            for restored in (env, other, other):
+                observation = restored.unwrapped.restore_state(pickle.loads(pickle.dumps(saved)))
+                assert np.array_equal(camera(observation), picture)
+                assert (
+                    trace(restored, onward),
+                    camera(restored.reset()[0]).tobytes(),
+                ) == never_saved
+        with make(name, traffic=False) as unlike, pytest.raises(InputError, match="other settings"):
+            unlike.unwrapped.restore_state(saved)
+
+
+def test_environments_are_private_and_close_twice(name):
+    first = make(name)
+    expected = episode(first, 3)
+    first.close()
+    with make(name) as second, make(name) as third:
+        first.close()  # its client's number is in use again by now
+        second.reset(seed=3)
+        episode(third, 4)
+        assert trace(second, actions(second, 60, 3)) == expected
+
+
+def test_observations_are_the_callers_to_keep_and_rgb(name):
+    with make(name) as env:
+        first = camera(env.reset(seed=0, options={"start": (0, -1.24, 0)})[0])
+        kept = first.copy()
+        trace(env, actions(env, 5))
+        assert np.array_equal(first, kept)
+        red, _, blue = first[0, 20].astype(int)
+        assert blue > red + 60, "the sky is blue"
+
+
+def test_info_keeps_its_keys_and_types(name):
+    with make(name) as env:
+        infos = [env.reset(seed=1)[1], *(env.step(action)[4] for action in actions(env, 80))]
+    assert len({tuple((key, type(value)) for key, value in info.items()) for info in infos}) == 1
+    assert infos[0] != infos[-1]
+
+
+def test_any_seed_from_zero_up(name):
+    with make(name) as env:
+        assert (
+            episode(env, 2**64 - 1, 2)
+            == episode(env, np.uint64(2**64 - 1), 2)
+            != episode(env, 2**70, 2)
+        )
+        with pytest.raises(InputError, match="from 0 up"):
+            env.reset(seed=-1)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"camera_size": (0, 10)}, "camera_size"),
+        ({"camera_size": (10**6, 10**6)}, "camera_size"),
+        ({"camera_size": 84}, "camera_size"),
+        ({"renderer": "opengl"}, "fast or pybullet"),
+        ({"track": "nowhere"}, "classic"),
+    ],
+)
+def test_bad_keywords_name_the_remedy(name, options, message):
+    with pytest.raises(InputError, match=message):
+        make(name, **options)
+
+
+@pytest.mark.parametrize(
+    "options", [{"start": (9, 0, 0)}, {"start": (0, 0)}, {"start": (0, 0, np.nan)}, {"strat": 1}]
+)
+def test_bad_reset_options_are_refused(name, options):
+    with make(name) as env, pytest.raises(InputError, match="start"):
+        env.reset(options=options)
+
+
+def test_render_modes(name):
+    with make(name, render_mode="rgb_array") as env, make(name, render_mode="human") as shown:
+        env.reset(seed=0)
+        shown.reset(seed=0)
+        assert env.render().shape == (720, 1280, 3)
+        import pygame
+
+        surface = shown.unwrapped._window._window.get_surface()
+        assert np.array_equal(pygame.surfarray.array3d(surface).swapaxes(0, 1), env.render())
+
+
+@pytest.mark.parametrize("renderer", ["fast", "pybullet"])
+def test_memory_is_flat_over_2000_resets(name, renderer):
+    if renderer == "pybullet" and name != IDS[0]:
+        pytest.skip("the environments share their renderers, and this one is slow")
+    with make(name, renderer=renderer, camera_size=(8, 8)) as env:
+        for seed in range(2050):
+            if seed == 50:
+                before = psutil.Process().memory_info().rss
+            env.reset(seed=seed)
+        assert psutil.Process().memory_info().rss - before < 4e6

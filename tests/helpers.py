@@ -1,0 +1,85 @@
+import json
+import subprocess
+import sys
+import textwrap
+import time
+from pathlib import Path
+
+from platepatrol import Command
+from platepatrol.agents.steering import turn_rate
+from platepatrol.geometry import RoundedPath
+
+EXAMPLES = Path(__file__).parents[1] / "examples"
+COMMAND = [sys.executable, "-P", "-m", "platepatrol"]
+
+
+def hold(env, frames, speed=0.0, turn=0.0):
+    """Returns the reward for all of them."""
+    return sum(env.step(Command(speed, turn).to_action())[1] for _ in range(frames))
+
+
+def report(env, stall, plate):
+    return env.step(Command(report=(stall, plate)).to_action())[1]
+
+
+def follow(env, waypoints, speed=0.9):
+    """Drive through waypoints by the true pose, from rest to rest."""
+    route, place, now = RoundedPath(waypoints, 0.25), 0.0, 0.0
+    while place < route.length - 0.005:
+        pose = env.state.robot.pose
+        place = route.nearest(pose.x, pose.y, place - 0.2, place + 0.3)
+        now = min(speed, now + 0.2, 4 * (route.length - place) + 0.05)
+        hold(env, 1, now, turn_rate(route, place, pose, now, 1 / 15))
+    hold(env, 2)
+
+
+def kinds(env):
+    return [str(event.kind) for event in env.referee.sheet.events]
+
+
+def platepatrol(*words, cwd, **options):
+    """The command in a process of its own."""
+    return subprocess.run(
+        [*COMMAND, *map(str, words)],
+        cwd=cwd,
+        capture_output=True,
+        text=True,
+        timeout=200,
+        **options,
+    )
+
+
+def python(code, **options):
+    return subprocess.run(
+        [sys.executable, "-c", textwrap.dedent(code)],
+        capture_output=True,
+        text=True,
+        timeout=200,
+        **options,
+    )
+
+
+def json_lines(text):
+    return [json.loads(line) for line in text.splitlines()]
+
+
+def write_agent(path, act="pass", top="", name="Mine"):
+    """An agent that runs `act` in each frame, creeps forward, and finishes after five frames."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(
+        f"from platepatrol import Agent, Command\n{top}\n"
+        f"class {name}(Agent):\n"
+        "    camera_size = (32, 18)\n"
+        "    def act(self, observation):\n"
+        f"{textwrap.indent(act, ' ' * 8)}\n"
+        "        return Command(0.1, finished=observation['time'] > 0.3)\n",
+        encoding="utf-8",
+    )
+    return path
+
+
+def wait_until(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
