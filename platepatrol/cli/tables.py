@@ -48,7 +48,7 @@ def print_scorecard(result: "Result") -> None:
             if not stall.guess
             else "wrong"
             if stall.guess != stall.truth
-            else "panel not yet seen"
+            else "reported before it was seen close up"
         )
         table.add_row(
             f"P{stall.stall}",

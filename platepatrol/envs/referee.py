@@ -63,7 +63,7 @@ class Referee:
     def _mark(self, score: StallScore, plate: str) -> None:
         points = 0
         if score.stall not in self.seen_stalls:
-            kind, verdict = EventKind.PLATE_UNSEEN, "reported before its panel was seen"
+            kind, verdict = EventKind.PLATE_UNSEEN, "its panel has not yet been seen close up"
         elif plate != score.truth:
             kind, verdict = EventKind.PLATE_WRONG, "wrong"
         else:

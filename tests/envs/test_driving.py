@@ -1,4 +1,6 @@
 import math
+import sys
+from unittest.mock import MagicMock
 
 import gymnasium as gym
 import numpy as np
@@ -100,11 +102,14 @@ def test_make_vec():
     assert endings > 0
 
 
-def test_record_video(tmp_path):
-    pytest.importorskip("moviepy")
-    with gym.wrappers.RecordVideo(
-        gym.make(ID, render_mode="rgb_array"), str(tmp_path / "videos")
-    ) as env:
+def test_record_video(tmp_path, monkeypatch):
+    # RecordVideo hands its frames to MoviePy, which brings a GPL encoder; a mock takes them here.
+    moviepy = MagicMock()
+    for name in ("moviepy", "moviepy.video.io.ImageSequenceClip"):
+        monkeypatch.setitem(sys.modules, name, moviepy)
+    with gym.wrappers.RecordVideo(gym.make(ID, render_mode="rgb_array"), str(tmp_path / "videos")) as env:
         env.reset(seed=0)
         steps(env, 3, 0.3)
-    assert (tmp_path / "videos" / "rl-video-episode-0.mp4").stat().st_size > 10_000
+    (frames,), options = moviepy.ImageSequenceClip.call_args
+    assert (np.shape(frames), options) == ((4, 720, 1280, 3), {"fps": 15})
+    assert not np.array_equal(frames[0], frames[-1])

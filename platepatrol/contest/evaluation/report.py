@@ -82,7 +82,7 @@ def losses(record: Record) -> list[str]:
     for stall in record.stalls:
         if stall.guess and not stall.points:
             fault = (
-                "was reported unseen"
+                "was reported before it was seen close up"
                 if stall.guess == stall.truth
                 else f"is {stall.truth}, not {stall.guess}"
             )

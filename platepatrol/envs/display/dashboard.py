@@ -156,7 +156,8 @@ def _draw_stalls(area: Image, stalls: list[StallScore]) -> None:
             _verdict_colour(stall) if stall.guess else DIM,
         )
         if stall.guess:
-            note = f"+{stall.points}" if stall.points else f"is {stall.truth}"
+            fault = "too early" if stall.guess == stall.truth else f"is {stall.truth}"
+            note = f"+{stall.points}" if stall.points else fault
             write(
                 card,
                 note,
