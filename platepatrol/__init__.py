@@ -8,3 +8,4 @@ __all__ = ["Agent", "Briefing", "Command", "Observation", "Sketch"]
 
 gymnasium.register("PlatePatrol-v0", "platepatrol.envs.competition:PlatePatrolEnv")
 gymnasium.register("PlatePatrolDrive-v0", "platepatrol.envs.driving:DriveEnv")
+gymnasium.register("PlatePatrolSnapshot-v0", "platepatrol.envs.snapshot:SnapshotEnv")

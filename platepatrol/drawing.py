@@ -1,7 +1,9 @@
-"""Text on pictures, in the package's own font."""
+"""The colours, areas and text that the package's pictures are laid out with."""
 
 from functools import cache, lru_cache
+from typing import NamedTuple
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
@@ -9,6 +11,44 @@ from PIL import Image, ImageDraw, ImageFont
 from platepatrol import assets
 
 Colour = tuple[int, int, int]
+
+BACKGROUND, CARD = (20, 24, 32), (35, 41, 54)
+BRIGHT, DIM = (236, 240, 246), (140, 150, 170)
+GOOD, BAD = (96, 214, 140), (255, 112, 102)
+
+
+class Area(NamedTuple):
+    left: int
+    top: int
+    width: int
+    height: int
+
+    def of(self, picture: NDArray[np.uint8]) -> NDArray[np.uint8]:
+        return picture[self.top : self.top + self.height, self.left : self.left + self.width]
+
+    def fitted(self, width: int, height: int) -> "Area":
+        """The largest part of this area, in its middle, that has that shape."""
+        scale = min(self.width / width, self.height / height)
+        across, down = max(round(width * scale), 1), max(round(height * scale), 1)
+        return Area(
+            self.left + (self.width - across) // 2,
+            self.top + (self.height - down) // 2,
+            across,
+            down,
+        )
+
+    def paste(self, image: NDArray[np.uint8], picture: NDArray[np.uint8]) -> None:
+        """An RGB or grey image, as large as fits. A small one keeps its square pixels."""
+        area = self.fitted(image.shape[1], image.shape[0])
+        scale = area.height / len(image)
+        method = (
+            cv2.INTER_NEAREST_EXACT
+            if scale > 1
+            else cv2.INTER_LINEAR
+            if scale >= 0.5
+            else cv2.INTER_AREA
+        )
+        area.of(picture)[:] = np.atleast_3d(cv2.resize(image, area[2:], interpolation=method))
 
 
 def text_width(text: str, size: int) -> int:

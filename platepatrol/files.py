@@ -1,11 +1,13 @@
 """Writing files without losing anybody's work."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from platepatrol.errors import InputError
+
+STAGING = ".incoming"
 
 
 def check_writable(path: Path, *, overwrite: bool) -> None:
@@ -35,3 +37,40 @@ def atomic_path(path: Path) -> Iterator[Path]:
 def write_atomically(path: Path, content: bytes) -> None:
     with atomic_path(path) as scratch:
         scratch.write_bytes(content)
+
+
+def write_together(folder: Path, files: Mapping[str, bytes]) -> None:
+    """Write files out of sight, where no loader lists them, and then move them in, in order."""
+    staging = folder / STAGING
+    staging.mkdir(parents=True, exist_ok=True)
+    moves = {staging / f"{os.getpid()}-{n}": folder / name for n, name in enumerate(files)}
+    try:
+        for (scratch, path), content in zip(moves.items(), files.values(), strict=True):
+            scratch.write_bytes(content)
+            path.parent.mkdir(parents=True, exist_ok=True)
+        for scratch, path in moves.items():
+            scratch.replace(path)
+    except BaseException:
+        for scratch in moves:
+            scratch.unlink(missing_ok=True)
+        raise
+    finally:
+        with suppress(OSError):  # another program's files may be in it
+            staging.rmdir()
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Make the folder, and keep a second command out of it. A kill lets go of the lock too."""
+    from filelock import FileLock, Timeout
+
+    check_writable(folder / ".lock", overwrite=True)
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        hold = FileLock(folder / ".lock").acquire(blocking=False)
+    except Timeout:
+        raise InputError(
+            f"Another command is using {folder}. Wait for it, or choose another --out."
+        ) from None
+    with hold:
+        yield

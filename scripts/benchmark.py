@@ -1,8 +1,8 @@
 """Time Plate Patrol on this machine. Run it when nothing else is running.
 
-    python scripts/benchmark.py [renderers] [steps] [episode] [start] [isolation] [cores]
+    python scripts/benchmark.py [renderers] [steps] [episode] [start] [isolation] [cores] [collect]
 
-With no names, it runs them all, in about six minutes.
+With no names, it runs them all, in about eight minutes.
 """
 
 import math
@@ -98,13 +98,8 @@ def episode(count: int = 10) -> None:
         simulated = sum(play_here(arena, FIRST_SEED + n) for n in range(count))
         print(f"Scripted episodes: {simulated / (time.perf_counter() - began):.1f} times real time")
         simulated = play_here(arena, FIRST_SEED)
-    # Measured from a small parent, as a child begins with its parent's peak.
-    report_peak = (
-        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], capture_output=True); "
-    )
-    report_peak += "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
     run = [*COMMAND, "run", "--seed", str(FIRST_SEED)]
-    peak = int(subprocess.check_output([sys.executable, "-c", report_peak, *run])) * 1024 / 1e6
+    peak = peak_megabytes(run)
     wall = median(seconds(partial(quietly, run)) for _ in range(5))
     print(
         f"  platepatrol run: {wall:.2f} s from launch to scorecard for {simulated:.1f} simulated, "
@@ -170,13 +165,38 @@ def cores(count: int = 60) -> None:
     )
 
 
+def collect() -> None:
+    """The whole command, on every core, with the peak memory of its largest process."""
+    for kind, count in (("objects", 1000), ("objects", 10_000), ("plates", 400), ("scenes", 400)):
+        with tempfile.TemporaryDirectory() as folder:
+            began = time.perf_counter()
+            peak = peak_megabytes(
+                [*COMMAND, "collect", kind, "--count", str(count), "--out", folder]
+            )
+            print(
+                f"Collecting {count:,} {kind}: "
+                f"{count / (time.perf_counter() - began):.0f} a second, {peak:.0f} MB at most"
+            )
+
+
+def peak_megabytes(command: list[str]) -> float:
+    # Asked of a small parent, as a child begins with its parent's peak.
+    parent = (
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], capture_output=True, "
+        "check=True); "
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    return int(subprocess.check_output([sys.executable, "-c", parent, *command])) * 1024 / 1e6
+
+
 def play_here(arena: Arena, seed: int) -> float:
     return Episode(arena, LocalContestant(ScriptedAgent), "scripted", seed).play().time
 
 
 def main() -> None:
     parts: dict[str, Callable[[], None]] = {
-        part.__name__: part for part in (renderers, steps, episode, start, isolation, cores)
+        part.__name__: part
+        for part in (renderers, steps, episode, start, isolation, cores, collect)
     }
     if not set(sys.argv[1:]) <= set(parts):
         sys.exit(__doc__)

@@ -4,22 +4,30 @@ python scripts/make_pictures.py
 """
 
 import math
+import tempfile
 from pathlib import Path
 
 import cv2
 import numpy as np
 from PIL import Image
 
+from platepatrol import assets
 from platepatrol.agents.scripted import ScriptedAgent
 from platepatrol.contest.contestant import LocalContestant
 from platepatrol.contest.episode import Arena, Episode
 from platepatrol.contest.settings import Settings
 from platepatrol.contest.viewing.live import Audience, play_for
+from platepatrol.datasets.collecting.running import CONTACT_SHEET, collect
+from platepatrol.datasets.snapshots.album import Album
+from platepatrol.datasets.snapshots.screen import Shot, draw_screen
 from platepatrol.envs.competition import PlatePatrolEnv
 from platepatrol.envs.render.camera import Camera
+from platepatrol.envs.snapshot import SnapshotEnv
 from platepatrol.envs.world.world import FRAME_RATE
 from platepatrol.geometry import Pose
 from platepatrol.optics import Intrinsics
+from platepatrol.perception.edges import find_edges, orientations_of
+from platepatrol.perception.objects.classifier import NaiveBayesClassifier
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
 SEED = 2
@@ -74,7 +82,30 @@ def photograph_town() -> None:
     Image.fromarray(np.vstack([whole, np.hstack(close_ups)])).save(IMAGES / "town.webp", quality=88)
 
 
+def photograph_snapshot_window() -> None:
+    with SnapshotEnv() as env, tempfile.TemporaryDirectory() as folder:
+        album = Album(Path(folder))
+        for seed in range(7):
+            image, info = env.reset(seed=seed, options={"subject": env.labels[(seed + 3) % 4]})
+            stages = find_edges(image)
+            saved = album.add(stages, info["label"])
+        classifier = NaiveBayesClassifier.load(assets.MEADOW_MODEL)
+        shot = Shot(
+            stages, classifier.explain(stages.edges, orientations_of(stages.edges)), info["label"]
+        )
+        screen = draw_screen(image, info["label"], "", env.labels, album, shot, f"Saved {saved}")
+    Image.fromarray(screen).save(IMAGES / "snapshot.webp", quality=88)
+
+
+def collect_scenes() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        collect("scenes", 8, folder, seed=SEED)
+        Image.open(Path(folder, CONTACT_SHEET)).save(IMAGES / "scenes.webp", quality=85)
+
+
 if __name__ == "__main__":
     IMAGES.mkdir(exist_ok=True)
     record_run()
     photograph_town()
+    photograph_snapshot_window()
+    collect_scenes()

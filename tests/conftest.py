@@ -5,6 +5,7 @@ import pytest
 from click.testing import CliRunner
 
 from platepatrol.envs.competition import PlatePatrolEnv
+from tests.helpers import Cluster
 
 os.environ["SDL_VIDEODRIVER"] = "dummy"
 
@@ -26,6 +27,24 @@ def empty_env():
 def full_env():
     with PlatePatrolEnv() as env:
         yield env
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    pytest.importorskip("distributed")
+    cluster = Cluster(tmp_path)
+    yield cluster
+    cluster.stop()
+
+
+@pytest.fixture(scope="session")
+def snapshots(tmp_path_factory):
+    """80 collected snapshots: 40 to train on, 20 to test and 20 held out. Not to be changed."""
+    from platepatrol.datasets.collecting.running import collect
+
+    folder = tmp_path_factory.mktemp("snapshots")
+    collect("objects", 80, folder, seed=7)
+    return folder
 
 
 @pytest.fixture

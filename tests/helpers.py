@@ -1,15 +1,21 @@
 import json
+import os
 import subprocess
 import sys
 import textwrap
 import time
+import uuid
+from contextlib import suppress
 from pathlib import Path
+
+import psutil
 
 from platepatrol import Command
 from platepatrol.agents.steering import turn_rate
 from platepatrol.geometry import RoundedPath
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
+MARK = "PLATEPATROL_TEST_MARK"
 COMMAND = [sys.executable, "-P", "-m", "platepatrol"]
 
 
@@ -83,3 +89,59 @@ def wait_until(condition, seconds=90):
     while not condition():
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.02)
+
+
+def marked(tmp_path):
+    """An environment by which a command's descendants and scratch files can be found."""
+    (tmp_path / "scratch").mkdir(exist_ok=True)
+    return os.environ | {MARK: uuid.uuid4().hex, "TMPDIR": str(tmp_path / "scratch")}
+
+
+def survivors(environment):
+    found = []
+    for process in psutil.process_iter():
+        with suppress(psutil.Error):
+            if process.environ().get(MARK) == environment[MARK]:
+                found.append(process.cmdline())
+    return found
+
+
+class Cluster:
+    """A real Dask scheduler and its workers, all on this machine's loopback address."""
+
+    OPTIONS = (
+        "--host",
+        "127.0.0.1",
+        "--no-dashboard",
+        "--dashboard-address",
+        "127.0.0.1:0",
+        "--scheduler-file",
+        "scheduler.json",
+    )
+
+    def __init__(self, folder):
+        self.folder, self.environment, self.processes = folder, marked(folder), []
+        self.start([sys.executable, "-m", "dask", "scheduler", "--port", "0", *self.OPTIONS])
+
+    @property
+    def address(self):
+        file = self.folder / "scheduler.json"
+        wait_until(lambda: file.exists() and file.read_text().endswith("}"))
+        return json.loads(file.read_text())["address"]
+
+    def add_worker(self):
+        return self.start(
+            [sys.executable, "-m", "dask", "worker", "--nthreads", "1", "--no-nanny", *self.OPTIONS]
+        )
+
+    def start(self, command):
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        self.processes.append(
+            subprocess.Popen(command, cwd=self.folder, env=self.environment, **quiet)
+        )
+        return self.processes[-1]
+
+    def stop(self):
+        for process in self.processes:
+            process.kill()
+            process.wait()

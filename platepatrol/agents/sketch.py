@@ -4,10 +4,9 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from platepatrol.drawing import Colour, text_width, write
+from platepatrol.drawing import BACKGROUND, Colour, text_width, write
 
 YELLOW = (255, 214, 10)
-_INK = (20, 24, 32)
 _TEXT_SIZE = 20
 _MASK_OPACITY = 0.55
 _FRACTION_BITS = 4
@@ -63,7 +62,7 @@ class Sketch:
                 left = max(min(left, self._canvas.shape[1] - width), 0)
                 at = at[0], at[1] + height / self._scale
             cv2.rectangle(
-                self._canvas, (left, bottom - height), (left + width, bottom - 1), _INK, -1
+                self._canvas, (left, bottom - height), (left + width, bottom - 1), BACKGROUND, -1
             )
             write(self._canvas, line, (left + 6, bottom - height + 3), _TEXT_SIZE, colour)
 

@@ -4,11 +4,14 @@ from typing import Any
 
 import click
 
+from platepatrol.cli.classify import classify
+from platepatrol.cli.collect import collect
 from platepatrol.cli.evaluate import evaluate
 from platepatrol.cli.new_agent import new_agent
 from platepatrol.cli.read import read
 from platepatrol.cli.replay import replay
 from platepatrol.cli.run import play, run
+from platepatrol.cli.snapshot import snapshot
 from platepatrol.cli.train import train
 from platepatrol.errors import InputError
 
@@ -33,7 +36,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[run, new_agent, evaluate, replay, play, read, train],
+    commands=[run, new_agent, evaluate, replay, play, read, snapshot, collect, train, classify],
     context_settings={
         "help_option_names": ["-h", "--help"],
         "show_default": True,

@@ -7,11 +7,9 @@ from pathlib import Path
 import click
 
 from platepatrol.cli import options
-from platepatrol.cli.terminal import print_json, progress_bar, say
+from platepatrol.cli.terminal import print_json, progress_bar, resumable, say
 from platepatrol.contest.settings import Limits, Settings
 from platepatrol.errors import InputError
-
-_INTERRUPTED = 130
 
 
 def _checked_limit(context: click.Context, option: click.Parameter, value: float) -> float:
@@ -38,14 +36,8 @@ _limit = partial(click.option, type=float, callback=_checked_limit)
     metavar="DIR",
     help="Where results are kept and resumed from.",
 )
-@click.option(
-    "--jobs",
-    type=click.IntRange(1, 512),
-    metavar="N",
-    show_default="all cores",
-    help="Episodes at a time.",
-)
-@click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster instead.")
+@options.jobs
+@options.scheduler
 @options.renderer
 @options.track
 @_limit(
@@ -91,6 +83,7 @@ def evaluate(
     from platepatrol.contest.evaluation.grades import summary
     from platepatrol.contest.evaluation.seeds import parse_seeds
     from platepatrol.contest.evaluation.store import GRADES, REPORT
+    from platepatrol.parallel import Workers
 
     limits = Limits(
         load_seconds=load_limit,
@@ -98,22 +91,17 @@ def evaluate(
         memory_gb=memory_limit,
         output_mb=output_limit,
     )
-    try:
-        with progress_bar() as progress:
-            standings = running.evaluate(
-                agents,
-                parse_seeds(seeds),
-                out,
-                settings=Settings(renderer=renderer, track=track),
-                limits=limits,
-                jobs=jobs,
-                scheduler=scheduler,
-                progress=partial(progress, "Episodes"),
-                notice=say,
-            )
-    except KeyboardInterrupt:
-        say(f"Stopped. The results so far are in {out}, and the same command goes on from there.")
-        sys.exit(_INTERRUPTED)
+    with resumable(out), progress_bar() as progress:
+        standings = running.evaluate(
+            agents,
+            parse_seeds(seeds),
+            out,
+            settings=Settings(renderer=renderer, track=track),
+            limits=limits,
+            workers=Workers(jobs=jobs, scheduler=scheduler),
+            progress=partial(progress, "Episodes"),
+            notice=say,
+        )
     if as_json:
         for standing in standings:
             print_json(summary(standing))

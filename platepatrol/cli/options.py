@@ -1,8 +1,13 @@
 """Options that several commands share."""
 
+import re
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import click
+
+from platepatrol.envs.rules import checked_camera_size
 
 PATH = click.Path(path_type=Path, readable=False)
 
@@ -35,3 +40,62 @@ save_replay = click.option(
 no_traffic = click.option(
     "--no-traffic", is_flag=True, help="Leave out pedestrians and the truck; unranked."
 )
+jobs = click.option(
+    "--jobs",
+    type=click.IntRange(1, 512),
+    metavar="N",
+    show_default="all cores",
+    help="Processes to use.",
+)
+scheduler = click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster instead.")
+edges = click.option("--edges", is_flag=True, help="The images are edge images already.")
+features = click.option(
+    "--features", type=PATH, metavar="FILE.py", help="Functions of your own to use as features."
+)
+classifier = click.option(
+    "--classifier",
+    type=PATH,
+    metavar="FILE.py",
+    help="A class of your own, with train and classify.",
+)
+
+
+def _parse_size(
+    context: click.Context, option: click.Parameter, text: str | None
+) -> tuple[int, int] | None:
+    if text is None:
+        return None
+    if not (match := re.fullmatch(r"([0-9]{1,9})\s*[xX,]\s*([0-9]{1,9})", text.strip())):
+        raise click.BadParameter("give a width and a height, like 640x480.")
+    return checked_camera_size((int(match[1]), int(match[2])))
+
+
+def size(default: str) -> Callable[[Any], Any]:
+    return click.option(
+        "--size", callback=_parse_size, metavar="WxH", show_default=default, help="Of the camera."
+    )
+
+
+object_model = click.option(
+    "--model", type=PATH, metavar="FILE", help="From `train objects`, in place of the shipped one."
+)
+classifier_data = click.option(
+    "--data",
+    type=PATH,
+    metavar="DIR",
+    help="Pictures for --classifier to train on, in train/<label>/.",
+)
+
+
+def check_one_classifier(
+    own: Path | None, *, data: Path | None = None, **ours: Path | None
+) -> None:
+    """Refuse options that would be passed over in silence."""
+    if own and (given := [name for name, value in ours.items() if value]):
+        raise click.UsageError(
+            f"--{given[0]} is for the built-in classifier. Leave out it or --classifier."
+        )
+    if data and not own:
+        raise click.UsageError(
+            "--data is for --classifier. For the built-in one, use `train objects` and --model."
+        )

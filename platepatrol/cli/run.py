@@ -98,8 +98,7 @@ def run(
         check_writable(save_replay, overwrite=overwrite)
     with ExitStack() as stack:
         audience = _audience(stack, watch, video, save_frames, overwrite)
-        if as_json:
-            stack.enter_context(stdout_to_stderr())
+        stack.enter_context(stdout_to_stderr(as_json))
         stack.enter_context(compiling_announced())
         stack.enter_context(chdir(Path.cwd()))  # to come back from the agent's own folder
         say(f"Driving {entrant.name} on {load_track(settings.track).name}, seed {seed}.")

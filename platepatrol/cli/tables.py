@@ -1,6 +1,6 @@
 """The scorecard and the leaderboard, as text."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from rich import box
@@ -13,6 +13,8 @@ from platepatrol.envs import rules
 if TYPE_CHECKING:
     from platepatrol.contest.evaluation.leaderboard import Standing
     from platepatrol.contest.result import Result
+    from platepatrol.datasets.snapshots.training import Scores
+    from platepatrol.perception.objects.classifier import NaiveBayesClassifier
 
 _MOST_PENALTIES = 12
 _ENDINGS = {
@@ -116,3 +118,62 @@ def print_leaderboard(standings: Sequence["Standing"]) -> None:
             console.print(
                 f"{standing.agent} failed on seed {failed.seed}: {reason}", soft_wrap=True
             )
+
+
+def _figures(first: str, *names: str) -> Table:
+    """A column of text, then columns of numbers."""
+    columns = (Column(Text(name), justify="right", no_wrap=True) for name in names)
+    return Table(
+        Column(first, overflow="fold"),
+        *columns,
+        box=box.SIMPLE_HEAD,
+        padding=(0, 1, 0, 0),
+        pad_edge=False,
+    )
+
+
+def print_counts(counts: Mapping[str, Mapping[str, int]]) -> None:
+    if len(counts) == 1:
+        ((group, classes),) = counts.items()
+        _console().print(
+            f"{group.capitalize()}:",
+            ", ".join(f"{name}\N{NO-BREAK SPACE}{n:,}" for name, n in classes.items()),
+        )
+        return
+    labels = list(next(iter(counts.values())))
+    table = _figures("", *labels, "all")
+    for group, classes in counts.items():
+        table.add_row(
+            group, *(f"{classes[label]:,}" for label in labels), f"{sum(classes.values()):,}"
+        )
+    _console().print(table)
+
+
+def print_feature_table(classifier: "NaiveBayesClassifier") -> None:
+    table = _figures("P(feature | label)", *classifier.labels)
+    for feature, chances in zip(
+        classifier.features, classifier.feature_probabilities.T, strict=True
+    ):
+        table.add_row(
+            feature.describe(), *(Text(f"{p:.2f}", "bold" if p > 0.5 else "dim") for p in chances)
+        )
+    _console().print(table)
+
+
+def print_scores(split: str, scores: "Scores") -> None:
+    table = _figures(f"On {split}/", "Precision", "Recall", "F1", "Pictures")
+    rows = zip(
+        scores.labels,
+        scores.precision,
+        scores.recall,
+        scores.f1,
+        scores.confusion.sum(axis=1),
+        strict=True,
+    )
+    for label, *shares, pictures in rows:
+        table.add_row(label, *(f"{share:.3f}" for share in shares), str(pictures))
+    console = _console()
+    console.print(table)
+    console.print(
+        f" Accuracy {scores.accuracy:.1%}: {scores.confusion.trace()} of {scores.confusion.sum()}\n"
+    )

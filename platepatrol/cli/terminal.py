@@ -1,10 +1,12 @@
 """Talking to the terminal. Results go to standard output, and everything else to standard error."""
 
 import os
+import signal
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
+from pathlib import Path
 from typing import Any
 
 import click
@@ -23,17 +25,30 @@ def print_json(value: Any) -> None:
 
 
 @contextmanager
-def stdout_to_stderr() -> Iterator[None]:
-    """Keep whatever an agent prints, even from C, out of the JSON."""
+def stdout_to_stderr(wanted: bool) -> Iterator[None]:
+    """Keep whatever a user's code prints, even from C, out of the JSON."""
+    if not wanted:
+        yield
+        return
     sys.stdout.flush()
     original = os.dup(1)
     os.dup2(2, 1)
     try:
-        yield
+        with redirect_stdout(sys.stderr):
+            yield
     finally:
         sys.stdout.flush()
         os.dup2(original, 1)
         os.close(original)
+
+
+@contextmanager
+def resumable(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        say(f"Stopped. What is done is in {folder}, and the same command goes on from there.")
+        sys.exit(128 + signal.SIGINT)
 
 
 @contextmanager

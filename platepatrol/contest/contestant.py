@@ -4,22 +4,18 @@ import bdb
 import random
 import sys
 import time
-import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Protocol
 
 import numpy as np
 
 from platepatrol.agents import Agent, Briefing, Command, Observation
 from platepatrol.contest.result import Status
+from platepatrol.envs.render.scene import Image
 from platepatrol.envs.rules import checked_camera_size
 from platepatrol.errors import InputError
-
-_LONGEST_MESSAGE = 8000
-_PACKAGE = str(Path(__file__).parents[1])
-_MACHINERY = (str(Path(__file__).parent), contextmanager.__code__.co_filename, "<frozen importlib")
+from platepatrol.user_code import explain
 
 
 class AgentError(Exception):
@@ -32,6 +28,8 @@ class AgentError(Exception):
 
 class Contestant(Protocol):
     thinking_seconds: float
+    canvas: Image | None
+    """Where to draw its next frame, if that saves it a copy."""
 
     def load(self) -> tuple[int, int]:
         """Make the agent, and return the size of its camera."""
@@ -48,6 +46,7 @@ class LocalContestant:
         self._make_agent = make_agent
         self.agent: Agent | None = None
         self.thinking_seconds = 0.0
+        self.canvas: Image | None = None
 
     def load(self) -> tuple[int, int]:
         _seed_generators(0)
@@ -70,7 +69,7 @@ class LocalContestant:
                     "End every path through it with `return Command(speed, turn)`."
                 )
         self.thinking_seconds += time.perf_counter() - began
-        return Command(command.speed, command.turn, command.report, command.finished)
+        return command
 
 
 @contextmanager
@@ -80,31 +79,7 @@ def blamed_on_agent() -> Iterator[None]:
     except bdb.BdbQuit:  # leaving the debugger is no fault of the agent's
         raise KeyboardInterrupt from None
     except (Exception, SystemExit) as error:
-        message = _explain(error).rstrip().encode(errors="replace").decode()
-        if len(message) > _LONGEST_MESSAGE:
-            message = (
-                f"{message[: _LONGEST_MESSAGE // 2]}\n...\n{message[-_LONGEST_MESSAGE // 2 :]}"
-            )
-        raise AgentError(message) from error
-
-
-def _explain(error: BaseException) -> str:
-    """A known mistake in a line, and anything else as the agent's own part of the traceback."""
-    report = traceback.TracebackException.from_exception(error)
-    frames = [
-        f
-        for f in report.stack
-        if not f.filename.startswith(_MACHINERY) and f.name != "import_module"
-    ]
-    own = [
-        frame
-        for frame in frames
-        if not frame.filename.startswith(_PACKAGE) and frame.filename != "<string>"
-    ]
-    if isinstance(error, InputError):
-        return f"{error} ({own[-1].filename}, line {own[-1].lineno})" if own else str(error)
-    report.stack = traceback.StackSummary.from_list(frames)
-    return "".join(report.format())
+        raise AgentError(explain(error)) from error
 
 
 def _seed_generators(seed: int) -> None:

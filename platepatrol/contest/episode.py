@@ -4,7 +4,8 @@ import zlib
 from collections.abc import Callable, Iterator
 from typing import Self
 
-from platepatrol.agents import Agent, Briefing, Observation
+from platepatrol.agents import Agent, Observation
+from platepatrol.agents.briefings import briefing_for
 from platepatrol.agents.oracle import OracleAgent
 from platepatrol.contest.contestant import AgentError, Contestant, LocalContestant
 from platepatrol.contest.replay import Replay
@@ -13,8 +14,7 @@ from platepatrol.contest.settings import Settings
 from platepatrol.envs import rules
 from platepatrol.envs.competition import PlatePatrolEnv
 from platepatrol.envs.scoresheet import IGNORED_REPORTS, EventKind
-from platepatrol.envs.world.robot import CAMERA_AHEAD, CAMERA_HEIGHT
-from platepatrol.envs.world.world import FRAME_RATE, Moment
+from platepatrol.envs.world.world import Moment
 from platepatrol.errors import InputError
 
 
@@ -79,13 +79,14 @@ class Episode:
             return
         try:
             # Drawn from what the agent is about to see, so its generators tell it nothing more.
-            self._contestant.reset(self._briefing(), zlib.crc32(self.observation["camera"]))
+            self._contestant.reset(briefing_for(self.env), zlib.crc32(self.observation["camera"]))
             while not self.env.referee.sheet.ending:
                 seen = self.observation
                 command = self._contestant.act(
                     {name: array.copy() for name, array in seen.items()} if pristine else seen
                 )
                 yield seen
+                self.env.draw_next_frame_in(self._contestant.canvas)
                 self.observation, *_ = self.env.step(command.to_action())
                 if self.env.state.frame == len(self._moments):
                     self._moments.append(self.env.state.moment())
@@ -131,16 +132,6 @@ class Episode:
             self.camera_size,
             self.env.referee.sheet.events,
             self._moments,
-        )
-
-    def _briefing(self) -> Briefing:
-        return Briefing(
-            stalls=tuple(stall.number for stall in self.env.track.stalls),
-            time_limit=rules.TIME_LIMIT,
-            frame_time=1 / FRAME_RATE,
-            intrinsics=self.env.intrinsics,
-            camera_height=CAMERA_HEIGHT,
-            camera_ahead=CAMERA_AHEAD,
         )
 
 

@@ -57,7 +57,7 @@ def train_plate_reader(
     )
     for path in (out, curves, confusion):
         check_writable(path, overwrite=overwrite)
-    if not all(find_spec(name) for name in ("tensorflow", "keras", "matplotlib")):
+    if not all(find_spec(name) for name in ("tensorflow", "keras")):
         raise InputError(
             'Training needs the "train" extra. In the checkout, run: pip install ".[train]"'
         )

@@ -29,19 +29,26 @@ def plot_curves(history: Mapping[str, Sequence[float]], path: Path) -> None:
 
 def plot_confusion(counts: NDArray[np.int64], labels: Sequence[str], path: Path) -> None:
     """Rows are the truth. The colours are logarithmic, so that rare mistakes show."""
-    figure = Figure(figsize=(8.5, 8.5), layout="constrained")
+    side, text_size = (8.5, 6) if len(labels) > 12 else (5, 12)
+    figure = Figure(figsize=(side, side), layout="constrained")
     axes = figure.subplots()
     axes.imshow(counts, cmap="Blues", norm=LogNorm(0.5, max(counts.max(), 1)))
     for truth, guess in np.argwhere(counts):
         colour = "white" if counts[truth, guess] > np.sqrt(counts.max()) else "black"
         axes.text(
-            guess, truth, str(counts[truth, guess]), ha="center", va="center", size=6, color=colour
+            guess,
+            truth,
+            str(counts[truth, guess]),
+            ha="center",
+            va="center",
+            size=text_size,
+            color=colour,
         )
-    axes.set_xticks(range(len(labels)), list(labels))
-    axes.set_yticks(range(len(labels)), list(labels))
+    axes.set_xticks(range(len(labels)), list(labels), parse_math=False)
+    axes.set_yticks(range(len(labels)), list(labels), parse_math=False)
     accuracy = counts.trace() / counts.sum()
     axes.set(
-        xlabel="read as",
+        xlabel="taken for",
         ylabel="truth",
         title=f"{accuracy:.2%} right, of {counts.sum():,} held out",
     )

@@ -49,13 +49,18 @@ def encode_action(speed: float, turn: float, report: Report | None, *, finished:
     }
 
 
+def checked_shares(values: Any, count: int, name: str) -> list[float]:
+    """Values beyond -1 and 1 are held to them."""
+    array = np.asarray(values)
+    if array.shape != (count,) or array.dtype.kind not in "fiu" or not np.isfinite(array).all():
+        raise InputError(f"{name} must be {count} finite numbers from -1 to 1, not {values!r}.")
+    return [_clip(share) for share in array.tolist()]
+
+
 def decode_drive(drive: Any) -> tuple[float, float]:
-    """Speed in m/s and turn in rad/s. Values beyond -1 and 1 are held to them."""
-    values = np.asarray(drive)
-    if values.shape != (2,) or values.dtype.kind not in "fiu" or not np.isfinite(values).all():
-        raise InputError(f"`drive` must be two finite numbers from -1 to 1, not {drive!r}.")
-    speed, turn = values.tolist()
-    return _clip(speed) * MAX_SPEED, _clip(turn) * MAX_TURN
+    """Speed in m/s and turn in rad/s."""
+    speed, turn = checked_shares(drive, 2, "`drive`")
+    return speed * MAX_SPEED, turn * MAX_TURN
 
 
 def decode_action(action: Mapping[str, Any]) -> tuple[float, float, Report | None, bool]:

@@ -9,9 +9,10 @@ from gymnasium import spaces
 
 from platepatrol.envs import rules
 from platepatrol.envs.actions import action_space, decode_action
+from platepatrol.envs.base import Info
 from platepatrol.envs.render.scene import Image
 from platepatrol.envs.scoresheet import EventKind
-from platepatrol.envs.town import Info, TownEnv
+from platepatrol.envs.town import TownEnv
 from platepatrol.envs.world.track import Track
 
 
@@ -43,7 +44,7 @@ class PlatePatrolEnv(TownEnv[dict[str, Any], Mapping[str, Any]]):
         super().__init__(camera_size, renderer, track, traffic, render_mode)
         self.action_space = action_space()
         self.observation_space = spaces.Dict(
-            camera=spaces.Box(0, 255, (self.intrinsics.height, self.intrinsics.width, 3), np.uint8),
+            camera=self._camera_space(),
             time=spaces.Box(0.0, rules.TIME_LIMIT, (), np.float64),
         )
 

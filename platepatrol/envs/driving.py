@@ -4,14 +4,14 @@ import math
 from os import PathLike
 
 import numpy as np
-from gymnasium import spaces
 from numpy.typing import NDArray
 
 from platepatrol.envs.actions import decode_drive, drive_space
+from platepatrol.envs.base import Info
 from platepatrol.envs.coverage import RoadCoverage
 from platepatrol.envs.render.scene import Image
 from platepatrol.envs.scoresheet import EventKind
-from platepatrol.envs.town import Info, TownEnv
+from platepatrol.envs.town import TownEnv
 from platepatrol.envs.world.tile import ROAD_WIDTH, TILE_SIZE
 from platepatrol.envs.world.track import Track
 from platepatrol.geometry import Pose
@@ -58,9 +58,7 @@ class DriveEnv(TownEnv[Image, NDArray[np.float32]]):
     ) -> None:
         super().__init__(camera_size, renderer, track, traffic, render_mode)
         self.action_space = drive_space()
-        self.observation_space = spaces.Box(
-            0, 255, (self.intrinsics.height, self.intrinsics.width, 3), np.uint8
-        )
+        self.observation_space = self._camera_space()
         self._roads = [
             Pose(*self.track.grid.centre(cell), side.heading)
             for cell, tile in self.track.tiles.items()

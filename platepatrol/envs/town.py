@@ -4,14 +4,13 @@ import copy
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
-from numbers import Integral
 from os import PathLike
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
-import gymnasium
 import numpy as np
 from gymnasium.utils import EzPickle
 
+from platepatrol.envs.base import Acted, CameraEnv, Info, Observed
 from platepatrol.envs.referee import Referee
 from platepatrol.envs.render.renderers import make_renderer
 from platepatrol.envs.render.scene import Image, View
@@ -21,17 +20,12 @@ from platepatrol.envs.world.robot import BODY_SIZE, RobotState, camera_intrinsic
 from platepatrol.envs.world.stage import Stage
 from platepatrol.envs.world.track import Track
 from platepatrol.envs.world.track_file import load_track
-from platepatrol.envs.world.world import FRAME_RATE, World
+from platepatrol.envs.world.world import World, WorldState
 from platepatrol.errors import InputError
 from platepatrol.geometry import Pose
 
 if TYPE_CHECKING:
     from platepatrol.envs.display.dashboard import Dashboard
-    from platepatrol.envs.display.window import Window
-
-Info = dict[str, Any]
-Observed = TypeVar("Observed")
-Acted = TypeVar("Acted")
 
 
 @dataclass(frozen=True)
@@ -43,7 +37,7 @@ class SavedState:
     attributes: dict[str, Any]
 
 
-class TownEnv(gymnasium.Env[Observed, Acted], EzPickle, ABC):
+class TownEnv(CameraEnv[Observed, Acted], EzPickle, ABC):
     """
     Arguments:
         camera_size  (width, height), each from 8 to 4096; the view is 135 degrees across
@@ -55,7 +49,6 @@ class TownEnv(gymnasium.Env[Observed, Acted], EzPickle, ABC):
     `reset(options={"start": (x, y, heading)})` stands the robot there, in metres and radians.
     """
 
-    metadata = {"render_modes": ["rgb_array", "human"], "render_fps": FRAME_RATE}  # noqa: RUF012
     _changing: tuple[str, ...] = ("state", "referee", "_trail", "_np_random", "_np_random_seed")
 
     def __init__(
@@ -67,25 +60,19 @@ class TownEnv(gymnasium.Env[Observed, Acted], EzPickle, ABC):
         render_mode: str | None,
     ) -> None:
         EzPickle.__init__(self, camera_size, renderer, track, traffic, render_mode)
-        if render_mode not in (None, *self.metadata["render_modes"]):
-            raise InputError(f"No render mode {render_mode!r}. Use 'rgb_array' or 'human'.")
-        self.render_mode = render_mode
-        self.intrinsics = camera_intrinsics(*checked_camera_size(camera_size))
+        super().__init__(camera_intrinsics(*checked_camera_size(camera_size)), render_mode)
         track = load_track(track)
         self.track = track if traffic else track.without_traffic()
         self.stage = Stage(self.track)
         self.renderer = make_renderer(renderer, self.stage.scene)
         self._world = World(self.track)
-        self._window: Window | None = None
+        self._canvas: Image | None = None
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observed, Info]:
-        super().reset(seed=None if seed is None else checked_seed(seed))
-        if unknown := set(options or {}) - {"start"}:
-            raise InputError(f"No reset option {unknown.pop()!r}. The only one is 'start'.")
-        start = (options or {}).get("start")
-        self.state = self._world.begin(self.np_random)
+        start = self._seed(seed, options, ["start"]).get("start")
+        self.state = WorldState.draw(self.track, self.np_random)
         self._begin(None if start is None else checked_start(start, self.track))
         self.stage.show_plates(self.state.plates)
         return self._observe(), self._info()
@@ -96,8 +83,7 @@ class TownEnv(gymnasium.Env[Observed, Acted], EzPickle, ABC):
     def close(self) -> None:
         self._world.close()
         self.renderer.close()
-        if self._window:
-            self._window.close()
+        super().close()
 
     def save_state(self) -> SavedState:
         """Saving changes nothing. The state can be pickled, and restored any number of times."""
@@ -113,6 +99,10 @@ class TownEnv(gymnasium.Env[Observed, Acted], EzPickle, ABC):
         vars(self).update(copy.deepcopy(saved.attributes))
         self.stage.show_plates(self.state.plates)
         return self._observe()
+
+    def draw_next_frame_in(self, canvas: Image | None) -> None:
+        """Make the next observation in this array, in place of a new one."""
+        self._canvas = canvas
 
     def camera_image(self) -> Image:
         return self.renderer.colour(self.state.robot.camera(self.intrinsics))
@@ -137,7 +127,8 @@ class TownEnv(gymnasium.Env[Observed, Acted], EzPickle, ABC):
 
     def _observe(self) -> Observed:
         self.stage.show(self.state.moment())
-        image = self.camera_image()
+        image = self.renderer.colour(self.state.robot.camera(self.intrinsics), self._canvas)
+        self._canvas = None
         if self.render_mode == "human":
             self._show(self.picture(image))
         return self._observation(image)
@@ -156,20 +147,6 @@ class TownEnv(gymnasium.Env[Observed, Acted], EzPickle, ABC):
         from platepatrol.envs.display.dashboard import Dashboard
 
         return Dashboard(self.track, self.stage.scene)
-
-    def _show(self, picture: Image) -> None:
-        if self._window is None:
-            from platepatrol.envs.display.window import Window
-
-            self._window = Window(FRAME_RATE)
-        self._window.show(picture)
-
-
-def checked_seed(seed: Any) -> int:
-    """Gymnasium refuses numpy's integers, which dataset libraries seed with."""
-    if not isinstance(seed, Integral) or int(seed) < 0:
-        raise InputError(f"A seed is a whole number from 0 up, not {seed!r}.")
-    return int(seed)
 
 
 def checked_start(start: Any, track: Track) -> Pose:

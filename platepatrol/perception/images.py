@@ -2,11 +2,13 @@
 
 import warnings
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
 import PIL.Image
 import PIL.ImageOps
+from numpy.typing import NDArray
 
 from platepatrol.errors import InputError
 from platepatrol.perception.colours import Image
@@ -15,6 +17,9 @@ SUFFIXES = frozenset(
     {".png", ".jpg", ".jpeg", ".bmp", ".webp", ".tif", ".tiff", ".gif", ".ppm", ".pgm"}
 )
 MAX_MEGAPIXELS = 120
+
+# For flat colours, this is both the quickest and about the smallest.
+_QUICK_PNG = (cv2.IMWRITE_PNG_COMPRESSION, 1, cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_NONE)
 
 
 def images_in(folder: Path) -> list[Path]:
@@ -59,6 +64,17 @@ def _as_rgb(image: PIL.Image.Image) -> Image:
         paper = PIL.Image.new("RGBA", image.size, "white")
         image = PIL.Image.alpha_composite(paper, image.convert("RGBA"))
     return np.array(image.convert("RGB"))
+
+
+def load_grey(path: Path | str) -> Image:
+    """A grey file's own levels, or a colour one's brightness."""
+    return np.asarray(cv2.cvtColor(load_image(path), cv2.COLOR_RGB2GRAY), np.uint8)
+
+
+def png_bytes(image: NDArray[Any]) -> bytes:
+    """Of RGB, grey or 16-bit grey."""
+    pixels = cv2.cvtColor(image, cv2.COLOR_RGB2BGR) if image.ndim == 3 else image
+    return cv2.imencode(".png", pixels, _QUICK_PNG)[1].tobytes()
 
 
 def check_rgb(image: Image) -> None:

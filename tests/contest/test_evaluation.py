@@ -1,22 +1,24 @@
 """Whole evaluations, through the command."""
 
 import csv
-import os
 import shutil
 import signal
 import subprocess
-import sys
-import uuid
-from contextlib import suppress
 from pathlib import Path
 
-import psutil
 import pytest
 
-from tests.helpers import COMMAND, json_lines, platepatrol, wait_until, write_agent
+from tests.helpers import (
+    COMMAND,
+    json_lines,
+    marked,
+    platepatrol,
+    survivors,
+    wait_until,
+    write_agent,
+)
 
 STORED = Path(__file__).parents[1] / "stored"
-MARK = "PLATEPATROL_TEST_MARK"
 WANDER = "return Command(random.random(), np.random.uniform(-3, 3), finished=next(FRAMES) > 25)"
 WANDER_IMPORTS = "import itertools, random, time\nimport numpy as np\nFRAMES = itertools.count()"
 FAILURES = {
@@ -50,21 +52,6 @@ def results(folder):
 def count(folder):
     path = folder / "results.jsonl"
     return path.read_text().count("\n") if path.exists() else 0
-
-
-def marked(tmp_path):
-    """An environment by which a command's descendants and scratch files can be found."""
-    (tmp_path / "scratch").mkdir(exist_ok=True)
-    return os.environ | {MARK: uuid.uuid4().hex, "TMPDIR": str(tmp_path / "scratch")}
-
-
-def survivors(environment):
-    found = []
-    for process in psutil.process_iter():
-        with suppress(psutil.Error):
-            if process.environ().get(MARK) == environment[MARK]:
-                found.append(process.cmdline())
-    return found
 
 
 def evaluate(folder, *words, **options):
@@ -160,50 +147,22 @@ def test_a_killed_evaluation_resumes_to_the_same_results_on_any_number_of_jobs(
     assert results(tmp_path / "results") == expected
 
 
-def test_a_cluster_gives_the_same_results_though_a_worker_is_killed(unbroken, tmp_path):
-    pytest.importorskip("distributed")
+def test_a_cluster_gives_the_same_results_though_a_worker_is_killed(unbroken, tmp_path, cluster):
     agent, expected = unbroken
     # A copy that is gone before any episode is played, so that only shipped files can serve.
     shutil.copytree(agent.parent, tmp_path / "team", ignore=shutil.ignore_patterns("results"))
-    local = [
-        "--host",
-        "127.0.0.1",
-        "--no-dashboard",
-        "--dashboard-address",
-        "127.0.0.1:0",
-        "--scheduler-file",
-        "scheduler.json",
-    ]
-    quiet = {
-        "cwd": tmp_path,
-        "env": marked(tmp_path),
-        "stdout": subprocess.DEVNULL,
-        "stderr": subprocess.DEVNULL,
-    }
-    dask, processes = [sys.executable, "-m", "dask"], []
-    try:
-        processes.append(subprocess.Popen([*dask, "scheduler", "--port", "0", *local], **quiet))
-        file = tmp_path / "scheduler.json"
-        wait_until(lambda: file.exists() and file.read_text().endswith("}"))
-        address = json_lines(file.read_text().replace("\n", ""))[0]["address"]
-        words = ["evaluate", "team/wander.py", "--seeds", "0:14", "--scheduler", address]
-        processes.append(client := subprocess.Popen([*COMMAND, *words], **quiet))
-        wait_until(lambda: list(tmp_path.glob("results/agents/wander*.zip")))
-        shutil.rmtree(tmp_path / "team")
-        processes += [
-            subprocess.Popen([*dask, "worker", "--nthreads", "1", "--no-nanny", *local], **quiet)
-            for _ in range(2)
-        ]
-        wait_until(lambda: count(tmp_path / "results") >= 4)
-        processes[-1].kill()
-        assert count(tmp_path / "results") < 14
-        assert client.wait(120) == 0
-    finally:
-        for process in processes:
-            process.kill()
-            process.wait()
+    words = ["evaluate", "team/wander.py", "--seeds", "0:14", "--scheduler", cluster.address]
+    client = cluster.start([*COMMAND, *words])
+    wait_until(lambda: list(tmp_path.glob("results/agents/wander*.zip")))
+    shutil.rmtree(tmp_path / "team")
+    doomed, _ = cluster.add_worker(), cluster.add_worker()
+    wait_until(lambda: count(tmp_path / "results") >= 4)
+    doomed.kill()
+    assert count(tmp_path / "results") < 14
+    assert client.wait(120) == 0
     assert results(tmp_path / "results") == expected
-    wait_until(lambda: not survivors(quiet["env"]), 10)
+    cluster.stop()
+    wait_until(lambda: not survivors(cluster.environment), 10)
 
 
 def test_late_teams_and_changed_agents_rerun_only_themselves(tmp_path):
@@ -259,3 +218,17 @@ def test_a_folder_of_somebody_elses_files_is_left_alone(cli, tmp_path):
     (tmp_path / "grades.csv").write_text("mine")
     assert "Choose another --out" in cli("evaluate", "random", "--out", ".").stderr
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+
+
+def test_frames_are_an_evaluated_agents_to_keep(tmp_path):
+    act = (
+        "image = observation['camera']\n"
+        "KEPT.append((image[4:], image[4:].copy()))\n"
+        "assert all((view == copy).all() for view, copy in KEPT)\n"
+        "assert len(KEPT) < 2 or (KEPT[-1][0] != KEPT[-2][0]).any()\n"
+        "if observation['time'] == 1: del KEPT[:2]\n"
+        "return Command(turn=2, finished=observation['time'] > 2)"
+    )
+    write_agent(tmp_path / "hoarder.py", act, "KEPT = []")
+    evaluate(tmp_path, "hoarder.py", "--seeds", "0")
+    assert [row["error"] for row in results(tmp_path / "results")] == [None]

@@ -41,7 +41,7 @@ def up(name):
 
 @pytest.fixture
 def viewer(monkeypatch):
-    monkeypatch.setattr(viewer_module, "FRAME_RATE", 1000)
+    monkeypatch.setattr("platepatrol.envs.display.window.FRAME_RATE", 1000)
     with Viewer() as viewer:
         pygame.event.clear()
         yield viewer

@@ -107,7 +107,9 @@ def test_record_video(tmp_path, monkeypatch):
     moviepy = MagicMock()
     for name in ("moviepy", "moviepy.video.io.ImageSequenceClip"):
         monkeypatch.setitem(sys.modules, name, moviepy)
-    with gym.wrappers.RecordVideo(gym.make(ID, render_mode="rgb_array"), str(tmp_path / "videos")) as env:
+    with gym.wrappers.RecordVideo(
+        gym.make(ID, render_mode="rgb_array"), str(tmp_path / "videos")
+    ) as env:
         env.reset(seed=0)
         steps(env, 3, 0.3)
     (frames,), options = moviepy.ImageSequenceClip.call_args

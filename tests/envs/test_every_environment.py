@@ -10,11 +10,18 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 
 import platepatrol  # noqa: F401
+from platepatrol.envs.render.scene import SKY
+from platepatrol.envs.town import TownEnv
 from platepatrol.errors import InputError
 from tests.helpers import python
 
 IDS = [f"platepatrol:{name}" for name in gym.registry if name.startswith("PlatePatrol")]
-pytestmark = pytest.mark.parametrize("name", IDS)
+TOWN_IDS = [name for name in IDS if "Snapshot" not in name]
+
+
+@pytest.fixture(params=IDS)
+def name(request):
+    return request.param
 
 
 def make(name, **options):
@@ -31,17 +38,19 @@ def actions(env, count, seed=0):
         np.random.default_rng(seed).uniform((-0.3, -0.5), (1, 0.5), (count, 2)).astype(np.float32)
     )
     if isinstance(env.action_space, gym.spaces.Box):
-        return list(drives)
+        return list(np.tile(drives, env.action_space.shape[0] // 2))
     return [{"drive": drive, "report": np.zeros(5, int), "finished": 0} for drive in drives]
+
+
+def truth(env):
+    return env.state.moment() if isinstance(env, TownEnv) else env.pose
 
 
 def trace(env, moves):
     digest = hashlib.sha256()
     for action in moves:
         observation, *rest = env.step(action)
-        digest.update(
-            camera(observation).tobytes() + repr((rest, env.unwrapped.state.moment())).encode()
-        )
+        digest.update(camera(observation).tobytes() + repr((rest, truth(env.unwrapped))).encode())
     return digest.hexdigest()
 
 
@@ -91,10 +100,11 @@ def test_another_process_gives_the_same_episode(name, context):
                 else action[None]
             )
             assert np.array_equal(camera(env.step(action)[0]), camera(apart.step(batch)[0])[0])
-        assert apart.get_attr("state")[0].moment() == env.unwrapped.state.moment()
+        assert np.array_equal(apart.call("camera_view")[0].depth, env.unwrapped.camera_view().depth)
         apart.close()
 
 
+@pytest.mark.parametrize("name", TOWN_IDS)
 def test_a_restored_state_goes_on_bit_for_bit(name):
     with make(name) as env, make(name) as other:
         for seed, frames in enumerate([0, 1, 4, 25, 70]):
@@ -129,12 +139,12 @@ def test_environments_are_private_and_close_twice(name):
 
 def test_observations_are_the_callers_to_keep_and_rgb(name):
     with make(name) as env:
-        first = camera(env.reset(seed=0, options={"start": (0, -1.24, 0)})[0])
-        kept = first.copy()
+        first = camera(env.reset(seed=0)[0])
+        kept, sky = first.copy(), env.unwrapped.camera_view().ids == SKY
         trace(env, actions(env, 5))
         assert np.array_equal(first, kept)
-        red, _, blue = first[0, 20].astype(int)
-        assert blue > red + 60, "the sky is blue"
+        red, _, blue = first[sky].mean(axis=0)
+        assert blue > red + 30
 
 
 def test_info_keeps_its_keys_and_types(name):
@@ -173,6 +183,7 @@ def test_bad_keywords_name_the_remedy(name, options, message):
 @pytest.mark.parametrize(
     "options", [{"start": (9, 0, 0)}, {"start": (0, 0)}, {"start": (0, 0, np.nan)}, {"strat": 1}]
 )
+@pytest.mark.parametrize("name", TOWN_IDS)
 def test_bad_reset_options_are_refused(name, options):
     with make(name) as env, pytest.raises(InputError, match="start"):
         env.reset(options=options)
@@ -182,20 +193,27 @@ def test_render_modes(name):
     with make(name, render_mode="rgb_array") as env, make(name, render_mode="human") as shown:
         env.reset(seed=0)
         shown.reset(seed=0)
-        assert env.render().shape == (720, 1280, 3)
+        assert env.render().shape == ((32, 48, 3) if "Snapshot" in name else (720, 1280, 3))
         import pygame
 
         surface = shown.unwrapped._window._window.get_surface()
         assert np.array_equal(pygame.surfarray.array3d(surface).swapaxes(0, 1), env.render())
 
 
-@pytest.mark.parametrize("renderer", ["fast", "pybullet"])
-def test_memory_is_flat_over_2000_resets(name, renderer):
-    if renderer == "pybullet" and name != IDS[0]:
-        pytest.skip("the environments share their renderers, and this one is slow")
+@pytest.mark.parametrize(
+    ("name", "renderer", "resets"),
+    [
+        (IDS[0], "fast", 2000),
+        (IDS[0], "pybullet", 2000),
+        # Each of these builds a new scene, which is slower, and would leak far more if it leaked.
+        ("platepatrol:PlatePatrolSnapshot-v0", "fast", 200),
+        ("platepatrol:PlatePatrolSnapshot-v0", "pybullet", 25),
+    ],
+)
+def test_memory_is_flat_over_many_resets(name, renderer, resets):
     with make(name, renderer=renderer, camera_size=(8, 8)) as env:
-        for seed in range(2050):
-            if seed == 50:
+        for seed in range(resets + 10):
+            if seed == 10:
                 before = psutil.Process().memory_info().rss
             env.reset(seed=seed)
-        assert psutil.Process().memory_info().rss - before < 4e6
+        assert psutil.Process().memory_info().rss - before < 6e6

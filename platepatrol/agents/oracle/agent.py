@@ -15,6 +15,9 @@ CATCH_UP = 3.0
 class OracleAgent(Agent):
     """Knows its pose, the plates and the traffic's future. It shows how fast a run can be."""
 
+    finishes_early = True
+    """As soon as it has every point, which is before it has driven up to the last car."""
+
     def attach(self, env: PlatePatrolEnv) -> None:
         """Call before `reset`."""
         self._env = env
@@ -33,7 +36,7 @@ class OracleAgent(Agent):
             ((s.stall, s.truth) for s in unreported if s.stall in referee.seen_stalls), None
         )
         is_done = referee.sheet.lap_done and len(unreported) == (report is not None)
-        if is_done or state.frame + 1 >= len(self._timetable):
+        if (is_done and self.finishes_early) or state.frame + 1 >= len(self._timetable):
             return Command(report=report, finished=True)
 
         pose = state.robot.pose

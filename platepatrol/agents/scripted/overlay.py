@@ -7,6 +7,7 @@ import numpy as np
 from platepatrol.agents.scripted import course
 from platepatrol.agents.scripted.locator import Locator
 from platepatrol.agents.sketch import Sketch
+from platepatrol.drawing import BRIGHT, Colour
 from platepatrol.envs.actions import Report
 from platepatrol.perception.ground import GroundCamera, Metres
 from platepatrol.perception.obstacles import Sighting
@@ -14,7 +15,6 @@ from platepatrol.perception.plates import Reading
 
 _EDGE, _MARKER, _ROUTE = (0, 210, 255), (255, 214, 10), (255, 122, 26)
 _PLATE, _PEDESTRIAN, _TRUCK = (96, 240, 140), (255, 90, 200), (255, 120, 90)
-_TEXT = (236, 240, 246)
 
 
 @dataclass
@@ -30,7 +30,7 @@ class Findings:
 def draw_findings(
     sketch: Sketch, findings: Findings, locator: Locator, camera: GroundCamera
 ) -> None:
-    def ground_line(points: Metres, colour: tuple[int, int, int]) -> None:
+    def ground_line(points: Metres, colour: Colour) -> None:
         ahead, left = points[points[:, 0] > camera.ahead + 0.03].T
         sketch.line(np.column_stack(camera.to_image(ahead, left)), colour)
 
@@ -53,5 +53,5 @@ def draw_findings(
             sketch.text(
                 f"P{reading.stall} {reading.text} {reading.confidence:.0%}", (left, top - 4), _PLATE
             )
-    sketch.text(findings.activity, colour=_TEXT)
+    sketch.text(findings.activity, colour=BRIGHT)
     sketch.text(f"Marker lines: {locator.lines_counted}", colour=_MARKER)

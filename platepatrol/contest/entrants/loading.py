@@ -4,8 +4,6 @@ import importlib
 import inspect
 import os
 import sys
-from importlib.machinery import SourceFileLoader
-from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from types import ModuleType
 
@@ -14,6 +12,7 @@ import cv2
 from platepatrol.agents import Agent
 from platepatrol.contest.entrants.naming import Entrant
 from platepatrol.errors import InputError
+from platepatrol.user_code import import_file
 
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
 
@@ -27,7 +26,7 @@ def make_agent(entrant: Entrant) -> Agent:
         os.chdir(entrant.folder)
         sys.path.insert(0, str(entrant.folder))
     module = (
-        _import_file(Path(entrant.module).absolute())
+        import_file(Path(entrant.module))
         if entrant.is_file
         else importlib.import_module(entrant.module)
     )
@@ -46,20 +45,6 @@ def make_agent(entrant: Entrant) -> Agent:
             f"{agent_class.__name__} is made without arguments. Give those of `__init__` defaults."
         ) from None
     return agent_class()
-
-
-def _import_file(path: Path) -> ModuleType:
-    if not path.is_file():
-        raise InputError(f"There is no {path.name} in {path.parent}. Put the agent's class in one.")
-    # Under its own name if that is free, so that a neighbour which imports it gets the same module.
-    is_free = path.stem.isidentifier() and path.stem not in {*sys.modules, *sys.stdlib_module_names}
-    name = path.stem if is_free else "platepatrol_entrant"
-    loader = SourceFileLoader(name, str(path))
-    spec = spec_from_file_location(name, path, loader=loader)
-    assert spec
-    module = sys.modules[name] = module_from_spec(spec)
-    loader.exec_module(module)
-    return module
 
 
 def _named_class(module: ModuleType, entrant: Entrant) -> type[Agent]:

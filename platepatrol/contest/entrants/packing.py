@@ -10,6 +10,7 @@ from platepatrol.contest.entrants.belongings import belongings
 from platepatrol.contest.entrants.naming import Entrant
 from platepatrol.errors import InputError
 from platepatrol.files import atomic_path
+from platepatrol.parallel import Parcel
 
 MAX_BYTES = 2_000_000_000
 
@@ -31,9 +32,10 @@ class Package:
         ).hexdigest()
         return f"{readable or 'agent'}-{digest[:8]}"
 
-    def archive_in(self, folder: Path) -> Path | None:
-        """None for an installed agent, which runs where it is."""
-        return folder / f"{self.label}.zip" if self.entrant.folder and not self.refusal else None
+    def parcel_in(self, folder: Path) -> Parcel | None:
+        """Its files as a zip. None for an installed agent, which runs where it is."""
+        is_copied = self.entrant.folder and not self.refusal
+        return Parcel(folder / f"{self.label}.zip") if is_copied else None
 
 
 def pack(entrant: Entrant, archives: Path) -> Package:
@@ -52,8 +54,8 @@ def pack(entrant: Entrant, archives: Path) -> Package:
     for name, content in contents.items():
         digest.update(repr((name, len(content))).encode() + content)
     package = Package(entrant, digest.hexdigest()[:16])
-    if (archive := package.archive_in(archives)) and not archive.exists():
-        with atomic_path(archive) as scratch, zipfile.ZipFile(scratch, "w") as file:
+    if (parcel := package.parcel_in(archives)) and not parcel.path.exists():
+        with atomic_path(parcel.path) as scratch, zipfile.ZipFile(scratch, "w") as file:
             for name, content in contents.items():
                 file.writestr(name.encode(errors="replace").decode(), content)
     return package

@@ -7,20 +7,19 @@ from pathlib import Path
 
 from platepatrol.contest.entrants.naming import resolve_all
 from platepatrol.contest.entrants.packing import pack
-from platepatrol.contest.evaluation.cluster import play_on_cluster
 from platepatrol.contest.evaluation.grades import write_grades
 from platepatrol.contest.evaluation.leaderboard import Standing, rank
-from platepatrol.contest.evaluation.local import play_locally, usable_cores
 from platepatrol.contest.evaluation.report import write_report
 from platepatrol.contest.evaluation.seeds import RandomSeeds
 from platepatrol.contest.evaluation.store import GRADES, REPORT, Store, Terms
-from platepatrol.contest.evaluation.worker import Task
+from platepatrol.contest.evaluation.worker import Task, end_hosts, play
 from platepatrol.contest.settings import Limits, Settings
 from platepatrol.envs import rules
+from platepatrol.envs.base import checked_seed
 from platepatrol.envs.render.renderers import check_renderer
-from platepatrol.envs.town import checked_seed
 from platepatrol.envs.world.track_file import load_track
 from platepatrol.errors import InputError
+from platepatrol.parallel import Workers, share_out
 
 
 def evaluate(
@@ -30,8 +29,7 @@ def evaluate(
     *,
     settings: Settings = Settings(),  # noqa: B008 - it is frozen
     limits: Limits = Limits(),  # noqa: B008
-    jobs: int | None = None,
-    scheduler: str | None = None,
+    workers: Workers = Workers(),  # noqa: B008
     progress: Callable[[int, int], None] = lambda done, total: None,
     notice: Callable[[str], None] = lambda text: None,
 ) -> list[Standing]:
@@ -70,12 +68,8 @@ def evaluate(
                 f"Playing {len(tasks):,} of {total:,} episodes. "
                 "A first run also compiles the renderer, for about 10 s."
             )
-            outcomes = (
-                play_on_cluster(tasks, store.archives, scheduler)
-                if scheduler
-                else play_locally(tasks, store.archives, jobs or usable_cores())
-            )
-            with closing(outcomes):
+            calls = ((task, task.package.parcel_in(store.archives)) for task in tasks)
+            with closing(share_out(play, calls, workers, clear_up=end_hosts)) as outcomes:
                 for done, outcome in enumerate(outcomes, total - len(tasks) + 1):
                     store.add(outcome)
                     progress(done, total)

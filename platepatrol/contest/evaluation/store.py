@@ -1,7 +1,7 @@
 """An evaluation's folder: what it was run with, and each result as it arrives."""
 
-import fcntl
 import os
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Self
 
@@ -13,7 +13,7 @@ from platepatrol.contest.evaluation.record import Outcome, Record
 from platepatrol.contest.evaluation.seeds import RandomSeeds
 from platepatrol.contest.settings import Limits
 from platepatrol.errors import InputError
-from platepatrol.files import check_writable, write_atomically
+from platepatrol.files import locked, write_atomically
 
 FORMAT_VERSION = 1
 RESULTS, SUPERSEDED, REPORT, GRADES = (
@@ -53,26 +53,16 @@ class Store:
                         f"{folder} holds a {name} that no evaluation here made. "
                         "Choose another --out."
                     )
-        check_writable(folder / EVALUATION_FILE, overwrite=True)
-        folder.mkdir(parents=True, exist_ok=True)
         self._terms = terms
 
     def __enter__(self) -> Self:
-        self._lock = (self.folder / ".lock").open("w")
-        try:
-            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        with ExitStack() as opening:
+            opening.enter_context(locked(self.folder))
             self._manifest = self._read_manifest()
             self.records = {(record.agent, record.seed): record for record in self._read_records()}
             self._save_manifest()
             self.tidy()
-        except BaseException as error:
-            self._lock.close()
-            if isinstance(error, BlockingIOError):
-                raise InputError(
-                    f"Another evaluation is using {self.folder}. Wait for it, "
-                    "or choose another --out."
-                ) from None
-            raise
+            self._lock = opening.pop_all()
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -1,7 +1,6 @@
 """The agent's side: answer the world's calls until it hangs up."""
 
 import faulthandler
-import mmap
 import os
 import signal
 from functools import partial
@@ -12,6 +11,7 @@ import numpy as np
 from platepatrol.contest.contestant import AgentError, LocalContestant
 from platepatrol.contest.entrants.loading import make_agent
 from platepatrol.contest.entrants.naming import Entrant
+from platepatrol.contest.isolation.shared_frames import SharedFrames
 
 SHOW_STACK = signal.SIGUSR1
 
@@ -23,23 +23,16 @@ def serve(entrant: Entrant, line: Connection, frame_file: int, log: int) -> None
     faulthandler.register(SHOW_STACK)
     contestant = LocalContestant(partial(make_agent, entrant))
     try:
-        width, height = contestant.load()
-        line.send((width, height))
-        line.send(contestant.reset(*line.recv()))  # type: ignore[func-returns-value]
-        frame = np.frombuffer(mmap.mmap(frame_file, width * height * 3), np.uint8).reshape(
-            height, width, 3
-        )
+        camera_size = contestant.load()
+        frames, slot = SharedFrames(frame_file, camera_size), 0
+        line.send(camera_size)
+        contestant.reset(*line.recv())
+        line.send(None)
         while True:
-            time = line.recv()
-            command = contestant.act({"camera": frame.copy(), "time": np.array(time)})
-            line.send(
-                (
-                    command.speed,
-                    command.turn,
-                    command.report,
-                    command.finished,
-                    contestant.thinking_seconds,
-                )
-            )
+            time = np.array(line.recv())
+            command = contestant.act({"camera": frames.frame_to_keep(slot), "time": time})
+            slot = frames.free_slot()
+            fields = command.speed, command.turn, command.report, command.finished
+            line.send((fields, slot, contestant.thinking_seconds))
     except AgentError as failure:
         line.send(failure)

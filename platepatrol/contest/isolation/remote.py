@@ -1,8 +1,8 @@
 """The world's side: an agent in another process, behind the same calls as one in this."""
 
 import contextlib
-import mmap
 import os
+import select
 import shutil
 import socket
 import subprocess
@@ -15,17 +15,22 @@ from multiprocessing.reduction import send_handle
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from platepatrol.agents import Briefing, Command, Observation
 from platepatrol.contest.contestant import AgentError
 from platepatrol.contest.entrants.loading import ONE_THREAD
 from platepatrol.contest.entrants.naming import Entrant
 from platepatrol.contest.isolation.protocol import Begin, Ending, Stop
+from platepatrol.contest.isolation.shared_frames import SharedFrames
 from platepatrol.contest.result import Status
 from platepatrol.contest.settings import Limits
+from platepatrol.envs.render.scene import Image
 
 _MEMORY_FOLDER = Path("/dev/shm")
+# Or glibc hands an agent's image-sized temporaries back to the system, and faults them in again.
+_KEEP_FREED_MEMORY = {
+    "MALLOC_MMAP_THRESHOLD_": str(16 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(32 << 20),
+}
 
 
 class HostLostError(Exception):
@@ -52,7 +57,7 @@ class Host:
             self._process = subprocess.Popen(
                 command,
                 pass_fds=[theirs.fileno()],
-                env=ONE_THREAD | dict(os.environ) | {"PYTHONHASHSEED": "0"},
+                env=ONE_THREAD | _KEEP_FREED_MEMORY | dict(os.environ) | {"PYTHONHASHSEED": "0"},
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 start_new_session=True,
@@ -97,18 +102,19 @@ class RemoteContestant:
         self._host, self._limits = host, limits
         self._ending: Ending | None = None
         self.thinking_seconds = 0.0
+        self.canvas: Image | None = None
         folder = _MEMORY_FOLDER if _MEMORY_FOLDER.is_dir() else None
         self._frame_file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115 - `finish` closes it
         self._line, theirs = Pipe()
+        self._waiter = select.poll()  # kept, as the connection's own `poll` builds one each time
+        self._waiter.register(self._line, select.POLLIN)
         with theirs:
             host.begin(Begin(entrant, limits), theirs, self._frame_file.fileno())
 
     def load(self) -> tuple[int, int]:
         width, height = self._answer(self._limits.load_seconds, "to load", "--load-limit")
-        self._frame_file.truncate(width * height * 3)
-        self._frame = np.frombuffer(mmap.mmap(self._frame_file.fileno(), 0), np.uint8).reshape(
-            height, width, 3
-        )
+        self._frames = SharedFrames(self._frame_file.fileno(), (width, height))
+        self.canvas = self._frames.frame(0)
         return width, height
 
     def reset(self, briefing: Briefing, seed: int) -> None:
@@ -116,11 +122,13 @@ class RemoteContestant:
         self._answer(self._limits.load_seconds, "in `reset`", "--load-limit")
 
     def act(self, observation: Observation) -> Command:
-        self._frame[:] = observation["camera"]
+        if observation["camera"] is not self.canvas:  # the first frame, which was drawn in a reset
+            self._frames.frame(0)[:] = observation["camera"]
         self._ask(float(observation["time"]))
-        *fields, self.thinking_seconds = self._answer(
+        fields, slot, self.thinking_seconds = self._answer(
             self._limits.act_seconds, "in one `act`", "--act-limit"
         )
+        self.canvas = self._frames.frame(slot)
         return Command(*fields)
 
     def finish(self, *, is_stuck: bool = False) -> Ending:
@@ -134,7 +142,7 @@ class RemoteContestant:
             self._line.send(question)
 
     def _answer(self, seconds: float, doing: str, option: str) -> Any:
-        if not self._line.poll(seconds):
+        if not self._waiter.poll(1000 * seconds):
             self.finish(is_stuck=True)
             message = (
                 f"The agent took over {seconds:g} s {doing}. Its log shows where. Speed it up, "

@@ -3,11 +3,10 @@
 from collections.abc import Callable
 from pathlib import Path
 
-import cv2
-
 from platepatrol.envs.render.scene import Image
 from platepatrol.errors import InputError
 from platepatrol.files import check_writable, write_atomically
+from platepatrol.perception.images import png_bytes
 
 
 def frame_saver(folder: Path, *, overwrite: bool) -> Callable[[int, Image], None]:
@@ -22,7 +21,6 @@ def frame_saver(folder: Path, *, overwrite: bool) -> Callable[[int, Image], None
     def save(number: int, image: Image) -> None:
         while earlier:
             earlier.pop().unlink(missing_ok=True)
-        png = cv2.imencode(".png", cv2.cvtColor(image, cv2.COLOR_RGB2BGR))[1]
-        write_atomically(folder / f"frame-{number:04}.png", png.tobytes())
+        write_atomically(folder / f"frame-{number:04}.png", png_bytes(image))
 
     return save

@@ -32,7 +32,7 @@ class KeyboardAgent(Agent):
     def hear(self, pressed: list[Key], held: set[str], *, closed: bool) -> None:
         self._held = held | {key.name for key in pressed}
         self._is_finishing |= closed or "escape" in self._held
-        for name, text in pressed:
+        for name, text, _ in pressed:
             if name == "backspace":
                 self._typed = self._typed[:-1]
             elif name in ("return", "enter"):

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from platepatrol.agents import Sketch
 from platepatrol.contest.replay import Replay
+from platepatrol.drawing import BRIGHT
 from platepatrol.envs.display.dashboard import Dashboard, camera_area
 from platepatrol.envs.render.renderers import make_renderer
 from platepatrol.envs.render.scene import Image
@@ -18,7 +19,6 @@ SKIP_FRAMES = 2 * FRAME_RATE
 
 _KEYS = "Space: {}  Left/Right: step  Up/Down: 2 s  N: next loss  Click: seek  Esc: close"
 _STEPS = {"right": 1, "left": -1, "up": SKIP_FRAMES, "down": -SKIP_FRAMES}
-_WHITE = (236, 240, 246)
 
 
 class Playback:
@@ -41,7 +41,7 @@ class Playback:
         image = self._renderer.colour(replay.moments[frame].robot.camera(self._intrinsics))
         picture = self._dashboard.draw(image, replay.scoresheet_at(frame), self._trail[: frame + 1])
         sketch = Sketch(camera_area(replay.camera_size).of(picture), replay.camera_size)
-        sketch.text(f"{result.agent}, seed {result.seed}", colour=_WHITE)
+        sketch.text(f"{result.agent}, seed {result.seed}", colour=BRIGHT)
         if result.error and frame == self.last_frame:
             sketch.text(f"Failed here, and scores {result.score}: {result.error.splitlines()[-1]}")
         return picture, image
@@ -65,7 +65,7 @@ class Playback:
             keys = _KEYS.format("play " if viewer.paused else "pause")
             pressed = viewer.show(*self.draw(frame), keys, frame / max(self.last_frame, 1))
             target = frame
-            for name, _ in pressed:
+            for name, *_ in pressed:
                 target = self._seek(name, target)
                 if name == "space":
                     viewer.paused = not viewer.paused

@@ -4,13 +4,11 @@ from typing import Self
 
 import numpy as np
 
-from platepatrol.drawing import text_width, write
-from platepatrol.envs.display.dashboard import BACKGROUND, BRIGHT, DIM, SIZE, Area, camera_area
-from platepatrol.envs.display.window import Key, Window
+from platepatrol.drawing import BACKGROUND, BRIGHT, DIM, Area, text_width, write
+from platepatrol.envs.display.dashboard import SIZE, camera_area
+from platepatrol.envs.display.window import Key, open_window
 from platepatrol.envs.render.scene import Image
 from platepatrol.envs.world.looks.vehicles import ROBOT_ORANGE
-from platepatrol.envs.world.world import FRAME_RATE
-from platepatrol.errors import InputError
 from platepatrol.perception.colours import to_hsv
 
 TIMELINE = Area(12, SIZE[1], SIZE[0] - 24, 8)
@@ -22,12 +20,7 @@ _TEXT_SIZE = 18
 
 class Viewer:
     def __init__(self) -> None:
-        self.window = Window(FRAME_RATE)
-        if not self.window.has_screen:
-            raise InputError(
-                "There is no display to open a window on. To watch without one, "
-                "use --video run.mp4."
-            )
+        self.window = open_window("To watch without one, use --video run.mp4.")
         self.paused = False
 
     def __enter__(self) -> Self:

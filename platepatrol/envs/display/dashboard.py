@@ -2,12 +2,22 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from platepatrol.drawing import Colour, text_width, write
+from platepatrol.drawing import (
+    BACKGROUND,
+    BAD,
+    BRIGHT,
+    CARD,
+    DIM,
+    GOOD,
+    Area,
+    Colour,
+    text_width,
+    write,
+)
 from platepatrol.envs.render.camera import Camera
 from platepatrol.envs.render.renderers import make_renderer
 from platepatrol.envs.render.scene import Image, Scene
@@ -18,17 +28,6 @@ from platepatrol.envs.world.world import FRAME_RATE
 from platepatrol.geometry import Point, Pose
 from platepatrol.optics import Intrinsics
 
-
-class Area(NamedTuple):
-    left: int
-    top: int
-    width: int
-    height: int
-
-    def of(self, picture: Image) -> Image:
-        return picture[self.top : self.top + self.height, self.left : self.left + self.width]
-
-
 SIZE = (1280, 720)
 _CAMERA_AREA = Area(12, 12, 848, 477)
 _COURSE_AREA = Area(872, 12, 396, 396)
@@ -37,9 +36,6 @@ _SCORE_AREA = Area(12, 501, 212, 207)
 _STALLS_AREA = Area(236, 501, 624, 136)
 _EVENTS_AREA = Area(236, 645, 624, 63)
 
-BACKGROUND, _CARD = (20, 24, 32), (35, 41, 54)
-BRIGHT, DIM = (236, 240, 246), (140, 150, 170)
-_GOOD, _BAD = (96, 214, 140), (255, 112, 102)
 _OVERSAMPLING = 2
 _CHASE_LAG = 6
 """The view from behind takes the mean heading of so many frames, and so swings smoothly."""
@@ -60,10 +56,9 @@ class Dashboard:
     def draw(self, camera_image: Image, sheet: Scoresheet, trail: Sequence[Pose]) -> Image:
         """`trail` is the robot's pose in every frame so far."""
         picture = self._blank.copy()
-        height, width, _ = camera_image.shape
-        _paste(camera_image, camera_area((width, height)).of(picture))
-        _paste(self._course_view(sheet, trail), _COURSE_AREA.of(picture))
-        _paste(self._chase_view(trail), _CHASE_AREA.of(picture))
+        _CAMERA_AREA.paste(camera_image, picture)
+        _COURSE_AREA.paste(self._course_view(sheet, trail), picture)
+        _CHASE_AREA.paste(self._chase_view(trail), picture)
         _draw_score(_SCORE_AREA.of(picture), sheet, (len(trail) - 1) / FRAME_RATE)
         _draw_stalls(_STALLS_AREA.of(picture), list(sheet.stalls.values()))
         _draw_events(_EVENTS_AREA.of(picture), sheet)
@@ -104,36 +99,21 @@ def _lens(area: Area, degrees: float) -> Intrinsics:
 
 
 def camera_area(camera_size: tuple[int, int]) -> Area:
-    """Where a camera's frame is shown: as large as fits, with its shape kept."""
-    left, top, width, height = _CAMERA_AREA
-    scale = min(width / camera_size[0], height / camera_size[1])
-    across, down = (max(round(side * scale), 1) for side in camera_size)
-    return Area(left + (width - across) // 2, top + (height - down) // 2, across, down)
-
-
-def _paste(image: Image, area: Image) -> None:
-    scale = len(area) / len(image)
-    method = (
-        cv2.INTER_NEAREST_EXACT
-        if scale > 1
-        else cv2.INTER_LINEAR
-        if scale >= 0.5
-        else cv2.INTER_AREA
-    )
-    area[:] = cv2.resize(image, area.shape[1::-1], interpolation=method)
+    """Where a camera's frame is shown."""
+    return _CAMERA_AREA.fitted(*camera_size)
 
 
 def _draw_score(card: Image, sheet: Scoresheet, time: float) -> None:
-    card[:] = _CARD
+    card[:] = CARD
     score = str(sheet.score)
     write(card, "SCORE", (16, 12), 18, DIM)
-    write(card, score, (14, 32), 64, _GOOD if sheet.score == sheet.max_score else BRIGHT)
+    write(card, score, (14, 32), 64, GOOD if sheet.score == sheet.max_score else BRIGHT)
     write(card, f"/{sheet.max_score}", (18 + text_width(score, 64), 59), 32, DIM)
     lost = sum(event.points for event in sheet.penalties)
     rows = (
         ("Time", f"{time:.1f} s", BRIGHT),
-        ("Lap", "done" if sheet.lap_done else "not yet", _GOOD if sheet.lap_done else DIM),
-        ("Penalties", str(lost or "none"), _BAD if lost else DIM),
+        ("Lap", "done" if sheet.lap_done else "not yet", GOOD if sheet.lap_done else DIM),
+        ("Penalties", str(lost or "none"), BAD if lost else DIM),
     )
     for row, (name, value, colour) in enumerate(rows):
         write(card, name, (16, 114 + 28 * row), 20, DIM)
@@ -146,7 +126,7 @@ def _draw_stalls(area: Image, stalls: list[StallScore]) -> None:
     for index, stall in enumerate(stalls):
         row, column = divmod(index, columns)
         card = Area(column * width, row * height, width - gap, height - gap).of(area)
-        card[:] = _CARD
+        card[:] = CARD
         write(card, f"P{stall.stall}", (12, 7), 18, DIM)
         write(
             card,
@@ -168,13 +148,13 @@ def _draw_stalls(area: Image, stalls: list[StallScore]) -> None:
 
 
 def _draw_events(card: Image, sheet: Scoresheet) -> None:
-    card[:] = _CARD
+    card[:] = CARD
     for row, event in enumerate(sheet.events[-2:]):
-        colour = _GOOD if event.points > 0 else _BAD if event.points < 0 else BRIGHT
+        colour = GOOD if event.points > 0 else BAD if event.points < 0 else BRIGHT
         points = f"{event.points:+}" if event.points else ""
         write(card, f"{event.time:5.1f} s", (12, 9 + 25 * row), 18, DIM)
         write(card, f"{points:>3}  {event.text}", (88, 9 + 25 * row), 18, colour)
 
 
 def _verdict_colour(stall: StallScore) -> Colour:
-    return _GOOD if stall.points else _BAD if stall.guess else BRIGHT
+    return GOOD if stall.points else BAD if stall.guess else BRIGHT

@@ -1,9 +1,11 @@
 """A pygame window that shows pictures at a steady rate, and says what keys and mouse are doing."""
 
 import os
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from platepatrol.envs.render.scene import Image
+from platepatrol.envs.world.world import FRAME_RATE
+from platepatrol.errors import InputError
 
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
 import pygame
@@ -16,15 +18,16 @@ class Key(NamedTuple):
     """Such as "space", "left" or "a"."""
     text: str
     """What it types, if anything."""
+    is_repeat: bool
+    """Whether it is only still being held."""
 
 
 class Window:
     """Opens with its first picture. Once its user has closed it, it shows nothing more."""
 
-    def __init__(self, frame_rate: int) -> None:
+    def __init__(self) -> None:
         pygame.display.init()
         pygame.key.set_repeat(*_REPEAT_MILLISECONDS)
-        self._frame_rate = frame_rate
         self._clock = pygame.time.Clock()
         self._window: pygame.Window | None = None
         self.closed = False
@@ -35,11 +38,11 @@ class Window:
         self.pressed_at: tuple[float, float] | None = None
         """The same, if the mouse's button has been down since the picture before."""
 
-    @property
-    def has_screen(self) -> bool:
-        """False if SDL found no display, and fell back on drawing to nowhere unasked."""
-        nowhere = pygame.display.get_driver() in ("offscreen", "dummy")
-        return not nowhere or "SDL_VIDEODRIVER" in os.environ
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
 
     def show(self, picture: Image) -> list[Key]:
         """Returns the keys pressed since the last picture."""
@@ -56,7 +59,7 @@ class Window:
             image if area.size == size else pygame.transform.smoothscale(image, area.size), area
         )
         self._window.flip()
-        self._clock.tick(self._frame_rate)
+        self._clock.tick(FRAME_RATE)
         return self._read_events(area, size[0] / max(area.width, 1))
 
     def close(self) -> None:
@@ -74,11 +77,23 @@ class Window:
                     event.type == pygame.MOUSEBUTTONDOWN and event.button == pygame.BUTTON_LEFT
                 )
             elif event.type == pygame.KEYDOWN:
-                keys.append(Key(pygame.key.name(event.key), event.unicode))
-                self.held.add(keys[-1].name)
+                name = pygame.key.name(event.key)
+                keys.append(Key(name, event.unicode, is_repeat=name in self.held))
+                self.held.add(name)
             elif event.type == pygame.KEYUP:
                 self.held.discard(pygame.key.name(event.key))
             elif event.type in (pygame.QUIT, pygame.WINDOWCLOSE):
                 self.close()
         self.pressed_at = self.cursor if clicked or pygame.mouse.get_pressed()[0] else None
         return keys
+
+
+def open_window(remedy: str) -> Window:
+    """A window that somebody can see. With no display, SDL would draw to nowhere unasked."""
+    window = Window()
+    if (
+        pygame.display.get_driver() in ("offscreen", "dummy")
+        and "SDL_VIDEODRIVER" not in os.environ
+    ):
+        raise InputError(f"There is no display to open a window on. {remedy}")
+    return window

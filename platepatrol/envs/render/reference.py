@@ -36,8 +36,12 @@ class PyBulletRenderer:
         self._object_ids = np.full(max(self._bodies) + 2, SKY, np.int32)
         self._object_ids[self._bodies] = [part.object_id for part in scene.parts]
 
-    def colour(self, camera: Camera) -> Image:
-        return self._capture(camera)[0]
+    def colour(self, camera: Camera, out: Image | None = None) -> Image:
+        colour = self._capture(camera)[0]
+        if out is None:
+            return colour
+        out[:] = colour
+        return out
 
     def view(self, camera: Camera) -> View:
         colour, buffer, bodies = self._capture(camera)

@@ -91,7 +91,8 @@ class View:
 
 
 class Renderer(Protocol):
-    def colour(self, camera: Camera) -> Image: ...
+    def colour(self, camera: Camera, out: Image | None = None) -> Image:
+        """In a new array, or in `out`, which must be contiguous."""
 
     def view(self, camera: Camera) -> View: ...
 

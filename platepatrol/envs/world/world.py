@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -53,6 +54,26 @@ class WorldState:
     frame: int = 0
     touched: frozenset[str] = frozenset()
 
+    @classmethod
+    def draw(cls, track: Track, random: np.random.Generator) -> Self:
+        """Everything that varies between episodes is drawn from `random`."""
+
+        def own_stream() -> np.random.Generator:
+            # So that what the robot does to one of them never changes another's draws.
+            return np.random.default_rng(random.integers(2**63))
+
+        plates = {
+            stall.number: "".join(slot[random.integers(len(slot))] for slot in PLATE_SLOTS)
+            for stall in track.stalls
+        }
+        shift = random.uniform(-1, 1, 3) * (START_SHIFT, START_SHIFT, START_TWIST)
+        return cls(
+            plates,
+            RobotState.at_rest(Pose(*(shift + track.start).tolist())),
+            [Pedestrian(crossing, own_stream()) for crossing in track.pedestrian_crossings],
+            [Truck(truck_route(track), own_stream())] if track.truck_loop else [],
+        )
+
     @property
     def time(self) -> float:
         return self.frame / FRAME_RATE
@@ -70,28 +91,7 @@ class World:
     """Built once for a track; an episode's own part of it is a `WorldState`."""
 
     def __init__(self, track: Track) -> None:
-        self.track = track
         self._physics = Physics(track)
-        self._truck_routes = [truck_route(track)] if track.truck_loop else []
-
-    def begin(self, random: np.random.Generator) -> WorldState:
-        """Everything that varies between episodes is drawn from `random`."""
-
-        def own_stream() -> np.random.Generator:
-            # So that what the robot does to one of them never changes another's draws.
-            return np.random.default_rng(random.integers(2**63))
-
-        plates = {
-            stall.number: "".join(slot[random.integers(len(slot))] for slot in PLATE_SLOTS)
-            for stall in self.track.stalls
-        }
-        shift = random.uniform(-1, 1, 3) * (START_SHIFT, START_SHIFT, START_TWIST)
-        return WorldState(
-            plates,
-            RobotState.at_rest(Pose(*(shift + self.track.start).tolist())),
-            [Pedestrian(crossing, own_stream()) for crossing in self.track.pedestrian_crossings],
-            [Truck(route, own_stream()) for route in self._truck_routes],
-        )
 
     def advance(self, state: WorldState, speed: float, turn: float) -> list[Contact]:
         """Hold a command for one frame, and return every contact made on the way."""

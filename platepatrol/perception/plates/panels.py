@@ -82,12 +82,12 @@ def _trace_outline(gaps: NDArray[np.intp], blue: Image) -> Corners | None:
     """Fit a line to each side, and follow it up and down for as long as blue lies beside it."""
     widths = gaps[:, 2] - gaps[:, 1]
     width = np.sort(widths)[len(widths) // 2]
-    rows, starts, ends = gaps[abs(widths - width) <= 0.08 * width + 1].T
+    rows, lefts, rights = gaps[abs(widths - width) <= 0.08 * width + 1].T
     if rows[-1] - rows[0] < MIN_HEIGHT // 4:
         return None
     every_row, middle = np.arange(len(blue)), rows[len(rows) // 2]
     sides = []
-    for columns, outward in ((starts, -1), (ends, 1)):
+    for columns, outward in ((lefts, -1), (rights, 1)):
         slope, intercept = np.polyfit(rows, columns - 0.5, 1)
         beside = np.rint(slope * every_row + intercept + outward * (1.5 + 0.02 * width)).astype(
             np.intp
@@ -96,9 +96,11 @@ def _trace_outline(gaps: NDArray[np.intp], blue: Image) -> Corners | None:
         is_blue[1:-1] |= is_blue[:-2] & is_blue[2:]  # one noisy pixel does not end the side
         breaks = np.concatenate([[-1], np.flatnonzero(~is_blue), [len(blue)]])
         after = np.searchsorted(breaks, middle)
-        sides.append(
-            [(slope * y + intercept, y) for y in (breaks[after - 1] + 0.5, breaks[after] - 0.5)]
-        )
+        ends = np.array([breaks[after - 1] + 0.5, breaks[after] - 0.5])
+        across = slope * ends + intercept
+        if across.min() < 1 or across.max() > blue.shape[1] - 2:
+            return None  # this side leans out of the picture, so its end is not known
+        sides.append(np.column_stack([across, ends]))
     (top_left, bottom_left), (top_right, bottom_right) = sides
     heights = bottom_left[1] - top_left[1], bottom_right[1] - top_right[1]
     if (

@@ -76,5 +76,5 @@ def most_likely(probabilities: Probabilities) -> tuple[str, float]:
 
 def _limited(probabilities: Probabilities, allowed: NDArray[np.bool_]) -> Probabilities:
     """A character that is surely of the wrong kind leaves no confidence, rather than a guess."""
-    kept = (probabilities + 1e-4) * allowed
+    kept = (probabilities + 1e-5) * allowed
     return np.asarray(kept / kept.sum(axis=1, keepdims=True))

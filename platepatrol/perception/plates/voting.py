@@ -11,7 +11,7 @@ _NEARNESS_POWER = 3
 
 
 class PlateVote:
-    """Each frame votes on each character, with a weight that grows with the panel's size."""
+    """Each frame votes on each character, weighted by its confidence and the panel's size."""
 
     def __init__(self) -> None:
         self._tally = np.zeros((len(PLATE_SLOTS), len(ALPHABET)))
@@ -24,7 +24,7 @@ class PlateVote:
     def add(self, reading: Reading) -> None:
         height = 1.0 if reading.corners is None else panel_height(reading.corners)
         self.closest_height = max(self.closest_height, height)
-        weight = height**_NEARNESS_POWER
+        weight = height**_NEARNESS_POWER * reading.confidence
         self._tally += weight * np.log(reading.probabilities + 1e-12)
         self._weight += weight
         # A mean, so that staring at one blurred frame does not make it certain.

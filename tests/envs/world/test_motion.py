@@ -7,26 +7,28 @@ import pytest
 
 from platepatrol.envs.world.robot import RobotState
 from platepatrol.envs.world.track_file import load_track
-from platepatrol.envs.world.world import World
+from platepatrol.envs.world.world import World, WorldState
 from platepatrol.geometry import Pose, wrap_angle
+
+CLASSIC = load_track("classic")
 
 
 @pytest.fixture(scope="module")
 def world():
-    world = World(load_track("classic"))
+    world = World(CLASSIC)
     yield world
     world.close()
 
 
-def in_the_open(world, heading=0.0):
-    state = world.begin(np.random.default_rng(0))
+def in_the_open(heading=0.0):
+    state = WorldState.draw(CLASSIC, np.random.default_rng(0))
     state.robot = RobotState.at_rest(Pose(20, 0, heading))
     return state
 
 
 @pytest.mark.parametrize("heading", [0, 0.7, 2, -2.5])
 def test_the_robot_holds_a_fast_corner_on_any_heading(world, heading):
-    state = in_the_open(world, heading)
+    state = in_the_open(heading)
     for speed, turn in [(0.3, 0), (0.6, 0), (0.9, 0), *[(1.0, 5.0)] * 20]:
         before = state.robot.pose
         world.advance(state, speed, turn)
@@ -35,7 +37,7 @@ def test_the_robot_holds_a_fast_corner_on_any_heading(world, heading):
 
 
 def test_the_tyres_limit_what_a_command_achieves(world):
-    state = in_the_open(world)
+    state = in_the_open()
     world.advance(state, 1.5, 0)
     assert 0.3 < state.robot.forward_speed < 0.87 * 9.81 / 15
     for _ in range(6):
@@ -44,17 +46,17 @@ def test_the_tyres_limit_what_a_command_achieves(world):
 
 
 def test_without_grip_the_robot_goes_nowhere():
-    world = World(load_track("classic"))
+    world = World(CLASSIC)
     world._physics._bullet.changeDynamics(0, -1, lateralFriction=0)
-    state = in_the_open(world)
+    state = in_the_open()
     for _ in range(15):
         world.advance(state, 1.0, 0)
     assert state.robot.pose.x == pytest.approx(20, abs=0.005)
     assert min(state.robot.wheel_speeds) > 30
 
 
-def test_each_seed_draws_plates_and_a_start_within_bounds(world):
-    states = [world.begin(np.random.default_rng(seed)) for seed in range(200)]
+def test_each_seed_draws_plates_and_a_start_within_bounds():
+    states = [WorldState.draw(CLASSIC, np.random.default_rng(seed)) for seed in range(200)]
     plates = [plate for state in states for plate in state.plates.values()]
     assert all(re.fullmatch(r"[A-Z]{2}\d{2}", plate) for plate in plates)
     assert len(set("".join(plates))) == 36
@@ -65,8 +67,8 @@ def test_each_seed_draws_plates_and_a_start_within_bounds(world):
     assert 0.08 < np.mean([bool(state.pedestrians[0].crossed) for state in states]) < 0.25
 
 
-def test_pedestrians_cross_turn_and_wait(world):
-    for walker in world.begin(np.random.default_rng(1)).pedestrians:
+def test_pedestrians_cross_turn_and_wait():
+    for walker in WorldState.draw(CLASSIC, np.random.default_rng(1)).pedestrians:
         poses = [(walker.advance(0.01), walker.pose)[1] for _ in range(6000)]
         assert (min(abs(p.x) for p in poses), max(abs(p.x) for p in poses)) == pytest.approx(
             (1.0, 1.44)
@@ -86,8 +88,8 @@ def test_pedestrians_cross_turn_and_wait(world):
             assert shortest - 0.03 < min(times) <= max(times) < longest + 0.03
 
 
-def test_the_truck_goes_clockwise_with_a_new_speed_at_each_corner(world):
-    (truck,) = world.begin(np.random.default_rng(2)).trucks
+def test_the_truck_goes_clockwise_with_a_new_speed_at_each_corner():
+    (truck,) = WorldState.draw(CLASSIC, np.random.default_rng(2)).trucks
     turned, speeds = 0.0, set()
     while turned > -2 * math.tau:
         before = truck.pose

@@ -22,8 +22,8 @@ class FastRenderer:
         self._polygons = np.empty(len(colours), POLYGON)
         self._runs = np.empty(0, RUN)
 
-    def colour(self, camera: Camera) -> Image:
-        return self._paint(camera, self._visible_runs(camera))
+    def colour(self, camera: Camera, out: Image | None = None) -> Image:
+        return self._paint(camera, self._visible_runs(camera), out)
 
     def view(self, camera: Camera) -> View:
         runs = self._visible_runs(camera)
@@ -50,11 +50,17 @@ class FastRenderer:
         )
         return self._runs[: find_runs(self._polygons[:count], width, height, self._runs)]
 
-    def _paint(self, camera: Camera, runs: Array) -> Image:
+    def _paint(self, camera: Camera, runs: Array, out: Image | None = None) -> Image:
         width, height = camera.intrinsics.width, camera.intrinsics.height
-        image = np.empty((height, width * 3), np.uint8)
+        image = np.empty((height, width, 3), np.uint8) if out is None else out
         textures = self._scene.part_textures
         paint_colour(
-            runs, self._polygons, self._colours, textures, self._atlas, sky_colours(camera), image
+            runs,
+            self._polygons,
+            self._colours,
+            textures,
+            self._atlas,
+            sky_colours(camera),
+            image.reshape(height, -1),
         )
-        return image.reshape(height, width, 3)
+        return image

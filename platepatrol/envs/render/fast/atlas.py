@@ -22,7 +22,7 @@ class Atlas(NamedTuple):
 
 
 def pack_textures(textures: Sequence[Texture]) -> Atlas:
-    blocks, size = [], 0
+    blocks, size = [np.empty(0, np.uint32)], 0
     levels = np.empty((len(textures), LEVELS, 3), np.int64)
     for index, texture in enumerate(textures):
         pixels: Array = texture.pixels
@@ -36,7 +36,7 @@ def pack_textures(textures: Sequence[Texture]) -> Atlas:
             size += width * height
             half = max(width // 2, 1), max(height // 2, 1)
             pixels = cv2.resize(pixels, half, interpolation=cv2.INTER_AREA)
-    return Atlas(np.concatenate(blocks), levels, np.array([t.fine_detail for t in textures]))
+    return Atlas(np.concatenate(blocks), levels, np.array([t.fine_detail for t in textures], bool))
 
 
 def _clearance(rgba: Array) -> Array:

@@ -1,6 +1,7 @@
 """A pedestrian, in pieces that swing as they walk."""
 
 from dataclasses import dataclass
+from functools import cache
 
 from platepatrol.drawing import Colour
 from platepatrol.envs.render.scene import Mesh
@@ -25,6 +26,7 @@ class Limb:
     """Radians at full stride."""
 
 
+@cache
 def person(shirt: Colour) -> list[Limb]:
     """Facing +x: the trunk, which does not swing, then legs and arms."""
     trunk = joined(

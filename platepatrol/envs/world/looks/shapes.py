@@ -60,7 +60,8 @@ def lathe(profile: Sequence[tuple[float, float]], sides: int, colour: Colour) ->
 
 
 def joined(*meshes: Mesh) -> Mesh:
-    return sum(meshes[1:], meshes[0])
+    corners, colours = [mesh.corners for mesh in meshes], [mesh.colours for mesh in meshes]
+    return Mesh(np.concatenate(corners), np.concatenate(colours))
 
 
 def with_mirror_image(mesh: Mesh) -> Mesh:

@@ -1,0 +1,42 @@
+"""What the commands that look at a list of images have in common."""
+
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+
+from platepatrol.cli.terminal import print_json, say, stdout_to_stderr
+from platepatrol.errors import InputError
+
+Finding = tuple[dict[str, Any], str]
+"""For JSON, and for a person."""
+
+
+def report_on_each(
+    images: Sequence[str], look: Callable[[str], Finding], nothing: dict[str, Any], *, as_json: bool
+) -> None:
+    """A folder stands for its images. A bad file gets `nothing`, and does not cost the rest."""
+    from platepatrol.perception.images import images_in
+
+    any_failed = False
+    for given in images:
+        files = [str(path) for path in images_in(Path(given))] if Path(given).is_dir() else []
+        for file in files or [given]:
+            name = click.format_filename(file)
+            try:
+                with stdout_to_stderr(as_json):
+                    fields, text = look(file)
+            except InputError as error:
+                any_failed, fields, text = (
+                    True,
+                    nothing | {"error": click.format_filename(str(error))},
+                    "",
+                )
+                say(f"Error: {fields['error']}")
+            if as_json:
+                print_json({"file": name} | fields)
+            elif text:
+                click.echo(f"{name}: {text}")
+    sys.exit(any_failed)

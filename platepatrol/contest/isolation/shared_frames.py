@@ -1,0 +1,40 @@
+"""Camera frames in memory that the world's process and the agent's both have.
+
+The world draws straight into a slot, and the agent is handed that very memory. A slot is drawn in
+again only once the agent has let go of its frame, so frames are still the agent's to keep.
+"""
+
+import mmap
+import os
+import weakref
+
+import numpy as np
+from numpy.typing import NDArray
+
+SLOTS = 4
+_SPARE = SLOTS - 1
+"""Never lent, only copied from, for an agent that keeps all the others."""
+
+
+class SharedFrames:
+    def __init__(self, file: int, camera_size: tuple[int, int]) -> None:
+        width, height = camera_size
+        self._shape, self._size = (height, width, 3), height * width * 3
+        os.ftruncate(file, SLOTS * self._size)
+        self._memory = mmap.mmap(file, 0)
+        self._lent: weakref.WeakValueDictionary[int, NDArray[np.uint8]] = (
+            weakref.WeakValueDictionary()
+        )
+
+    def frame(self, slot: int) -> NDArray[np.uint8]:
+        # Every view of the frame has this array as its base, and so keeps it alive.
+        self._lent[slot] = pixels = np.frombuffer(
+            self._memory, np.uint8, self._size, slot * self._size
+        )
+        return pixels.reshape(self._shape)
+
+    def frame_to_keep(self, slot: int) -> NDArray[np.uint8]:
+        return self.frame(slot).copy() if slot == _SPARE else self.frame(slot)
+
+    def free_slot(self) -> int:
+        return next((slot for slot in range(_SPARE) if slot not in self._lent), _SPARE)

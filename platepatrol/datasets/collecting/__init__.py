@@ -1,0 +1,1 @@
+"""Collecting labelled datasets without a window."""

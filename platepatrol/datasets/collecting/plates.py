@@ -1,0 +1,138 @@
+"""Plates and their characters, cut from the moving robot's frames."""
+
+import csv
+import io
+import json
+from collections import Counter
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import islice, zip_longest
+from pathlib import Path
+
+import numpy as np
+
+from platepatrol import plates
+from platepatrol.datasets.collecting.drives import Driver, Frame
+from platepatrol.datasets.collecting.plan import BLOCK, Files, Plan, Summary
+from platepatrol.envs.world.track import Stall
+from platepatrol.errors import InputError
+from platepatrol.files import write_atomically
+from platepatrol.perception.images import load_image, png_bytes
+from platepatrol.perception.plates.cutting import cut_panel, homography, rectify
+from platepatrol.perception.plates.panels import MIN_HEIGHT, Corners, panel_height
+
+PLATE_SIZE = (180, 40)
+LEAST_VISIBLE = 0.99
+"""The share of a panel that must not be hidden."""
+
+_MIN_WIDTH = 36  # pixels: six for each character
+
+
+class Plates:
+    folders: tuple[str, ...] = ("plates", "characters", "samples", "labels.csv")
+
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+
+    def make_block(self, block: int) -> Iterator[Files]:
+        random, made = self._plan.random(block), 0
+        while made < BLOCK:
+            before = made
+            for files in islice(self._from_one_drive(random, block * BLOCK + made), BLOCK - made):
+                made += 1
+                yield files
+            if made == before:
+                raise InputError(
+                    "No plate can be made out on this track at this size. Use a larger --size."
+                )
+
+    def marker(self, number: int) -> str:
+        return f"samples/{number:06}.json"
+
+    def finish(self, folder: Path, numbers: list[int], shown: list[int]) -> Summary:
+        rows = {
+            number: json.loads((folder / self.marker(number)).read_bytes()) for number in numbers
+        }
+        table = io.StringIO()
+        writer = csv.DictWriter(table, ["file", "text", "stall", "panel_height"])
+        writer.writeheader()
+        writer.writerows(rows.values())
+        write_atomically(folder / "labels.csv", table.getvalue().encode())
+        counts = Counter(sorted("".join(row["text"] for row in rows.values())))
+        samples = [
+            (load_image(folder / rows[n]["file"]), f"P{rows[n]['stall']} {rows[n]['text']}")
+            for n in shown
+        ]
+        return Summary({"characters": counts}, samples)
+
+    def _from_one_drive(self, random: np.random.Generator, number: int) -> Iterator[Files]:
+        """A random look at each stall in turn, and then another."""
+        frames, env = self._driver.drive(random), self._driver.env
+        looks = []
+        for stall in env.track.stalls:
+            own = [
+                (stall, frame, corners)
+                for frame in frames
+                if (corners := _legible_corners(stall, frame)) is not None
+            ]
+            looks.append([own[n] for n in random.permutation(len(own))])
+        looks = [looks[n] for n in random.permutation(len(looks))]
+        for stall, frame, corners in (
+            look for turn in zip_longest(*looks) for look in turn if look
+        ):
+            view = self._driver.view(frame)
+            is_panel = (view.ids == env.stage.scene.names.index(f"panel {stall.number}")).view(
+                np.uint8
+            )
+            if (
+                rectify(is_panel, homography(corners), (0.5, 0.5), (0.94, 0.94), (32, 32)).mean()
+                >= LEAST_VISIBLE
+            ):
+                yield self._files(
+                    number, view.colour, corners, stall.number, env.state.plates[stall.number]
+                )
+                number += 1
+
+    def _files(
+        self, number: int, image: np.ndarray, corners: Corners, stall: int, text: str
+    ) -> Files:
+        top, bottom = plates.PLATE_BAND
+        plate = rectify(
+            image, homography(corners), (0.5, (top + bottom) / 2), (0.98, bottom - top), PLATE_SIZE
+        )
+        path = f"plates/{number:06}_{text}.png"
+        files = {path: png_bytes(plate)}
+        for place, (character, cut) in enumerate(
+            zip(text, cut_panel(image, corners)[2:], strict=True)
+        ):
+            files[f"characters/{character}/{number:06}-{place}.png"] = png_bytes(cut)
+        row = {
+            "file": path,
+            "text": text,
+            "stall": stall,
+            "panel_height": round(panel_height(corners)),
+        }
+        return files | {self.marker(number): json.dumps(row).encode()}
+
+    @cached_property
+    def _driver(self) -> Driver:
+        return Driver(self._plan)
+
+
+def _legible_corners(stall: Stall, frame: Frame) -> Corners | None:
+    """The panel's true corners, if it is whole, faces the camera and is large enough."""
+    panel, camera = stall.panel, frame.camera
+    if not 0 < panel.relative(*camera.position[:2])[0] < 2:
+        return None
+    left, right = (panel.point_at(0, side * plates.PANEL_WIDTH / 2) for side in (-1, 1))
+    points = [
+        (*left, plates.PANEL_HEIGHT),
+        (*right, plates.PANEL_HEIGHT),
+        (*right, 0.0),
+        (*left, 0.0),
+    ]
+    if not all(map(camera.sees, points)):
+        return None
+    corners = (camera.project(np.array(points)) - 0.5).astype(np.float32)
+    is_large = panel_height(corners) >= MIN_HEIGHT and corners[1, 0] - corners[0, 0] >= _MIN_WIDTH
+    return corners if is_large else None

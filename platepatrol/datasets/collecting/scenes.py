@@ -1,0 +1,170 @@
+"""Driving frames, with boxes, masks, depth, the camera's pose and the oracle's command."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from platepatrol.agents import Sketch
+from platepatrol.datasets.collecting.drives import Driver, Frame
+from platepatrol.datasets.collecting.plan import BLOCK, Files, Plan, Summary
+from platepatrol.envs.render.scene import View
+from platepatrol.files import atomic_path, write_atomically
+from platepatrol.perception.colours import Image
+from platepatrol.perception.images import load_image, png_bytes
+
+CLASSES = ("car", "pedestrian", "truck")
+"""YOLO counts them from 0, and COCO from 1."""
+DEPTH_UNIT = 0.001
+
+_COLOURS = ((255, 214, 10), (255, 90, 200), (255, 120, 90))
+_THUMBNAIL_WIDTH = 480
+
+
+class Scenes:
+    folders: tuple[str, ...] = (
+        "images",
+        "labels",
+        "depth",
+        "samples",
+        "annotations.json",
+        "classes.txt",
+    )
+
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+
+    def make_block(self, block: int) -> Iterator[Files]:
+        """One drive's frames, spread over the whole of it, in a random order."""
+        random = self._plan.random(block)
+        frames = self._driver.drive(random)
+        picks = ((random.permutation(BLOCK) + random.random(BLOCK)) / BLOCK * len(frames)).astype(
+            int
+        )
+        for number, pick in enumerate(picks, block * BLOCK):
+            yield self._files(number, frames[pick], self._driver.view(frames[pick]))
+
+    def marker(self, number: int) -> str:
+        return f"samples/{number:06}.json"
+
+    def finish(self, folder: Path, numbers: list[int], shown: list[int]) -> Summary:
+        def sample(number: int) -> dict[str, Any]:
+            return dict(json.loads((folder / self.marker(number)).read_bytes()))
+
+        width, height = self._plan.size
+        head = {
+            "info": {"description": "Plate Patrol scenes", "version": self._plan.version},
+            "licenses": [],
+            "categories": [{"id": n, "name": name} for n, name in enumerate(CLASSES, 1)],
+            "images": [
+                {"id": n, "file_name": f"{n:06}.png", "width": width, "height": height}
+                for n in numbers
+            ],
+        }
+        counts = Counter(dict.fromkeys(CLASSES, 0))
+        # Written a sample at a time, since the masks of a large collection would fill the memory.
+        with atomic_path(folder / "annotations.json") as scratch, scratch.open("w") as file:
+            file.write(json.dumps(head).removesuffix("}") + ', "annotations": [')
+            for number in numbers:
+                for found in sample(number)["objects"]:
+                    file.write(",\n" if counts.total() else "\n")
+                    counts[CLASSES[found["category_id"] - 1]] += 1
+                    file.write(
+                        json.dumps({"id": counts.total(), "image_id": number, "iscrowd": 0} | found)
+                    )
+            file.write("\n]}\n")
+        write_atomically(folder / "classes.txt", "".join(f"{name}\n" for name in CLASSES).encode())
+        samples = [
+            (
+                _with_boxes(load_image(folder / f"images/{n:06}.png"), sample(n)["objects"]),
+                f"{n:06}",
+            )
+            for n in shown
+        ]
+        return Summary({"objects": counts}, samples)
+
+    def _files(self, number: int, frame: Frame, view: View) -> Files:
+        width, height = self._plan.size
+        objects = list(_visible_objects(view.ids, self._driver.env.stage.scene.names))
+        lines = []
+        for found in objects:
+            left, top, across, down = found["bbox"]
+            shares = (
+                (left + across / 2) / width,
+                (top + down / 2) / height,
+                across / width,
+                down / height,
+            )
+            lines.append(
+                f"{found['category_id'] - 1} {' '.join(f'{share:.6f}' for share in shares)}\n"
+            )
+        camera = frame.camera
+        sample = {
+            "drive": number // BLOCK,
+            "time": frame.time,
+            "camera": {
+                "position": camera.position,
+                "orientation": camera.orientation,
+                "focal_length": camera.intrinsics.focal_length,
+            },
+            "command": {"speed": frame.command.speed, "turn": frame.command.turn},
+            "objects": objects,
+        }
+        depth = np.rint(np.nan_to_num(view.depth, posinf=0) / DEPTH_UNIT).astype(np.uint16)
+        return {
+            f"images/{number:06}.png": png_bytes(view.colour),
+            f"labels/{number:06}.txt": "".join(lines).encode(),
+            f"depth/{number:06}.png": png_bytes(depth),
+            self.marker(number): json.dumps(sample).encode(),
+        }
+
+    @cached_property
+    def _driver(self) -> Driver:
+        return Driver(self._plan)
+
+
+def _visible_objects(ids: NDArray[np.int32], names: tuple[str, ...]) -> Iterator[dict[str, Any]]:
+    """In COCO's terms. A box is round the pixels that show, and a car includes its panel."""
+    owners = [name.replace("panel", "car") for name in names]
+    owner_ids = np.array([owners.index(owner) for owner in owners], np.int16)[ids]
+    for index in np.flatnonzero(np.bincount(owner_ids.ravel())):
+        kind = owners[index].split()[0]
+        if kind in CLASSES:
+            mask = (owner_ids == index).view(np.uint8)
+            left, top, width, height = box = cv2.boundingRect(mask)
+            yield {
+                "name": owners[index],
+                "category_id": CLASSES.index(kind) + 1,
+                "bbox": box,
+                "area": cv2.countNonZero(mask[top : top + height, left : left + width]),
+                "segmentation": {
+                    "size": mask.shape,
+                    "counts": _run_lengths(mask, left, left + width),
+                },
+            }
+
+
+def _run_lengths(mask: Image, left: int, right: int) -> list[int]:
+    """COCO's: down the columns, outside first. The mask is empty beyond `left` and `right`."""
+    changes = np.flatnonzero(
+        np.diff(mask[:, left:right].ravel("F"), prepend=0, append=0)
+    ) + left * len(mask)
+    return list(np.diff(changes, prepend=0, append=mask.size).tolist())
+
+
+def _with_boxes(image: Image, objects: list[dict[str, Any]]) -> Image:
+    height, width, _ = image.shape
+    size = _THUMBNAIL_WIDTH, max(round(_THUMBNAIL_WIDTH * height / width), 1)
+    small = np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_AREA), np.uint8)
+    for found in objects:
+        left, top, across, down = found["bbox"]
+        Sketch(small, (width, height)).box(
+            (left, top, left + across, top + down), _COLOURS[found["category_id"] - 1]
+        )
+    return small

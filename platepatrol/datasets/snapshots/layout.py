@@ -1,0 +1,73 @@
+"""Where snapshots are kept, and reading them back.
+
+<split>/<label>/<name>.png                    the original
+stages/<stage>/<split>/<label>/<name>.png     grey, smoothed and edges
+"""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from platepatrol.errors import InputError
+from platepatrol.perception.colours import Image
+from platepatrol.perception.edges import Orientations, Stages, find_edges, orientations_of
+from platepatrol.perception.images import images_in, load_grey, load_image, png_bytes, shrunk
+
+SPLITS = ("train", "test", "validation")
+MAX_PICTURES = 200_000
+
+_LONGEST_SIDE = 1280  # in a larger photograph, an outline is too gradual to count as an edge
+_BRIGHTEST_MEDIAN = 100  # an edge image is mostly dark
+
+Labelled = list[tuple[Path, str]]
+
+
+def snapshot_files(stages: Stages, split: str, label: str, name: str) -> dict[str, bytes]:
+    """By path. The original comes last: a snapshot exists once that does."""
+    path = f"{split}/{label}/{name}.png"
+    files = {
+        f"stages/{stage}/{path}": png_bytes(getattr(stages, stage))
+        for stage in ("grey", "smoothed", "edges")
+    }
+    return files | {path: png_bytes(stages.original)}
+
+
+def labelled_pictures(folder: Path, split: str, known: Sequence[str] = ()) -> Labelled:
+    """A split's pictures and labels. Letter case does not matter; `known` labels keep theirs."""
+    spellings = {label.casefold(): label for label in known}
+    pictures = []
+    for root in sorted(
+        path for path in folder.iterdir() if path.name.lower() == split and path.is_dir()
+    ):
+        for path in images_in(root):
+            label, *below = path.relative_to(root).parts
+            if below and label != "__MACOSX":
+                pictures.append((path, spellings.setdefault(label.casefold(), label)))
+            elif not below:
+                raise InputError(f"{path} has no label. Move it into a folder named for one.")
+    if len(pictures) > MAX_PICTURES:
+        raise InputError(f"{folder / split} has over {MAX_PICTURES:,} pictures. Use a part of it.")
+    return pictures
+
+
+def load_edges(path: Path | str, *, is_edges: bool) -> tuple[Image, Orientations]:
+    """The arrays that a classifier is given, from an original or from its edge image."""
+    edges = (
+        load_grey(path)
+        if is_edges
+        else find_edges(shrunk(load_image(path), _LONGEST_SIDE)[0]).edges
+    )
+    if min(edges.shape) < 8:
+        raise InputError(
+            f"{path} is under 8 pixels across, too small to classify. Use a larger copy."
+        )
+    if is_edges and np.median(edges[::4, ::4]) > _BRIGHTEST_MEDIAN:
+        raise InputError(
+            f"{path} is not white edges on black. If it is a photograph, leave out --edges."
+        )
+    return edges, orientations_of(edges)
+
+
+def examples(pictures: Labelled, *, is_edges: bool) -> Iterator[tuple[Image, Orientations, str]]:
+    return ((*load_edges(path, is_edges=is_edges), label) for path, label in pictures)

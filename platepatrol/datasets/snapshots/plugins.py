@@ -1,0 +1,116 @@
+"""A user's own features, and a user's own classifier."""
+
+import inspect
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import chdir, contextmanager
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from platepatrol.datasets.snapshots.layout import Labelled, examples
+from platepatrol.errors import InputError
+from platepatrol.files import write_atomically
+from platepatrol.perception.images import png_bytes
+from platepatrol.perception.objects.classifier import Verdict
+from platepatrol.perception.objects.features import Measure, measures_in
+from platepatrol.user_code import explain, import_file
+
+
+@contextmanager
+def _blamed_on(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (Exception, SystemExit) as error:
+        is_known = isinstance(error, InputError)
+        raise InputError(
+            explain(error) if is_known else f"{path} failed.\n{explain(error)}"
+        ) from error
+
+
+def load_measures(path: Path | None) -> dict[str, Measure]:
+    if path is None:
+        return {}
+    with _blamed_on(path):
+        measures = measures_in(import_file(path))
+    if not measures:
+        raise InputError(f"{path} has no features. Write a function of one argument, the picture.")
+
+    def guarded(measure: Callable[[Any], float]) -> Measure:
+        @wraps(measure)
+        def call(picture: Any) -> float:
+            with _blamed_on(path):
+                return measure(picture)
+
+        return call
+
+    return {name: guarded(measure) for name, measure in measures.items()}
+
+
+class UsersClassifier:
+    """Any class with `train` and `classify`. It runs in its own file's folder."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path.absolute()
+        with _blamed_on(path):
+            if not path.is_file():
+                raise InputError(f"There is no {path}. Check the path.")
+        with self._running():
+            module = import_file(self._path)
+            classes = [
+                member
+                for member in vars(module).values()
+                if isinstance(member, type)
+                and all(callable(getattr(member, name, None)) for name in ("train", "classify"))
+            ]
+            own = [c for c in classes if c.__module__ == module.__name__] or classes
+            chosen = [c for c in own if c.__name__ == "ObjectClassifier"] or own
+            if len(chosen) != 1:
+                raise InputError(
+                    f"{path} needs one class with `train` and `classify`, and has {len(chosen)}."
+                )
+            self._own = chosen[0]()
+
+    def train(self, pictures: Labelled | None, *, is_edges: bool) -> None:
+        """Its `train` may take nothing, a list called `examples`, or a folder of edge images."""
+        parameters = list(inspect.signature(self._own.train).parameters.values())
+        arguments: list[object] = []
+        with tempfile.TemporaryDirectory() as folder:
+            if parameters and pictures and parameters[0].kind is not inspect.Parameter.VAR_KEYWORD:
+                if parameters[0].name == "examples":
+                    arguments = [list(examples(pictures, is_edges=is_edges))]
+                else:
+                    for number, (edges, _, label) in enumerate(
+                        examples(pictures, is_edges=is_edges)
+                    ):
+                        write_atomically(Path(folder, label, f"{number}.png"), png_bytes(edges))
+                    arguments = [f"{folder}/"]
+            try:
+                inspect.signature(self._own.train).bind(*arguments)
+            except TypeError:
+                remedy = (
+                    "Let it take one argument at most."
+                    if arguments
+                    else "Give it pictures with --data."
+                )
+                raise InputError(
+                    f"The `train` in {self._path} needs more than it was given. {remedy}"
+                ) from None
+            with self._running():
+                self._own.train(*arguments)
+
+    def explain(self, edge_pixels: ArrayLike, orientations: ArrayLike) -> Verdict:
+        with self._running():
+            label = self._own.classify(edge_pixels, orientations)
+        if not isinstance(label, str):
+            raise InputError(
+                f"The `classify` in {self._path} returned {label!r:.40}. Return a label, as text."
+            )
+        return Verdict(str(label), {}, [])
+
+    @contextmanager
+    def _running(self) -> Iterator[None]:
+        with chdir(self._path.parent), _blamed_on(self._path):
+            yield

@@ -1,0 +1,102 @@
+"""What the snapshot window shows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from platepatrol.datasets.snapshots.album import Album
+from platepatrol.datasets.snapshots.layout import SPLITS
+from platepatrol.drawing import BACKGROUND, BAD, BRIGHT, CARD, DIM, GOOD, Area, text_width, write
+from platepatrol.perception.colours import Image
+from platepatrol.perception.edges import Stages
+from platepatrol.perception.objects.classifier import Verdict
+
+SIZE = (1280, 764)
+
+_VIEW = Area(12, 12, 640, 480)
+_SUBJECT = Area(12, 500, 640, 36)
+_COUNTS = Area(12, 544, 640, 136)
+_MESSAGE = Area(12, 688, 640, 36)
+_VERDICT = Area(664, 12, 604, 164)
+_PANELS = {
+    name: Area(664 + 306 * (n % 2), 184 + 232 * (n // 2), 298, 224)
+    for n, name in enumerate(("original", "grey", "smoothed", "edges"))
+}
+_REASONS = Area(664, 648, 604, 76)
+_KEYS = (
+    "W A S D: walk   Arrows: look   Space: take a picture   Tab: split   U: undo   N: "
+    "new world   Esc: close"
+)
+_ACCENT = (255, 160, 70)
+_MOST_BARS = 4
+
+
+@dataclass(frozen=True)
+class Shot:
+    stages: Stages
+    verdict: Verdict
+    truth: str
+
+
+def draw_screen(
+    view: Image,
+    label: str,
+    doubt: str,
+    labels: Sequence[str],
+    album: Album,
+    shot: Shot | None,
+    message: str,
+) -> Image:
+    screen = np.full((SIZE[1], SIZE[0], 3), BACKGROUND, np.uint8)
+    for area in (_SUBJECT, _COUNTS, _MESSAGE, _VERDICT, _REASONS, *_PANELS.values()):
+        area.of(screen)[:] = CARD
+    _VIEW.paste(view, screen)
+    subject = f"Subject: {label}" if label else f"No clear subject: {doubt}"
+    write(_SUBJECT.of(screen), subject, (12, 8), 18, GOOD if label else _ACCENT)
+    _draw_counts(_COUNTS.of(screen), labels, album)
+    write(_MESSAGE.of(screen), message, (12, 8), 18, BRIGHT)
+    write(screen, _KEYS, (12, 735), 18, DIM)
+    if shot:
+        _draw_shot(screen, shot)
+    else:
+        write(_VERDICT.of(screen), "Press Space to take a picture.", (16, 68), 24, DIM)
+    for name, area in _PANELS.items():
+        area.of(screen)[:24, : text_width(name, 16) + 16] = BACKGROUND
+        write(area.of(screen), name, (8, 3), 16, BRIGHT)
+    return screen
+
+
+def _draw_counts(card: Image, labels: Sequence[str], album: Album) -> None:
+    for column, label in enumerate(labels):
+        write(card, label, (290 + 110 * column - text_width(label, 18), 12), 18, DIM)
+    for row, split in enumerate(SPLITS):
+        colour, top = _ACCENT if split == album.split else DIM, 42 + 28 * row
+        write(card, f"{'>' if split == album.split else ' '} {split}", (12, top), 20, colour)
+        for column, label in enumerate(labels):
+            number = str(album.counts[split, label])
+            write(card, number, (290 + 110 * column - text_width(number, 20), top), 20, colour)
+
+
+def _draw_shot(screen: Image, shot: Shot) -> None:
+    for name, area in _PANELS.items():
+        area.paste(getattr(shot.stages, name), screen)
+    card, verdict = _VERDICT.of(screen), shot.verdict
+    is_right = verdict.label.casefold() == shot.truth.casefold()
+    write(card, "THE CLASSIFIER SAYS", (16, 14), 18, DIM)
+    write(
+        card, verdict.label, (14, 48), 44, BRIGHT if not shot.truth else GOOD if is_right else BAD
+    )
+    note = "No clear subject" if not shot.truth else "Right" if is_right else f"It is {shot.truth}"
+    write(card, note, (16, 116), 20, DIM)
+    likeliest = sorted(verdict.probabilities, key=lambda label: -verdict.probabilities[label])[
+        :_MOST_BARS
+    ]
+    for row, label in enumerate(sorted(likeliest)):
+        top, share = 18 + 34 * row, verdict.probabilities[label]
+        write(card, label[:10], (350 - text_width(label[:10], 18), top + 2), 18, BRIGHT)
+        card[top : top + 22, 360:530] = BACKGROUND
+        card[top : top + 22, 360 : 360 + round(170 * share)] = _ACCENT
+        write(card, f"{share:4.0%}", (544, top + 2), 18, BRIGHT)
+    for row, (reason, odds) in enumerate(verdict.reasons[:3]):
+        write(_REASONS.of(screen), f"x{odds:<4.0f}{reason}", (10, 8 + 21 * row), 14, BRIGHT)

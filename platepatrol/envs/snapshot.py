@@ -1,0 +1,185 @@
+"""`PlatePatrolSnapshot-v0`."""
+
+import math
+from dataclasses import replace
+from os import PathLike
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from gymnasium.utils import EzPickle
+from numpy.typing import NDArray
+
+from platepatrol.envs.actions import checked_shares
+from platepatrol.envs.base import CameraEnv, Info
+from platepatrol.envs.render.camera import Camera, yaw_and_pitch
+from platepatrol.envs.render.renderers import check_renderer, make_renderer
+from platepatrol.envs.render.scene import Image, Renderer, Scene, View
+from platepatrol.envs.rules import checked_camera_size
+from platepatrol.envs.walking.places import MEADOW, Meadow, Place, Town
+from platepatrol.envs.walking.subject import Subject, find_subject
+from platepatrol.envs.world.robot import CAMERA_HEIGHT
+from platepatrol.envs.world.track import Track
+from platepatrol.envs.world.track_file import load_track
+from platepatrol.envs.world.world import FRAME_RATE
+from platepatrol.errors import InputError
+from platepatrol.geometry import Pose, wrap_angle
+from platepatrol.optics import Intrinsics
+
+CAMERA_SIZE = (640, 480)
+FIELD_OF_VIEW = math.radians(60)
+WALKING_SPEED = 0.4
+TURNING_RATE = 1.2
+NODDING_RATE = 0.6
+STEEPEST_LOOK = math.radians(40)
+ELBOW_ROOM = 0.05
+
+# Where `visit` stands. They are the same for every label, so that the framing gives none away.
+VISIT_DISTANCES = (0.24, 0.65)
+VISIT_TWIST = math.radians(17)
+VISIT_NOD = math.radians(5)
+
+_VISIT_TRIES = 300
+_LABELLING_WIDTH = 160  # pixels are counted on a small copy of the picture
+
+
+class SnapshotEnv(CameraEnv[Image, NDArray[np.float32]], EzPickle):
+    """Walk through a world in first person, and be told what each picture is of.
+
+    Observation: the camera, (480, 640, 3) uint8, RGB, 60 degrees across.
+    Action: four values in [-1, 1]: forward and left, as shares of 0.4 m/s; turn left, of
+    1.2 rad/s; and look up, of 0.6 rad/s.
+
+    A step lasts 1/15 s. There is no reward, and no end. `info["label"]` is the picture's subject,
+    or "" if it has no clear one, and then `info["doubt"]` says why.
+
+    Arguments:
+        camera_size  (width, height), each from 8 to 4096
+        renderer     "fast", or "pybullet", the reference
+        track        "meadow": a Cube, Steve, Sydney and Tree, twice each, new for every seed;
+                     or "classic" or a track file: its Car, Pedestrian, Tree and Truck
+        render_mode  "rgb_array" or "human": the camera
+
+    A reset faces a random subject, or the one in `options={"subject": "Tree"}`.
+    """
+
+    pose: Pose
+    elevation: float
+    """How far up the camera looks."""
+
+    def __init__(
+        self,
+        camera_size: tuple[int, int] = CAMERA_SIZE,
+        renderer: str = "fast",
+        track: str | PathLike[str] | Track = MEADOW,
+        render_mode: str | None = None,
+    ) -> None:
+        EzPickle.__init__(self, camera_size, renderer, track, render_mode)
+        width, height = checked_camera_size(camera_size)
+        super().__init__(Intrinsics.from_field_of_view(width, height, FIELD_OF_VIEW), render_mode)
+        check_renderer(renderer)
+        self._renderer_name = renderer
+        self._drawn: tuple[Scene, Renderer] | None = None
+        self.place: Place = Meadow() if track == MEADOW else Town(load_track(track))
+        self.labels = self.place.labels
+        small = _LABELLING_WIDTH, max(round(_LABELLING_WIDTH * height / width), 1)
+        self._labelling_lens = Intrinsics.from_field_of_view(*small, FIELD_OF_VIEW)
+        self.action_space = spaces.Box[Any](-1.0, 1.0, (4,), np.float32)
+        self.observation_space = self._camera_space()
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Image, Info]:
+        label = self._seed(seed, options, ["subject"]).get("subject")
+        self.place.reset(self.np_random)
+        self._stand_before(label or self.labels[self.np_random.integers(len(self.labels))])
+        return self._observe()
+
+    def step(self, action: NDArray[np.float32]) -> tuple[Image, float, bool, bool, Info]:
+        ahead, left, turn, nod = (
+            share / FRAME_RATE for share in checked_shares(action, 4, "An action")
+        )
+        self.place.advance(1 / FRAME_RATE)
+        x, y = self.pose.point_at(ahead * WALKING_SPEED, left * WALKING_SPEED)
+        # Any step away is allowed, so that traffic cannot trap the walker.
+        if not self.place.contains(x, y) or self._room_at(x, y) < min(
+            self._room_at(*self.pose[:2]), ELBOW_ROOM
+        ):
+            x, y, _ = self.pose
+        self.pose = Pose(x, y, wrap_angle(self.pose.heading + turn * TURNING_RATE))
+        self.elevation = min(
+            max(self.elevation + nod * NODDING_RATE, -STEEPEST_LOOK), STEEPEST_LOOK
+        )
+        image, info = self._observe()
+        return image, 0.0, False, False, info
+
+    def render(self) -> Image | None:
+        return self.camera_image() if self.render_mode == "rgb_array" else None
+
+    def close(self) -> None:
+        if self._drawn:
+            self._drawn[1].close()
+        super().close()
+
+    def visit(self, label: str) -> Image:
+        """Go to a random place in this world with a clear picture of that label, and take it."""
+        self._stand_before(label)
+        return self.camera_image()
+
+    def camera_image(self) -> Image:
+        return self._renderer().colour(self._camera())
+
+    def camera_view(self) -> View:
+        """With depth and object ids, which `place.scene.names` explains."""
+        return self._renderer().view(self._camera())
+
+    def subject(self) -> Subject:
+        camera = replace(self._camera(), intrinsics=self._labelling_lens)
+        return find_subject(
+            self.place.things(), self._renderer().view(camera), self.place.scene.names, camera
+        )
+
+    def _stand_before(self, label: str) -> None:
+        if label not in self.labels:
+            raise InputError(f"No subject {label!r} here. Use {', '.join(self.labels)}.")
+        random = self.np_random
+        for _ in range(_VISIT_TRIES):
+            things = [thing for thing in self.place.things() if thing.label == label]
+            towards = Pose(
+                *things[random.integers(len(things))].place, random.uniform(-math.pi, math.pi)
+            )
+            x, y = towards.point_at(-random.uniform(*VISIT_DISTANCES))
+            self.pose = Pose(x, y, towards.heading + random.uniform(-VISIT_TWIST, VISIT_TWIST))
+            self.elevation = random.uniform(-VISIT_NOD, VISIT_NOD)
+            if (
+                self.place.contains(x, y)
+                and self._room_at(x, y) >= ELBOW_ROOM
+                and self.subject().label == label
+            ):
+                return
+            self.place.advance(1 / FRAME_RATE)
+        raise InputError(
+            f"No clear picture of a {label} can be had. Use a camera less wide for its height."
+        )
+
+    def _room_at(self, x: float, y: float) -> float:
+        return min(math.dist((x, y), thing.place) - thing.radius for thing in self.place.things())
+
+    def _observe(self) -> tuple[Image, Info]:
+        image, subject = self.camera_image(), self.subject()
+        if self.render_mode == "human":
+            self._show(image)
+        return image, {"label": subject.label, "doubt": subject.doubt}
+
+    def _camera(self) -> Camera:
+        x, y, heading = self.pose
+        return Camera(
+            self.intrinsics, (x, y, CAMERA_HEIGHT), yaw_and_pitch(heading, -self.elevation)
+        )
+
+    def _renderer(self) -> Renderer:
+        if self._drawn is None or self._drawn[0] is not self.place.scene:
+            if self._drawn:
+                self._drawn[1].close()
+            self._drawn = self.place.scene, make_renderer(self._renderer_name, self.place.scene)
+        return self._drawn[1]

@@ -1,0 +1,159 @@
+"""The two kinds of place: a meadow that each seed makes anew, and the competition's town."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+import numpy as np
+
+from platepatrol.envs.render.scene import Part, Scene
+from platepatrol.envs.world.looks import figures, landscape
+from platepatrol.envs.world.looks.shapes import placed, sunlit
+from platepatrol.envs.world.physics import WALL_CLEARANCE
+from platepatrol.envs.world.robot import RobotState
+from platepatrol.envs.world.stage import Stage
+from platepatrol.envs.world.track import TRUNK_RADIUS, Track
+from platepatrol.envs.world.world import WorldState
+from platepatrol.geometry import Point, Pose
+
+MEADOW = "meadow"
+
+_FIGURES = {
+    "Cube": figures.cube,
+    "Steve": figures.steve,
+    "Sydney": figures.sydney,
+    "Tree": figures.tree,
+}
+_OF_EACH_KIND = 2
+_SIZES = (0.85, 1.2)
+_SPACING = 0.45
+_OBJECTS_RADIUS = 0.95
+_FIGURE_RADIUS = 0.05
+_UNDERGROUND = (0.0, 0.0, -10.0)
+
+
+@dataclass(frozen=True)
+class Thing:
+    """Something that a picture can be of."""
+
+    label: str
+    names: tuple[str, ...]
+    """Of its objects in the scene."""
+    place: Point
+    radius: float
+    """Of what it blocks at the camera's height and below."""
+
+
+class Place(Protocol):
+    labels: tuple[str, ...]
+    scene: Scene
+
+    def reset(self, random: np.random.Generator) -> None:
+        """This may replace `scene`."""
+
+    def advance(self, seconds: float) -> None: ...
+
+    def things(self) -> list[Thing]: ...
+
+    def contains(self, x: float, y: float) -> bool:
+        """Whether a walker may be there, things apart."""
+
+
+class Meadow:
+    """Two of each object among hills and walls. No label has any say in the scenery."""
+
+    labels = tuple(_FIGURES)
+
+    def reset(self, random: np.random.Generator) -> None:
+        meshes = {
+            "ground": landscape.ground(random),
+            "hills": landscape.hills(random),
+            "wall": landscape.walls(random),
+        }
+        self._things = []
+        labels = random.permutation(self.labels * _OF_EACH_KIND).tolist()
+        for number, (label, place) in enumerate(
+            zip(labels, _scatter(len(labels), random), strict=True), 1
+        ):
+            name, pose = f"{label} {number}", Pose(*place, random.uniform(0, math.tau))
+            meshes[name] = sunlit(
+                placed(_FIGURES[label](random), pose, scale=random.uniform(*_SIZES))
+            )
+            self._things.append(Thing(label, (name,), place, _FIGURE_RADIUS))
+        parts = [Part(mesh, object_id) for object_id, mesh in enumerate(meshes.values(), 1)]
+        self.scene = Scene(parts, [], ["sky", *meshes])
+
+    def advance(self, seconds: float) -> None:
+        """Nothing moves here."""
+
+    def things(self) -> list[Thing]:
+        return self._things
+
+    def contains(self, x: float, y: float) -> bool:
+        return math.hypot(x, y) < landscape.FIELD_RADIUS
+
+
+class Town:
+    """A track with its traffic moving, and without the robot."""
+
+    def __init__(self, track: Track) -> None:
+        self._track = track
+        self._stage = Stage(track)
+        self.scene = self._stage.scene
+        self.labels = labels_on(track)
+
+    def reset(self, random: np.random.Generator) -> None:
+        state = WorldState.draw(self._track, random)
+        self._state = replace(state, robot=RobotState(_UNDERGROUND, state.robot.orientation))
+        self._stage.show_plates(state.plates)
+        self._stage.show(self._state.moment())
+
+    def advance(self, seconds: float) -> None:
+        for mover in self._state.traffic:
+            mover.advance(seconds)
+        self._stage.show(self._state.moment())
+
+    def things(self) -> list[Thing]:
+        track, state = self._track, self._state
+        return [
+            *(
+                Thing("Car", (f"car {s.number}", f"panel {s.number}"), s.car[:2], 0.1)
+                for s in track.stalls
+            ),
+            *(
+                Thing("Pedestrian", (f"pedestrian {n}",), p.pose[:2], 0.02)
+                for n, p in enumerate(state.pedestrians, 1)
+            ),
+            *(
+                Thing("Tree", (f"tree {n}",), place, TRUNK_RADIUS)
+                for n, place in enumerate(track.trees, 1)
+            ),
+            *(Thing("Truck", ("truck",), truck.pose[:2], 0.09) for truck in state.trucks),
+        ]
+
+    def contains(self, x: float, y: float) -> bool:
+        east, north = self._track.grid.half_size
+        return abs(x) < east - WALL_CLEARANCE and abs(y) < north - WALL_CLEARANCE
+
+
+def labels_on(track: Track) -> tuple[str, ...]:
+    present = {
+        "Car": track.stalls,
+        "Pedestrian": track.pedestrian_crossings,
+        "Tree": track.trees,
+        "Truck": track.truck_loop,
+    }
+    return tuple(label for label, some in present.items() if some)
+
+
+def _scatter(count: int, random: np.random.Generator) -> list[Point]:
+    """Places that are well apart. It starts again if the first ones leave no room."""
+    while True:
+        places: list[Point] = []
+        for x, y in random.uniform(-_OBJECTS_RADIUS, _OBJECTS_RADIUS, (200, 2)).tolist():
+            if math.hypot(x, y) < _OBJECTS_RADIUS and all(
+                math.dist((x, y), p) > _SPACING for p in places
+            ):
+                places.append((x, y))
+                if len(places) == count:
+                    return places

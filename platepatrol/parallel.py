@@ -1,0 +1,149 @@
+"""Sharing calls of one function among this machine's cores, or among a Dask cluster's workers."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import (
+    FIRST_COMPLETED,
+    CancelledError,
+    Executor,
+    Future,
+    ProcessPoolExecutor,
+    wait,
+)
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
+from importlib.util import find_spec
+from itertools import islice
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+from platepatrol.errors import InputError
+
+CONNECT_SECONDS = 10
+
+_CALLS_PER_WORKER = (
+    3  # under way at once: enough to keep it busy, and few enough to keep memory flat
+)
+
+Returned = TypeVar("Returned")
+
+
+@dataclass(frozen=True)
+class Parcel:
+    """A file as an argument. It arrives as its path on this machine, and as bytes on others."""
+
+    path: Path
+
+
+@dataclass(frozen=True, kw_only=True)
+class Workers:
+    jobs: int | None = None
+    """None is every core that this process may use, which a batch system may have limited."""
+    scheduler: str | None = None
+    """The address of a Dask scheduler, to use in place of this machine."""
+
+
+class _Pool(NamedTuple):
+    executor: Executor
+    size: Callable[[], int]
+    deliver: Callable[[Path], object]
+
+
+def share_out(
+    function: Callable[..., Returned],
+    calls: Iterable[tuple[Any, ...]],
+    workers: Workers,
+    clear_up: Callable[[], None] | None = None,
+) -> Generator[Returned]:
+    """The results, in the order that they finish. A local worker calls `clear_up` as it ends."""
+    calls = iter(calls)
+    running: set[Future[Returned]] = set()
+    with (
+        _cluster(workers.scheduler)
+        if workers.scheduler
+        else _processes(workers.jobs, clear_up) as pool
+    ):
+        while True:
+            for call in islice(calls, max(_CALLS_PER_WORKER * pool.size() - len(running), 0)):
+                arguments = [pool.deliver(a.path) if isinstance(a, Parcel) else a for a in call]
+                running.add(pool.executor.submit(function, *arguments))
+            if not running:
+                return
+            done, running = wait(running, return_when=FIRST_COMPLETED)
+            for future in done:
+                yield future.result()
+
+
+@contextmanager
+def _processes(jobs: int | None, clear_up: Callable[[], None] | None) -> Iterator[_Pool]:
+    cores = (
+        len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    )
+    context = multiprocessing.get_context("spawn")
+    lifeline, held_end = context.Pipe(duplex=False)
+    executor = ProcessPoolExecutor(jobs or cores, context, _start_worker, (lifeline, clear_up))
+    try:
+        yield _Pool(executor, lambda: jobs or cores, lambda path: path)
+    except BrokenProcessPool:
+        raise InputError(
+            "A worker was killed, perhaps for lack of memory. Run the command again, "
+            "with fewer --jobs."
+        ) from None
+    finally:
+        held_end.close()
+        executor.shutdown()
+        lifeline.close()
+
+
+def _start_worker(lifeline: Connection, clear_up: Callable[[], None] | None) -> None:
+    """The pipe closes however the parent ends, even by a kill, and this worker follows."""
+
+    def leave_when_cut() -> None:
+        lifeline.poll(None)
+        if clear_up:
+            clear_up()
+        os._exit(0)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=leave_when_cut, daemon=True).start()
+
+
+@contextmanager
+def _cluster(scheduler: str) -> Iterator[_Pool]:
+    """Dask gives a lost worker's calls to another."""
+    if not find_spec("distributed"):
+        raise InputError(
+            '--scheduler needs the "cluster" extra. In the checkout, run: pip install ".[cluster]"'
+        )
+    from distributed import Client, KilledWorker
+
+    try:
+        client: Any = Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError):
+        raise InputError(
+            f"No Dask scheduler answers at {scheduler}. Check the address, such as tcp://host:8786."
+        ) from None
+
+    @cache
+    def deliver(path: Path) -> object:
+        # A task and not scattered data, so that the scheduler can send it again to a new worker.
+        return client.submit(bytes, path.read_bytes(), pure=False)
+
+    with client:
+        try:
+            # With room for workers that have yet to join.
+            yield _Pool(
+                client.get_executor(pure=False),
+                lambda: sum(client.nthreads().values()) + 4,
+                deliver,
+            )
+        except (KilledWorker, CancelledError, OSError) as error:
+            raise InputError(
+                f"The cluster lost some work ({error}). Run the command again to go on."
+            ) from None

@@ -1,0 +1,74 @@
+"""From a picture to its edges and their orientations."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from platepatrol.perception.colours import Image
+from platepatrol.perception.images import check_rgb
+
+Orientations = NDArray[np.int16]
+
+SMOOTHING = 1.0
+"""The Gaussian's standard deviation, in pixels."""
+
+_GAIN = 0.75  # a step of 100 grey levels comes out nearly white
+# By orientation: the neighbour's row and column. Straight ones come first, and so win ties.
+_NEIGHBOURS = {
+    0: (-1, 0),
+    90: (0, 1),
+    180: (1, 0),
+    270: (0, -1),
+    45: (-1, 1),
+    135: (1, 1),
+    225: (1, -1),
+    315: (-1, -1),
+}
+
+
+@dataclass(frozen=True)
+class Stages:
+    """One picture, on its way to its edges. All but the original are grey."""
+
+    original: Image
+    grey: Image
+    smoothed: Image
+    edges: Image
+    """White on black: the steeper the change in brightness, the whiter."""
+
+
+def find_edges(image: Image) -> Stages:
+    check_rgb(image)
+    grey = np.asarray(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), np.uint8)
+    smoothed = np.asarray(cv2.GaussianBlur(grey, (5, 5), SMOOTHING), np.uint8)
+    across, down = (
+        cv2.convertScaleAbs(slope, alpha=_GAIN) for slope in cv2.spatialGradient(smoothed)
+    )
+    # The gradient's length to within 4%, in bytes, which is several times faster than in floats.
+    edges = np.asarray(
+        cv2.addWeighted(cv2.max(across, down), 0.96, cv2.min(across, down), 0.4, 0), np.uint8
+    )
+    return Stages(image, grey, smoothed, edges)
+
+
+def orientations_of(edges: Image) -> Orientations:
+    """For each pixel, the direction of its greatest change to a neighbour.
+
+    0 is up, 45 up and right, 90 right, and so on to 315. It is 0 where nothing changes. It is
+    taken from the edge image alone, so a saved one gives what the live picture did.
+    """
+    height, width = edges.shape
+    padded = cv2.copyMakeBorder(edges, 1, 1, 1, 1, cv2.BORDER_REPLICATE)
+    greatest, eighths = np.zeros_like(edges), np.zeros_like(edges)
+    for angle, (row, column) in _NEIGHBOURS.items():
+        change = cv2.absdiff(
+            padded[1 + row : 1 + row + height, 1 + column : 1 + column + width], edges
+        )
+        is_greater = np.asarray(cv2.compare(change, greatest, cv2.CMP_GT), np.uint8)
+        cv2.bitwise_or(
+            cv2.subtract(eighths, is_greater), is_greater & np.uint8(angle // 45), eighths
+        )
+        cv2.max(greatest, change, greatest)
+    return np.multiply(eighths, 45, dtype=np.int16)

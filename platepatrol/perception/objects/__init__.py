@@ -1,0 +1,1 @@
+"""Telling objects apart by their edges, with naive Bayes over features that can be read aloud."""

@@ -1,0 +1,180 @@
+"""Naive Bayes over yes-or-no features of an edge image."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import msgspec
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.naive_bayes import BernoulliNB
+
+from platepatrol.errors import InputError
+from platepatrol.files import write_atomically
+from platepatrol.perception.objects.features import MEASURES, Measure
+from platepatrol.perception.objects.picture import EdgePicture
+from platepatrol.perception.objects.thresholds import Feature, choose_features
+
+FORMAT_VERSION = 1
+MAX_LABELS = 30
+MAX_MODEL_BYTES = 10_000_000
+SMOOTHING = 0.5
+"""Pictures imagined on each side of every count, so that no one feature can rule a label out."""
+
+Example = tuple[ArrayLike, ArrayLike, str]
+"""Edge pixels, orientations and the true label."""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    label: str
+    probabilities: dict[str, float]
+    reasons: list[tuple[str, float]]
+    """What was so of the picture, and how many times likelier that makes this label than the
+    runner-up; the weightiest first."""
+
+
+class _ModelFile(msgspec.Struct):
+    version: int
+    labels: list[str]
+    pictures: list[int]
+    """Of each label."""
+    features: list[Feature]
+    counts: list[list[int]]
+    """For each label and feature: the pictures that had it."""
+
+
+class NaiveBayesClassifier:
+    """`measures` are the user's own, by name. All are used, beside the best built-in ones."""
+
+    def __init__(self, measures: Mapping[str, Measure] | None = None) -> None:
+        self._own = dict(measures or {})
+        self._measures = MEASURES | self._own
+        self._model: _ModelFile | None = None
+
+    def train(self, examples: Iterable[Example]) -> None:
+        """Each example is measured and let go, so they may come from a generator."""
+        rows, labels = [], []
+        for edge_pixels, orientations, label in examples:
+            rows.append(list(self._measure(edge_pixels, orientations, self._measures).values()))
+            labels.append(label)
+        names = sorted(set(labels))
+        if not 2 <= len(names) <= MAX_LABELS:
+            raise InputError(
+                f"Training needs pictures of 2 to {MAX_LABELS} labels, and has {len(names)}."
+            )
+        columns = dict(zip(self._measures, map(np.array, zip(*rows, strict=True)), strict=True))
+        truth = np.array(labels)
+        features = choose_features(columns, truth, always=self._own)
+        if not features:
+            raise InputError("The pictures all measure the same. Check that they are not blank.")
+        present = np.array([feature.holds(columns[feature.measure]) for feature in features]).T
+        counts = [present[truth == name].sum(axis=0).tolist() for name in names]
+        self._adopt(
+            _ModelFile(
+                FORMAT_VERSION, names, [labels.count(name) for name in names], features, counts
+            )
+        )
+
+    def classify(self, edge_pixels: ArrayLike, orientations: ArrayLike) -> str:
+        return self.explain(edge_pixels, orientations).label
+
+    def explain(self, edge_pixels: ArrayLike, orientations: ArrayLike) -> Verdict:
+        values = self._measure(
+            edge_pixels, orientations, dict.fromkeys(f.measure for f in self.features)
+        )
+        present = np.array([feature.holds(values[feature.measure]) for feature in self.features])
+        probabilities = self._bayes.predict_proba(present[None])[0]
+        # By their logarithms, as the probabilities of the losers may all round to nothing.
+        chances = np.where(present, self.feature_probabilities, 1 - self.feature_probabilities)
+        runner_up, winner = np.argsort(np.log(chances).sum(axis=1) + self._bayes.class_log_prior_)[
+            -2:
+        ]
+        odds = (chances[winner] / chances[runner_up]).tolist()
+        reasons = [
+            (feature.describe(holds), o)
+            for feature, holds, o in zip(self.features, present, odds, strict=True)
+        ]
+        return Verdict(
+            self.labels[winner],
+            dict(zip(self.labels, probabilities.tolist(), strict=True)),
+            sorted(reasons, key=lambda reason: -reason[1]),
+        )
+
+    @property
+    def labels(self) -> list[str]:
+        return self._trained().labels
+
+    @property
+    def features(self) -> list[Feature]:
+        return self._trained().features
+
+    @property
+    def feature_probabilities(self) -> NDArray[np.float64]:
+        """P(feature | label), with a row for each label."""
+        return np.asarray(np.exp(self._bayes.feature_log_prob_))
+
+    def save(self, path: Path) -> None:
+        write_atomically(path, msgspec.json.encode(self._trained()) + b"\n")
+
+    @classmethod
+    def load(cls, path: Path | str, measures: Mapping[str, Measure] | None = None) -> Self:
+        """A model holds no code, so any measures of the user's must be given again."""
+        path, classifier = Path(path), cls(measures)
+        if not path.is_file():
+            raise InputError(
+                f"No model at {path}. Check the path, or leave it out for the shipped one."
+            )
+        try:
+            if path.stat().st_size > MAX_MODEL_BYTES:
+                raise ValueError
+            fields = msgspec.json.decode(path.read_text(encoding="utf-8-sig"))
+            is_newer = fields["version"] > FORMAT_VERSION
+            if not is_newer:
+                classifier._adopt(msgspec.convert(fields, _ModelFile))
+        except (ValueError, LookupError, TypeError):
+            raise InputError(
+                f"{path} is not an object model. Make one with `platepatrol train objects`."
+            ) from None
+        if is_newer:
+            raise InputError(f"{path} is from a newer Plate Patrol. Upgrade to use it.")
+        for feature in classifier.features:
+            if feature.measure not in classifier._measures:
+                raise InputError(
+                    f"{path} uses the feature '{feature.measure}'. Give its file with --features."
+                )
+        return classifier
+
+    def _adopt(self, model: _ModelFile) -> None:
+        # One weighted row for each label gives scikit-learn the very counts that the pictures did.
+        shares = (
+            np.reshape(model.counts, (len(model.labels), len(model.features)))
+            / np.array(model.pictures)[:, None]
+        )
+        self._bayes = BernoulliNB(alpha=SMOOTHING, binarize=None).fit(
+            shares, range(len(shares)), model.pictures
+        )
+        self._model = model
+
+    def _trained(self) -> _ModelFile:
+        if self._model is None:
+            raise InputError(
+                "This classifier is not trained. Call `train`, or use `NaiveBayesClassifier.load`."
+            )
+        return self._model
+
+    def _measure(
+        self, edge_pixels: ArrayLike, orientations: ArrayLike, names: Iterable[str]
+    ) -> dict[str, float]:
+        picture = EdgePicture(edge_pixels, orientations)
+        values = {name: self._measures[name](picture) for name in names}
+        for name in self._own.keys() & values.keys():
+            if not isinstance(values[name], int | float | np.number | np.bool_) or np.isnan(
+                values[name]
+            ):
+                raise InputError(
+                    f"The feature '{name}' gave {values[name]!r:.40}. Return one number, "
+                    "or True or False."
+                )
+        return values

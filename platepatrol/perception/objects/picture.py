@@ -1,0 +1,192 @@
+"""An edge image, and the nearest figure that stands in it.
+
+A level camera sees open ground up to some line, and scenery beyond it. Whatever stands on the
+ground reaches below that line, and the nearest thing reaches lowest. Finding it first is what
+lets features describe the subject, at any distance, instead of the scenery.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from platepatrol.errors import InputError
+from platepatrol.perception.colours import Image
+
+Mask = NDArray[np.bool_]
+
+EDGE_LEVEL = 24
+"""Anything fainter is texture."""
+WORKING_WIDTH = 320
+"""Pictures of every size are measured at this width."""
+
+_RIM = 3  # some programs draw a frame round their edge images
+_FAR_CLUTTER = 0.3  # of the way from the ground line to the foot
+
+
+@dataclass(frozen=True)
+class Figure:
+    """Rows and columns at the working width. The far ends are left out, as in a slice."""
+
+    left: int
+    right: int
+    top: int
+    foot: int
+    ground_line: int
+
+    @property
+    def width(self) -> int:
+        return self.right - self.left
+
+    @property
+    def height(self) -> int:
+        return self.foot - self.top
+
+    @property
+    def drop(self) -> int:
+        """How far the foot is below the ground line. It shrinks with distance as sizes do."""
+        return self.foot - self.ground_line
+
+    @property
+    def clear_top(self) -> int:
+        """From this row down, only open ground lies behind the figure."""
+        return min(max(self.top, self.ground_line + round(_FAR_CLUTTER * self.drop)), self.foot - 1)
+
+    @property
+    def lower_part(self) -> tuple[slice, slice]:
+        return slice(self.clear_top, self.foot), slice(self.left, self.right)
+
+
+class EdgePicture:
+    """What a feature is given. `edge_pixels` and `orientations` are as they came."""
+
+    def __init__(self, edge_pixels: ArrayLike, orientations: ArrayLike) -> None:
+        pixels, self.orientations = np.asarray(edge_pixels), np.asarray(orientations)
+        if pixels.ndim != 2 or pixels.shape != self.orientations.shape or min(pixels.shape) < 8:
+            raise InputError(
+                "Edges and orientations must be alike, (H, W), and at least 8 x 8, "
+                f"not {pixels.shape}."
+            )
+        self.edge_pixels: Image = np.asarray(
+            pixels * 255 if pixels.dtype == bool else pixels, np.uint8
+        )
+        height = round(WORKING_WIDTH * len(pixels) / pixels.shape[1])
+        self._size = WORKING_WIDTH, min(max(height, 4 * _RIM), 4 * WORKING_WIDTH)
+
+    @cached_property
+    def strength(self) -> Image:
+        """The edge image at the working width."""
+        small = np.asarray(
+            cv2.resize(self.edge_pixels, self._size, interpolation=cv2.INTER_AREA), np.uint8
+        )
+        small[:_RIM] = small[-_RIM:] = small[:, :_RIM] = small[:, -_RIM:] = 0
+        return small
+
+    @cached_property
+    def is_edge(self) -> Mask:
+        return self.strength >= EDGE_LEVEL
+
+    @cached_property
+    def angles(self) -> NDArray[np.int16]:
+        """The orientations at the working width."""
+        whole = self.orientations.astype(np.int16, copy=False)
+        return np.asarray(cv2.resize(whole, self._size, interpolation=cv2.INTER_NEAREST), np.int16)
+
+    @cached_property
+    def is_upright(self) -> Mask:
+        """Edges that are no part of a long level line, such as the horizon."""
+        edges = self.is_edge.view(np.uint8)
+        level = cv2.morphologyEx(edges, cv2.MORPH_OPEN, np.ones((1, 11), np.uint8))
+        tall = cv2.morphologyEx(edges, cv2.MORPH_OPEN, np.ones((5, 1), np.uint8))
+        return np.asarray((edges > level) | (tall > 0))
+
+    @cached_property
+    def posts(self) -> Mask:
+        """Edges that run straight up and down, as standing things' do and road lines' do not."""
+        peaks = ridges(self.strength).view(np.uint8)
+        return np.asarray(cv2.morphologyEx(peaks, cv2.MORPH_OPEN, np.ones((4, 1), np.uint8)) > 0)
+
+    @cached_property
+    def lowest_posts(self) -> Figure:
+        """Where the nearest thing is by its posts alone, for ground that has lines of its own."""
+        horizon, margin = len(self.posts) // 2 - 1, WORKING_WIDTH // 10
+        rows, columns = np.nonzero(self.posts[horizon:, margin:-margin])
+        if not len(rows):
+            return self.figure
+        foot = rows[-min(len(rows), 6)] + 1
+        near = columns[rows >= foot // 2] + margin
+        left, right = np.sort(near)[[len(near) // 10, -1 - len(near) // 10]].tolist()
+        return Figure(max(left - 1, 0), right + 2, horizon, horizon + int(foot), horizon)
+
+    @cached_property
+    def figure(self) -> Figure:
+        """A sliver in the middle, if nothing stands on the ground."""
+        rows = len(self.is_edge)
+        lowest = (rows - self.is_edge[::-1].argmax(axis=0))[self.is_edge.any(axis=0)]
+        ground_line = min(
+            int(np.sort(lowest)[len(lowest) // 3]) if len(lowest) else rows // 2, rows - 4
+        )
+        whole = _nearest_patch(self.is_edge, ground_line + 1, ground_line)
+        if whole is None:
+            return Figure(
+                WORKING_WIDTH // 2 - 1,
+                WORKING_WIDTH // 2 + 1,
+                ground_line,
+                ground_line + 2,
+                ground_line,
+            )
+        # Once more, below any distant things that it overlaps.
+        first_row = ground_line + round(_FAR_CLUTTER * (whole[2] - ground_line))
+        left, right, foot = _nearest_patch(self.is_edge, first_row, ground_line) or whole
+        # It goes up for as long as there are upright edges over its foot.
+        present = np.asarray(self.is_upright[:foot, left:right].any(axis=1))
+        present[foot - (foot - ground_line) // 4 :] = True
+        gaps = np.flatnonzero(~present[1:] & ~present[:-1])
+        return Figure(
+            left, right, min(int(gaps[-1]) + 2, foot - 1) if len(gaps) else 0, foot, ground_line
+        )
+
+
+def _nearest_patch(is_edge: Mask, first_row: int, ground_line: int) -> tuple[int, int, int] | None:
+    """Left, right and foot of the likeliest subject among the edges from that row down."""
+    edges = is_edge[first_row:].view(np.uint8)
+    level = cv2.morphologyEx(
+        edges, cv2.MORPH_OPEN, np.ones((1, WORKING_WIDTH * 2 // 5 + 1), np.uint8)
+    )
+    joined = cv2.morphologyEx(edges - level, cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8))
+    outlines, _ = cv2.findContours(joined, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    boxes = [box for box in map(cv2.boundingRect, outlines) if box[3] >= 3]
+    if not boxes:
+        return None
+
+    def promise(box: cv2.typing.Rect) -> float:
+        left, top, width, height = box
+        drop = first_row + top + height - ground_line
+        off_centre = abs(2 * left + width - WORKING_WIDTH) / WORKING_WIDTH
+        at_side = left <= _RIM or left + width >= WORKING_WIDTH - _RIM
+        return (
+            min(drop, 3 * height, 10 * width) * (1 - 0.6 * off_centre**2) * (0.4 if at_side else 1)
+        )
+
+    left, top, width, height = max(boxes, key=promise)
+    right, foot = left + width, top + height
+    # A figure whose foot is out of the picture falls apart into its two sides.
+    if foot >= len(edges) - _RIM - 1:
+        reach = 1.1 * (first_row + foot - ground_line)
+        for x, y, across, down in boxes:
+            if (
+                y + down >= foot - 1
+                and down > height / 2
+                and max(right, x + across) - min(left, x) < reach
+            ):
+                left, right = min(left, x), max(right, x + across)
+    return left, right, first_row + foot
+
+
+def ridges(strength: Image) -> Mask:
+    """The brightest pixel of each edge that a row passes through."""
+    padded = np.zeros((len(strength), strength.shape[1] + 2), np.uint8)
+    padded[:, 1:-1] = strength
+    return (strength >= EDGE_LEVEL) & (strength > padded[:, :-2]) & (strength >= padded[:, 2:])

@@ -1,0 +1,219 @@
+import csv
+import json
+import shutil
+import signal
+import subprocess
+from collections import Counter
+from importlib.util import find_spec
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+from pycocotools.coco import COCO
+
+from platepatrol.datasets.characters import load_characters
+from platepatrol.datasets.collecting.running import collect
+from platepatrol.envs.render.camera import rotation_matrix
+from platepatrol.envs.snapshot import SnapshotEnv
+from platepatrol.parallel import Workers
+from platepatrol.perception.colours import CAR_BLUE, to_hsv
+from platepatrol.perception.images import load_image
+from platepatrol.perception.plates import CharacterClassifier, PlateReader
+from tests.helpers import COMMAND, json_lines, marked, python, survivors, wait_until
+
+STORED = Path(__file__).parents[1] / "stored"
+
+
+def contents(folder):
+    return {
+        path.relative_to(folder).as_posix(): path.read_bytes()
+        for path in folder.rglob("*")
+        if path.is_file() and path.name != ".lock"
+    }
+
+
+def test_objects_are_balanced_and_split_two_one_one(snapshots):
+    counts = Counter(path.parts[-3:-1] for path in snapshots.glob("*/*/*.png"))
+    labels = ("Cube", "Steve", "Sydney", "Tree")
+    assert counts == {
+        (split, label): n
+        for split, n in (("train", 10), ("test", 5), ("validation", 5))
+        for label in labels
+    }
+    assert len(list(snapshots.glob("stages/*/*/*/*.png"))) == 3 * 80
+    assert load_image(snapshots / "contact-sheet.png").shape[1] > 1000
+
+
+def test_no_world_is_in_two_splits_and_labels_are_the_worlds(monkeypatch):
+    from platepatrol.datasets.collecting.objects import Objects
+    from platepatrol.datasets.collecting.plan import Plan
+
+    visit = SnapshotEnv.visit
+
+    def stamped(env, label):
+        image = visit(env, label)
+        image[0, :, 0] = np.resize(
+            list(f"{env.np_random_seed:x}{env.subject().label},".encode()), 64
+        )
+        return image
+
+    monkeypatch.setattr(SnapshotEnv, "visit", stamped)
+    maker, splits = Objects(Plan("objects", 0, (64, 48), "fast", None)), {}
+    for files in (files for block in range(3) for files in maker.make_block(block)):
+        path, png = list(files.items())[-1]
+        split, label, _ = path.split("/")
+        stamp = (
+            bytes(cv2.imdecode(np.frombuffer(png, np.uint8), cv2.IMREAD_COLOR_RGB)[0, :, 0])
+            .decode()
+            .split(",")[0]
+        )
+        assert stamp.endswith(label)
+        splits.setdefault(stamp.removesuffix(label), set()).add(split)
+    assert [len(found) for found in splits.values()] == [1] * 12
+
+
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
+def test_an_interrupted_collection_is_whole_and_goes_on_to_the_same_files(snapshots, tmp_path, how):
+    out, environment = tmp_path / "out", marked(tmp_path)
+    command = [
+        *COMMAND,
+        "collect",
+        "objects",
+        "--count",
+        "80",
+        "--seed",
+        "7",
+        "--jobs",
+        "1",
+        "--out",
+        out,
+    ]
+    with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as process:
+        wait_until(lambda: list(out.glob("train/*/*.png")))
+        process.send_signal(how)
+        assert "Traceback" not in process.communicate()[1]
+    wait_until(lambda: not survivors(environment), 10)
+    expected, originals = contents(snapshots), list(out.glob("*/*/*.png"))
+    assert 0 < len(originals) < 80
+    for name in (path.relative_to(out).as_posix() for path in originals):
+        for file in (
+            name,
+            f"stages/grey/{name}",
+            f"stages/smoothed/{name}",
+            f"stages/edges/{name}",
+        ):
+            assert (out / file).read_bytes() == expected[file]
+    collect("objects", 80, out, seed=7)
+    assert contents(out) == expected
+
+
+def test_a_cluster_extends_a_collection_to_the_same_files(snapshots, tmp_path, cluster):
+    cluster.add_worker()
+    assert sum(map(Counter.total, collect("objects", 21, tmp_path / "out", seed=7).values())) == 21
+    collect("objects", 80, tmp_path / "out", seed=7, workers=Workers(scheduler=cluster.address))
+    assert contents(tmp_path / "out") == contents(snapshots)
+
+
+def test_other_work_and_other_settings_are_left_alone(cli, snapshots, tmp_path):
+    (tmp_path / "mine" / "train").mkdir(parents=True)
+    assert "no collection here made" in cli("collect", "objects", "--out", "mine").stderr
+    before = contents(snapshots)
+    for other in (
+        ["objects", "--seed", 8],
+        ["scenes", "--seed", 7],
+        ["objects", "--seed", 7, "--size", "320x240"],
+    ):
+        assert "was collected with" in cli("collect", *other, "--out", snapshots).stderr
+    assert "1 to 1,000,000" in cli("collect", "objects", "--count", 10**9, "--out", "new").stderr
+    assert contents(snapshots) == before
+
+
+@pytest.mark.parametrize("kind", ["objects", "plates", "scenes"])
+def test_a_collection_of_version_1_opens_whole(cli, tmp_path, kind):
+    out = shutil.copytree(STORED / f"{kind}-1", tmp_path / "out")
+    size = "{}x{}".format(*json.loads((out / "collection.json").read_text())["plan"]["size"])
+    (row,) = json_lines(
+        cli("collect", kind, "--count", 1, "--size", size, "--out", out, "--json").stdout
+    )
+    assert any(sum(classes.values()) for classes in row["counts"].values())
+    assert contents(STORED / f"{kind}-1").items() <= contents(out).items()
+
+
+@pytest.mark.skipif(not find_spec("tensorflow"), reason="needs the train extra")
+def test_keras_loads_the_objects_unchanged(snapshots):
+    result = python(f"""
+        import keras
+        data = keras.utils.image_dataset_from_directory({str(snapshots / "train")!r}, verbose=False)
+        print(data.class_names, sum(len(labels) for _, labels in data))
+    """)
+    assert result.stdout.strip() == "['Cube', 'Steve', 'Sydney', 'Tree'] 40"
+
+
+def test_plates_say_what_they_show_and_are_ready_for_training(tmp_path):
+    collect("plates", 40, tmp_path)
+    with (tmp_path / "labels.csv").open() as file:
+        rows = list(csv.DictReader(file))
+    assert (len(rows), {row["stall"] for row in rows}) == (40, set("12345678"))
+    reader = PlateReader()
+    near = [row for row in rows if int(row["panel_height"]) > 90]
+    assert (
+        np.mean(
+            [
+                reader.read_cropped(load_image(tmp_path / row["file"]))[0].text == row["text"]
+                for row in near
+            ]
+        )
+        > 0.85
+    )
+    characters = load_characters(tmp_path)
+    assert len(characters) == 160
+    assert (
+        CharacterClassifier().predict_proba(characters.images).argmax(axis=1) == characters.labels
+    ).mean() > 0.95
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning:pycocotools")
+def test_scenes_load_in_pycocotools_and_every_label_agrees_with_the_picture(tmp_path):
+    counts = collect("scenes", 32, tmp_path, size=(640, 360))
+    coco = COCO(tmp_path / "annotations.json")
+    assert (len(coco.imgs), len(coco.anns)) == (32, counts["objects"].total())
+    assert min(counts["objects"].values()) > 0
+    for number, entry in coco.imgs.items():
+        image = load_image(tmp_path / "images" / entry["file_name"])
+        yolo = np.reshape(
+            [
+                line.split()
+                for line in (tmp_path / f"labels/{number:06}.txt").read_text().splitlines()
+            ],
+            (-1, 5),
+        )
+        cars = np.zeros(image.shape[:2], bool)
+        for found, (kind, *shares) in zip(coco.imgToAnns[number], yolo.astype(float), strict=True):
+            mask = coco.annToMask(found)
+            left, top, width, height = found["bbox"]
+            assert (list(cv2.boundingRect(np.ascontiguousarray(mask))), mask.sum()) == (
+                found["bbox"],
+                found["area"],
+            )
+            assert np.multiply(shares, (640, 360) * 2) == pytest.approx(
+                (left + width / 2, top + height / 2, width, height), abs=0.01
+            )
+            assert kind == found["category_id"] - 1
+            cars |= (mask > 0) & (kind == 0)
+        assert cars[CAR_BLUE.mask(to_hsv(image)) > 0].all(), "no car goes unlabelled"
+
+        sample = json.loads((tmp_path / f"samples/{number:06}.json").read_text())
+        camera, depth = (
+            sample["camera"],
+            cv2.imread(str(tmp_path / f"depth/{number:06}.png"), cv2.IMREAD_UNCHANGED),
+        )
+        ray = rotation_matrix(camera["orientation"]) @ (
+            1,
+            -0.5 / camera["focal_length"],
+            -179.5 / camera["focal_length"],
+        )
+        assert camera["position"][2] + ray[2] * depth[359, 320] / 1000 == pytest.approx(
+            0, abs=0.001
+        ), "it lands on the ground"
+        assert 0 <= sample["command"]["speed"] <= 1.5
