@@ -116,7 +116,7 @@ def test_one_function_adds_a_feature(cli, snapshots, tmp_path):
 @pytest.mark.parametrize(
     "train",
     [
-        "def train(self): self.best = open('label.txt').read()",
+        "def train(self): self.best = Path('label.txt').read_text()",
         "def train(self, directory): self.best = sorted(os.listdir(directory))[-1]",
         "def train(self, examples): self.best = examples[-1][2]",
     ],
@@ -125,7 +125,7 @@ def test_a_class_of_the_users_own(cli, snapshots, tmp_path, train):
     (tmp_path / "hw").mkdir()
     (tmp_path / "hw" / "label.txt").write_text("Tree")
     (tmp_path / "hw" / "mine.py").write_text(
-        f"import os\nclass ObjectClassifier():\n    {train}\n"
+        f"import os\nfrom pathlib import Path\nclass ObjectClassifier():\n    {train}\n"
         "    def classify(self, edge_pixels, orientations):\n"
         "        print(edge_pixels.shape == orientations.shape == (480, 640) or 1 / 0)\n"
         "        return self.best\n"

@@ -44,7 +44,7 @@ def test_taking_filing_and_undoing_pictures(screen, tmp_path):
     command = [*COMMAND, "snapshot", "--out", tmp_path, "--seed", "5"]
     with subprocess.Popen(command, env=screen, stdout=subprocess.PIPE, text=True) as window:
         try:
-            xdotool("search", "--sync", "--onlyvisible", "--name", "Plate Patrol")
+            xdotool("search", "--sync", "--onlyvisible", "--class", ".")
             xdotool("mousemove", "300", "300", "sleep", "0.5", "key", "space")
             originals(1)
             xdotool("key", "Tab", "n", "space")

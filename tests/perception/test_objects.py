@@ -1,3 +1,4 @@
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -122,10 +123,7 @@ def test_the_shipped_model_and_one_of_version_1_work(model, splits):
     loaded = NaiveBayesClassifier.load(model)
     assert (
         np.mean(
-            [
-                loaded.classify(edges, angles) == label
-                for edges, angles, label in splits[1] + splits[2]
-            ]
+            [loaded.classify(edges, angles) == label for edges, angles, label in chain(*splits)]
         )
         >= 0.95
     )

@@ -28,10 +28,16 @@ class PyBulletRenderer:
             tuple(colour): index for index, colour in enumerate(palette.tolist())
         }
         # The palette comes last, where NO_TEXTURE indexes it.
-        self._textures = self._load(
-            [*(texture.pixels for texture in scene.textures), palette[None]]
-        )
-        self._bodies = [self._add(part) for part in scene.parts]
+        images = [*(texture.pixels for texture in scene.textures), palette[None]]
+        # PyBullet reads textures only from files, and never frees a mesh that it is given as lists.
+        self._bullet.setPhysicsEngineParameter(enableFileCaching=0)
+        with tempfile.TemporaryDirectory() as folder:
+            self._textures = [
+                self._load(image, Path(folder, f"{n}.png")) for n, image in enumerate(images)
+            ]
+            self._bodies = [
+                self._add(part, Path(folder, f"{n}.obj")) for n, part in enumerate(scene.parts)
+            ]
         self._shown_textures = np.full(len(scene.parts), len(self._textures))
         self._object_ids = np.full(max(self._bodies) + 2, SKY, np.int32)
         self._object_ids[self._bodies] = [part.object_id for part in scene.parts]
@@ -81,15 +87,11 @@ class PyBulletRenderer:
             bullet.changeVisualShape(self._bodies[part], -1, textureUniqueId=texture)
         self._shown_textures = scene.part_textures.copy()
 
-    def _load(self, images: list[Image]) -> list[int]:
-        """Called once: PyBullet frees no texture, and reads them only from files."""
-        with tempfile.TemporaryDirectory() as folder:
-            paths = [Path(folder, f"{index}.png") for index in range(len(images))]
-            for image, path in zip(images, paths, strict=True):
-                PIL.Image.fromarray(image).save(path, compress_level=0)
-            return [self._bullet.loadTexture(str(path)) for path in paths]
+    def _load(self, image: Image, path: Path) -> int:
+        PIL.Image.fromarray(image).save(path, compress_level=0)
+        return int(self._bullet.loadTexture(str(path)))
 
-    def _add(self, part: Part) -> int:
+    def _add(self, part: Part, path: Path) -> int:
         mesh, bullet = part.mesh, self._bullet
         if part.texture == NO_TEXTURE:
             entries = np.array([self._palette_index[tuple(c)] for c in mesh.colours.tolist()])
@@ -99,20 +101,24 @@ class PyBulletRenderer:
             # PyBullet counts v from the bottom, and wraps round to the far side at exactly 1.
             uvs = np.clip(part.texture_corners * (1, -1) + (0, 1), 1e-5, 1 - 1e-5)
             tint = mesh.colours[0] / 255
-        first = 4 * np.arange(len(mesh.corners))[:, None]
-        is_quad = (mesh.corners[:, 2] != mesh.corners[:, 3]).any(axis=1)
-        triangles = np.concatenate(
-            [first + np.array([0, 1, 2]), first[is_quad] + np.array([0, 2, 3])]
-        )
+        path.write_text(_as_obj(mesh.corners, uvs))
         shape = bullet.createVisualShape(
-            bullet.GEOM_MESH,
-            vertices=mesh.corners.reshape(-1, 3).tolist(),
-            indices=triangles.ravel().tolist(),
-            uvs=uvs.tolist(),
-            normals=[(0, 0, 1)] * len(uvs),
-            rgbaColor=(*tint.tolist(), 1),
+            bullet.GEOM_MESH, fileName=str(path), rgbaColor=(*tint.tolist(), 1)
         )
         return int(bullet.createMultiBody(baseVisualShapeIndex=shape))
+
+
+def _as_obj(corners: NDArray[np.float64], uvs: NDArray[np.float64]) -> str:
+    first = 4 * np.arange(len(corners))[:, None] + 1
+    is_quad = (corners[:, 2] != corners[:, 3]).any(axis=1)
+    triangles = np.concatenate([first + np.array([0, 1, 2]), first[is_quad] + np.array([0, 2, 3])])
+    lines = [
+        *(f"v {x:.7f} {y:.7f} {z:.7f}" for x, y, z in corners.reshape(-1, 3).tolist()),
+        *(f"vt {u:.7f} {v:.7f}" for u, v in uvs.tolist()),
+        "vn 0 0 1",
+        *(f"f {a}/{a}/1 {b}/{b}/1 {c}/{c}/1" for a, b, c in triangles.tolist()),
+    ]
+    return "\n".join(lines) + "\n"
 
 
 def _view_matrix(camera: Camera) -> list[float]:

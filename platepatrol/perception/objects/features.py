@@ -14,7 +14,7 @@ from types import ModuleType
 import cv2
 import numpy as np
 
-from platepatrol.perception.objects.picture import EdgePicture, ridges
+from platepatrol.perception.objects.picture import EDGE_LEVEL, EdgePicture, ridges
 
 Measure = Callable[[EdgePicture], float]
 
@@ -128,6 +128,18 @@ def edges_overhead(picture: EdgePicture) -> float:
             : max(figure.ground_line - figure.drop, len(picture.is_edge) // 10), columns
         ].mean()
     )
+
+
+def edge_brightness(picture: EdgePicture) -> float:
+    """grey levels in the figure's edges, on average"""
+    return float(picture.strength[picture.figure.lower_part].mean())
+
+
+def busy_middle(picture: EdgePicture) -> float:
+    """bright edges crossed by a column through the figure's middle"""
+    strength = picture.strength[picture.figure.lower_part]
+    middle = strength[:, strength.shape[1] // 3 : strength.shape[1] - strength.shape[1] // 3].T
+    return float((ridges(middle) & (middle > 3 * EDGE_LEVEL)).sum(axis=1).mean())
 
 
 def post_spread(picture: EdgePicture) -> float:

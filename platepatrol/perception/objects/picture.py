@@ -126,7 +126,7 @@ class EdgePicture:
         rows = len(self.is_edge)
         lowest = (rows - self.is_edge[::-1].argmax(axis=0))[self.is_edge.any(axis=0)]
         ground_line = min(
-            int(np.sort(lowest)[len(lowest) // 3]) if len(lowest) else rows // 2, rows - 4
+            int(np.sort(lowest)[len(lowest) * 11 // 20]) if len(lowest) else rows // 2, rows - 4
         )
         whole = _nearest_patch(self.is_edge, ground_line + 1, ground_line)
         if whole is None:
@@ -173,11 +173,11 @@ def _nearest_patch(is_edge: Mask, first_row: int, ground_line: int) -> tuple[int
     left, top, width, height = max(boxes, key=promise)
     right, foot = left + width, top + height
     # A figure whose foot is out of the picture falls apart into its two sides.
-    if foot >= len(edges) - _RIM - 1:
-        reach = 1.1 * (first_row + foot - ground_line)
+    if foot >= len(edges) - 2 * _RIM:
+        reach = 1.3 * (first_row + foot - ground_line)
         for x, y, across, down in boxes:
             if (
-                y + down >= foot - 1
+                y + down >= foot - 2 * _RIM
                 and down > height / 2
                 and max(right, x + across) - min(left, x) < reach
             ):

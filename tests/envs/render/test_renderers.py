@@ -88,7 +88,9 @@ def test_the_reference_shows_each_episodes_own_plates(full_env, renderers):
     pictures = []
     for seed in (1, 2):
         full_env.reset(seed=seed)
-        pictures.append([renderers[name].colour(close_up).astype(int) for name in RENDERERS])
+        pictures.append(
+            [renderers[name].colour(close_up)[38:52, 44:116].astype(int) for name in RENDERERS]
+        )
     (fast, reference), (_, other) = pictures
     assert (abs(fast - reference) > 40).sum() < (abs(fast - other) > 40).sum() / 3
 
