@@ -1,6 +1,7 @@
 """Writing files without losing anybody's work."""
 
 import os
+import unicodedata
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -8,6 +9,11 @@ from pathlib import Path
 from platepatrol.errors import InputError
 
 STAGING = ".incoming"
+
+
+def readable(name: str | Path) -> str:
+    """A file's name as text that can be saved and compared, however its accents were stored."""
+    return unicodedata.normalize("NFC", os.fsencode(name).decode(errors="replace"))
 
 
 def check_writable(path: Path, *, overwrite: bool) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from platepatrol.cli import options
+from platepatrol.cli.tables import print_counts
 from platepatrol.cli.terminal import print_json, progress_bar, resumable, say
 
 
@@ -58,11 +59,9 @@ def collect(
     plates   plates and their characters, for `train plates`
     scenes   driving frames with COCO and YOLO labels, depth, pose and command
     """
-    from platepatrol.cli.tables import print_counts
     from platepatrol.datasets.collecting import running
     from platepatrol.parallel import Workers
 
-    say(f"Collecting {kind}. A first run also compiles the renderer, for about 10 s.")
     with resumable(out), progress_bar() as progress:
         counts = running.collect(
             kind,
@@ -74,6 +73,7 @@ def collect(
             track=track,
             workers=Workers(jobs=jobs, scheduler=scheduler),
             progress=partial(progress, "Samples"),
+            notice=say,
         )
     sheet = click.format_filename(out / running.CONTACT_SHEET)
     if as_json:

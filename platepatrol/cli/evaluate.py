@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 from platepatrol.cli import options
+from platepatrol.cli.tables import print_leaderboard
 from platepatrol.cli.terminal import print_json, progress_bar, resumable, say
 from platepatrol.contest.settings import Limits, Settings
 from platepatrol.errors import InputError
@@ -78,7 +79,6 @@ def evaluate(
         raise InputError(
             "evaluate forks a process for each episode, which Windows cannot. Run it under WSL."
         )
-    from platepatrol.cli.tables import print_leaderboard
     from platepatrol.contest.evaluation import running
     from platepatrol.contest.evaluation.grades import summary
     from platepatrol.contest.evaluation.seeds import parse_seeds

@@ -1,6 +1,8 @@
 """`platepatrol run` and `platepatrol play`."""
 
+import atexit
 import math
+import os
 import sys
 from contextlib import ExitStack, chdir
 from functools import partial
@@ -10,6 +12,7 @@ from typing import TYPE_CHECKING
 import click
 
 from platepatrol.cli import options
+from platepatrol.cli.tables import print_scorecard
 from platepatrol.cli.terminal import (
     compiling_announced,
     print_json,
@@ -91,9 +94,8 @@ def run(
     from platepatrol.envs.world.track_file import load_track
 
     entrant = resolve(agent)
-    settings = Settings(
-        renderer=renderer, track=load_track(track), traffic=not no_traffic, start=start
-    )
+    town = load_track(track)
+    settings = Settings(renderer=renderer, track=town, traffic=not no_traffic, start=start)
     if save_replay:
         check_writable(save_replay, overwrite=overwrite)
     with ExitStack() as stack:
@@ -101,7 +103,7 @@ def run(
         stack.enter_context(stdout_to_stderr(as_json))
         stack.enter_context(compiling_announced())
         stack.enter_context(chdir(Path.cwd()))  # to come back from the agent's own folder
-        say(f"Driving {entrant.name} on {load_track(settings.track).name}, seed {seed}.")
+        say(f"Driving {entrant.name} on {town.name}, seed {seed}.")
         contestant = LocalContestant(partial(make_agent, entrant))
         episode = Episode(stack.enter_context(Arena(settings)), contestant, entrant.name, seed)
         show = stack.enter_context(status_line())
@@ -173,9 +175,8 @@ def _conclude(
         say(f"Wrote {replay}.")
     if as_json:
         print_json(episode.result())
+        atexit.register(os.dup2, 2, 1)  # before any exit handler of the agent's can print
     elif episode.env.state.frame or not episode.failure:
-        from platepatrol.cli.tables import print_scorecard
-
         print_scorecard(episode.result())
     if episode.failure:
         say(f"\nThe agent failed at {episode.env.state.time:.1f} s.\n{episode.failure.message}")

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from platepatrol.cli import options
+from platepatrol.cli.tables import print_feature_table, print_scores
 from platepatrol.cli.terminal import (
     compiling_announced,
     print_json,
@@ -100,7 +101,6 @@ def objects(
 
     DATA holds train/<label>/, and may hold test/ and validation/.
     """
-    from platepatrol.cli.tables import print_feature_table, print_scores
     from platepatrol.datasets.plots import plot_confusion
     from platepatrol.datasets.snapshots.layout import labelled_pictures
     from platepatrol.datasets.snapshots.training import score, train_classifier, training_pictures
@@ -115,6 +115,11 @@ def objects(
     }
     if validation and not splits["validation"]:
         raise InputError(f"{data} has no pictures in validation/<label>/. Leave out --validation.")
+    if untaught := sorted({label for split in splits.values() for _, label in split} - set(known)):
+        say(
+            f"{data} has no training pictures of {', '.join(untaught)}, "
+            "so those will all be missed."
+        )
     plots = {
         split: out.with_name(f"{out.stem}-{split}-confusion.png")
         for split in splits

@@ -22,6 +22,7 @@ from platepatrol.envs.world.track import Track
 from platepatrol.envs.world.track_file import parse_track
 from platepatrol.envs.world.world import FRAME_RATE, Moment
 from platepatrol.errors import InputError
+from platepatrol.formats import decode_versioned
 from platepatrol.geometry import Pose
 
 FORMAT_VERSION = 1
@@ -87,17 +88,20 @@ class Replay:
 def load_replay(path: Path | str) -> Replay:
     if not Path(path).is_file():
         raise InputError(f"No replay at {path}. Evaluations keep theirs under replays/.")
+    not_ours = "is damaged or not a replay. Run its episode again."
     try:
         with zipfile.ZipFile(path) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
                 raise ValueError
         with np.load(path) as file:
-            fields, motion = msgspec.json.decode(file["header"].tobytes()), file["motion"]
-        if fields["version"] <= FORMAT_VERSION:
-            return _rebuild(msgspec.convert(fields, _Header), motion)
+            header = decode_versioned(
+                file["header"].tobytes(), _Header, FORMAT_VERSION, path, not_ours
+            )
+            return _rebuild(header, file["motion"])
+    except InputError:
+        raise
     except (zipfile.BadZipFile, zlib.error, EOFError, LookupError, TypeError, ValueError):
-        raise InputError(f"{path} is damaged or not a replay. Run its episode again.") from None
-    raise InputError(f"{path} is from a newer Plate Patrol. Upgrade to open it.")
+        raise InputError(f"{path} {not_ours}") from None
 
 
 def _rebuild(header: _Header, motion: np.ndarray) -> Replay:

@@ -1,5 +1,6 @@
 """The plots that training saves."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -56,5 +57,6 @@ def plot_confusion(counts: NDArray[np.int64], labels: Sequence[str], path: Path)
 
 
 def _save(figure: Figure, path: Path) -> None:
-    with atomic_path(path) as scratch:
+    # A label in a script that the font lacks is drawn as boxes, which needs no warning.
+    with atomic_path(path) as scratch, warnings.catch_warnings(action="ignore"):
         figure.savefig(scratch, dpi=100)

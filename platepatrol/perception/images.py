@@ -1,5 +1,6 @@
 """Reading image files, and bringing large images down to a working size."""
 
+import os
 import warnings
 from pathlib import Path
 from typing import Any
@@ -24,35 +25,37 @@ _QUICK_PNG = (cv2.IMWRITE_PNG_COMPRESSION, 1, cv2.IMWRITE_PNG_FILTER, cv2.IMWRIT
 
 def images_in(folder: Path) -> list[Path]:
     """The images in a folder and below it, in order. Hidden and other files are passed over."""
-    return sorted(
-        path
-        for path in folder.rglob("*")
-        if path.suffix.lower() in SUFFIXES
-        and path.is_file()
-        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
-    )
+    found, visited = [], set()
+    for parent, subfolders, names in os.walk(folder, followlinks=True):
+        visited.add(Path(parent).resolve())  # so that a link back up ends
+        subfolders[:] = [
+            n for n in subfolders if n[0] != "." and Path(parent, n).resolve() not in visited
+        ]
+        found += [
+            Path(parent, n) for n in names if n[0] != "." and Path(n).suffix.lower() in SUFFIXES
+        ]
+    return sorted(found)
 
 
 def load_image(path: Path | str) -> Image:
     """8-bit RGB as a viewer shows it: upright, and with white behind any transparency."""
-    too_large = InputError(f"{path} is over {MAX_MEGAPIXELS} megapixels. Scale it down.")
     try:
         with (
             warnings.catch_warnings(action="ignore", category=PIL.Image.DecompressionBombWarning),
             PIL.Image.open(path) as file,
         ):
             if file.width * file.height > MAX_MEGAPIXELS * 1e6:
-                raise too_large
+                raise PIL.Image.DecompressionBombError
             return _as_rgb(PIL.ImageOps.exif_transpose(file))
     except PIL.Image.DecompressionBombError:
-        raise too_large from None
+        raise InputError(f"{path} is over {MAX_MEGAPIXELS} megapixels. Scale it down.") from None
     except FileNotFoundError:
         raise InputError(f"{path} does not exist. Check the path.") from None
     except IsADirectoryError:
         raise InputError(f"{path} is a folder with no images in it. Check the path.") from None
     except PermissionError:
         raise InputError(f"{path} may not be read. Check its permissions.") from None
-    except (OSError, SyntaxError):  # Pillow reports some broken PNGs as a SyntaxError
+    except (OSError, SyntaxError, ValueError):  # as Pillow reports the various kinds of damage
         raise InputError(f"{path} is damaged or not an image. Save it as PNG or JPEG.") from None
 
 

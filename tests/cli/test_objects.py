@@ -1,5 +1,6 @@
 import shutil
 import sys
+import unicodedata
 
 import numpy as np
 import pytest
@@ -178,3 +179,23 @@ def test_too_little_data_is_explained(cli, snapshots, tmp_path):
     assert "train/<label>/" in cli("train", "objects", ".").stderr
     shutil.copytree(snapshots / "train" / "Cube", tmp_path / "train" / "Cube")
     assert "2 to 30 labels, and has 1" in cli("train", "objects", ".").stderr
+
+
+def test_edges_are_not_taken_for_a_photograph(cli, snapshots):
+    assert (
+        "add --edges"
+        in cli("classify", next(snapshots.glob("stages/edges/test/Tree/*.png"))).stderr
+    )
+
+
+def test_linked_folders_and_either_form_of_an_accent(cli, snapshots, tmp_path):
+    for split, form in (("train", "NFC"), ("test", "NFD")):
+        (tmp_path / split).mkdir()
+        for label, name in (("Cube", "Cube"), ("Tree", unicodedata.normalize(form, "Árbol"))):
+            (tmp_path / split / name).symlink_to(snapshots / split / label)
+        (tmp_path / split / "loop").symlink_to(tmp_path / split)
+    (scores,) = json_lines(cli("train", "objects", ".", "--json").stdout)
+    assert (scores["test"]["labels"], np.sum(scores["test"]["confusion"])) == (
+        ["Cube", "Árbol"],
+        10,
+    )

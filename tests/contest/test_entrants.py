@@ -1,3 +1,4 @@
+import shutil
 from pathlib import Path
 
 import pytest
@@ -86,8 +87,17 @@ def test_a_folder_owns_everything_but_clutter():
         "t/.git/HEAD",
         "t/env/pyvenv.cfg",
         "t/results/evaluation.json",
+        "t/results/results.jsonl",
+        "t/evaluation.json",
+        "t/pyvenv.cfg",
+        "t/lib/x.py",
     )
-    assert set(belongings(resolve("t"))) == {"agent.py", "data/w.txt"}
+    assert set(belongings(resolve("t"))) == {
+        "agent.py",
+        "data/w.txt",
+        "evaluation.json",
+        "pyvenv.cfg",
+    }
 
 
 def test_the_fingerprint_follows_code_and_weights_and_nothing_else(tmp_path):
@@ -125,3 +135,19 @@ def test_seeds(text, seeds):
 def test_bad_seeds(text):
     with pytest.raises(InputError, match="A:B"):
         parse_seeds(text)
+
+
+def test_a_name_in_use_is_kept_by_its_owner_until_its_file_has_gone():
+    touch("a/ann/agent.py", "b/ann/agent.py")
+    known = {"ann": resolve("a/ann").source}
+    assert [e.name for e in resolve_all(["b/ann", "a/ann"], known)] == ["b/ann", "ann"]
+    assert [e.name for e in resolve_all(["b/ann"], known)] == ["b/ann"]
+    Path("a").rename("moved")
+    assert [e.name for e in resolve_all(["moved/ann"], known)] == ["ann"]
+
+
+def test_a_file_owns_what_its_patterns_name_but_no_replay():
+    write_agent(Path("mine.py"), top="n = 1\nNAME = f'gains_{n}.txt'")
+    touch("gains_1.txt", "other.txt")
+    shutil.copy(next((Path(__file__).parents[1] / "stored").rglob("0.npz")), "run.npz")
+    assert set(belongings(resolve("mine.py"))) == {"mine.py", "gains_1.txt"}

@@ -1,6 +1,7 @@
 """Whole evaluations, through the command."""
 
 import csv
+import os
 import shutil
 import signal
 import subprocess
@@ -232,3 +233,23 @@ def test_frames_are_an_evaluated_agents_to_keep(tmp_path):
     write_agent(tmp_path / "hoarder.py", act, "KEPT = []")
     evaluate(tmp_path, "hoarder.py", "--seeds", "0")
     assert [row["error"] for row in results(tmp_path / "results")] == [None]
+
+
+def test_a_folder_arrives_as_it_was_whatever_its_name(tmp_path):
+    team = tmp_path / os.fsdecode(b"Jos\xe9")
+    write_agent(
+        team / "agent.py",
+        "open('debug/log', 'w'); assert os.system('./helper.sh') == 0",
+        "import os",
+    )
+    (team / "debug").mkdir()
+    (team / "helper.sh").write_text("#!/bin/sh\n")
+    (team / "helper.sh").chmod(0o755)
+    evaluate(tmp_path, team, "--seeds", "0")
+    assert [(row["agent"], row["error"]) for row in results(tmp_path / "results")] == [
+        ("Jos\ufffd", None)
+    ]
+    assert (
+        "Left out, as they have not run all of these seeds: Jos"
+        in evaluate(tmp_path, "random", "--seeds", "1").stderr
+    )

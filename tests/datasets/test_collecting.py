@@ -217,3 +217,11 @@ def test_scenes_load_in_pycocotools_and_every_label_agrees_with_the_picture(tmp_
             0, abs=0.001
         ), "it lands on the ground"
         assert 0 <= sample["command"]["speed"] <= 1.5
+
+
+def test_a_folder_in_which_nothing_was_made_takes_other_settings(cli):
+    assert (
+        "larger --size"
+        in cli("collect", "plates", "--count", 1, "--size", "16x9", "--out", "out").stderr
+    )
+    assert cli("collect", "plates", "--count", 1, "--out", "out").exit_code == 0

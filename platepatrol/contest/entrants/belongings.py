@@ -1,8 +1,11 @@
 """Which files make up an agent: those that are fingerprinted, and copied to where it runs."""
 
 import ast
+import glob
 import os
+import re
 import warnings
+import zipfile
 from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
@@ -11,7 +14,7 @@ from platepatrol.contest.entrants.naming import Entrant
 from platepatrol.errors import InputError
 
 MAX_FILES = 20_000
-EVALUATION_FILE = "evaluation.json"
+EVALUATION_FILE, RESULTS_FILE = "evaluation.json", "results.jsonl"
 DATA_SUFFIXES = frozenset(
     [
         ".npy",
@@ -37,7 +40,8 @@ DATA_SUFFIXES = frozenset(
 )
 """Beside an agent's file, these count as its own even if its code does not name them."""
 
-_MARKS_OF_OTHER_FOLDERS = ("pyvenv.cfg", "conda-meta", EVALUATION_FILE)
+_ENVIRONMENT_FOLDERS = ("bin", "lib", "lib64", "include", "share")
+_REPLAY_MEMBERS = ["header.npy", "motion.npy"]
 
 
 def belongings(entrant: Entrant) -> dict[str, Path]:
@@ -102,6 +106,13 @@ def _names_in(source: Path) -> Iterator[str]:
             yield node.module
         elif isinstance(node, ast.Constant) and isinstance(node.value, str):
             yield node.value
+        elif isinstance(node, ast.JoinedStr):  # such as f"gains_{n}.txt"
+            pieces = (
+                glob.escape(str(v.value)) if isinstance(v, ast.Constant) else "*"
+                for v in node.values
+            )
+            if re.fullmatch(r"\w[\w*/-]*\.\w+", pattern := "".join(pieces)):
+                yield from glob.glob(pattern, root_dir=source.parent)  # noqa: PTH207
 
 
 def _module_files(folder: Path, module: str) -> list[Path]:
@@ -118,7 +129,7 @@ def _named_files(folder: Path, name: str) -> list[Path]:
     path = folder / relative
     # os.path answers False for any text that is no path at all, where pathlib may raise.
     if os.path.isdir(path):  # noqa: PTH112
-        return list(_files_under(path))
+        return list(_files_under(path)) or ([] if any(path.iterdir()) else [path])
     return [path] if os.path.isfile(path) else []  # noqa: PTH113
 
 
@@ -127,20 +138,37 @@ def _data_beside(folder: Path, own: set[Path]) -> set[Path]:
     files = [path for path in folder.iterdir() if path.is_file() and not path.name.startswith(".")]
     others = {path.stem for path in files if path.suffix == ".py" and path not in own}
     return {
-        path for path in files if path.suffix.lower() in DATA_SUFFIXES and path.stem not in others
+        path
+        for path in files
+        if path.suffix.lower() in DATA_SUFFIXES and path.stem not in others and not _is_replay(path)
     }
+
+
+def _is_replay(path: Path) -> bool:
+    if path.suffix.lower() != ".npz" or not zipfile.is_zipfile(path):
+        return False
+    with zipfile.ZipFile(path) as archive:
+        return archive.namelist() == _REPLAY_MEMBERS
 
 
 def _files_under(folder: Path) -> Iterator[Path]:
     """Leaving out what is hidden, caches, virtual environments and evaluations."""
     count = 0
     for parent, subfolders, names in os.walk(folder, followlinks=True):
-        if any(mark in names or mark in subfolders for mark in _MARKS_OF_OTHER_FOLDERS):
+        is_environment = "pyvenv.cfg" in names or "conda-meta" in subfolders
+        if parent != str(folder) and (
+            is_environment or {EVALUATION_FILE, RESULTS_FILE} <= set(names)
+        ):
             subfolders.clear()
             continue
         subfolders[:] = [
-            name for name in subfolders if not name.startswith((".", "__pycache__", "__MACOSX"))
+            name
+            for name in subfolders
+            if not name.startswith((".", "__pycache__", "__MACOSX"))
+            and not (is_environment and name in _ENVIRONMENT_FOLDERS)
         ]
+        if not subfolders and not names and parent != str(folder):
+            yield Path(parent)  # an agent may count on an empty folder being there
         count += len(names) + len(subfolders)
         if count > MAX_FILES:
             raise InputError(

@@ -10,7 +10,7 @@ from types import ModuleType
 import cv2
 
 from platepatrol.agents import Agent
-from platepatrol.contest.entrants.naming import Entrant
+from platepatrol.contest.entrants.naming import TEAM_FILE, Entrant
 from platepatrol.errors import InputError
 from platepatrol.user_code import import_file
 
@@ -25,6 +25,12 @@ def make_agent(entrant: Entrant) -> Agent:
     if entrant.folder:
         os.chdir(entrant.folder)
         sys.path.insert(0, str(entrant.folder))
+    if (
+        entrant.owns_folder
+        and (versions := sorted(map(str, Path().glob(f"*/{TEAM_FILE}"))))
+        and not Path(entrant.module).exists()
+    ):
+        raise InputError(f"The folder has several agents: {', '.join(versions)}. Keep one.")
     module = (
         import_file(Path(entrant.module))
         if entrant.is_file

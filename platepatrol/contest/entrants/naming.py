@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from importlib.machinery import PathFinder
 from importlib.metadata import entry_points
@@ -11,6 +11,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from platepatrol.errors import InputError
+from platepatrol.files import readable
 
 ENTRY_POINTS = "platepatrol.agents"
 SHIPPED = {
@@ -32,6 +33,14 @@ class Entrant:
     """Where its code lies, unless that is installed. It is the agent's working folder too."""
     owns_folder: bool = False
     """Whether everything in the folder belongs to it."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "name", readable(self.name))
+
+    @property
+    def source(self) -> str:
+        """What tells it from another agent of the same name."""
+        return f"{readable(Path(self.folder or '', self.module))}:{self.class_name or ''}"
 
     @property
     def is_file(self) -> bool:
@@ -74,15 +83,22 @@ def resolve(text: str) -> Entrant:
     )
 
 
-def resolve_all(texts: Sequence[str]) -> list[Entrant]:
-    """Each once, and with the folders in the names of any that would otherwise share one."""
-    entrants = list(dict.fromkeys(map(resolve, texts)))
-    names = [entrant.name for entrant in entrants]
+def resolve_all(texts: Sequence[str], known: Mapping[str, str] | None = None) -> list[Entrant]:
+    """Each once, and with the folders in the names of any that would otherwise share one.
+
+    `known` gives the sources of names that are in use. They stay as they are, and a name is free
+    again only if its file has gone, as when a class's folder is moved.
+    """
+    entrants = list({entrant.source: entrant for entrant in map(resolve, texts)}.values())
+    settled = {source: name for name, source in (known or {}).items()}
+    absent = settled.keys() - {entrant.source for entrant in entrants}
+    taken = [settled[source] for source in absent if Path(source.rpartition(":")[0]).exists()]
+    names = [settled.get(entrant.source, entrant.name) for entrant in entrants]
     depth = 0
-    while clashes := {name for name, count in Counter(names).items() if count > 1}:
+    while clashes := {name for name, count in Counter(names + taken).items() if count > 1}:
         depth += 1
         longer = [
-            _qualified(e, depth) if name in clashes else name
+            _qualified(e, depth) if name in clashes and e.source not in settled else name
             for e, name in zip(entrants, names, strict=True)
         ]
         if longer == names:
@@ -96,9 +112,9 @@ def resolve_all(texts: Sequence[str]) -> list[Entrant]:
 def _qualified(entrant: Entrant, depth: int) -> str:
     if not entrant.folder:
         return entrant.name
-    named_for_folder = entrant.name.partition(":")[0] == entrant.folder.name
+    named_for_folder = entrant.name.partition(":")[0] == readable(entrant.folder.name)
     parents = (entrant.folder.parent if named_for_folder else entrant.folder).parts[1:]
-    return "/".join([*parents[-depth:], entrant.name])
+    return readable("/".join([*parents[-depth:], entrant.name]))
 
 
 def _team_file(folder: Path) -> Path | None:

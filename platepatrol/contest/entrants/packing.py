@@ -46,8 +46,10 @@ def pack(entrant: Entrant, archives: Path) -> Package:
                 f"Its files come to over {MAX_BYTES / 1e9:g} GB. "
                 "Keep only its code and weights with it."
             )
-        contents = {name: path.read_bytes() for name, path in files.items()}
-    except (InputError, OSError) as error:
+        contents = {
+            name: b"" if path.is_dir() else path.read_bytes() for name, path in files.items()
+        }
+    except (InputError, OSError, zipfile.BadZipFile) as error:
         return Package(entrant, "none", refusal=str(error))
 
     digest = hashlib.sha256(repr((entrant.module, entrant.class_name)).encode())
@@ -57,5 +59,7 @@ def pack(entrant: Entrant, archives: Path) -> Package:
     if (parcel := package.parcel_in(archives)) and not parcel.path.exists():
         with atomic_path(parcel.path) as scratch, zipfile.ZipFile(scratch, "w") as file:
             for name, content in contents.items():
-                file.writestr(name.encode(errors="replace").decode(), content)
+                stored_name = name.encode(errors="replace").decode()
+                entry = zipfile.ZipInfo.from_file(files[name], stored_name, strict_timestamps=False)
+                file.writestr(entry, content)
     return package

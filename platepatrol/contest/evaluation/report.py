@@ -72,7 +72,7 @@ def write_report(standings: Sequence[Standing], track: Track, folder: Path, path
         replay_command=lambda record: _replay_command(folder / record.replay),
         degrees=math.degrees,
     )
-    write_atomically(path, page.encode())
+    write_atomically(path, page.encode(errors="replace"))
 
 
 def losses(record: Record) -> list[str]:

@@ -41,14 +41,20 @@ def evaluate(
     check_renderer(settings.renderer)
     track = load_track(settings.track)
     settings = Settings(renderer=settings.renderer, track=track)
-    entrants = resolve_all(agents)
+    for entrant in resolve_all(agents):  # before anything is written
+        if (
+            entrant.folder
+            and entrant.owns_folder
+            and entrant.folder.resolve() == Path(out).resolve()
+        ):
+            raise InputError(f"{out} is an agent's own folder. Choose another --out.")
     with Store(Path(out), Terms(rules.VERSION, settings.renderer, track.text, limits)) as store:
         chosen = (
             store.draw_seeds(seeds)
             if isinstance(seeds, RandomSeeds)
             else list(dict.fromkeys(map(checked_seed, seeds)))
         )
-        packages = [pack(entrant, store.archives) for entrant in entrants]
+        packages = [pack(entrant, store.archives) for entrant in store.enrol(agents)]
         for package in packages:
             if count := store.supersede(package):
                 notice(
@@ -75,6 +81,11 @@ def evaluate(
                     progress(done, total)
         store.tidy()
         standings = rank(store.records, chosen)
+        if others := sorted({agent for agent, _ in store.records} - {s.agent for s in standings}):
+            notice(
+                f"Left out, as they have not run all of these seeds: {', '.join(others)}. "
+                "Their results are kept."
+            )
         write_grades(standings, store.folder / GRADES)
         write_report(standings, track, store.folder, store.folder / REPORT)
         return standings

@@ -1,27 +1,25 @@
 """An evaluation's folder: what it was run with, and each result as it arrives."""
 
 import os
+from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Self
 
 import msgspec
 
-from platepatrol.contest.entrants.belongings import EVALUATION_FILE
+from platepatrol.contest.entrants.belongings import EVALUATION_FILE, RESULTS_FILE
+from platepatrol.contest.entrants.naming import Entrant, resolve_all
 from platepatrol.contest.entrants.packing import Package
 from platepatrol.contest.evaluation.record import Outcome, Record
 from platepatrol.contest.evaluation.seeds import RandomSeeds
 from platepatrol.contest.settings import Limits
 from platepatrol.errors import InputError
 from platepatrol.files import locked, write_atomically
+from platepatrol.formats import read_versioned
 
 FORMAT_VERSION = 1
-RESULTS, SUPERSEDED, REPORT, GRADES = (
-    "results.jsonl",
-    "superseded.jsonl",
-    "report.html",
-    "grades.csv",
-)
+SUPERSEDED, REPORT, GRADES = "superseded.jsonl", "report.html", "grades.csv"
 
 
 class Terms(msgspec.Struct, frozen=True):
@@ -38,6 +36,8 @@ class _Manifest(msgspec.Struct):
     version: int
     terms: Terms
     random_seeds: list[int]
+    sources: dict[str, str] = {}
+    """Where each agent's file lay, by its name, so that it keeps that name."""
 
 
 class Store:
@@ -47,7 +47,7 @@ class Store:
         self.folder = folder
         self.archives = folder / "agents"
         if not (folder / EVALUATION_FILE).exists():
-            for name in (RESULTS, SUPERSEDED, REPORT, GRADES):
+            for name in (RESULTS_FILE, SUPERSEDED, REPORT, GRADES):
                 if (folder / name).exists():
                     raise InputError(
                         f"{folder} holds a {name} that no evaluation here made. "
@@ -74,6 +74,13 @@ class Store:
         self._save_manifest()
         return self._manifest.random_seeds[: wanted.count]
 
+    def enrol(self, agents: Sequence[str]) -> list[Entrant]:
+        """Name them as this folder has before, and as no other agent in it is named."""
+        entrants = resolve_all(agents, self._manifest.sources)
+        self._manifest.sources |= {entrant.name: entrant.source for entrant in entrants}
+        self._save_manifest()
+        return entrants
+
     def supersede(self, package: Package) -> int:
         """Set aside the results of the agent's other versions, and return how many there were."""
         stale = [
@@ -94,13 +101,13 @@ class Store:
         write_atomically(self.folder / record.replay, outcome.replay)
         if record.log:
             write_atomically(self.folder / record.log, outcome.log.encode())
-        self._append(RESULTS, [record])
+        self._append(RESULTS_FILE, [record])
         self.records[record.agent, record.seed] = record
 
     def tidy(self) -> None:
         """Rewrite the results in order, whichever order they came in."""
         write_atomically(
-            self.folder / RESULTS, _lines([self.records[key] for key in sorted(self.records)])
+            self.folder / RESULTS_FILE, _lines([self.records[key] for key in sorted(self.records)])
         )
 
     def _append(self, name: str, records: list[Record]) -> None:
@@ -113,17 +120,9 @@ class Store:
         path = self.folder / EVALUATION_FILE
         if not path.exists():
             return _Manifest(FORMAT_VERSION, self._terms, [])
-        try:
-            fields = msgspec.json.decode(path.read_text(encoding="utf-8-sig"))
-            manifest = (
-                msgspec.convert(fields, _Manifest) if fields["version"] <= FORMAT_VERSION else None
-            )
-        except (ValueError, LookupError, TypeError):
-            raise InputError(f"{path} is damaged. Restore it, or choose another --out.") from None
-        if manifest is None:
-            raise InputError(
-                f"{self.folder} is from a newer Plate Patrol. Upgrade, or choose another --out."
-            )
+        manifest = read_versioned(
+            path, _Manifest, FORMAT_VERSION, "is damaged. Restore it, or choose another --out."
+        )
         for name in Terms.__struct_fields__:
             if (before := getattr(manifest.terms, name)) != getattr(self._terms, name):
                 was = "another track" if name == "track" else f"other settings ({name}: {before})"
@@ -138,7 +137,7 @@ class Store:
         )
 
     def _read_records(self) -> list[Record]:
-        path = self.folder / RESULTS
+        path = self.folder / RESULTS_FILE
         lines = (
             path.read_text(encoding="utf-8-sig", errors="replace").split("\n")
             if path.exists()

@@ -19,14 +19,18 @@ from platepatrol.contest.evaluation.record import Outcome, Record
 from platepatrol.contest.isolation.remote import Host, HostLostError, RemoteContestant
 from platepatrol.contest.settings import Limits, Settings
 from platepatrol.errors import InputError
+from platepatrol.files import readable
 
 Archive = Path | bytes | None
 """An agent's files as a zip: by path on this machine, or whole when sent to another."""
 
-IDLE_SECONDS = 20.0
+IDLE_SECONDS = 3.0
 """A cluster's workers live on, even if the evaluation is killed, so an idle host ends itself."""
 
 _HOST_TRIES = 2
+_ONLY_ITS_OWN_FILES = (
+    " (An evaluation copies only the agent's own files. As a folder, it keeps all that are in it.)"
+)
 
 
 @dataclass(frozen=True)
@@ -63,7 +67,7 @@ class Worker:
 
     def _play(self, task: Task, archive: Archive) -> Outcome:
         if task.package.entrant.is_oracle:  # it reads the world, so it has to be beside it
-            return self._outcome(task, LocalContestant(OracleAgent))
+            return self._play_here(task, LocalContestant(OracleAgent))
         if task.package.refusal:
             return self._failed_outcome(task, task.package.refusal)
         for _ in range(_HOST_TRIES):
@@ -85,13 +89,15 @@ class Worker:
         finally:
             log = contestant.finish().log
         if entrant.folder:  # the user knows the files by where they were copied from
-            copy, original = str(entrant.folder), str(task.package.entrant.folder)
+            copy, original = str(entrant.folder), readable(str(task.package.entrant.folder))
             log = log.replace(copy, original)
             if episode.failure:
                 episode.failure.message = episode.failure.message.replace(copy, original)
+                if "FileNotFoundError" in episode.failure.message:
+                    episode.failure.message += _ONLY_ITS_OWN_FILES
         return _outcome(task, episode, contestant, log)
 
-    def _outcome(self, task: Task, contestant: Contestant) -> Outcome:
+    def _play_here(self, task: Task, contestant: Contestant) -> Outcome:
         episode = Episode(self.arena, contestant, task.package.entrant.name, task.seed)
         episode.play()
         return _outcome(task, episode, contestant, "")
@@ -100,7 +106,7 @@ class Worker:
         def refuse() -> Agent:
             raise InputError(reason)
 
-        return self._outcome(task, LocalContestant(refuse))
+        return self._play_here(task, LocalContestant(refuse))
 
 
 def _unpacked(package: Package, archive: Archive, scratch: Path) -> Entrant:
@@ -112,7 +118,8 @@ def _unpacked(package: Package, archive: Archive, scratch: Path) -> Entrant:
         with zipfile.ZipFile(
             io.BytesIO(archive) if isinstance(archive, bytes) else archive
         ) as file:
-            file.extractall(folder)
+            for entry in file.infolist():
+                Path(file.extract(entry, folder)).chmod(entry.external_attr >> 16 & 0o755 | 0o600)
     return replace(package.entrant, folder=folder)
 
 

@@ -29,7 +29,6 @@ class Plan(msgspec.Struct, frozen=True):
     renderer: str
     track: str | None
     """The track file's contents; None for the meadow."""
-    version: int = FORMAT_VERSION
 
     def random(self, *place: int) -> np.random.Generator:
         """A generator of its own for each place in the collection."""

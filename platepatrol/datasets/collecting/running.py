@@ -25,6 +25,7 @@ from platepatrol.envs.walking.places import MEADOW
 from platepatrol.envs.world.track_file import load_track
 from platepatrol.errors import InputError
 from platepatrol.files import STAGING, locked, write_atomically, write_together
+from platepatrol.formats import read_versioned
 from platepatrol.parallel import Workers, share_out
 from platepatrol.perception.colours import Image
 from platepatrol.perception.images import png_bytes
@@ -38,6 +39,7 @@ _CAPTION_HEIGHT, _GAP = 26, 8
 
 
 class _Manifest(msgspec.Struct):
+    version: int
     plan: Plan
     count: int
     """The most samples ever asked for."""
@@ -54,6 +56,7 @@ def collect(
     track: str | None = None,
     workers: Workers = Workers(),  # noqa: B008 - it is frozen
     progress: Callable[[int, int], None] = lambda done, total: None,
+    notice: Callable[[str], None] = lambda text: None,
 ) -> dict[str, Counter[str]]:
     """Make the first `count` samples that `out` lacks, and return the class counts of all in it."""
     if kind not in KINDS or not 0 < count <= MAX_COUNT:
@@ -80,6 +83,10 @@ def collect(
         }
         progress(count - len(missing), count)
         if missing:
+            notice(
+                f"Making {len(missing):,} samples. A first run also compiles the renderer, "
+                "for about 10 s."
+            )
             calls = (
                 (plan, block, min(count - block * BLOCK, BLOCK))
                 for block in sorted({n // BLOCK for n in missing})
@@ -108,20 +115,14 @@ def _refuse_other_work(folder: Path, maker: Kind) -> None:
 def _adopt(folder: Path, plan: Plan, count: int) -> int:
     """Record the plan, or check it against the folder's. Returns the largest count yet."""
     path = folder / MANIFEST
-    if path.exists():
-        try:
-            fields = msgspec.json.decode(path.read_text(encoding="utf-8-sig"))
-            before = (
-                msgspec.convert(fields, _Manifest)
-                if fields["plan"]["version"] <= FORMAT_VERSION
-                else None
-            )
-        except (ValueError, LookupError, TypeError):
-            raise InputError(f"{path} is damaged. Restore it, or choose another --out.") from None
-        if before is None:
-            raise InputError(
-                f"{folder} is from a newer Plate Patrol. Upgrade, or choose another --out."
-            )
+    # A folder in which nothing was ever made is bound to nothing.
+    if (
+        any((folder / name).exists() for kind in KINDS.values() for name in kind.folders)
+        and path.exists()
+    ):
+        before = read_versioned(
+            path, _Manifest, FORMAT_VERSION, "is damaged. Restore it, or choose another --out."
+        )
         for name in Plan.__struct_fields__:
             if (value := getattr(before.plan, name)) != getattr(plan, name):
                 was = "another track" if name == "track" else f"{name} {value}"
@@ -129,7 +130,9 @@ def _adopt(folder: Path, plan: Plan, count: int) -> int:
                     f"{folder} was collected with {was}. Use the same, or choose another --out."
                 )
         count = max(count, before.count)
-    write_atomically(path, msgspec.json.format(msgspec.json.encode(_Manifest(plan, count))))
+    write_atomically(
+        path, msgspec.json.format(msgspec.json.encode(_Manifest(FORMAT_VERSION, plan, count)))
+    )
     return count
 
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from platepatrol.agents import Sketch
 from platepatrol.datasets.collecting.drives import Driver, Frame
-from platepatrol.datasets.collecting.plan import BLOCK, Files, Plan, Summary
+from platepatrol.datasets.collecting.plan import BLOCK, FORMAT_VERSION, Files, Plan, Summary
 from platepatrol.envs.render.scene import View
 from platepatrol.files import atomic_path, write_atomically
 from platepatrol.perception.colours import Image
@@ -59,7 +59,7 @@ class Scenes:
 
         width, height = self._plan.size
         head = {
-            "info": {"description": "Plate Patrol scenes", "version": self._plan.version},
+            "info": {"description": "Plate Patrol scenes", "version": FORMAT_VERSION},
             "licenses": [],
             "categories": [{"id": n, "name": name} for n, name in enumerate(CLASSES, 1)],
             "images": [

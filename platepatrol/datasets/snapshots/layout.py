@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from platepatrol.errors import InputError
+from platepatrol.files import readable
 from platepatrol.perception.colours import Image
 from platepatrol.perception.edges import Orientations, Stages, find_edges, orientations_of
 from platepatrol.perception.images import images_in, load_grey, load_image, png_bytes, shrunk
@@ -18,7 +19,8 @@ SPLITS = ("train", "test", "validation")
 MAX_PICTURES = 200_000
 
 _LONGEST_SIDE = 1280  # in a larger photograph, an outline is too gradual to count as an edge
-_BRIGHTEST_MEDIAN = 100  # an edge image is mostly dark
+# An edge image is mostly black, and a photograph is not.
+_BRIGHTEST_EDGES, _DARKEST_PHOTOGRAPH = 100, 8
 
 Labelled = list[tuple[Path, str]]
 
@@ -41,7 +43,7 @@ def labelled_pictures(folder: Path, split: str, known: Sequence[str] = ()) -> La
         path for path in folder.iterdir() if path.name.lower() == split and path.is_dir()
     ):
         for path in images_in(root):
-            label, *below = path.relative_to(root).parts
+            label, *below = map(readable, path.relative_to(root).parts)
             if below and label != "__MACOSX":
                 pictures.append((path, spellings.setdefault(label.casefold(), label)))
             elif not below:
@@ -53,19 +55,23 @@ def labelled_pictures(folder: Path, split: str, known: Sequence[str] = ()) -> La
 
 def load_edges(path: Path | str, *, is_edges: bool) -> tuple[Image, Orientations]:
     """The arrays that a classifier is given, from an original or from its edge image."""
-    edges = (
-        load_grey(path)
-        if is_edges
-        else find_edges(shrunk(load_image(path), _LONGEST_SIDE)[0]).edges
-    )
+    stages = None if is_edges else find_edges(shrunk(load_image(path), _LONGEST_SIDE)[0])
+    edges = stages.edges if stages else load_grey(path)
     if min(edges.shape) < 8:
         raise InputError(
             f"{path} is under 8 pixels across, too small to classify. Use a larger copy."
         )
-    if is_edges and np.median(edges[::4, ::4]) > _BRIGHTEST_MEDIAN:
+    typical = np.median((stages.grey if stages else edges)[::8, ::8])
+    if is_edges and typical > _BRIGHTEST_EDGES:
         raise InputError(
             f"{path} is not white edges on black. If it is a photograph, leave out --edges."
         )
+    if (
+        stages
+        and typical < _DARKEST_PHOTOGRAPH
+        and (stages.original == stages.grey[..., None]).all()
+    ):
+        raise InputError(f"{path} looks like an edge image. If it is one, add --edges.")
     return edges, orientations_of(edges)
 
 

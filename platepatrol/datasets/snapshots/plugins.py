@@ -1,7 +1,9 @@
 """A user's own features, and a user's own classifier."""
 
 import inspect
+import shutil
 import tempfile
+import weakref
 from collections.abc import Callable, Iterator
 from contextlib import chdir, contextmanager
 from functools import wraps
@@ -13,6 +15,8 @@ from numpy.typing import ArrayLike
 from platepatrol.datasets.snapshots.layout import Labelled, examples
 from platepatrol.errors import InputError
 from platepatrol.files import write_atomically
+from platepatrol.perception.colours import Image
+from platepatrol.perception.edges import Orientations
 from platepatrol.perception.images import png_bytes
 from platepatrol.perception.objects.classifier import Verdict
 from platepatrol.perception.objects.features import Measure, measures_in
@@ -20,13 +24,13 @@ from platepatrol.user_code import explain, import_file
 
 
 @contextmanager
-def _blamed_on(path: Path) -> Iterator[None]:
+def _blamed_on(path: Path, hint: str = "") -> Iterator[None]:
     try:
         yield
     except (Exception, SystemExit) as error:
         is_known = isinstance(error, InputError)
         raise InputError(
-            explain(error) if is_known else f"{path} failed.\n{explain(error)}"
+            explain(error) if is_known else f"{path} failed.{hint}\n{explain(error)}"
         ) from error
 
 
@@ -41,7 +45,7 @@ def load_measures(path: Path | None) -> dict[str, Measure]:
     def guarded(measure: Callable[[Any], float]) -> Measure:
         @wraps(measure)
         def call(picture: Any) -> float:
-            with _blamed_on(path):
+            with _blamed_on(path, " If this function is no feature, begin its name with _."):
                 return measure(picture)
 
         return call
@@ -54,9 +58,8 @@ class UsersClassifier:
 
     def __init__(self, path: Path) -> None:
         self._path = path.absolute()
-        with _blamed_on(path):
-            if not path.is_file():
-                raise InputError(f"There is no {path}. Check the path.")
+        if not path.is_file():
+            raise InputError(f"There is no {path}. Check the path.")
         with self._running():
             module = import_file(self._path)
             classes = [
@@ -77,29 +80,23 @@ class UsersClassifier:
         """Its `train` may take nothing, a list called `examples`, or a folder of edge images."""
         parameters = list(inspect.signature(self._own.train).parameters.values())
         arguments: list[object] = []
-        with tempfile.TemporaryDirectory() as folder:
-            if parameters and pictures and parameters[0].kind is not inspect.Parameter.VAR_KEYWORD:
-                if parameters[0].name == "examples":
-                    arguments = [list(examples(pictures, is_edges=is_edges))]
-                else:
-                    for number, (edges, _, label) in enumerate(
-                        examples(pictures, is_edges=is_edges)
-                    ):
-                        write_atomically(Path(folder, label, f"{number}.png"), png_bytes(edges))
-                    arguments = [f"{folder}/"]
-            try:
-                inspect.signature(self._own.train).bind(*arguments)
-            except TypeError:
-                remedy = (
-                    "Let it take one argument at most."
-                    if arguments
-                    else "Give it pictures with --data."
-                )
-                raise InputError(
-                    f"The `train` in {self._path} needs more than it was given. {remedy}"
-                ) from None
-            with self._running():
-                self._own.train(*arguments)
+        if parameters and pictures and parameters[0].kind is not inspect.Parameter.VAR_KEYWORD:
+            wants_list = parameters[0].name == "examples"
+            loaded = examples(pictures, is_edges=is_edges)
+            arguments = [list(loaded) if wants_list else self._as_folder(loaded)]
+        try:
+            inspect.signature(self._own.train).bind(*arguments)
+        except TypeError:
+            remedy = (
+                "Let it take one argument at most."
+                if arguments
+                else "Give it pictures with --data."
+            )
+            raise InputError(
+                f"The `train` in {self._path} needs more than it was given. {remedy}"
+            ) from None
+        with self._running():
+            self._own.train(*arguments)
 
     def explain(self, edge_pixels: ArrayLike, orientations: ArrayLike) -> Verdict:
         with self._running():
@@ -109,6 +106,14 @@ class UsersClassifier:
                 f"The `classify` in {self._path} returned {label!r:.40}. Return a label, as text."
             )
         return Verdict(str(label), {}, [])
+
+    def _as_folder(self, loaded: Iterator[tuple[Image, Orientations, str]]) -> str:
+        """It lasts as long as this classifier, which may look at it again."""
+        folder = tempfile.mkdtemp(prefix="platepatrol-")
+        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+        for number, (edges, _, label) in enumerate(loaded):
+            write_atomically(Path(folder, label, f"{number}.png"), png_bytes(edges))
+        return f"{folder}/"
 
     @contextmanager
     def _running(self) -> Iterator[None]:

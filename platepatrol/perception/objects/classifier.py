@@ -12,13 +12,13 @@ from sklearn.naive_bayes import BernoulliNB
 
 from platepatrol.errors import InputError
 from platepatrol.files import write_atomically
+from platepatrol.formats import read_versioned
 from platepatrol.perception.objects.features import MEASURES, Measure
 from platepatrol.perception.objects.picture import EdgePicture
 from platepatrol.perception.objects.thresholds import Feature, choose_features
 
 FORMAT_VERSION = 1
 MAX_LABELS = 30
-MAX_MODEL_BYTES = 10_000_000
 SMOOTHING = 0.5
 """Pictures imagined on each side of every count, so that no one feature can rule a label out."""
 
@@ -43,6 +43,16 @@ class _ModelFile(msgspec.Struct):
     features: list[Feature]
     counts: list[list[int]]
     """For each label and feature: the pictures that had it."""
+
+    def __post_init__(self) -> None:
+        shape = len(self.labels), len(self.features)
+        if np.shape(self.counts) != shape or len(self.pictures) != shape[0] or min(shape) < 1:
+            raise ValueError("the counts do not match the labels and features")
+        if (
+            not 0 <= np.min(self.counts) <= np.max(self.counts) <= max(self.pictures)
+            or min(self.pictures) < 1
+        ):
+            raise ValueError("the counts are impossible")
 
 
 class NaiveBayesClassifier:
@@ -126,19 +136,8 @@ class NaiveBayesClassifier:
             raise InputError(
                 f"No model at {path}. Check the path, or leave it out for the shipped one."
             )
-        try:
-            if path.stat().st_size > MAX_MODEL_BYTES:
-                raise ValueError
-            fields = msgspec.json.decode(path.read_text(encoding="utf-8-sig"))
-            is_newer = fields["version"] > FORMAT_VERSION
-            if not is_newer:
-                classifier._adopt(msgspec.convert(fields, _ModelFile))
-        except (ValueError, LookupError, TypeError):
-            raise InputError(
-                f"{path} is not an object model. Make one with `platepatrol train objects`."
-            ) from None
-        if is_newer:
-            raise InputError(f"{path} is from a newer Plate Patrol. Upgrade to use it.")
+        not_ours = "is not an object model. Make one with `platepatrol train objects`."
+        classifier._adopt(read_versioned(path, _ModelFile, FORMAT_VERSION, not_ours))
         for feature in classifier.features:
             if feature.measure not in classifier._measures:
                 raise InputError(
