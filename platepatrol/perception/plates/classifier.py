@@ -19,12 +19,31 @@ INPUT_NAME = "characters_v1"
 """A model's input is named for the version of its format."""
 MAX_MODEL_BYTES = 500_000_000
 
+_LARGEST_BATCH = 8
+
 
 def to_input_size(character: Image) -> Image:
     if character.shape[:2] == (SIZE, SIZE):
         return character
     method = cv2.INTER_AREA if min(character.shape[:2]) > SIZE else cv2.INTER_LINEAR
     return np.asarray(cv2.resize(character, (SIZE, SIZE), interpolation=method), np.uint8)
+
+
+class _Runner:
+    """The network at one batch size, which LiteRT is slow to change."""
+
+    def __init__(self, model: bytes, batch_size: int) -> None:
+        with native_stderr_silenced():
+            self._interpreter = interpreter = Interpreter(model_content=model, num_threads=1)
+            self._input = interpreter.get_input_details()[0]["index"]
+            self._output = interpreter.get_output_details()[0]["index"]
+            interpreter.resize_tensor_input(self._input, (batch_size, SIZE, SIZE, 3))
+            interpreter.allocate_tensors()
+
+    def run(self, batch: list[Image]) -> NDArray[np.float32]:
+        self._interpreter.set_tensor(self._input, np.array(batch, np.float32))
+        self._interpreter.invoke()
+        return np.asarray(self._interpreter.get_tensor(self._output))
 
 
 class CharacterClassifier:
@@ -41,27 +60,25 @@ class CharacterClassifier:
         )
         if not 0 < path.stat().st_size <= MAX_MODEL_BYTES:
             raise not_ours
+        self._model = path.read_bytes()
+        self._runners: dict[int, _Runner] = {}
         try:
-            with native_stderr_silenced():
-                self._interpreter = Interpreter(model_content=path.read_bytes(), num_threads=1)
-                self._interpreter.allocate_tensors()
+            is_ours = (
+                INPUT_NAME in Interpreter(model_content=self._model).get_input_details()[0]["name"]
+            )
         except (ValueError, RuntimeError):
-            raise not_ours from None
-        given = self._interpreter.get_input_details()[0]
-        if INPUT_NAME not in given["name"]:
+            is_ours = False
+        if not is_ours:
             raise not_ours
-        self._input = given["index"]
-        self._output = self._interpreter.get_output_details()[0]["index"]
 
     def predict_proba(self, characters: Sequence[Image] | Image) -> NDArray[np.float32]:
         """One row for each character, with a probability for each of `ALPHABET`."""
         probabilities = np.empty((len(characters), len(ALPHABET)), np.float32)
-        for row, character in enumerate(characters):
-            self._interpreter.set_tensor(
-                self._input, to_input_size(character)[None].astype(np.float32)
-            )
-            self._interpreter.invoke()
-            probabilities[row] = self._interpreter.get_tensor(self._output)
+        for first in range(0, len(characters), _LARGEST_BATCH):
+            batch = [to_input_size(c) for c in characters[first : first + _LARGEST_BATCH]]
+            if len(batch) not in self._runners:
+                self._runners[len(batch)] = _Runner(self._model, len(batch))
+            probabilities[first : first + len(batch)] = self._runners[len(batch)].run(batch)
         return probabilities
 
     def predict(self, characters: Sequence[Image] | Image) -> list[str]:

@@ -17,7 +17,7 @@ from platepatrol.perception.plates.panels import Corners
 from platepatrol.plates import PLATE_SLOTS
 
 # In pixels, once the plate is brought to the working size.
-_WORKING_SIZE = 140
+_WORKING_SIZE = 128
 _WIDEST_STROKE = 13
 _MIN_HEIGHT = 5
 _MIN_CONTRAST = 10  # grey levels between ink and paper
@@ -96,11 +96,12 @@ def _marks(ink: Image) -> Iterator[_Mark]:
     for outline in cv2.findContours(ink, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]:
         left, top, width, height = cv2.boundingRect(outline)
         if height >= _MIN_HEIGHT and cv2.contourArea(outline, oriented=True) <= 0:  # not a hole
-            # Its own ink alone: a frame's box holds the whole text.
-            own = np.zeros((height, width), np.uint8)
-            cv2.fillPoly(own, [outline], (255,), offset=(-left, -top))
-            inked = cv2.countNonZero(own & ink[top : top + height, left : left + width])
-            is_long = width > ink.shape[1] // 3
+            own, is_long = ink[top : top + height, left : left + width], width > ink.shape[1] // 3
+            if is_long:  # a frame's box holds the whole text, which is not the frame's own ink
+                own = own & cv2.fillPoly(
+                    np.zeros_like(own), [outline], (255,), offset=(-left, -top)
+                ).astype(np.uint8)
+            inked = cv2.countNonZero(own)
             if inked > (_LONG_DENSITY if is_long else _DENSITY) * width * height:
                 yield _Mark(outline, left + width / 2, top + height / 2, width, height)
 
