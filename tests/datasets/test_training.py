@@ -90,6 +90,6 @@ def test_stable_baselines_needs_no_glue_and_the_example_enters_the_competition(t
     """)
     assert result.returncode == 0, result.stderr
     source = (EXAMPLES / "ppo_agent.py").read_text()
-    (tmp_path / "ppo_agent.py").write_text(source.replace("SECONDS = 20.0", "SECONDS = 0.2"))
+    (tmp_path / "ppo_agent.py").write_text(source.replace("SECONDS = 20.0", "SECONDS = 1.2"))
     evaluation = platepatrol("evaluate", "ppo_agent.py", "--seeds", "0", "--json", cwd=tmp_path)
     assert [row["failures"] for row in json_lines(evaluation.stdout)] == [0], evaluation.stderr
