@@ -106,7 +106,7 @@ def run(
         say(f"Driving {entrant.name} on {town.name}, seed {seed}.")
         contestant = LocalContestant(partial(make_agent, entrant))
         episode = Episode(stack.enter_context(Arena(settings)), contestant, entrant.name, seed)
-        show = stack.enter_context(status_line())
+        show = stack.enter_context(status_line(plain_seconds=0.5))
         for _ in play_for(audience, episode, contestant.agent):
             sheet = episode.env.referee.sheet
             reported = sum(stall.guess is not None for stall in sheet.stalls.values())

@@ -11,8 +11,6 @@ from typing import Any
 
 import click
 
-_PLAIN_SECONDS = 5.0  # between lines of progress where there is no terminal to redraw
-
 
 def say(text: str) -> None:
     click.echo(text, err=True)
@@ -75,14 +73,17 @@ def compiling_announced() -> Iterator[None]:
 
 
 @contextmanager
-def status_line() -> Iterator[Callable[[str], None]]:
-    """One line that is redrawn in place. It has no thread, so it keeps still under a debugger."""
+def status_line(plain_seconds: float = 5.0) -> Iterator[Callable[[str], None]]:
+    """One line that is redrawn in place. It has no thread, so it keeps still under a debugger.
+
+    Where there is no terminal to redraw, it is a new line every `plain_seconds`.
+    """
     is_terminal = sys.stderr.isatty()
     shown_at = time.monotonic()
 
     def show(text: str) -> None:
         nonlocal shown_at
-        if time.monotonic() - shown_at >= (0.05 if is_terminal else _PLAIN_SECONDS):
+        if time.monotonic() - shown_at >= (0.05 if is_terminal else plain_seconds):
             shown_at = time.monotonic()
             # The cursor goes back to the margin, so that an agent's own prints cover this line.
             click.echo(f"\033[K{text}\r" if is_terminal else text, err=True, nl=not is_terminal)
