@@ -1,4 +1,4 @@
-"""Silence for native libraries that print banners."""
+"""Diverting output at the file descriptor, where C code writes it too."""
 
 import os
 import sys
@@ -6,18 +6,23 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-_STDERR = 2
+STDOUT, STDERR = 1, 2
+
+
+@contextmanager
+def diverted(descriptor: int, target: int) -> Iterator[None]:
+    original = os.dup(descriptor)
+    try:
+        os.dup2(target, descriptor)
+        yield
+    finally:
+        os.dup2(original, descriptor)
+        os.close(original)
 
 
 @contextmanager
 def native_stderr_silenced() -> Iterator[None]:
-    """Discard standard error at the file descriptor, where C code writes to it."""
+    """For native libraries that print banners."""
     sys.stderr.flush()
-    original = os.dup(_STDERR)
-    try:
-        with Path(os.devnull).open("wb") as nowhere:
-            os.dup2(nowhere.fileno(), _STDERR)
+    with Path(os.devnull).open("wb") as nowhere, diverted(STDERR, nowhere.fileno()):
         yield
-    finally:
-        os.dup2(original, _STDERR)
-        os.close(original)

@@ -23,6 +23,7 @@ from platepatrol.cli.terminal import (
 from platepatrol.contest.settings import Settings
 from platepatrol.files import check_writable, write_atomically
 from platepatrol.geometry import Pose
+from platepatrol.quiet import STDERR, STDOUT
 
 if TYPE_CHECKING:
     from platepatrol.contest.episode import Episode
@@ -175,7 +176,7 @@ def _conclude(
         say(f"Wrote {replay}.")
     if as_json:
         print_json(episode.result())
-        atexit.register(os.dup2, 2, 1)  # before any exit handler of the agent's can print
+        atexit.register(os.dup2, STDERR, STDOUT)  # before any exit handler of the agent's can print
     elif episode.env.state.frame or not episode.failure:
         print_scorecard(episode.result())
     if episode.failure:

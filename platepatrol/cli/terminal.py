@@ -1,6 +1,5 @@
 """Talking to the terminal. Results go to standard output, and everything else to standard error."""
 
-import os
 import signal
 import sys
 import time
@@ -10,6 +9,9 @@ from pathlib import Path
 from typing import Any
 
 import click
+
+from platepatrol.datasets import Progress
+from platepatrol.quiet import STDERR, STDOUT, diverted
 
 
 def say(text: str) -> None:
@@ -29,15 +31,12 @@ def stdout_to_stderr(wanted: bool) -> Iterator[None]:
         yield
         return
     sys.stdout.flush()
-    original = os.dup(1)
-    os.dup2(2, 1)
-    try:
-        with redirect_stdout(sys.stderr):
-            yield
-    finally:
-        sys.stdout.flush()
-        os.dup2(original, 1)
-        os.close(original)
+    with diverted(STDOUT, STDERR):
+        try:
+            with redirect_stdout(sys.stderr):
+                yield
+        finally:
+            sys.stdout.flush()
 
 
 @contextmanager
@@ -96,7 +95,7 @@ def status_line(plain_seconds: float = 5.0) -> Iterator[Callable[[str], None]]:
 
 
 @contextmanager
-def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
+def progress_bar() -> Iterator[Progress]:
     """Told a stage's name, the steps done and their number."""
     with status_line() as show:
         stage_now, first, began = "", 0, 0.0

@@ -57,14 +57,12 @@ class Replay:
     def scoresheet_at(self, frame: int) -> Scoresheet:
         sheet = Scoresheet(self.track, self.plates)
         for event in self.events:
-            if round(event.time * FRAME_RATE) <= frame:
+            if event.frame <= frame:
                 sheet.record(event)
         return sheet
 
     def to_bytes(self) -> bytes:
-        events = [
-            (round(e.time * FRAME_RATE), e.kind, e.points, e.text, e.report) for e in self.events
-        ]
+        events = [(e.frame, e.kind, e.points, e.text, e.report) for e in self.events]
         header = _Header(
             FORMAT_VERSION,
             self.result,

@@ -1,12 +1,12 @@
 """Training the plate reader's CNN, from making its data to saving its plots."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
 
+from platepatrol.datasets import Progress
 from platepatrol.datasets.characters import (
     Characters,
     drawn_characters,
@@ -25,9 +25,6 @@ OWN_SHARE = 0.3
 VALIDATION_SHARE = 0.05
 OWN_VALIDATION_SHARE = 0.15
 _BATCHES_OF_DRAWING = 50
-
-Progress = Callable[[str, int, int], None]
-"""Told the present stage, the steps done in it, and their number."""
 
 
 @dataclass(frozen=True)

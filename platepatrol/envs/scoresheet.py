@@ -6,6 +6,7 @@ from enum import StrEnum
 
 from platepatrol.envs import rules
 from platepatrol.envs.world.track import Track
+from platepatrol.envs.world.world import FRAME_RATE
 
 
 class EventKind(StrEnum):
@@ -39,6 +40,10 @@ class Event:
     """Where the robot was, to the millimetre."""
     report: tuple[int, str] | None = None
     """The stall and the plate, if this was a report that counts."""
+
+    @property
+    def frame(self) -> int:
+        return round(self.time * FRAME_RATE)
 
 
 @dataclass

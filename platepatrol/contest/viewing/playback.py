@@ -49,11 +49,7 @@ class Playback:
     def next_loss(self, frame: int) -> int:
         """The next frame with a penalty or a wrong plate, going round to the first."""
         events = self._replay.events
-        losses = [
-            round(e.time * FRAME_RATE)
-            for e in events
-            if e.points < 0 or (e.report and not e.points)
-        ]
+        losses = [e.frame for e in events if e.points < 0 or (e.report and not e.points)]
         return next((loss for loss in losses if loss > frame), losses[0] if losses else frame)
 
     def show_in(self, viewer: "Viewer") -> None:

@@ -1,6 +1,6 @@
 """Getting a classifier ready, and scoring it on a split."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -9,13 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
 
+from platepatrol.datasets import Progress
 from platepatrol.datasets.snapshots.layout import Labelled, examples, labelled_pictures
 from platepatrol.datasets.snapshots.plugins import UsersClassifier, load_measures
 from platepatrol.errors import InputError
 from platepatrol.perception.objects.classifier import NaiveBayesClassifier
 
 Classifier = NaiveBayesClassifier | UsersClassifier
-Progress = Callable[[str, int, int], None]
 Item = TypeVar("Item")
 
 
