@@ -27,10 +27,8 @@ FAILURES = {
     "exits": ("import sys", "sys.exit(3)", "error", "SystemExit: 3"),
     "vanishes": ("import os", "os._exit(0)", "error", "exited with code 0"),
     "segfaults": ("import ctypes", "ctypes.string_at(0)", "error", "SIGSEGV"),
-    "hangs": ("", "while True: pass", "timeout", "over 1 s in one `act`"),
-    "hangs-loading": ("import time\ntime.sleep(999)", "pass", "timeout", "over 3 s to load"),
     "floods": ("", "while True: print('x' * 9999)", "error", "printed over 20 MB"),
-    "eats": ("HOARD = []", "while True: HOARD.append(b'x' * 10**7)", "error", "over 0.4 GB"),
+    "eats": ("HOARD = []", "while True: HOARD.append(b'x' * 10**7)", "error", "over 0.5 GB"),
     "imports": ("import no_such_module", "pass", "error", "no_such_module"),
     "typo": ("def", "pass", "error", "SyntaxError"),
     "asks": ("", "input()", "error", "EOFError"),
@@ -41,6 +39,10 @@ FAILURES = {
         "error",
         "OSError: gone",
     ),
+}
+HANGS = {
+    "hangs": ("", "while True: pass", "timeout", "over 1 s in one `act`"),
+    "hangs-loading": ("import time\ntime.sleep(999)", "pass", "timeout", "over 3 s to load"),
 }
 
 
@@ -62,42 +64,44 @@ def evaluate(folder, *words, **options):
     return result
 
 
-def test_every_kind_of_failure_costs_only_its_own_episode(tmp_path):
+def evaluate_failures(folder, failures, *words):
+    """Returns each agent's result, once the failures have been checked."""
     teams = [
-        write_agent(tmp_path / name / "agent.py", act, top).parent
-        for name, (top, act, _, _) in FAILURES.items()
+        write_agent(folder / name / "agent.py", act, top).parent
+        for name, (top, act, _, _) in failures.items()
     ]
-    (tmp_path / "empty").mkdir()
-    environment = marked(tmp_path)
-    limits = ("--act-limit", 1, "--load-limit", 3, "--memory-limit", 0.4)
-    evaluate(
-        tmp_path,
-        *teams[:6],
-        "scripted",
-        *teams[6:],
-        "empty",
-        "--seeds",
-        "4:5",
-        *limits,
-        env=environment,
-    )
-    wait_until(lambda: not survivors(environment), 2)
-    assert not list((tmp_path / "scratch").iterdir())
-
-    rows = {row["agent"]: row for row in results(tmp_path / "results")}
-    for name, (_, _, status, message) in FAILURES.items():
+    environment = marked(folder)
+    evaluate(folder, *teams[:6], *words, *teams[6:], "--seeds", "4:5", env=environment)
+    wait_until(lambda: not survivors(environment), 10)
+    assert not list((folder / "scratch").iterdir())
+    rows = {row["agent"]: row for row in results(folder / "results")}
+    for name, (_, _, status, message) in failures.items():
         row = rows[name]
         assert (row["status"], row["score"], row["time"]) == (status, 0, 240), name
         assert message in row["error"], name
-        assert (tmp_path / "results" / row["log"]).stat().st_size < 100_000
+        assert (folder / "results" / row["log"]).stat().st_size < 100_000
+    return rows
+
+
+def test_a_hang_costs_only_its_own_episode(tmp_path):
+    rows = evaluate_failures(tmp_path, HANGS, "oracle", "--act-limit", 1, "--load-limit", 3)
+    assert 'agent.py", line 6 in act' in (tmp_path / "results" / rows["hangs"]["log"]).read_text()
+    assert rows["oracle"]["score"] == 57
+
+
+def test_every_other_kind_of_failure_costs_only_its_own_episode(tmp_path):
+    (tmp_path / "empty").mkdir()
+    # With time to spare, so that on a slow machine no clock runs out before another limit.
+    limits = ("--act-limit", 60, "--memory-limit", 0.5)
+    rows = evaluate_failures(tmp_path, FAILURES, "scripted", "empty", *limits)
     assert "no agent.py" in rows["empty"]["error"]
     assert f'{tmp_path}/raises/agent.py", line 6' in rows["raises"]["error"]
-    for name in ("hangs", "segfaults"):
-        assert 'agent.py", line 6 in act' in (tmp_path / "results" / rows[name]["log"]).read_text()
+    log = (tmp_path / "results" / rows["segfaults"]["log"]).read_text()
+    assert 'agent.py", line 6 in act' in log
     (alone,) = json_lines(platepatrol("run", "--seed", 4, "--json", cwd=tmp_path).stdout)
     assert alone["score"] == 57
     assert alone.items() <= rows["scripted"].items()
-    assert rows["scripted"]["limits"]["memory_gb"] == 0.4
+    assert rows["scripted"]["limits"]["memory_gb"] == 0.5
 
 
 @pytest.fixture(scope="module")

@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from platepatrol.compiled import Array
 from platepatrol.envs.render.camera import Camera
 from platepatrol.envs.render.fast.atlas import pack_textures
-from platepatrol.envs.render.fast.kernel import POLYGON, RUN, Array
 from platepatrol.envs.render.fast.projection import pack_geometry, project_scene
+from platepatrol.envs.render.fast.records import POLYGON, RUN
 from platepatrol.envs.render.fast.shading import paint_colour, paint_depth_and_ids
 from platepatrol.envs.render.fast.visibility import find_runs
 from platepatrol.envs.render.scene import Image, Scene, View, sky_colours

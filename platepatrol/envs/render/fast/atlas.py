@@ -6,7 +6,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from platepatrol.envs.render.fast.kernel import Array
+from platepatrol.compiled import Array
 from platepatrol.envs.render.scene import Texture
 
 LEVELS = 8

@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from platepatrol.compiled import Array, kernel
 from platepatrol.envs.render.camera import NEAR
-from platepatrol.envs.render.fast.kernel import EDGES, Array, Triple, kernel
+from platepatrol.envs.render.fast.records import EDGES, Triple
 from platepatrol.envs.render.scene import Scene
 
 

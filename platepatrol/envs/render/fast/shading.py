@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from platepatrol.compiled import Array, kernel
 from platepatrol.envs.render.fast.atlas import LEVELS, Atlas
-from platepatrol.envs.render.fast.kernel import BACKDROP, Array, kernel
+from platepatrol.envs.render.fast.records import BACKDROP
 from platepatrol.envs.render.scene import SKY
 
 _MOST_TAPS = 4

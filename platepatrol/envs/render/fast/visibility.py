@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from platepatrol.envs.render.fast.kernel import BACKDROP, EDGES, Array, kernel
+from platepatrol.compiled import Array, kernel
+from platepatrol.envs.render.fast.records import BACKDROP, EDGES
 
 _BAND = 16
 """Rows that share one shortlist of polygons."""

@@ -1,4 +1,4 @@
-"""`platepatrol train`."""
+"""`platepatrol train objects`."""
 
 from pathlib import Path
 
@@ -7,7 +7,6 @@ import click
 from platepatrol.cli import options
 from platepatrol.cli.tables import print_feature_table, print_scores
 from platepatrol.cli.terminal import (
-    compiling_announced,
     print_json,
     progress_bar,
     say,
@@ -17,62 +16,7 @@ from platepatrol.errors import InputError
 from platepatrol.files import check_writable
 
 
-@click.group()
-def train() -> None:
-    """Train a model."""
-
-
-@train.command()
-@click.argument("data", type=options.PATH, required=False)
-@click.option(
-    "--out",
-    type=options.PATH,
-    default="plates.tflite",
-    metavar="MODEL",
-    help="Its plots are saved beside it.",
-)
-@click.option(
-    "--count", type=click.IntRange(500, 2_000_000), default=300_000, help="Characters to generate."
-)
-@click.option("--epochs", type=click.IntRange(1, 1000), default=10)
-@click.option(
-    "--seed",
-    type=click.IntRange(0, 2**32 - 1),
-    default=0,
-    metavar="N",
-    help="Decides the data and the first weights.",
-)
-@options.overwrite
-@options.as_json
-def plates(
-    data: Path | None, out: Path, count: int, epochs: int, seed: int, overwrite: bool, as_json: bool
-) -> None:
-    """Train the CNN that reads characters. This needs the "train" extra.
-
-    It makes its own data. DATA adds yours: images of single characters, in folders named for
-    them, such as A/ and 7/.
-    """
-    from platepatrol.datasets.plate_training import train_plate_reader
-
-    with compiling_announced(), progress_bar() as progress:
-        report = train_plate_reader(
-            out, data, count=count, epochs=epochs, seed=seed, overwrite=overwrite, progress=progress
-        )
-    if as_json:
-        print_json(
-            {
-                name: str(value) if isinstance(value, Path) else value
-                for name, value in vars(report).items()
-            }
-        )
-        return
-    click.echo(f"Accuracy on held-out generated characters: {report.accuracy:.2%}")
-    if report.own_accuracy is not None:
-        click.echo(f"Accuracy on the held-out part of {data}: {report.own_accuracy:.2%}")
-    click.echo(f"Wrote {report.model}, {report.curves} and {report.confusion}.")
-
-
-@train.command()
+@click.command()
 @click.argument("data", type=options.PATH)
 @click.option(
     "--out",

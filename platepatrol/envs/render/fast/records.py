@@ -1,17 +1,7 @@
-"""How every loop of the rasteriser is compiled, and the records that its stages pass on.
+"""The records that the rasteriser's stages pass on."""
 
-Numba's cache notices changes only to a kernel's own file, so kernels call none in other files.
-"""
-
-from collections.abc import Callable
-from typing import Any, TypeVar, cast
-
-import numba
 import numpy as np
-from numpy.typing import NDArray
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-Array = NDArray[Any]
 Triple = tuple[float, float, float]
 
 EDGES = 5
@@ -37,8 +27,3 @@ POLYGON = np.dtype(
 RUN = np.dtype([("end", np.int32), ("polygon", np.int32)])
 """Pixels of a row that show one polygon. Each begins where the last ended, or on a new row."""
 BACKDROP = -1
-
-
-def kernel(function: Function) -> Function:
-    """Without fast-math, so that two faces agree to the bit on the edge that they share."""
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))

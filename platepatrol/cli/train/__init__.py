@@ -1,0 +1,11 @@
+"""`platepatrol train`."""
+
+import click
+
+from platepatrol.cli.train.objects import objects
+from platepatrol.cli.train.plates import plates
+
+
+@click.group(commands=[plates, objects])
+def train() -> None:
+    """Train a model."""

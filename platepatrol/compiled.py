@@ -1,0 +1,18 @@
+"""How every hot loop is compiled.
+
+Numba's cache notices changes only to a kernel's own file, so kernels call none in other files.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+from numpy.typing import NDArray
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Array = NDArray[Any]
+
+
+def kernel(function: Function) -> Function:
+    """Without fast-math, so that results are the same to the bit however a loop is split up."""
+    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
