@@ -16,3 +16,18 @@ Array = NDArray[Any]
 def kernel(function: Function) -> Function:
     """Without fast-math, so that results are the same to the bit however a loop is split up."""
     return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+
+
+def inner(function: Function) -> Function:
+    """For a part of a kernel that makes no arrays. It is inlined, and Python cannot call it.
+
+    It counts no references either, which would cost more than many such functions do.
+    """
+    compile_bare = numba.njit(
+        error_model="numpy",
+        forceinline=True,
+        _nrt=False,
+        no_cpython_wrapper=True,
+        no_cfunc_wrapper=True,
+    )
+    return cast(Function, compile_bare(function))

@@ -82,7 +82,10 @@ class RoundedPath:
             self.length += length
 
     def stretch_at(self, distance: float) -> Stretch:
-        return self.stretches[max(bisect_right(self._offsets, distance) - 1, 0)]
+        return self.stretches[self._index_at(distance)]
+
+    def _index_at(self, distance: float) -> int:
+        return max(bisect_right(self._offsets, distance) - 1, 0)
 
     def pose_at(self, distance: float) -> Pose:
         stretch = self.stretch_at(distance)
@@ -92,7 +95,6 @@ class RoundedPath:
         """The distance along the path, between `start` and `end`, that is nearest to a point."""
         candidates = [
             min(max(stretch.offset + stretch.nearest(x, y), start), end)
-            for stretch in self.stretches
-            if stretch.offset <= end and stretch.offset + stretch.length >= start
+            for stretch in self.stretches[self._index_at(start) : self._index_at(end) + 1]
         ]
         return min(candidates, key=lambda along: math.dist(self.pose_at(along)[:2], (x, y)))

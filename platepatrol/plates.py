@@ -17,8 +17,8 @@ PLATE_PITCH = 1 / 6
 PLATE_COLUMNS = (1 / 6, 2 / 6, 4 / 6, 5 / 6)
 PLATE_ROW = 0.755
 PLATE_CAPITAL = 0.0062 / PANEL_HEIGHT
-STALL_PITCH = 0.44
-STALL_COLUMNS = (0.28, 0.74)
+STALL_LAYOUTS = {1: ((0.28, 0.74), 0.44), 2: ((0.19, 0.5, 0.81), 0.3)}
+"""By the number of digits: where the "P" and each digit stand, and their pitch."""
 STALL_ROW = 0.5
 STALL_CAPITAL = 0.17
 

@@ -22,8 +22,8 @@ from platepatrol.datasets.snapshots.album import Album
 from platepatrol.datasets.snapshots.screen import Shot, draw_screen
 from platepatrol.envs.competition import PlatePatrolEnv
 from platepatrol.envs.render.camera import Camera
+from platepatrol.envs.rules import FRAME_RATE
 from platepatrol.envs.snapshot import SnapshotEnv
-from platepatrol.envs.world.world import FRAME_RATE
 from platepatrol.geometry import Pose
 from platepatrol.optics import Intrinsics
 from platepatrol.perception.edges import find_edges, orientations_of
@@ -75,8 +75,8 @@ def photograph_town() -> None:
         close_ups = [
             shot(small, state.robot.pose, 0.26, -0.17, 0.14),
             shot(small, env.track.stalls[3].car, -0.27, -0.17, 0.11),
-            shot(small, state.trucks[0].pose, 0.24, 0.18, 0.1),
-            shot(small, state.pedestrians[0].pose, 0.12, -0.09, 0.06),
+            shot(small, state.traffic.pose(2), 0.24, 0.18, 0.1),
+            shot(small, state.traffic.pose(0), 0.12, -0.09, 0.06),
         ]
         whole = shot((1200, 620), Pose(0.0, -0.2, -math.pi / 2), 4.3, 0.0, 3.0)
     Image.fromarray(np.vstack([whole, np.hstack(close_ups)])).save(IMAGES / "town.webp", quality=88)

@@ -3,6 +3,7 @@
 import math
 import operator
 from abc import ABC, abstractmethod
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,7 +14,7 @@ from platepatrol.errors import InputError
 from platepatrol.optics import Intrinsics
 
 Observation = dict[str, Any]
-"""`camera`: (height, width, 3) uint8, RGB. `time`: simulated seconds."""
+"""`camera`: (height, width, 3) uint8, RGB. `time`: simulated seconds. And each sensor, by its name."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,8 @@ class Agent(ABC):
 
     camera_size: tuple[int, int] = CAMERA_SIZE
     """(width, height). Smaller is faster; larger is ranked apart."""
+    sensors: Collection[str] = ()
+    """Such as ("lidar", "imu"). An agent with any is ranked apart."""
 
     def reset(self, briefing: Briefing) -> None:  # noqa: B027
         """Called before each episode."""

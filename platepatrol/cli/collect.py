@@ -36,6 +36,7 @@ from platepatrol.cli.terminal import print_json, progress_bar, resumable, say
     show_default="meadow for objects, else classic",
     help="Where to collect.",
 )
+@options.conditions
 @options.renderer
 @options.jobs
 @options.scheduler
@@ -47,6 +48,7 @@ def collect(
     out: Path,
     size: tuple[int, int] | None,
     track: str | None,
+    conditions: str,
     renderer: str,
     jobs: int | None,
     scheduler: str | None,
@@ -71,6 +73,7 @@ def collect(
             size=size,
             renderer=renderer,
             track=track,
+            conditions=conditions,
             workers=Workers(jobs=jobs, scheduler=scheduler),
             progress=partial(progress, "Samples"),
             notice=say,

@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from platepatrol.envs.conditions import NAMES, Conditions
 from platepatrol.envs.rules import checked_camera_size
 
 PATH = click.Path(path_type=Path, readable=False)
@@ -25,7 +26,17 @@ renderer = click.option(
     help="pybullet is the slow reference.",
 )
 track = click.option(
-    "--track", default="classic", metavar="NAME|FILE", help="A shipped track, or a track file."
+    "--track",
+    default="classic",
+    metavar="NAME|FILE",
+    help="classic, generated, generated:9x9 or a track file.",
+)
+conditions = click.option(
+    "--conditions",
+    default="clear",
+    metavar="NAME[:STRENGTH]",
+    callback=lambda context, option, text: str(Conditions.parse(text)),
+    help=f"{', '.join(sorted(NAMES))} or random; from 0 to 1, and 0.5 if not given.",
 )
 as_json = click.option(
     "--json", "as_json", is_flag=True, help="Print only JSON, one object to a line."

@@ -47,6 +47,7 @@ def _parse_start(context: click.Context, option: click.Parameter, text: str | No
 @options.seed
 @options.renderer
 @options.track
+@options.conditions
 @click.option(
     "--watch", is_flag=True, help="Show the episode in a window, which can pause and step."
 )
@@ -72,6 +73,7 @@ def run(
     seed: int,
     renderer: str,
     track: str,
+    conditions: str,
     watch: bool,
     video: Path | None,
     save_frames: Path | None,
@@ -92,11 +94,13 @@ def run(
     from platepatrol.contest.entrants.naming import resolve
     from platepatrol.contest.episode import Arena, Episode
     from platepatrol.contest.viewing.live import play_for
-    from platepatrol.envs.world.track_file import load_track
+    from platepatrol.envs.tracks import open_source
 
     entrant = resolve(agent)
-    town = load_track(track)
-    settings = Settings(renderer=renderer, track=town, traffic=not no_traffic, start=start)
+    town = open_source(track)
+    settings = Settings(
+        renderer=renderer, track=town, conditions=conditions, traffic=not no_traffic, start=start
+    )
     if save_replay:
         check_writable(save_replay, overwrite=overwrite)
     with ExitStack() as stack:
@@ -104,7 +108,7 @@ def run(
         stack.enter_context(stdout_to_stderr(as_json))
         stack.enter_context(compiling_announced())
         stack.enter_context(chdir(Path.cwd()))  # to come back from the agent's own folder
-        say(f"Driving {entrant.name} on {town.name}, seed {seed}.")
+        say(f"Driving {entrant.name} on {town.name}, seed {seed}, {conditions}.")
         contestant = LocalContestant(partial(make_agent, entrant))
         episode = Episode(stack.enter_context(Arena(settings)), contestant, entrant.name, seed)
         show = stack.enter_context(status_line(plain_seconds=0.5))
@@ -123,11 +127,17 @@ def run(
 @click.command()
 @options.seed
 @options.track
+@options.conditions
 @options.no_traffic
 @options.save_replay
 @options.overwrite
 def play(
-    seed: int, track: str, no_traffic: bool, save_replay: Path | None, overwrite: bool
+    seed: int,
+    track: str,
+    conditions: str,
+    no_traffic: bool,
+    save_replay: Path | None,
+    overwrite: bool,
 ) -> None:
     """Drive by keyboard, and type the plates yourself."""
     from platepatrol.contest.contestant import LocalContestant
@@ -140,7 +150,7 @@ def play(
     agent = KeyboardAgent()
     with (
         Viewer() as viewer,
-        Arena(Settings(track=track, traffic=not no_traffic)) as arena,
+        Arena(Settings(track=track, conditions=conditions, traffic=not no_traffic)) as arena,
         compiling_announced(),
     ):
         episode = Episode(arena, LocalContestant(lambda: agent), "keyboard", seed, ranked=False)

@@ -15,7 +15,10 @@ from platepatrol.cli.terminal import compiling_announced
     "--out", type=options.PATH, required=True, metavar="DIR", help="Where the pictures are filed."
 )
 @click.option(
-    "--track", default="meadow", metavar="NAME|FILE", help="meadow, classic or a track file."
+    "--track",
+    default="meadow",
+    metavar="NAME|FILE",
+    help="meadow, classic, generated or a track file.",
 )
 @click.option(
     "--seed",
@@ -25,6 +28,7 @@ from platepatrol.cli.terminal import compiling_announced
     help="Decides the worlds.",
 )
 @options.size("640x480")
+@options.conditions
 @options.renderer
 @options.object_model
 @options.features
@@ -35,6 +39,7 @@ def snapshot(
     track: str,
     seed: int | None,
     size: tuple[int, int] | None,
+    conditions: str,
     renderer: str,
     model: Path | None,
     features: Path | None,
@@ -56,7 +61,7 @@ def snapshot(
     judge = open_classifier(model or shipped, features, classifier, data, is_edges=False)
     with (
         open_window("To get pictures without one, use `platepatrol collect objects`.") as window,
-        SnapshotEnv(size or CAMERA_SIZE, renderer, track) as env,
+        SnapshotEnv(size or CAMERA_SIZE, renderer, track, conditions=conditions) as env,
         compiling_announced(),
     ):
         Walk(env, album, judge, seed).run(window)

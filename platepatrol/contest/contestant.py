@@ -13,7 +13,8 @@ import numpy as np
 from platepatrol.agents import Agent, Briefing, Command, Observation
 from platepatrol.contest.result import Status
 from platepatrol.envs.render.scene import Image
-from platepatrol.envs.rules import checked_camera_size
+from platepatrol.envs.rules import Equipment, checked_camera_size
+from platepatrol.envs.sensors import checked_sensors
 from platepatrol.errors import InputError
 from platepatrol.user_code import explain
 
@@ -31,8 +32,8 @@ class Contestant(Protocol):
     canvas: Image | None
     """Where to draw its next frame, if that saves it a copy."""
 
-    def load(self) -> tuple[int, int]:
-        """Make the agent, and return the size of its camera."""
+    def load(self) -> Equipment:
+        """Make the agent, and return what it asks for."""
 
     def reset(self, briefing: Briefing, seed: int) -> None: ...
 
@@ -48,11 +49,13 @@ class LocalContestant:
         self.thinking_seconds = 0.0
         self.canvas: Image | None = None
 
-    def load(self) -> tuple[int, int]:
+    def load(self) -> Equipment:
         _seed_generators(0)
         with blamed_on_agent():
             self.agent = self._loaded = self._make_agent()
-            return checked_camera_size(self.agent.camera_size)
+            return Equipment(
+                checked_camera_size(self.agent.camera_size), checked_sensors(self.agent.sensors)
+            )
 
     def reset(self, briefing: Briefing, seed: int) -> None:
         _seed_generators(seed)

@@ -24,15 +24,19 @@ class Arena:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self._env: PlatePatrolEnv | None = None
+        self._equipment = rules.Equipment()
 
-    def env_for(self, camera_size: tuple[int, int]) -> PlatePatrolEnv:
-        if self._env is None or camera_size != (
-            self._env.intrinsics.width,
-            self._env.intrinsics.height,
-        ):
+    def env_for(self, equipment: rules.Equipment) -> PlatePatrolEnv:
+        if self._env is None or equipment != self._equipment:
             self.close()
+            settings, self._equipment = self.settings, equipment
             self._env = PlatePatrolEnv(
-                camera_size, self.settings.renderer, self.settings.track, self.settings.traffic
+                equipment.camera_size,
+                settings.renderer,
+                settings.track,
+                settings.traffic,
+                conditions=settings.conditions,
+                sensors=equipment.sensors,
             )
         return self._env
 
@@ -58,12 +62,12 @@ class Episode:
         self._settings = arena.settings
         self._ranked = ranked and not arena.settings.is_practice
         self.failure: AgentError | None = None
-        self.camera_size = rules.CAMERA_SIZE
+        self.equipment = rules.Equipment()
         try:
-            self.camera_size = contestant.load()
+            self.equipment = contestant.load()
         except AgentError as failure:
             self.failure = failure
-        self.env = arena.env_for(self.camera_size)
+        self.env = arena.env_for(self.equipment)
         self.observation, _ = self.env.reset(seed=seed, options={"start": self._settings.start})
         self._moments: list[Moment] = [self.env.state.moment()]
         if isinstance(agent := getattr(contestant, "agent", None), OracleAgent):
@@ -103,7 +107,7 @@ class Episode:
         status = Status.FINISHED if sheet.ending is EventKind.FINISHED else Status.TIME_LIMIT
         score, time = sheet.score, self.env.state.time
         if self.failure:
-            status, score, time = self.failure.status, min(score, 0), rules.TIME_LIMIT
+            status, score, time = self.failure.status, min(score, 0), self.env.track.time_limit
         return Result(
             agent=self._name,
             seed=self._seed,
@@ -118,8 +122,11 @@ class Episode:
                 :MOST_IGNORED_REPORTS
             ],
             error=self.failure.message if self.failure else None,
-            division=rules.division(self.camera_size) if self._ranked else rules.UNRANKED,
+            division=self.equipment.division if self._ranked else rules.UNRANKED,
             track=self.env.track.name,
+            track_text=self.env.track.text,
+            conditions=str(self.env.conditions),
+            sensors=self.equipment.sensors,
             renderer=self._settings.renderer,
             rules_version=rules.VERSION,
             format_version=FORMAT_VERSION,
@@ -129,7 +136,7 @@ class Episode:
         return Replay(
             self.result(),
             self.env.track,
-            self.camera_size,
+            self.equipment.camera_size,
             self.env.referee.sheet.events,
             self._moments,
         )

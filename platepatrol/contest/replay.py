@@ -15,27 +15,26 @@ import msgspec
 import numpy as np
 
 from platepatrol.contest.result import Result
-from platepatrol.envs.rules import checked_camera_size
+from platepatrol.envs.rules import FRAME_RATE, checked_camera_size
 from platepatrol.envs.scoresheet import Event, EventKind, Scoresheet
+from platepatrol.envs.tracks.file import parse_track
+from platepatrol.envs.world.lights import PHASES
 from platepatrol.envs.world.robot import RobotState
 from platepatrol.envs.world.track import Track
-from platepatrol.envs.world.track_file import parse_track
-from platepatrol.envs.world.world import FRAME_RATE, Moment
+from platepatrol.envs.world.world import Moment
 from platepatrol.errors import InputError
 from platepatrol.formats import decode_versioned
-from platepatrol.geometry import Pose
 
 FORMAT_VERSION = 1
-MAX_UNPACKED_BYTES = 50_000_000
+MAX_UNPACKED_BYTES = 200_000_000
 
 _UNIT = 1e-4
-_ROBOT_VALUES, _PEDESTRIAN_VALUES, _TRUCK_VALUES = 7, 4, 3
+_ROBOT_VALUES, _MOVER_VALUES = 7, 4
 
 
 class _Header(msgspec.Struct):
     version: int
     result: Result
-    track: str
     traffic: bool
     camera_size: tuple[int, int]
     events: list[tuple[int, EventKind, int, str, tuple[int, str] | None]]
@@ -66,8 +65,7 @@ class Replay:
         header = _Header(
             FORMAT_VERSION,
             self.result,
-            self.track.text,
-            self.track.has_pedestrians,
+            self.track.has_traffic,
             self.camera_size,
             events,
         )
@@ -103,9 +101,12 @@ def load_replay(path: Path | str) -> Replay:
 
 
 def _rebuild(header: _Header, motion: np.ndarray) -> Replay:
-    track = parse_track(header.track)
+    track = parse_track(header.result.track_text)
     track = track if header.traffic else track.without_traffic()
-    moments = [_unflatten(values, track) for values in (motion.cumsum(axis=1).T * _UNIT).tolist()]
+    moments = [
+        _unflatten(values, track)
+        for values in np.ascontiguousarray(motion.cumsum(axis=1).T * _UNIT)
+    ]
     events = []
     for frame, kind, points, text, report in header.events:
         x, y, _ = (round(metres, 3) for metres in moments[frame].robot.position)
@@ -113,23 +114,20 @@ def _rebuild(header: _Header, motion: np.ndarray) -> Replay:
     return Replay(header.result, track, checked_camera_size(header.camera_size), events, moments)
 
 
-def _flatten(moment: Moment) -> list[float]:
-    values = [*moment.robot.position, *moment.robot.orientation]
-    for pose, crossed in moment.pedestrians:
-        values += [*pose, crossed]
-    for pose in moment.trucks:
-        values += pose
-    return values
+def _flatten(moment: Moment) -> np.ndarray:
+    robot = moment.robot
+    return np.concatenate(
+        [robot.position, robot.orientation, moment.traffic.ravel(), moment.lights]
+    )
 
 
-def _unflatten(values: list[float], track: Track) -> Moment:
-    x, y, z, qx, qy, qz, qw = values[:_ROBOT_VALUES]
-    first_truck = _ROBOT_VALUES + _PEDESTRIAN_VALUES * len(track.pedestrian_crossings)
+def _unflatten(values: np.ndarray, track: Track) -> Moment:
+    x, y, z, qx, qy, qz, qw = values[:_ROBOT_VALUES].tolist()
+    traffic, lights = np.split(values[_ROBOT_VALUES:], [_MOVER_VALUES * len(track.traffic_names)])
+    if len(lights) != len(track.lights):
+        raise ValueError
     return Moment(
         RobotState((x, y, z), (qx, qy, qz, qw)),
-        tuple(
-            (Pose(*values[n : n + 3]), values[n + 3])
-            for n in range(_ROBOT_VALUES, first_truck, _PEDESTRIAN_VALUES)
-        ),
-        tuple(Pose(*values[n : n + 3]) for n in range(first_truck, len(values), _TRUCK_VALUES)),
+        traffic.reshape(len(track.traffic_names), _MOVER_VALUES),
+        np.rint(lights).astype(int) % PHASES,
     )

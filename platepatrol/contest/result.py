@@ -36,6 +36,10 @@ class Result(Struct, frozen=True, kw_only=True):
     division: str
     """"camera", "open" or "unranked"."""
     track: str
+    track_text: str
+    """The track itself, as a track file's contents."""
+    conditions: str
+    sensors: tuple[str, ...]
     renderer: str
     rules_version: int
     format_version: int

@@ -1,19 +1,19 @@
 """The terms on which an episode is run."""
 
 from dataclasses import dataclass
-from os import PathLike
 from typing import TYPE_CHECKING
 
 from platepatrol.geometry import Pose
 
 if TYPE_CHECKING:
-    from platepatrol.envs.world.track import Track
+    from platepatrol.envs.tracks import TrackName
 
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     renderer: str = "fast"
-    track: "str | PathLike[str] | Track" = "classic"
+    track: "TrackName" = "classic"
+    conditions: str = "clear"
     traffic: bool = True
     start: Pose | None = None
     """In place of the track's own."""

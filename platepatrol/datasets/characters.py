@@ -11,9 +11,9 @@ from platepatrol.datasets.distortion import distort, draw_character
 from platepatrol.envs import rules
 from platepatrol.envs.render.camera import Camera, yaw_and_pitch
 from platepatrol.envs.render.renderers import make_renderer
+from platepatrol.envs.tracks import load_track
 from platepatrol.envs.world import robot
 from platepatrol.envs.world.stage import Stage
-from platepatrol.envs.world.track_file import load_track
 from platepatrol.errors import InputError
 from platepatrol.perception.colours import Image
 from platepatrol.perception.images import images_in, load_image

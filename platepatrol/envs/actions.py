@@ -1,5 +1,6 @@
 """The competition's action, and how it stands for a speed, a turn, a report and a finish."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -52,9 +53,11 @@ def encode_action(speed: float, turn: float, report: Report | None, *, finished:
 def checked_shares(values: Any, count: int, name: str) -> list[float]:
     """Values beyond -1 and 1 are held to them."""
     array = np.asarray(values)
-    if array.shape != (count,) or array.dtype.kind not in "fiu" or not np.isfinite(array).all():
-        raise InputError(f"{name} must be {count} finite numbers from -1 to 1, not {values!r}.")
-    return [_clip(share) for share in array.tolist()]
+    if array.shape == (count,) and array.dtype.kind in "fiu":
+        shares = array.tolist()
+        if all(map(math.isfinite, shares)):
+            return [_clip(share) for share in shares]
+    raise InputError(f"{name} must be {count} finite numbers from -1 to 1, not {values!r}.")
 
 
 def decode_drive(drive: Any) -> tuple[float, float]:
@@ -83,4 +86,4 @@ def decode_action(action: Mapping[str, Any]) -> tuple[float, float, Report | Non
 
 
 def _clip(share: float) -> float:
-    return min(max(share, -1.0), 1.0)
+    return -1.0 if share < -1 else 1.0 if share > 1 else share

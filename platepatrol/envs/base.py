@@ -1,15 +1,23 @@
-"""What every environment of ours has: a camera, render modes, and checks on its arguments."""
+"""What every environment of ours has: a camera, weather, sensors and render modes."""
 
+import copy
+from abc import ABC, abstractmethod
 from collections.abc import Collection
-from numbers import Integral
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import gymnasium
 import numpy as np
 from gymnasium import spaces
 
-from platepatrol.envs.render.scene import Image
-from platepatrol.envs.world.world import FRAME_RATE
+from platepatrol.envs.conditions import Conditions
+from platepatrol.envs.conditions.weather import Weather
+from platepatrol.envs.render.scene import Image, View
+from platepatrol.envs.rules import FRAME_RATE
+from platepatrol.envs.seeding import EpisodeSeeds, checked_seed
+from platepatrol.envs.sensors import checked_sensors
+from platepatrol.envs.sensors.rig import Rig, sensor_spaces
+from platepatrol.envs.vantage import Vantage
+from platepatrol.envs.world.robot import RobotState
 from platepatrol.errors import InputError
 from platepatrol.optics import Intrinsics
 
@@ -17,26 +25,69 @@ if TYPE_CHECKING:
     from platepatrol.envs.display.window import Window
 
 Info = dict[str, Any]
-Observed = TypeVar("Observed")
 Acted = TypeVar("Acted")
 
 
-class CameraEnv(gymnasium.Env[Observed, Acted]):
+class CameraEnv(gymnasium.Env[Any, Acted], ABC):
     metadata = {"render_modes": ["rgb_array", "human"], "render_fps": FRAME_RATE}  # noqa: RUF012
 
-    def __init__(self, intrinsics: Intrinsics, render_mode: str | None) -> None:
+    def __init__(
+        self,
+        intrinsics: Intrinsics,
+        render_mode: str | None,
+        conditions: str,
+        sensors: Collection[str],
+        sensor_noise: bool,
+    ) -> None:
         if render_mode not in (None, *self.metadata["render_modes"]):
             raise InputError(f"No render mode {render_mode!r}. Use 'rgb_array' or 'human'.")
         self.render_mode = render_mode
         self.intrinsics = intrinsics
+        self.conditions = Conditions.parse(conditions)
+        self.sensors = checked_sensors(sensors)
+        self._has_sensor_noise = sensor_noise
         self._window: Window | None = None
+        self._canvas: Image | None = None
+        camera = spaces.Box(0, 255, (intrinsics.height, intrinsics.width, 3), np.uint8)
+        others = self._other_spaces() | sensor_spaces(self.sensors, intrinsics)
+        self.observation_space = spaces.Dict({"camera": camera} | others) if others else camera
 
     def close(self) -> None:
         if self._window:
             self._window.close()
 
-    def _camera_space(self) -> spaces.Space[Any]:
-        return spaces.Box(0, 255, (self.intrinsics.height, self.intrinsics.width, 3), np.uint8)
+    def sibling(self) -> Self:
+        """Another like this one, for the same thread. It shares whatever is safe to share."""
+        return copy.copy(self)
+
+    def draw_next_frame_in(self, canvas: Image | None) -> None:
+        """Make the next observation's picture in this array, in place of a new one."""
+        self._canvas = canvas
+
+    def camera_image(self) -> Image:
+        return self.weather.photograph(self.vantage())
+
+    def camera_view(self) -> View:
+        """In clear weather, with exact depth and with object ids that the scene's `names` explain."""
+        vantage = self.vantage()
+        return vantage.renderer.view(vantage.camera)
+
+    @abstractmethod
+    def vantage(self) -> Vantage: ...
+
+    def picture(self, camera_image: Image) -> Image:
+        """What `render` shows."""
+        return camera_image
+
+    def render(self) -> Image | None:
+        return self.picture(self.camera_image()) if self.render_mode == "rgb_array" else None
+
+    def _other_spaces(self) -> dict[str, spaces.Space[Any]]:
+        """Of what is observed besides the camera and the sensors."""
+        return {}
+
+    def _other_observations(self) -> dict[str, Any]:
+        return {}
 
     def _seed(
         self, seed: int | None, options: dict[str, Any] | None, known: Collection[str]
@@ -47,7 +98,24 @@ class CameraEnv(gymnasium.Env[Observed, Acted]):
             raise InputError(
                 f"No reset option {unknown.pop()!r}. Use {' or '.join(map(repr, known))}."
             )
+        self._seeds = EpisodeSeeds.draw(self.np_random)
+        self.weather = Weather(self.conditions, self._seeds.weather)
         return options or {}
+
+    def _mount_sensors(self, robot: RobotState) -> None:
+        seed = self._seeds.sensors if self._has_sensor_noise else None
+        self._rig = Rig(self.sensors, robot, self.weather, seed)
+
+    def _observe(self) -> Any:
+        """The camera's picture if that is all there is, or else a dict."""
+        vantage = self.vantage()
+        image, self._canvas = self.weather.photograph(vantage, self._canvas), None
+        if self.render_mode == "human":
+            self._show(self.picture(image))
+        others = self._other_observations()
+        if self.sensors:
+            others |= self._rig.read(vantage)
+        return {"camera": image, **others} if others else image
 
     def _show(self, picture: Image) -> None:
         if self._window is None:
@@ -55,10 +123,3 @@ class CameraEnv(gymnasium.Env[Observed, Acted]):
 
             self._window = Window()
         self._window.show(picture)
-
-
-def checked_seed(seed: Any) -> int:
-    """Gymnasium refuses numpy's integers, which dataset libraries seed with."""
-    if not isinstance(seed, Integral) or int(seed) < 0:
-        raise InputError(f"A seed is a whole number from 0 up, not {seed!r}.")
-    return int(seed)

@@ -1,7 +1,6 @@
 """`PlatePatrol-v0`."""
 
 from collections.abc import Mapping
-from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -10,18 +9,17 @@ from gymnasium import spaces
 from platepatrol.envs import rules
 from platepatrol.envs.actions import action_space, decode_action
 from platepatrol.envs.base import Info
-from platepatrol.envs.render.scene import Image
 from platepatrol.envs.scoresheet import EventKind
 from platepatrol.envs.town import TownEnv
-from platepatrol.envs.world.track import Track
 
 
-class PlatePatrolEnv(TownEnv[dict[str, Any], Mapping[str, Any]]):
+class PlatePatrolEnv(TownEnv[Mapping[str, Any]]):
     """Drive round a town by camera, report the parked cars' plates, and touch nobody.
 
     Observation, a dict:
         camera    (height, width, 3) uint8, RGB
         time      simulated seconds, a float64 array of no dimensions
+        and each of `sensors`, by its name
 
     Action, a dict that `Command.to_action()` makes:
         drive     two values in [-1, 1]: shares of 1.5 m/s forward and of 8 rad/s to the left
@@ -29,24 +27,11 @@ class PlatePatrolEnv(TownEnv[dict[str, Any], Mapping[str, Any]]):
         finished  1 ends the episode at once, after this action's report
 
     A step lasts 1/15 s, and its reward is the change in the score. Finishing terminates the
-    episode, and the limit of 240 s truncates it. `info` holds `score`, `lap_done`, and the
+    episode, and the track's time limit truncates it. `info` holds `score`, `lap_done`, and the
     counts `plates_right` and `penalties`. The arguments are those of `TownEnv`.
     """
 
-    def __init__(
-        self,
-        camera_size: tuple[int, int] = rules.CAMERA_SIZE,
-        renderer: str = "fast",
-        track: str | PathLike[str] | Track = "classic",
-        traffic: bool = True,
-        render_mode: str | None = None,
-    ) -> None:
-        super().__init__(camera_size, renderer, track, traffic, render_mode)
-        self.action_space = action_space()
-        self.observation_space = spaces.Dict(
-            camera=self._camera_space(),
-            time=spaces.Box(0.0, rules.TIME_LIMIT, (), np.float64),
-        )
+    default_camera_size = rules.CAMERA_SIZE
 
     def step(self, action: Mapping[str, Any]) -> tuple[dict[str, Any], float, bool, bool, Info]:
         speed, turn, report, finished = decode_action(action)
@@ -69,8 +54,14 @@ class PlatePatrolEnv(TownEnv[dict[str, Any], Mapping[str, Any]]):
             self._info(),
         )
 
-    def _observation(self, camera_image: Image) -> dict[str, Any]:
-        return {"camera": camera_image, "time": np.array(self.state.time)}
+    def _action_space(self) -> spaces.Space[Any]:
+        return action_space()
+
+    def _other_spaces(self) -> dict[str, spaces.Space[Any]]:
+        return {"time": spaces.Box(0.0, self._source.time_limit, (), np.float64)}
+
+    def _other_observations(self) -> dict[str, Any]:
+        return {"time": np.array(self.state.time)}
 
     def _info(self) -> Info:
         sheet = self.referee.sheet

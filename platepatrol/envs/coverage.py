@@ -2,9 +2,9 @@
 
 import math
 
-from platepatrol.envs.world.tile import TILE_SIZE, Side
-from platepatrol.envs.world.track import Cell, Track
+from platepatrol.envs.world.track import Track
 from platepatrol.geometry import Point
+from platepatrol.tiles import TILE_SIZE, Cell, Side
 
 PIECE = 0.01
 """The roads' centre lines are cut into pieces this long."""

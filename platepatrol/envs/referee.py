@@ -5,11 +5,13 @@ import math
 from platepatrol.envs import rules
 from platepatrol.envs.actions import OTHER_STALL, Report
 from platepatrol.envs.lap import LapCounter
+from platepatrol.envs.rules import FRAME_RATE
 from platepatrol.envs.scoresheet import Event, EventKind, Scoresheet, StallScore
-from platepatrol.envs.world.physics import Kind
+from platepatrol.envs.stop_lines import StopLineWatch
+from platepatrol.envs.world.obstacles import Kind
 from platepatrol.envs.world.robot import BODY_SIZE
 from platepatrol.envs.world.track import Stall, Track
-from platepatrol.envs.world.world import FRAME_RATE, Contact, WorldState
+from platepatrol.envs.world.world import Contact, WorldState
 from platepatrol.geometry import wrap_angle
 from platepatrol.optics import Intrinsics
 from platepatrol.plates import PANEL_HEIGHT, is_plate
@@ -17,7 +19,15 @@ from platepatrol.plates import PANEL_HEIGHT, is_plate
 _CLEAR_FRAMES = round(rules.INCIDENT_CLEARANCE * FRAME_RATE)
 _REPEAT_FRAMES = round(rules.OFF_ROAD_REPEAT * FRAME_RATE)
 _REAR = -BODY_SIZE[0] / 2 + 0.02
-"""Contacts behind this are on the robot's rear: the truck sinks in by up to a substep's travel."""
+"""Contacts behind this are on the robot's rear: the truck sinks in by up to a tick's travel."""
+_CAMERA_REACH = 0.1  # from the robot's centre, with room to spare
+_FARTHEST_READING = rules.READING_DISTANCE + _CAMERA_REACH
+_TOUCHES = {
+    Kind.PEDESTRIAN: (EventKind.PEDESTRIAN, rules.PEDESTRIAN_PENALTY),
+    Kind.TRUCK: (EventKind.VEHICLE, rules.VEHICLE_PENALTY),
+    Kind.CAR: (EventKind.VEHICLE, rules.VEHICLE_PENALTY),
+    Kind.CONE: (EventKind.CONE, rules.CONE_PENALTY),
+}
 
 
 class Referee:
@@ -30,6 +40,7 @@ class Referee:
         self._state = state
         self._intrinsics = intrinsics
         self._lap_counter = LapCounter(track, state.robot.pose)
+        self._stop_lines = StopLineWatch(track, state)
         self._last_offence: dict[str, int] = {}
         self._frames_off_road = 0
         self._note_panels_in_view()
@@ -55,9 +66,10 @@ class Referee:
         for contact in contacts:
             self._judge_contact(contact)
         self._judge_road()
+        self._judge_stop_lines()
         self._judge_lap()
         self._note_panels_in_view()
-        if self._state.time >= rules.TIME_LIMIT:
+        if self._state.time >= self._track.time_limit:
             self._log(EventKind.TIME_LIMIT, 0, "Out of time")
 
     def _mark(self, score: StallScore, plate: str) -> None:
@@ -78,18 +90,22 @@ class Referee:
             )
 
     def _judge_contact(self, contact: Contact) -> None:
-        if _is_rear_hit(contact) or not self._begins_incident(contact.name):
-            return
-        if contact.kind is Kind.PEDESTRIAN:
-            self._log(EventKind.PEDESTRIAN, rules.PEDESTRIAN_PENALTY, f"Touched {contact.name}")
-        else:
-            self._log(EventKind.VEHICLE, rules.VEHICLE_PENALTY, f"Touched {contact.name}")
+        if not _is_rear_hit(contact) and self._begins_incident(contact.name):
+            self._log(*_TOUCHES[contact.kind], f"Touched {contact.name}")
+
+    def _judge_stop_lines(self) -> None:
+        offence = self._stop_lines.update()
+        if offence is EventKind.RED_LIGHT and self._begins_incident(offence):
+            self._log(offence, rules.RED_LIGHT_PENALTY, "Crossed the line on red")
+        elif offence is EventKind.STOP_SIGN and self._begins_incident(offence):
+            self._log(offence, rules.STOP_SIGN_PENALTY, "Did not halt at a stop sign")
 
     def _judge_road(self) -> None:
-        pose = self._state.robot.pose
-        on_road = sum(self._track.is_road(*pose.point_at(*point)) for point in rules.WHEEL_POINTS)
-        if on_road >= rules.WHEEL_POINTS_NEEDED:
-            return
+        pose, on_road = self._state.robot.pose, 0
+        for point in rules.WHEEL_POINTS:
+            on_road += self._track.is_road(*pose.point_at(*point))
+            if on_road >= rules.WHEEL_POINTS_NEEDED:
+                return
         self._frames_off_road = 0 if self._begins_incident("road") else self._frames_off_road + 1
         if self._frames_off_road % _REPEAT_FRAMES == 0:
             text = "Still off the road" if self._frames_off_road else "Left the road"
@@ -101,16 +117,22 @@ class Referee:
             self._log(EventKind.LAP, rules.LAP_POINTS, "Lap of the outer loop")
 
     def _note_panels_in_view(self) -> None:
-        unseen = (stall for stall in self._track.stalls if stall.number not in self.seen_stalls)
-        self.seen_stalls.update([stall.number for stall in unseen if self._is_in_view(stall)])
+        x, y, _ = self._state.robot.pose
+        for stall in self._track.stalls_around(self._track.grid.cell_at(x, y)):
+            if stall.number not in self.seen_stalls and self._is_in_view(stall):
+                self.seen_stalls.add(stall.number)
 
     def _is_in_view(self, stall: Stall) -> bool:
         panel, robot = stall.panel, self._state.robot
-        eye, middle = robot.camera_position, (panel.x, panel.y, PANEL_HEIGHT / 2)
+        if math.hypot(panel.x - robot.pose.x, panel.y - robot.pose.y) > _FARTHEST_READING:
+            return False
+        if panel.relative(robot.pose.x, robot.pose.y)[0] < -_CAMERA_REACH:
+            return False
+        camera, middle = robot.camera(self._intrinsics), (panel.x, panel.y, PANEL_HEIGHT / 2)
         return (
-            math.dist(eye, middle) <= rules.READING_DISTANCE
-            and panel.relative(eye[0], eye[1])[0] > 0
-            and robot.camera(self._intrinsics).sees(middle)
+            math.dist(camera.position, middle) <= rules.READING_DISTANCE
+            and panel.relative(*camera.position[:2])[0] > 0
+            and camera.sees(middle)
         )
 
     def _begins_incident(self, subject: str) -> bool:

@@ -2,7 +2,7 @@
 
 import math
 from numbers import Integral
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from platepatrol.errors import InputError
 
 VERSION = 1
 
-TIME_LIMIT = 240.0
+FRAME_RATE = 15
 CAMERA_SIZE = (1280, 720)
 """The largest in the camera division."""
 CAMERA_SIDES = range(8, 4097)
@@ -23,6 +23,11 @@ READING_DISTANCE = 0.6
 PEDESTRIAN_PENALTY = -10
 VEHICLE_PENALTY = -5
 OFF_ROAD_PENALTY = -2
+RED_LIGHT_PENALTY = STOP_SIGN_PENALTY = CONE_PENALTY = -2
+HALT_SECONDS = 1.0
+HALT_SPEED = 0.02
+HALT_ZONE = 0.3
+"""A halt counts if the robot's centre is at most this far before the stop line."""
 OFF_ROAD_REPEAT = 2.0
 INCIDENT_CLEARANCE = 1.0
 
@@ -45,7 +50,14 @@ def checked_camera_size(size: Any) -> tuple[int, int]:
     return int(sides[0]), int(sides[1])
 
 
-def division(camera_size: tuple[int, int]) -> str:
-    """Agents are ranked only against others of their division."""
-    within = all(side <= most for side, most in zip(camera_size, CAMERA_SIZE, strict=True))
-    return CAMERA if within else OPEN
+class Equipment(NamedTuple):
+    """What an agent has asked for."""
+
+    camera_size: tuple[int, int] = CAMERA_SIZE
+    sensors: tuple[str, ...] = ()
+
+    @property
+    def division(self) -> str:
+        """Agents are ranked only against others of their division."""
+        within = all(side <= most for side, most in zip(self.camera_size, CAMERA_SIZE, strict=True))
+        return CAMERA if within and not self.sensors else OPEN

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from platepatrol.envs import rules
+from platepatrol.envs.rules import FRAME_RATE
 from platepatrol.envs.world.track import Track
-from platepatrol.envs.world.world import FRAME_RATE
 
 
 class EventKind(StrEnum):
@@ -19,11 +19,23 @@ class EventKind(StrEnum):
     PEDESTRIAN = "pedestrian"
     VEHICLE = "vehicle"
     OFF_ROAD = "off_road"
+    RED_LIGHT = "red_light"
+    STOP_SIGN = "stop_sign"
+    CONE = "cone"
     FINISHED = "finished"
     TIME_LIMIT = "time_limit"
 
 
-PENALTIES = frozenset({EventKind.PEDESTRIAN, EventKind.VEHICLE, EventKind.OFF_ROAD})
+PENALTIES = frozenset(
+    {
+        EventKind.PEDESTRIAN,
+        EventKind.VEHICLE,
+        EventKind.OFF_ROAD,
+        EventKind.RED_LIGHT,
+        EventKind.STOP_SIGN,
+        EventKind.CONE,
+    }
+)
 IGNORED_REPORTS = frozenset({EventKind.MALFORMED_PLATE, EventKind.UNKNOWN_STALL})
 ENDINGS = frozenset({EventKind.FINISHED, EventKind.TIME_LIMIT})
 

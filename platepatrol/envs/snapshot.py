@@ -1,8 +1,8 @@
 """`PlatePatrolSnapshot-v0`."""
 
 import math
+from collections.abc import Collection
 from dataclasses import replace
-from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -12,16 +12,15 @@ from numpy.typing import NDArray
 
 from platepatrol.envs.actions import checked_shares
 from platepatrol.envs.base import CameraEnv, Info
-from platepatrol.envs.render.camera import Camera, yaw_and_pitch
+from platepatrol.envs.render.camera import Camera, Vector, yaw_and_pitch
 from platepatrol.envs.render.renderers import check_renderer, make_renderer
-from platepatrol.envs.render.scene import Image, Renderer, Scene, View
-from platepatrol.envs.rules import checked_camera_size
+from platepatrol.envs.render.scene import Image, Renderer, Scene
+from platepatrol.envs.rules import FRAME_RATE, checked_camera_size
+from platepatrol.envs.tracks import TrackName, open_source
+from platepatrol.envs.vantage import Vantage
 from platepatrol.envs.walking.places import MEADOW, Meadow, Place, Town
 from platepatrol.envs.walking.subject import Subject, find_subject
-from platepatrol.envs.world.robot import CAMERA_HEIGHT
-from platepatrol.envs.world.track import Track
-from platepatrol.envs.world.track_file import load_track
-from platepatrol.envs.world.world import FRAME_RATE
+from platepatrol.envs.world.robot import CAMERA_HEIGHT, RobotState
 from platepatrol.errors import InputError
 from platepatrol.geometry import Pose, wrap_angle
 from platepatrol.optics import Intrinsics
@@ -43,7 +42,7 @@ _VISIT_TRIES = 300
 _LABELLING_WIDTH = 160  # pixels are counted on a small copy of the picture
 
 
-class SnapshotEnv(CameraEnv[Image, NDArray[np.float32]], EzPickle):
+class SnapshotEnv(CameraEnv[NDArray[np.float32]], EzPickle):
     """Walk through a world in first person, and be told what each picture is of.
 
     Observation: the camera, (480, 640, 3) uint8, RGB, 60 degrees across.
@@ -57,8 +56,9 @@ class SnapshotEnv(CameraEnv[Image, NDArray[np.float32]], EzPickle):
         camera_size  (width, height), each from 8 to 4096
         renderer     "fast", or "pybullet", the reference
         track        "meadow": a Cube, Steve, Sydney and Tree, twice each, new for every seed;
-                     or "classic" or a track file: its Car, Pedestrian, Tree and Truck
+                     or any other track: its Car, Pedestrian, Tree and Truck
         render_mode  "rgb_array" or "human": the camera
+        conditions, sensors and sensor_noise are as in `TownEnv`, but there is no odometry
 
     A reset faces a random subject, or the one in `options={"subject": "Tree"}`.
     """
@@ -71,50 +71,57 @@ class SnapshotEnv(CameraEnv[Image, NDArray[np.float32]], EzPickle):
         self,
         camera_size: tuple[int, int] = CAMERA_SIZE,
         renderer: str = "fast",
-        track: str | PathLike[str] | Track = MEADOW,
+        track: TrackName = MEADOW,
         render_mode: str | None = None,
+        conditions: str = "clear",
+        sensors: Collection[str] = (),
+        sensor_noise: bool = True,
     ) -> None:
-        EzPickle.__init__(self, camera_size, renderer, track, render_mode)
+        extras = render_mode, conditions, sensors, sensor_noise
+        EzPickle.__init__(self, camera_size, renderer, track, *extras)
         width, height = checked_camera_size(camera_size)
-        super().__init__(Intrinsics.from_field_of_view(width, height, FIELD_OF_VIEW), render_mode)
+        super().__init__(Intrinsics.from_field_of_view(width, height, FIELD_OF_VIEW), *extras)
+        if "odometry" in self.sensors:
+            raise InputError("A walker has no wheels, and so no odometry. Leave it out.")
         check_renderer(renderer)
         self._renderer_name = renderer
         self._drawn: tuple[Scene, Renderer] | None = None
-        self.place: Place = Meadow() if track == MEADOW else Town(load_track(track))
+        self.place: Place = Meadow() if track == MEADOW else Town(open_source(track))
         self.labels = self.place.labels
         small = _LABELLING_WIDTH, max(round(_LABELLING_WIDTH * height / width), 1)
         self._labelling_lens = Intrinsics.from_field_of_view(*small, FIELD_OF_VIEW)
         self.action_space = spaces.Box[Any](-1.0, 1.0, (4,), np.float32)
-        self.observation_space = self._camera_space()
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Image, Info]:
+    ) -> tuple[Any, Info]:
         label = self._seed(seed, options, ["subject"]).get("subject")
-        self.place.reset(self.np_random)
+        self.place.reset(self.np_random, self._seeds.town)
+        self._frame = 0
         self._stand_before(label or self.labels[self.np_random.integers(len(self.labels))])
-        return self._observe()
+        self._mount_sensors(self._walker)
+        return self._observe(), self._info()
 
-    def step(self, action: NDArray[np.float32]) -> tuple[Image, float, bool, bool, Info]:
+    def step(self, action: NDArray[np.float32]) -> tuple[Any, float, bool, bool, Info]:
         ahead, left, turn, nod = (
             share / FRAME_RATE for share in checked_shares(action, 4, "An action")
         )
-        self.place.advance(1 / FRAME_RATE)
+        self.place.advance()
         x, y = self.pose.point_at(ahead * WALKING_SPEED, left * WALKING_SPEED)
         # Any step away is allowed, so that traffic cannot trap the walker.
         if not self.place.contains(x, y) or self._room_at(x, y) < min(
             self._room_at(*self.pose[:2]), ELBOW_ROOM
         ):
             x, y, _ = self.pose
+        velocity = (x - self.pose.x) * FRAME_RATE, (y - self.pose.y) * FRAME_RATE, 0.0
         self.pose = Pose(x, y, wrap_angle(self.pose.heading + turn * TURNING_RATE))
         self.elevation = min(
             max(self.elevation + nod * NODDING_RATE, -STEEPEST_LOOK), STEEPEST_LOOK
         )
-        image, info = self._observe()
-        return image, 0.0, False, False, info
-
-    def render(self) -> Image | None:
-        return self.camera_image() if self.render_mode == "rgb_array" else None
+        self._frame += 1
+        self._take_stance(velocity, turn * TURNING_RATE * FRAME_RATE)
+        self._rig.follow(self._walker, self._frame)
+        return self._observe(), 0.0, False, False, self._info()
 
     def close(self) -> None:
         if self._drawn:
@@ -126,12 +133,17 @@ class SnapshotEnv(CameraEnv[Image, NDArray[np.float32]], EzPickle):
         self._stand_before(label)
         return self.camera_image()
 
-    def camera_image(self) -> Image:
-        return self._renderer().colour(self._camera())
-
-    def camera_view(self) -> View:
-        """With depth and object ids, which `place.scene.names` explains."""
-        return self._renderer().view(self._camera())
+    def vantage(self) -> Vantage:
+        place, camera = self.place, self._camera()
+        return Vantage(
+            place.scene,
+            self._renderer(),
+            camera,
+            self._walker,
+            self._frame,
+            place.track,
+            place.world,
+        )
 
     def subject(self) -> Subject:
         camera = replace(self._camera(), intrinsics=self._labelling_lens)
@@ -151,13 +163,14 @@ class SnapshotEnv(CameraEnv[Image, NDArray[np.float32]], EzPickle):
             x, y = towards.point_at(-random.uniform(*VISIT_DISTANCES))
             self.pose = Pose(x, y, towards.heading + random.uniform(-VISIT_TWIST, VISIT_TWIST))
             self.elevation = random.uniform(-VISIT_NOD, VISIT_NOD)
+            self._take_stance((0.0, 0.0, 0.0), 0.0)
             if (
                 self.place.contains(x, y)
                 and self._room_at(x, y) >= ELBOW_ROOM
                 and self.subject().label == label
             ):
                 return
-            self.place.advance(1 / FRAME_RATE)
+            self.place.advance()
         raise InputError(
             f"No clear picture of a {label} can be had. Use a camera less wide for its height."
         )
@@ -165,11 +178,13 @@ class SnapshotEnv(CameraEnv[Image, NDArray[np.float32]], EzPickle):
     def _room_at(self, x: float, y: float) -> float:
         return min(math.dist((x, y), thing.place) - thing.radius for thing in self.place.things())
 
-    def _observe(self) -> tuple[Image, Info]:
-        image, subject = self.camera_image(), self.subject()
-        if self.render_mode == "human":
-            self._show(image)
-        return image, {"label": subject.label, "doubt": subject.doubt}
+    def _take_stance(self, velocity: Vector, turn_rate: float) -> None:
+        camera = self._camera()
+        self._walker = RobotState(camera.position, camera.orientation, velocity, (0, 0, turn_rate))
+
+    def _info(self) -> Info:
+        subject = self.subject()
+        return {"label": subject.label, "doubt": subject.doubt}
 
     def _camera(self) -> Camera:
         x, y, heading = self.pose

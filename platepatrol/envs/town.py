@@ -1,152 +1,183 @@
 """What the environments that drive in a town have in common."""
 
 import copy
-from abc import ABC, abstractmethod
+from abc import abstractmethod
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
-from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import Any, Self
 
 import numpy as np
+from gymnasium import spaces
 from gymnasium.utils import EzPickle
 
-from platepatrol.envs.base import Acted, CameraEnv, Info, Observed
+from platepatrol.envs.base import Acted, CameraEnv, Info
 from platepatrol.envs.referee import Referee
-from platepatrol.envs.render.renderers import make_renderer
-from platepatrol.envs.render.scene import Image, View
+from platepatrol.envs.render.renderers import check_renderer
+from platepatrol.envs.render.scene import Image, Renderer
 from platepatrol.envs.rules import checked_camera_size
-from platepatrol.envs.world.physics import WALL_CLEARANCE
+from platepatrol.envs.tracks import TrackName, open_source
+from platepatrol.envs.vantage import Vantage
+from platepatrol.envs.venue import Venue
+from platepatrol.envs.world.obstacles import WALL_CLEARANCE
+from platepatrol.envs.world.physics import Physics
 from platepatrol.envs.world.robot import BODY_SIZE, RobotState, camera_intrinsics
 from platepatrol.envs.world.stage import Stage
 from platepatrol.envs.world.track import Track
-from platepatrol.envs.world.track_file import load_track
-from platepatrol.envs.world.world import World, WorldState
 from platepatrol.errors import InputError
 from platepatrol.geometry import Pose
-
-if TYPE_CHECKING:
-    from platepatrol.envs.display.dashboard import Dashboard
 
 
 @dataclass(frozen=True)
 class SavedState:
     """A copy of everything in an environment that changes. Its contents are private."""
 
-    environment: str
-    track: Track
+    settings: tuple[object, ...]
     attributes: dict[str, Any]
 
 
-class TownEnv(CameraEnv[Observed, Acted], EzPickle, ABC):
+class TownEnv(CameraEnv[Acted], EzPickle):
     """
     Arguments:
-        camera_size  (width, height), each from 8 to 4096; the view is 135 degrees across
-        renderer     "fast", or "pybullet", the reference
-        track        "classic", or the path of a track file
-        traffic      False leaves out the pedestrians and the truck
-        render_mode  "rgb_array" or "human": the camera, the whole course and the score
+        camera_size   (width, height), each from 8 to 4096; the view is 135 degrees across
+        renderer      "fast", or "pybullet", the reference
+        track         "classic", a track file's path, or "generated" or "generated:9x9" for a new
+                      town at each reset
+        traffic       False leaves out the pedestrians and the trucks
+        render_mode   "rgb_array" or "human": the camera, the whole course and the score
+        conditions    such as "fog", "dusk:0.8" or "random"
+        sensors       names such as ("depth", "imu"); each adds its name to the observation
+        sensor_noise  False makes the sensors exact
 
     `reset(options={"start": (x, y, heading)})` stands the robot there, in metres and radians.
     """
 
-    _changing: tuple[str, ...] = ("state", "referee", "_trail", "_np_random", "_np_random_seed")
+    default_camera_size: tuple[int, int]
+    _changing: tuple[str, ...] = (
+        *("track", "state", "referee", "weather"),
+        *("_rig", "_trail", "_np_random", "_np_random_seed"),
+    )
 
     def __init__(
         self,
-        camera_size: tuple[int, int],
-        renderer: str,
-        track: str | PathLike[str] | Track,
-        traffic: bool,
-        render_mode: str | None,
+        camera_size: tuple[int, int] | None = None,
+        renderer: str = "fast",
+        track: TrackName = "classic",
+        traffic: bool = True,
+        render_mode: str | None = None,
+        conditions: str = "clear",
+        sensors: Collection[str] = (),
+        sensor_noise: bool = True,
     ) -> None:
-        EzPickle.__init__(self, camera_size, renderer, track, traffic, render_mode)
-        super().__init__(camera_intrinsics(*checked_camera_size(camera_size)), render_mode)
-        track = load_track(track)
-        self.track = track if traffic else track.without_traffic()
-        self.stage = Stage(self.track)
-        self.renderer = make_renderer(renderer, self.stage.scene)
-        self._world = World(self.track)
-        self._canvas: Image | None = None
+        self._source = source = open_source(track)
+        extras = render_mode, conditions, sensors, sensor_noise
+        EzPickle.__init__(self, camera_size, renderer, source, traffic, *extras)
+        size = self.default_camera_size if camera_size is None else camera_size
+        super().__init__(camera_intrinsics(*checked_camera_size(size)), *extras)
+        check_renderer(renderer)
+        self._renderer_name, self._has_traffic = renderer, traffic
+        self.action_space = self._action_space()
+        self.track = self._drawn_track(0)
+        self._venue = Venue(self.track, renderer)
+
+    @property
+    def stage(self) -> Stage:
+        return self._venue.stage
+
+    @property
+    def renderer(self) -> Renderer:
+        return self._venue.renderer
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Observed, Info]:
+    ) -> tuple[Any, Info]:
         start = self._seed(seed, options, ["start"]).get("start")
-        self.state = WorldState.draw(self.track, self.np_random)
-        self._begin(None if start is None else checked_start(start, self.track))
-        self.stage.show_plates(self.state.plates)
+        track = (
+            self.track if isinstance(self._source, Track) else self._drawn_track(self._seeds.town)
+        )
+        start = None if start is None else checked_start(start, track)
+        self._move_to(track)
+        self.state = self._venue.world.draw_state(self.np_random)
+        self._begin(start)
         return self._observe(), self._info()
 
-    def render(self) -> Image | None:
-        return self.picture(self.camera_image()) if self.render_mode == "rgb_array" else None
-
     def close(self) -> None:
-        self._world.close()
-        self.renderer.close()
+        if "_physics" in vars(self):
+            self._physics.close()
+        self._venue.close()
         super().close()
+
+    def sibling(self) -> Self:
+        other = super().sibling()
+        other._physics = self._physics
+        if isinstance(self._source, Track):
+            other.track, other._venue = self.track, self._venue
+        return other
 
     def save_state(self) -> SavedState:
         """Saving changes nothing. The state can be pickled, and restored any number of times."""
         attributes = {name: getattr(self, name) for name in self._changing}
-        return SavedState(self._description(), self.track, copy.deepcopy(attributes))
+        return SavedState(self._settings(), copy.deepcopy(attributes))
 
-    def restore_state(self, saved: SavedState) -> Observed:
+    def restore_state(self, saved: SavedState) -> Any:
         """Go on from a saved state, bit for bit, and return its observation."""
-        if (saved.environment, saved.track) != (self._description(), self.track):
+        if saved.settings != self._settings():
             raise InputError(
                 "That state is from an environment with other settings. Make one like it."
             )
         vars(self).update(copy.deepcopy(saved.attributes))
-        self.stage.show_plates(self.state.plates)
+        self._move_to(self.track)
         return self._observe()
 
-    def draw_next_frame_in(self, canvas: Image | None) -> None:
-        """Make the next observation in this array, in place of a new one."""
-        self._canvas = canvas
-
-    def camera_image(self) -> Image:
-        return self.renderer.colour(self.state.robot.camera(self.intrinsics))
-
-    def camera_view(self) -> View:
-        """The robot's view with its depth and object ids, which `stage.scene.names` explains."""
-        return self.renderer.view(self.state.robot.camera(self.intrinsics))
+    def vantage(self) -> Vantage:
+        state, venue = self.state, self._venue
+        venue.stage.show_plates(state.plates)
+        venue.stage.show(state.moment())
+        robot, scene = state.robot, venue.stage.scene
+        camera = robot.camera(self.intrinsics)
+        return Vantage(scene, venue.renderer, camera, robot, state.frame, self.track, state)
 
     def picture(self, camera_image: Image) -> Image:
         """The dashboard for this frame, round a picture from the robot's camera."""
-        return self._dashboard.draw(camera_image, self.referee.sheet, self._trail)
+        return self._venue.dashboard.draw(camera_image, self.referee.sheet, self._trail)
 
     def _begin(self, start: Pose | None) -> None:
         if start:
             self.state.robot = RobotState.at_rest(start)
         self.referee = Referee(self.track, self.state, self.intrinsics)
         self._trail = [self.state.robot.pose]
+        self._mount_sensors(self.state.robot)
 
     def _drive(self, speed: float, turn: float) -> None:
-        self.referee.judge_frame(self._world.advance(self.state, speed, turn))
-        self._trail.append(self.state.robot.pose)
+        state = self.state
+        self.referee.judge_frame(self._venue.world.advance(self._physics, state, speed, turn))
+        self._trail.append(state.robot.pose)
+        if self.sensors:
+            self._rig.follow(state.robot, state.frame)
 
-    def _observe(self) -> Observed:
-        self.stage.show(self.state.moment())
-        image = self.renderer.colour(self.state.robot.camera(self.intrinsics), self._canvas)
-        self._canvas = None
-        if self.render_mode == "human":
-            self._show(self.picture(image))
-        return self._observation(image)
+    def _drawn_track(self, seed: int) -> Track:
+        track = self._source.draw(seed)
+        return track if self._has_traffic else track.without_traffic()
+
+    def _move_to(self, track: Track) -> None:
+        if track.text != self._venue.track.text:
+            self._venue.close()
+            self._venue = Venue(track, self._renderer_name)
+        self.track = self._venue.track
 
     @abstractmethod
-    def _observation(self, camera_image: Image) -> Observed: ...
+    def _action_space(self) -> spaces.Space[Any]: ...
 
     @abstractmethod
     def _info(self) -> Info: ...
 
-    def _description(self) -> str:
-        return f"{type(self).__name__} {self.intrinsics}"
+    def _settings(self) -> tuple[object, ...]:
+        senses = self.intrinsics, self.conditions, self.sensors, self._has_sensor_noise
+        return type(self).__name__, self._source.text, self._has_traffic, *senses
 
     @cached_property
-    def _dashboard(self) -> "Dashboard":
-        from platepatrol.envs.display.dashboard import Dashboard
-
-        return Dashboard(self.track, self.stage.scene)
+    def _physics(self) -> Physics:
+        return Physics()
 
 
 def checked_start(start: Any, track: Track) -> Pose:

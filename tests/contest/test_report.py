@@ -9,7 +9,7 @@ from platepatrol.contest.evaluation.leaderboard import rank
 from platepatrol.contest.evaluation.record import Record
 from platepatrol.contest.evaluation.report import write_report
 from platepatrol.envs.scoresheet import Event, EventKind, StallScore
-from platepatrol.envs.world.track_file import load_track
+from platepatrol.envs.tracks import load_track
 
 STORED = Path(__file__).parents[1] / "stored" / "evaluation-1"
 SAMPLE = msgspec.json.decode((STORED / "results.jsonl").read_text().splitlines()[0], type=Record)

@@ -2,11 +2,11 @@
 
 from platepatrol.agents.interface import Agent, Briefing, Command, Observation
 from platepatrol.agents.oracle.route import plan_route
-from platepatrol.agents.oracle.timetable import plan_timetable
+from platepatrol.agents.oracle.timetable import Timetable
 from platepatrol.agents.steering import turn_rate
 from platepatrol.envs import rules
 from platepatrol.envs.competition import PlatePatrolEnv
-from platepatrol.envs.world.tile import TILE_SIZE
+from platepatrol.tiles import TILE_SIZE
 
 CATCH_UP = 3.0
 """m/s of extra speed for each metre behind the timetable."""
@@ -25,9 +25,10 @@ class OracleAgent(Agent):
     def reset(self, briefing: Briefing) -> None:
         self._frame_time = briefing.frame_time
         state = self._env.state
-        self._route = plan_route(self._env.track, state.robot.pose)
+        route = plan_route(self._env.track, state.robot.pose)
+        self._route = route.lane
         self._place = self._route.nearest(*state.robot.pose[:2], 0, 2 * TILE_SIZE)
-        self._timetable = plan_timetable(self._route, self._place, state)
+        self._timetable = Timetable(route, self._place, state, briefing.time_limit).places()
 
     def act(self, observation: Observation) -> Command:
         state, referee = self._env.state, self._env.referee
@@ -43,7 +44,7 @@ class OracleAgent(Agent):
         self._place = self._route.nearest(pose.x, pose.y, self._place - 0.3, self._place + 0.3)
         due_now, due_next = self._timetable[state.frame : state.frame + 2]
         speed = (due_next - due_now) / self._frame_time + CATCH_UP * (due_now - self._place)
-        speed = min(max(speed, 0.0), rules.MAX_SPEED)
+        speed = min(max(speed, 0.0), rules.MAX_SPEED) if due_next > due_now else 0.0
         return Command(
             speed, turn_rate(self._route, self._place, pose, speed, self._frame_time), report
         )

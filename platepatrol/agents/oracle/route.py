@@ -1,58 +1,53 @@
 """The oracle's way round any track: a lap, then on to each car that the lap did not pass."""
 
-import math
-from collections import deque
-from collections.abc import Collection
-from itertools import pairwise
+from dataclasses import dataclass
 
-from platepatrol.envs.world.tile import Side
-from platepatrol.envs.world.track import Cell, Track, neighbour
+from platepatrol.agents.lanes import lane_through, seams_along, shortest_way
+from platepatrol.envs.world.track import Track, arrivals
 from platepatrol.geometry import Pose, RoundedPath
+from platepatrol.tiles import STOP_LINE, TILE_SIZE, Side, neighbour
 
 CORNER_RADIUS = 0.3
 
-Arrival = tuple[Cell, Side]
-"""A tile, and the way that the robot is travelling as it enters."""
+
+@dataclass(frozen=True)
+class Route:
+    lane: RoundedPath
+    stop_lines: list[float]
+    """The places of those that have signs."""
+    lights: list[tuple[float, int, Side]]
+    """The place of each one's line, the index of its junction, and the travel there."""
 
 
-def plan_route(track: Track, start: Pose) -> RoundedPath:
-    ring = track.outer_loop
-    lap = [
-        (to, next(s for s in Side if neighbour(at, s) == to))
-        for at, to in pairwise([*ring, ring[0]])
-    ]
-    way = [(track.grid.cell_at(start.x, start.y), _side(start.heading))]
-    way += _shortest_way(track, way[-1], lap)
-    if way[-1] in lap:
-        first = lap.index(way[-1])
-        way += lap[first + 1 :] + lap[:first]
-    panels = {
-        (track.grid.cell_at(stall.car.x, stall.car.y), _side(stall.car.heading))
-        for stall in track.stalls
-    }
-    while onward := _shortest_way(track, way[-1], panels - set(way)):
+def plan_route(track: Track, start: Pose) -> Route:
+    way = [(track.grid.cell_at(start.x, start.y), Side.nearest(start.heading))]
+    if way[0][1] in track.tiles[way[0][0]].exits:  # it is too far on to turn in this tile
+        way.append((neighbour(*way[0]), way[0][1]))
+    for loop in (track.outer_loop, track.outer_loop[::-1]):
+        lap = arrivals(loop)
+        if way[-1] not in lap:
+            way += shortest_way(way[-1], lap, track.ways_on)
+        if way[-1] in lap:
+            first = lap.index(way[-1])
+            way += lap[first + 1 :] + lap[:first]
+            break
+    panels = {(track.grid.cell_at(*stall.car[:2]), stall.travel) for stall in track.stalls}
+    while onward := shortest_way(way[-1], panels - set(way[1:]), track.ways_on):
         way += onward
-    behind = neighbour(way[0][0], way[0][1].turned(2))
-    return RoundedPath(
-        [track.grid.centre(cell) for cell in (behind, *(cell for cell, _ in way))], CORNER_RADIUS
+
+    cells = [neighbour(way[0][0], way[0][1].turned(2)), *(cell for cell, _ in way)]
+    centres = [track.grid.centre(cell) for cell in cells]
+    lane = lane_through(centres, track.cones, CORNER_RADIUS)
+    lines = [
+        (seam + TILE_SIZE / 2 - STOP_LINE, cell, travel)
+        for seam, (cell, travel) in zip(seams_along(lane, centres), way, strict=True)
+    ][1:]
+    return Route(
+        lane,
+        [place for place, cell, _ in lines if cell in track.stop_signs],
+        [
+            (at, track.lights.index(cell), travel)
+            for at, cell, travel in lines
+            if cell in track.lights
+        ],
     )
-
-
-def _shortest_way(track: Track, start: Arrival, goals: Collection[Arrival]) -> list[Arrival]:
-    """Without turning round. Empty if no goal can be reached."""
-    ways: dict[Arrival, list[Arrival]] = {start: []}
-    queue = deque([start])
-    while queue:
-        cell, travel = here = queue.popleft()
-        for side in sorted(track.tiles[cell].exits - {travel.turned(2)}):
-            there = neighbour(cell, side), side
-            if there in goals:
-                return [*ways[here], there]
-            if there not in ways:
-                ways[there] = [*ways[here], there]
-                queue.append(there)
-    return []
-
-
-def _side(heading: float) -> Side:
-    return Side(round(heading / (math.pi / 2)) % 4)

@@ -1,86 +1,139 @@
-"""The quickest speeds along a route that keep clear of traffic whose future is known.
+"""The quickest speeds along a route that keep clear of traffic and red lights, which are foreseen.
 
 Places and speeds are whole steps, so a breadth-first search over the frames finds the best.
 """
 
 import copy
-from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import NDArray
 
+from platepatrol.agents.oracle.route import Route
+from platepatrol.compiled import Array
 from platepatrol.envs import rules
-from platepatrol.envs.world.physics import SUBSTEP
-from platepatrol.envs.world.world import FRAME_RATE, SUBSTEPS, WorldState
-from platepatrol.geometry import RoundedPath
+from platepatrol.envs.world.lights import Lamp, lamp_for
+from platepatrol.envs.world.world import TICKS, WorldState
 
 SPEED_STEP = 0.25
 """The most that the speed changes in a frame: 3.75 m/s²."""
 CORNER_SPEED = 1.25
+SWERVE_SPEED = 1.0
 PEDESTRIAN_CLEARANCE = 0.18
 TRUCK_CLEARANCE = 0.2
 """From the robot's centre. Both allow for its size, and for its travel between frames."""
 TRUCK_SPINE = (-0.055, 0.0, 0.055)
+LINE_CLEARANCE = 0.085
+"""Either side of a stop line, while its light is red. A halt for a sign is just short of this."""
+HALT_FRAMES = round(rules.HALT_SECONDS * rules.FRAME_RATE) + 3
 
-_PLACE_STEP = SPEED_STEP / FRAME_RATE
+_PLACE_STEP = SPEED_STEP / rules.FRAME_RATE
 _GEARS = round(rules.MAX_SPEED / SPEED_STEP) + 1
+_WINDOW = 256
+"""Steps behind the farthest that are kept in the search, so a long route costs no more for each."""
 
 
-def plan_timetable(route: RoundedPath, start: float, state: WorldState) -> list[float]:
-    """The place along the route at which to be in each frame, from this one to the route's end."""
-    places = np.arange(start, route.length + _GEARS * _PLACE_STEP, _PLACE_STEP)
-    points = np.array([route.pose_at(place)[:2] for place in places])
-    in_corner = np.array([route.stretch_at(place).curvature != 0 for place in places])
-    allowed = ~(in_corner & (np.arange(_GEARS)[:, None] * SPEED_STEP > CORNER_SPEED))
+class Timetable:
+    def __init__(self, route: Route, start: float, state: WorldState, time_limit: float) -> None:
+        self._route, self._future, lane = route, copy.deepcopy(state), route.lane
+        self._last_frame = round(time_limit * rules.FRAME_RATE)
+        self._places = np.arange(start, lane.length + _WINDOW * _PLACE_STEP, _PLACE_STEP)
+        self._points = np.array([complex(*lane.pose_at(place)[:2]) for place in self._places])
+        stretches = map(lane.stretch_at, self._places)
+        limits = [
+            np.inf if not s.curvature else CORNER_SPEED if s.length > 0.3 else SWERVE_SPEED
+            for s in stretches
+        ]
+        self._allowed = np.arange(_GEARS)[:, None] * SPEED_STEP <= limits
+        self._bodies = self._half_a_frame_on()
 
-    reached = [np.zeros((_GEARS, len(places)), bool)]
-    reached[0][0, 0] = True
-    for blocked in _blocked_places(points, state):
-        if reached[-1][:, places >= route.length].any():
-            break
-        options = _one_frame_on(reached[-1]) & allowed
-        # A robot that was started in the traffic's way has to drive out of it.
-        reached.append(options & ~blocked if (options & ~blocked).any() else options)
-    return places[_trace_back(reached)].tolist()  # type: ignore[no-any-return]
+    def places(self) -> list[float]:
+        """Where along the route to be in each frame, from this one to the route's end."""
+        steps = [0]
+        for line in self._route.stop_lines:
+            halt = int(np.searchsorted(self._places, line - LINE_CLEARANCE))
+            steps += self._leg(steps[-1], max(halt - 1, steps[-1]), halts=True)
+            for _ in range(HALT_FRAMES):
+                self._next_frame()
+                steps.append(steps[-1])
+        end = int(np.searchsorted(self._places, self._route.lane.length))
+        return list(self._places[steps + self._leg(steps[-1], end, halts=False)].tolist())
+
+    def _leg(self, start: int, goal: int, *, halts: bool) -> list[int]:
+        """From rest. Each frame's search holds its first step, and the gears at each from there."""
+        first, reached = start, np.zeros((_GEARS, _WINDOW), bool)
+        reached[0, 0] = True
+        searches = [(first, reached)]
+        while self._future.frame < self._last_frame:
+            if reached[0, goal - first :].any() if halts else reached[:, goal - first :].any():
+                break
+            farthest = int(np.flatnonzero(reached.any(axis=0))[-1])
+            shift = max(farthest + _GEARS - _WINDOW, 0)
+            first += shift
+            window = slice(first, first + _WINDOW)
+            options = _one_frame_on(reached, shift) & self._allowed[:, window]
+            if halts:
+                options[:, goal + 1 - first :] = False
+            free = options & ~self._blocked(window)
+            # A robot that was started in the traffic's way has to drive out of it.
+            reached = free if free.any() else options
+            searches.append((first, reached))
+        return _trace_back(searches)[1:]
+
+    def _blocked(self, window: slice) -> Array:
+        """In the next frame: the places that traffic is near within half a frame, or on a red."""
+        bodies, clearances = self._next_frame()
+        points, places = self._points[window], self._places[window]
+        near = abs(bodies - points[_WINDOW // 2]) < _WINDOW * _PLACE_STEP / 2 + TRUCK_CLEARANCE
+        blocked = (abs(points[:, None] - bodies[near]) < clearances[near]).any(axis=1)
+        for line, junction, travel in self._route.lights:
+            if places[0] - LINE_CLEARANCE < line < places[-1] + LINE_CLEARANCE:
+                phases = (self._future.light_phases(frames)[junction] for frames in (-1, 1))
+                if any(lamp_for(travel, phase) is Lamp.RED for phase in phases):
+                    blocked |= abs(places - line) < LINE_CLEARANCE
+        return np.asarray(blocked)
+
+    def _next_frame(self) -> tuple[Array, Array]:
+        self._future.frame += 1
+        before, during, self._bodies = (
+            self._bodies,
+            self._half_a_frame_on(),
+            self._half_a_frame_on(),
+        )
+        walkers = self._future.traffic.routes.pedestrians
+        clearances = np.where(
+            np.arange(len(during)) < walkers, PEDESTRIAN_CLEARANCE, TRUCK_CLEARANCE
+        )
+        return np.concatenate([before, during, self._bodies]), np.tile(clearances, 3)
+
+    def _half_a_frame_on(self) -> Array:
+        """The pedestrians, and then points along the trucks, as complex numbers."""
+        traffic = self._future.traffic
+        traffic.advance(TICKS // 2)
+        walkers, (x, y, heading, _) = traffic.routes.pedestrians, traffic.poses.T
+        middles = x + 1j * y
+        spines = middles[walkers:, None] + np.exp(1j * heading[walkers:, None]) * TRUCK_SPINE
+        return np.concatenate([middles[:walkers], spines.ravel()])
 
 
-def _one_frame_on(reached: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    onward = np.zeros_like(reached)
+def _one_frame_on(reached: Array, shift: int) -> Array:
+    could_change = reached.copy()
+    could_change[1:] |= reached[:-1]
+    could_change[:-1] |= reached[1:]
+    onward = np.zeros((_GEARS, _WINDOW + _GEARS), bool)
     for gear in range(_GEARS):
-        could_change = np.logical_or.reduce(reached[max(gear - 1, 0) : gear + 2])
-        onward[gear, gear:] = could_change[: reached.shape[1] - gear]
-    return onward
+        onward[gear, gear : gear + _WINDOW] = could_change[gear]
+    return onward[:, shift : shift + _WINDOW]
 
 
-def _blocked_places(points: NDArray[np.float64], state: WorldState) -> Iterator[NDArray[np.bool_]]:
-    """For each frame to come, the places that traffic is near within half a frame of it."""
-    future = copy.deepcopy(state)
-    clearances = [PEDESTRIAN_CLEARANCE] * len(state.pedestrians) + [TRUCK_CLEARANCE] * len(
-        TRUCK_SPINE
-    ) * len(state.trucks)
-
-    def half_a_frame_on() -> NDArray[np.bool_]:
-        for _ in range(SUBSTEPS // 2):
-            for mover in future.traffic:
-                mover.advance(SUBSTEP)
-        bodies = [walker.pose[:2] for walker in future.pedestrians]
-        bodies += [truck.pose.point_at(ahead) for truck in future.trucks for ahead in TRUCK_SPINE]
-        offsets = points[:, None] - np.reshape(bodies, (-1, 2))
-        return np.asarray((np.hypot(offsets[..., 0], offsets[..., 1]) < clearances).any(axis=1))
-
-    after = half_a_frame_on()
-    for _ in range(round(rules.TIME_LIMIT * FRAME_RATE)):
-        before, during, after = after, half_a_frame_on(), half_a_frame_on()
-        yield before | during | after
-
-
-def _trace_back(reached: list[NDArray[np.bool_]]) -> list[int]:
-    place = int(np.flatnonzero(reached[-1].any(axis=0))[-1])
-    gear = int(reached[-1][:, place].argmax())
-    places = [place]
-    for earlier in reached[-2::-1]:
-        place -= gear
+def _trace_back(searches: list[tuple[int, Array]]) -> list[int]:
+    first, reached = searches[-1]
+    step = first + int(np.flatnonzero(reached.any(axis=0))[-1])
+    gear = int(reached[:, step - first].argmax())
+    steps = [step]
+    for first, reached in searches[-2::-1]:
+        step -= gear
         # Holding the speed is preferred, for a smooth ride.
-        gear = next(g for g in (gear, gear - 1, gear + 1) if 0 <= g < _GEARS and earlier[g, place])
-        places.append(place)
-    return places[::-1]
+        gear = next(
+            g for g in (gear, gear - 1, gear + 1) if 0 <= g < _GEARS and reached[g, step - first]
+        )
+        steps.append(step)
+    return steps[::-1]

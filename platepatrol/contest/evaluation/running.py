@@ -15,9 +15,9 @@ from platepatrol.contest.evaluation.store import GRADES, REPORT, Store, Terms
 from platepatrol.contest.evaluation.worker import Task, end_hosts, play
 from platepatrol.contest.settings import Limits, Settings
 from platepatrol.envs import rules
-from platepatrol.envs.base import checked_seed
 from platepatrol.envs.render.renderers import check_renderer
-from platepatrol.envs.world.track_file import load_track
+from platepatrol.envs.seeding import checked_seed
+from platepatrol.envs.tracks import load_track
 from platepatrol.errors import InputError
 from platepatrol.parallel import Workers, share_out
 

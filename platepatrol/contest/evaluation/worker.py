@@ -18,6 +18,7 @@ from platepatrol.contest.episode import Arena, Episode
 from platepatrol.contest.evaluation.record import Outcome, Record
 from platepatrol.contest.isolation.remote import Host, HostLostError, RemoteContestant
 from platepatrol.contest.settings import Limits, Settings
+from platepatrol.envs.rules import Equipment
 from platepatrol.errors import InputError
 from platepatrol.files import readable
 
@@ -80,7 +81,7 @@ class Worker:
     def _play_apart(self, task: Task, archive: Archive) -> Outcome:
         if self._host is None:
             self._host = Host()
-            self.arena.env_for(Agent.camera_size).reset()  # while the host starts
+            self.arena.env_for(Equipment()).reset()  # while the host starts
         entrant = _unpacked(task.package, archive, self._host.scratch)
         contestant = RemoteContestant(self._host, entrant, task.limits)
         try:

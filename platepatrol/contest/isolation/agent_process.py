@@ -23,14 +23,16 @@ def serve(entrant: Entrant, line: Connection, frame_file: int, log: int) -> None
     faulthandler.register(SHOW_STACK)
     contestant = LocalContestant(partial(make_agent, entrant))
     try:
-        camera_size = contestant.load()
-        frames, slot = SharedFrames(frame_file, camera_size), 0
-        line.send(camera_size)
+        equipment = contestant.load()
+        frames, slot = SharedFrames(frame_file, equipment.camera_size), 0
+        line.send(equipment)
         contestant.reset(*line.recv())
         line.send(None)
         while True:
-            time = np.array(line.recv())
-            command = contestant.act({"camera": frames.frame_to_keep(slot), "time": time})
+            time, readings = line.recv()
+            command = contestant.act(
+                {"camera": frames.frame_to_keep(slot), "time": np.array(time)} | readings
+            )
             slot = frames.free_slot()
             fields = command.speed, command.turn, command.report, command.finished
             line.send((fields, slot, contestant.thinking_seconds))

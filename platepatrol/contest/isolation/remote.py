@@ -24,6 +24,7 @@ from platepatrol.contest.isolation.shared_frames import SharedFrames
 from platepatrol.contest.result import Status
 from platepatrol.contest.settings import Limits
 from platepatrol.envs.render.scene import Image
+from platepatrol.envs.rules import Equipment
 
 _MEMORY_FOLDER = Path("/dev/shm")
 # Or glibc hands an agent's image-sized temporaries back to the system, and faults them in again.
@@ -111,11 +112,12 @@ class RemoteContestant:
         with theirs:
             host.begin(Begin(entrant, limits), theirs, self._frame_file.fileno())
 
-    def load(self) -> tuple[int, int]:
-        width, height = self._answer(self._limits.load_seconds, "to load", "--load-limit")
-        self._frames = SharedFrames(self._frame_file.fileno(), (width, height))
+    def load(self) -> Equipment:
+        equipment: Equipment = self._answer(self._limits.load_seconds, "to load", "--load-limit")
+        self._frames = SharedFrames(self._frame_file.fileno(), equipment.camera_size)
         self.canvas = self._frames.frame(0)
-        return width, height
+        self._sensors = equipment.sensors
+        return equipment
 
     def reset(self, briefing: Briefing, seed: int) -> None:
         self._ask((briefing, seed))
@@ -124,7 +126,7 @@ class RemoteContestant:
     def act(self, observation: Observation) -> Command:
         if observation["camera"] is not self.canvas:  # the first frame, which was drawn in a reset
             self._frames.frame(0)[:] = observation["camera"]
-        self._ask(float(observation["time"]))
+        self._ask((float(observation["time"]), {name: observation[name] for name in self._sensors}))
         fields, slot, self.thinking_seconds = self._answer(
             self._limits.act_seconds, "in one `act`", "--act-limit"
         )

@@ -9,7 +9,7 @@ from platepatrol.contest.contestant import AgentError, blamed_on_agent
 from platepatrol.contest.episode import Episode
 from platepatrol.envs.display.dashboard import camera_area
 from platepatrol.envs.render.scene import Image
-from platepatrol.envs.world.world import FRAME_RATE
+from platepatrol.envs.rules import FRAME_RATE
 
 if TYPE_CHECKING:
     from platepatrol.contest.viewing.viewer import Viewer
@@ -59,5 +59,10 @@ def sketched_picture(episode: Episode, camera_image: Image, agent: Agent) -> Ima
     """The dashboard, with the agent's own drawing over its camera."""
     picture = episode.env.picture(camera_image)
     with blamed_on_agent():
-        agent.draw(Sketch(camera_area(episode.camera_size).of(picture), episode.camera_size))
+        agent.draw(
+            Sketch(
+                camera_area(episode.equipment.camera_size).of(picture),
+                episode.equipment.camera_size,
+            )
+        )
     return picture

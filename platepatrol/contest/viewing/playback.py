@@ -1,16 +1,21 @@
 """Showing a replay."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from platepatrol.agents import Sketch
 from platepatrol.contest.replay import Replay
 from platepatrol.drawing import BRIGHT
-from platepatrol.envs.display.dashboard import Dashboard, camera_area
-from platepatrol.envs.render.renderers import make_renderer
+from platepatrol.envs.conditions import Conditions
+from platepatrol.envs.conditions.weather import Weather
+from platepatrol.envs.display.dashboard import camera_area
 from platepatrol.envs.render.scene import Image
-from platepatrol.envs.world.robot import camera_intrinsics
-from platepatrol.envs.world.stage import Stage
-from platepatrol.envs.world.world import FRAME_RATE
+from platepatrol.envs.rules import FRAME_RATE
+from platepatrol.envs.seeding import EpisodeSeeds
+from platepatrol.envs.vantage import Vantage
+from platepatrol.envs.venue import Venue
+from platepatrol.envs.world.robot import RobotState, camera_intrinsics
+from platepatrol.geometry import wrap_angle
 
 if TYPE_CHECKING:
     from platepatrol.contest.viewing.viewer import Viewer
@@ -27,24 +32,39 @@ class Playback:
     def __init__(self, replay: Replay) -> None:
         self._replay = replay
         self.last_frame = len(replay.moments) - 1
-        self._stage = Stage(replay.track)
-        self._stage.show_plates(replay.plates)
-        self._renderer = make_renderer("fast", self._stage.scene)
-        self._dashboard = Dashboard(replay.track, self._stage.scene)
+        self._venue = Venue(replay.track, "fast")
+        self._venue.stage.show_plates(replay.plates)
+        result = replay.result
+        self._weather = Weather(
+            Conditions.parse(result.conditions), EpisodeSeeds.of(result.seed).weather
+        )
         self._intrinsics = camera_intrinsics(*replay.camera_size)
         self._trail = [moment.robot.pose for moment in replay.moments]
 
     def draw(self, frame: int) -> tuple[Image, Image]:
         """The dashboard, and the camera's frame."""
         replay, result = self._replay, self._replay.result
-        self._stage.show(replay.moments[frame])
-        image = self._renderer.colour(replay.moments[frame].robot.camera(self._intrinsics))
-        picture = self._dashboard.draw(image, replay.scoresheet_at(frame), self._trail[: frame + 1])
+        venue, robot = self._venue, self._robot_at(frame)
+        venue.stage.show(replay.moments[frame])
+        camera = robot.camera(self._intrinsics)
+        image = self._weather.photograph(
+            Vantage(venue.stage.scene, venue.renderer, camera, robot, frame, replay.track)
+        )
+        picture = venue.dashboard.draw(image, replay.scoresheet_at(frame), self._trail[: frame + 1])
         sketch = Sketch(camera_area(replay.camera_size).of(picture), replay.camera_size)
         sketch.text(f"{result.agent}, seed {result.seed}", colour=BRIGHT)
         if result.error and frame == self.last_frame:
             sketch.text(f"Failed here, and scores {result.score}: {result.error.splitlines()[-1]}")
         return picture, image
+
+    def _robot_at(self, frame: int) -> RobotState:
+        """With its speeds, which a blurred picture needs and a replay does not keep."""
+        before, now = self._trail[max(frame - 1, 0)], self._trail[frame]
+        return replace(
+            self._replay.moments[frame].robot,
+            velocity=((now.x - before.x) * FRAME_RATE, (now.y - before.y) * FRAME_RATE, 0.0),
+            angular_velocity=(0.0, 0.0, wrap_angle(now.heading - before.heading) * FRAME_RATE),
+        )
 
     def next_loss(self, frame: int) -> int:
         """The next frame with a penalty or a wrong plate, going round to the first."""

@@ -8,7 +8,7 @@ import cv2
 
 from platepatrol.envs.display.dashboard import SIZE
 from platepatrol.envs.render.scene import Image
-from platepatrol.envs.world.world import FRAME_RATE
+from platepatrol.envs.rules import FRAME_RATE
 from platepatrol.errors import InputError
 from platepatrol.files import atomic_path, check_writable
 

@@ -9,11 +9,16 @@ from platepatrol.agents.briefings import briefing_for
 from platepatrol.agents.oracle import OracleAgent
 from platepatrol.datasets.collecting.plan import Plan
 from platepatrol.envs.competition import PlatePatrolEnv
+from platepatrol.envs.conditions import Conditions
+from platepatrol.envs.conditions.weather import Weather
 from platepatrol.envs.render.camera import Camera
 from platepatrol.envs.render.renderers import make_renderer
-from platepatrol.envs.render.scene import View
+from platepatrol.envs.render.scene import Renderer, Scene, View
+from platepatrol.envs.rules import FRAME_RATE
+from platepatrol.envs.seeding import EpisodeSeeds
+from platepatrol.envs.tracks import parse_source
+from platepatrol.envs.vantage import Vantage
 from platepatrol.envs.world.robot import camera_intrinsics
-from platepatrol.envs.world.track_file import parse_track
 from platepatrol.envs.world.world import Moment
 
 WOBBLE = 0.35
@@ -36,16 +41,17 @@ class Driver:
     """Drives unwatched, and draws only the frames that are picked afterwards."""
 
     def __init__(self, plan: Plan) -> None:
-        self.env = PlatePatrolEnv(_UNWATCHED, track=parse_track(str(plan.track)))
+        self.env = PlatePatrolEnv(_UNWATCHED, track=parse_source(str(plan.track)))
         self._intrinsics = camera_intrinsics(*plan.size)
-        fast = plan.renderer == "fast"
-        self._renderer = (
-            self.env.renderer if fast else make_renderer(plan.renderer, self.env.stage.scene)
-        )
+        self._conditions = Conditions.parse(plan.conditions)
+        self._renderer_name = plan.renderer
+        self._drawn: tuple[Scene, Renderer] | None = None
 
     def drive(self, random: np.random.Generator) -> list[Frame]:
         env, oracle = self.env, OracleAgent()
-        observation, _ = env.reset(seed=int(random.integers(2**63)))
+        seed = int(random.integers(2**63))
+        observation, _ = env.reset(seed=seed)
+        self._weather = Weather(self._conditions, EpisodeSeeds.of(seed).weather)
         oracle.finishes_early = False
         oracle.attach(env)
         oracle.reset(briefing_for(env))
@@ -70,6 +76,15 @@ class Driver:
         return frames[:-1] or frames  # the last command is only to finish
 
     def view(self, frame: Frame) -> View:
-        """Of a frame of the latest drive."""
-        self.env.stage.show(frame.moment)
-        return self._renderer.view(frame.camera)
+        """Of a frame of the latest drive, in that drive's weather."""
+        env, scene = self.env, self.env.stage.scene
+        env.stage.show(frame.moment)
+        if self._drawn is None or self._drawn[0] is not scene:
+            if self._drawn:
+                self._drawn[1].close()
+            self._drawn = scene, make_renderer(self._renderer_name, scene)
+        view = self._drawn[1].view(frame.camera)
+        number, robot = round(frame.time * FRAME_RATE), frame.moment.robot
+        vantage = Vantage(scene, self._drawn[1], frame.camera, robot, number, env.track)
+        self._weather.spoil(vantage, view.colour, view.depth, view.ids)
+        return view

@@ -8,8 +8,8 @@ from pathlib import Path
 from platepatrol.datasets.collecting.plan import BLOCK, Files, Plan, Summary
 from platepatrol.datasets.snapshots.layout import SPLITS, snapshot_files
 from platepatrol.envs.snapshot import SnapshotEnv
+from platepatrol.envs.tracks import parse_source
 from platepatrol.envs.walking.places import MEADOW, Meadow, labels_on
-from platepatrol.envs.world.track_file import parse_track
 from platepatrol.perception.edges import find_edges
 from platepatrol.perception.images import load_image
 
@@ -23,7 +23,7 @@ class Objects:
 
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
-        self._track = parse_track(plan.track) if plan.track else None
+        self._track = parse_source(plan.track) if plan.track else None
         self._labels = labels_on(self._track) if self._track else Meadow.labels
 
     def make_block(self, block: int) -> Iterator[Files]:
@@ -58,4 +58,9 @@ class Objects:
 
     @cached_property
     def _env(self) -> SnapshotEnv:
-        return SnapshotEnv(self._plan.size, self._plan.renderer, self._track or MEADOW)
+        return SnapshotEnv(
+            self._plan.size,
+            self._plan.renderer,
+            self._track or MEADOW,
+            conditions=self._plan.conditions,
+        )

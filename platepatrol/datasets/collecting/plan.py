@@ -28,7 +28,8 @@ class Plan(msgspec.Struct, frozen=True):
     size: tuple[int, int]
     renderer: str
     track: str | None
-    """The track file's contents; None for the meadow."""
+    """The track file's contents, or a generator's name; None for the meadow."""
+    conditions: str
 
     def random(self, *place: int) -> np.random.Generator:
         """A generator of its own for each place in the collection."""

@@ -19,10 +19,11 @@ from platepatrol.datasets.collecting.plates import Plates
 from platepatrol.datasets.collecting.scenes import Scenes
 from platepatrol.drawing import BACKGROUND, BRIGHT, Area, write
 from platepatrol.envs import rules, snapshot
-from platepatrol.envs.base import checked_seed
+from platepatrol.envs.conditions import Conditions
 from platepatrol.envs.render.renderers import check_renderer
+from platepatrol.envs.seeding import checked_seed
+from platepatrol.envs.tracks import open_source
 from platepatrol.envs.walking.places import MEADOW
-from platepatrol.envs.world.track_file import load_track
 from platepatrol.errors import InputError
 from platepatrol.files import STAGING, locked, write_atomically, write_together
 from platepatrol.formats import read_versioned
@@ -54,6 +55,7 @@ def collect(
     size: tuple[int, int] | None = None,
     renderer: str = "fast",
     track: str | None = None,
+    conditions: str = "clear",
     workers: Workers = Workers(),  # noqa: B008 - it is frozen
     progress: Callable[[int, int], None] = lambda done, total: None,
     notice: Callable[[str], None] = lambda text: None,
@@ -71,7 +73,8 @@ def collect(
         checked_seed(seed),
         size,
         renderer,
-        None if is_meadow else load_track(track or "classic").text,
+        None if is_meadow else open_source(track or "classic").text,
+        str(Conditions.parse(conditions)),
     )
     folder, maker = Path(out), KINDS[kind](plan)
     _refuse_other_work(folder, maker)

@@ -20,11 +20,12 @@ from platepatrol.drawing import (
 )
 from platepatrol.envs.render.camera import Camera
 from platepatrol.envs.render.renderers import make_renderer
-from platepatrol.envs.render.scene import Image, Scene
+from platepatrol.envs.render.scene import Image
+from platepatrol.envs.rules import FRAME_RATE
 from platepatrol.envs.scoresheet import Scoresheet, StallScore
 from platepatrol.envs.world.looks.vehicles import ROBOT_ORANGE
+from platepatrol.envs.world.stage import Stage
 from platepatrol.envs.world.track import Track
-from platepatrol.envs.world.world import FRAME_RATE
 from platepatrol.geometry import Point, Pose
 from platepatrol.optics import Intrinsics
 
@@ -36,6 +37,7 @@ _SCORE_AREA = Area(12, 501, 212, 207)
 _STALLS_AREA = Area(236, 501, 624, 136)
 _EVENTS_AREA = Area(236, 645, 624, 63)
 
+_STALL_CARDS = 8
 _OVERSAMPLING = 2
 _CHASE_LAG = 6
 """The view from behind takes the mean heading of so many frames, and so swings smoothly."""
@@ -44,9 +46,9 @@ _CHASE_LAG = 6
 class Dashboard:
     """Draws the scene as it stands, so show the moment on the stage first."""
 
-    def __init__(self, track: Track, scene: Scene) -> None:
-        self._track = track
-        self._renderer = make_renderer("fast", scene)
+    def __init__(self, track: Track, stage: Stage) -> None:
+        self._track, self._stage = track, stage
+        self._renderer = make_renderer("fast", stage.scene)
         reach = max(track.grid.half_size)
         self._course_camera = Camera.looking_at(
             _lens(_COURSE_AREA, 31), (0.0, -2.0 * reach, 3.75 * reach), (0.0, -0.02 * reach, 0.0)
@@ -57,10 +59,11 @@ class Dashboard:
         """`trail` is the robot's pose in every frame so far."""
         picture = self._blank.copy()
         _CAMERA_AREA.paste(camera_image, picture)
-        _COURSE_AREA.paste(self._course_view(sheet, trail), picture)
-        _CHASE_AREA.paste(self._chase_view(trail), picture)
+        with self._stage.with_robot():
+            _COURSE_AREA.paste(self._course_view(sheet, trail), picture)
+            _CHASE_AREA.paste(self._chase_view(trail), picture)
         _draw_score(_SCORE_AREA.of(picture), sheet, (len(trail) - 1) / FRAME_RATE)
-        _draw_stalls(_STALLS_AREA.of(picture), list(sheet.stalls.values()))
+        _draw_stalls(_STALLS_AREA.of(picture), _stalls_to_show(sheet))
         _draw_events(_EVENTS_AREA.of(picture), sheet)
         return picture
 
@@ -81,7 +84,7 @@ class Dashboard:
         stalls = self._track.stalls
         for stall, (x, y) in zip(stalls, pixels([s.car[:2] for s in stalls], 0.3), strict=True):
             colour = _verdict_colour(sheet.stalls[stall.number])
-            cv2.circle(image, (x, y), 17, BACKGROUND, -1, cv2.LINE_AA)
+            cv2.circle(image, (x, y), 19, BACKGROUND, -1, cv2.LINE_AA)
             label = str(stall.number)
             write(image, label, (x - text_width(label, 28) / 2, y - 14), 28, colour)
         return image
@@ -120,8 +123,17 @@ def _draw_score(card: Image, sheet: Scoresheet, time: float) -> None:
         write(card, value, (card.shape[1] - 16 - text_width(value, 20), 114 + 28 * row), 20, colour)
 
 
+def _stalls_to_show(sheet: Scoresheet) -> list[StallScore]:
+    """If they do not all fit: the latest to be reported, and then those still to come."""
+    if len(sheet.stalls) <= _STALL_CARDS:
+        return list(sheet.stalls.values())
+    reported = list(dict.fromkeys(event.report[0] for event in sheet.events if event.report))
+    numbers = reported[-_STALL_CARDS:] + [n for n in sheet.stalls if n not in reported]
+    return [sheet.stalls[number] for number in numbers[:_STALL_CARDS]]
+
+
 def _draw_stalls(area: Image, stalls: list[StallScore]) -> None:
-    gap, columns = 8, max(math.ceil(len(stalls) / 2), 4)
+    gap, columns = 8, _STALL_CARDS // 2
     width, height = (area.shape[1] + gap) // columns, (area.shape[0] + gap) // 2
     for index, stall in enumerate(stalls):
         row, column = divmod(index, columns)

@@ -4,7 +4,7 @@ import os
 from typing import NamedTuple, Self
 
 from platepatrol.envs.render.scene import Image
-from platepatrol.envs.world.world import FRAME_RATE
+from platepatrol.envs.rules import FRAME_RATE
 from platepatrol.errors import InputError
 
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")

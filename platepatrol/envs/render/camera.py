@@ -1,7 +1,7 @@
 """A camera in the world. Like every body, it looks along its own x, with y left and z up."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,23 +22,50 @@ def yaw_and_pitch(yaw: float, pitch: float = 0.0) -> Quaternion:
     return -sin_yaw * sin_pitch, cos_yaw * sin_pitch, sin_yaw * cos_pitch, cos_yaw * cos_pitch
 
 
-def rotation_matrix(orientation: Quaternion) -> NDArray[np.float64]:
-    """Its columns are the body's ahead, left and up."""
+def axes_of(orientation: Quaternion) -> tuple[Vector, Vector, Vector]:
+    """A body's ahead, left and up."""
     x, y, z, w = orientation
-    return np.array(
-        [
-            [1 - 2 * (y * y + z * z), 2 * (x * y - z * w), 2 * (x * z + y * w)],
-            [2 * (x * y + z * w), 1 - 2 * (x * x + z * z), 2 * (y * z - x * w)],
-            [2 * (x * z - y * w), 2 * (y * z + x * w), 1 - 2 * (x * x + y * y)],
-        ]
+    return (
+        (1 - 2 * (y * y + z * z), 2 * (x * y + z * w), 2 * (x * z - y * w)),
+        (2 * (x * y - z * w), 1 - 2 * (x * x + z * z), 2 * (y * z + x * w)),
+        (2 * (x * z + y * w), 2 * (y * z - x * w), 1 - 2 * (x * x + y * y)),
     )
 
 
-@dataclass(frozen=True)
+def rotation_matrix(orientation: Quaternion) -> NDArray[np.float64]:
+    """From a body's frame to the world's."""
+    return np.array(axes_of(orientation)).T
+
+
+@dataclass(slots=True)
 class Camera:
     intrinsics: Intrinsics
     position: Vector
     orientation: Quaternion
+    axes: tuple[Vector, Vector, Vector] = field(init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        self.axes = axes_of(self.orientation)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.intrinsics.height, self.intrinsics.width
+
+    def point_at(self, ahead: float, left: float, up: float) -> Vector:
+        """Where a point given in the camera's own frame lies."""
+        (x, y, z), (forward, sideways, upward) = self.position, self.axes
+        return (
+            x + ahead * forward[0] + left * sideways[0] + up * upward[0],
+            y + ahead * forward[1] + left * sideways[1] + up * upward[1],
+            z + ahead * forward[2] + left * sideways[2] + up * upward[2],
+        )
+
+    def rays(self) -> NDArray[np.float64]:
+        """The 3 x 4 matrix from (column, row, 1) * depth and 1 to the world point seen there."""
+        lens, (ahead, left, up) = self.intrinsics, np.array(self.axes)
+        across, down = -left / lens.focal_length, -up / lens.focal_length
+        first = ahead - across * (lens.width - 1) / 2 - down * (lens.height - 1) / 2
+        return np.column_stack([across, down, first, self.position])
 
     @classmethod
     def looking_at(cls, intrinsics: Intrinsics, position: Vector, target: Vector) -> "Camera":
@@ -48,13 +75,19 @@ class Camera:
 
     def projection(self) -> NDArray[np.float64]:
         """The 3 x 4 matrix from a world point to (x * depth, y * depth, depth) on the image."""
-        lens = self.intrinsics
-        focal = lens.focal_length
-        to_image = np.array([[lens.width / 2, -focal, 0], [lens.height / 2, 0, -focal], [1, 0, 0]])
-        matrix = np.empty((3, 4))
-        matrix[:, :3] = to_image @ rotation_matrix(self.orientation).T
-        matrix[:, 3] = -matrix[:, :3] @ self.position
-        return matrix
+        # In plain floats, which for so few numbers are several times as quick as arrays.
+        lens, (x, y, z) = self.intrinsics, self.position
+        (ahead_x, ahead_y, ahead_z), left, up = self.axes
+        values = []
+        for middle, focal, (side_x, side_y, side_z) in (
+            (lens.width / 2, lens.focal_length, left),
+            (lens.height / 2, lens.focal_length, up),
+            (1.0, 0.0, up),
+        ):
+            a, b = middle * ahead_x - focal * side_x, middle * ahead_y - focal * side_y
+            c = middle * ahead_z - focal * side_z
+            values += a, b, c, -(a * x + b * y + c * z)
+        return np.array(values).reshape(3, 4)
 
     def project(self, points: NDArray[np.float64]) -> NDArray[np.float64]:
         """Image x and y of world points that lie in front of the camera."""
@@ -64,8 +97,8 @@ class Camera:
 
     def sees(self, point: Vector) -> bool:
         """Whether a point is in the field of view, hidden or not."""
-        x, y, depth = (self.projection() @ (*point, 1.0)).tolist()
-        lens = self.intrinsics
-        return bool(
-            depth >= NEAR and 0 <= x <= lens.width * depth and 0 <= y <= lens.height * depth
-        )
+        lens, eye = self.intrinsics, self.position
+        x, y, z = point[0] - eye[0], point[1] - eye[1], point[2] - eye[2]
+        ahead, left, up = (a * x + b * y + c * z for a, b, c in self.axes)
+        reach = ahead / (2 * lens.focal_length)
+        return ahead >= NEAR and abs(left) <= lens.width * reach and abs(up) <= lens.height * reach

@@ -9,14 +9,15 @@ from numpy.typing import NDArray
 
 from platepatrol.envs.bullet import Bullet
 from platepatrol.envs.render.camera import NEAR, Camera, rotation_matrix
-from platepatrol.envs.render.scene import NO_TEXTURE, SKY, Image, Part, Scene, View, sky_colours
+from platepatrol.envs.render.scene import NO_TEXTURE, SKY, Image, Part, Renderer, Scene
+from platepatrol.envs.render.sky import sky_colours
 
 FAR = 50.0
 NUDGE = np.array([1.3e-5, 0.7e-5, 1.1e-5])
 """A vertex exactly in the camera's plane, or straight below it, erases faces or hangs PyBullet."""
 
 
-class PyBulletRenderer:
+class PyBulletRenderer(Renderer):
     """Keeps a client of its own, so that the physics is the same under either renderer."""
 
     def __init__(self, scene: Scene) -> None:
@@ -42,23 +43,13 @@ class PyBulletRenderer:
         self._object_ids = np.full(max(self._bodies) + 2, SKY, np.int32)
         self._object_ids[self._bodies] = [part.object_id for part in scene.parts]
 
-    def colour(self, camera: Camera, out: Image | None = None) -> Image:
-        colour = self._capture(camera)[0]
-        if out is None:
-            return colour
-        out[:] = colour
-        return out
-
-    def view(self, camera: Camera) -> View:
-        colour, buffer, bodies = self._capture(camera)
-        depth = FAR * NEAR / (FAR - (FAR - NEAR) * buffer.astype(np.float64))
-        depth[bodies < 0] = np.inf
-        return View(colour, depth.astype(np.float32), self._object_ids[bodies])
-
-    def close(self) -> None:
-        self._bullet.close()
-
-    def _capture(self, camera: Camera) -> tuple[Image, NDArray[np.float32], NDArray[np.int32]]:
+    def draw(
+        self,
+        camera: Camera,
+        colour: Image | None = None,
+        depth: NDArray[np.float32] | None = None,
+        ids: NDArray[np.int32] | None = None,
+    ) -> None:
         self._follow_scene()
         width, height = camera.intrinsics.width, camera.intrinsics.height
         *_, rgba, buffer, bodies = self._bullet.getCameraImage(
@@ -73,10 +64,18 @@ class PyBulletRenderer:
             renderer=self._bullet.ER_TINY_RENDERER,
         )
         # A PyBullet that was built without numpy returns flat tuples.
-        colour = np.asarray(rgba, np.uint8).reshape(height, width, 4)[..., :3].copy()
         bodies = np.asarray(bodies, np.int32).reshape(height, width)
-        np.copyto(colour, sky_colours(camera)[:, None], where=bodies[..., None] < 0)
-        return colour, np.asarray(buffer, np.float32).reshape(height, width), bodies
+        if colour is not None:
+            colour[:] = np.asarray(rgba, np.uint8).reshape(height, width, 4)[..., :3]
+            np.copyto(colour, sky_colours(camera)[:, None], where=bodies[..., None] < 0)
+        if depth is not None:
+            buffer = np.asarray(buffer, np.float64).reshape(height, width)
+            depth[:] = np.where(bodies < 0, np.inf, FAR * NEAR / (FAR - (FAR - NEAR) * buffer))
+        if ids is not None:
+            ids[:] = self._object_ids[bodies]
+
+    def close(self) -> None:
+        self._bullet.close()
 
     def _follow_scene(self) -> None:
         scene, bullet = self._scene, self._bullet

@@ -1,17 +1,19 @@
 """What a renderer is given, and what it gives back: plain arrays."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from platepatrol.envs.render.camera import Camera, Quaternion, Vector, rotation_matrix
+from platepatrol.envs.render.camera import Camera, Quaternion, Vector
 
 SKY = 0
 """The id of pixels that show no object."""
 NO_TEXTURE = -1
+OUT_OF_SIGHT = 1000.0
+"""The height at which a part is hidden."""
 
 Image = NDArray[np.uint8]
 
@@ -90,23 +92,39 @@ class View:
     """Indices into `Scene.names`."""
 
 
-class Renderer(Protocol):
-    def colour(self, camera: Camera, out: Image | None = None) -> Image:
-        """In a new array, or in `out`, which must be contiguous."""
+class Renderer(ABC):
+    @abstractmethod
+    def draw(
+        self,
+        camera: Camera,
+        colour: Image | None = None,
+        depth: NDArray[np.float32] | None = None,
+        ids: NDArray[np.int32] | None = None,
+    ) -> None:
+        """Fill whichever arrays are given. They are contiguous, and as in a `View`."""
 
-    def view(self, camera: Camera) -> View: ...
+    def colour(self, camera: Camera) -> Image:
+        image = np.empty((*camera.shape, 3), np.uint8)
+        self.draw(camera, image)
+        return image
 
-    def close(self) -> None: ...
+    def depth(self, camera: Camera) -> NDArray[np.float32]:
+        depth = np.empty(camera.shape, np.float32)
+        self.draw(camera, depth=depth)
+        return depth
+
+    def view(self, camera: Camera) -> View:
+        shape = camera.shape
+        view = View(
+            np.empty((*shape, 3), np.uint8), np.empty(shape, np.float32), np.empty(shape, np.int32)
+        )
+        self.draw(camera, view.colour, view.depth, view.ids)
+        return view
+
+    def close(self) -> None:  # noqa: B027
+        """For those that hold more than arrays."""
 
 
-def sky_colours(camera: Camera) -> Image:
-    """The backdrop's colour for each image row: pale at the horizon, deep overhead."""
-    lens = camera.intrinsics
-    ahead, _, up = rotation_matrix(camera.orientation)[2]
-    slope = (lens.height / 2 - 0.5 - np.arange(lens.height)) / lens.focal_length
-    rise = np.maximum((ahead + up * slope) / np.hypot(1, slope), 0)
-    shades: Image = _SKY_SHADES.take((rise * (len(_SKY_SHADES) - 1)).astype(np.intp), axis=0)
-    return shades
-
-
-_SKY_SHADES = np.linspace((188, 208, 236), (72, 112, 196), 256).astype(np.uint8)
+def area_vectors(corners: NDArray[np.float64]) -> NDArray[np.floating]:
+    """For each face, the outward normal whose length is its area."""
+    return np.cross(corners[:, 2] - corners[:, 0], corners[:, 3] - corners[:, 1]) / 2

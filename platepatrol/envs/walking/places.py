@@ -1,19 +1,19 @@
 """The two kinds of place: a meadow that each seed makes anew, and the competition's town."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
 
 from platepatrol.envs.render.scene import Part, Scene
+from platepatrol.envs.tracks import TrackSource
+from platepatrol.envs.venue import Venue
 from platepatrol.envs.world.looks import figures, landscape
 from platepatrol.envs.world.looks.shapes import placed, sunlit
-from platepatrol.envs.world.physics import WALL_CLEARANCE
-from platepatrol.envs.world.robot import RobotState
-from platepatrol.envs.world.stage import Stage
+from platepatrol.envs.world.obstacles import WALL_CLEARANCE
 from platepatrol.envs.world.track import TRUNK_RADIUS, Track
-from platepatrol.envs.world.world import WorldState
+from platepatrol.envs.world.world import TICKS, WorldState
 from platepatrol.geometry import Point, Pose
 
 MEADOW = "meadow"
@@ -29,7 +29,6 @@ _SIZES = (0.85, 1.2)
 _SPACING = 0.45
 _OBJECTS_RADIUS = 0.95
 _FIGURE_RADIUS = 0.05
-_UNDERGROUND = (0.0, 0.0, -10.0)
 
 
 @dataclass(frozen=True)
@@ -47,11 +46,14 @@ class Thing:
 class Place(Protocol):
     labels: tuple[str, ...]
     scene: Scene
+    track: Track | None = None
+    world: WorldState | None = None
 
-    def reset(self, random: np.random.Generator) -> None:
+    def reset(self, random: np.random.Generator, town_seed: int) -> None:
         """This may replace `scene`."""
 
-    def advance(self, seconds: float) -> None: ...
+    def advance(self) -> None:
+        """By one frame."""
 
     def things(self) -> list[Thing]: ...
 
@@ -59,12 +61,12 @@ class Place(Protocol):
         """Whether a walker may be there, things apart."""
 
 
-class Meadow:
+class Meadow(Place):
     """Two of each object among hills and walls. No label has any say in the scenery."""
 
     labels = tuple(_FIGURES)
 
-    def reset(self, random: np.random.Generator) -> None:
+    def reset(self, random: np.random.Generator, town_seed: int) -> None:
         meshes = {
             "ground": landscape.ground(random),
             "hills": landscape.hills(random),
@@ -83,7 +85,7 @@ class Meadow:
         parts = [Part(mesh, object_id) for object_id, mesh in enumerate(meshes.values(), 1)]
         self.scene = Scene(parts, [], ["sky", *meshes])
 
-    def advance(self, seconds: float) -> None:
+    def advance(self) -> None:
         """Nothing moves here."""
 
     def things(self) -> list[Thing]:
@@ -93,55 +95,63 @@ class Meadow:
         return math.hypot(x, y) < landscape.FIELD_RADIUS
 
 
-class Town:
+class Town(Place):
     """A track with its traffic moving, and without the robot."""
 
-    def __init__(self, track: Track) -> None:
-        self._track = track
-        self._stage = Stage(track)
-        self.scene = self._stage.scene
-        self.labels = labels_on(track)
+    def __init__(self, source: TrackSource) -> None:
+        self._source = source
+        self._move_to(source.draw(0))
+        self.labels = labels_on(source)
 
-    def reset(self, random: np.random.Generator) -> None:
-        state = WorldState.draw(self._track, random)
-        self._state = replace(state, robot=RobotState(_UNDERGROUND, state.robot.orientation))
-        self._stage.show_plates(state.plates)
-        self._stage.show(self._state.moment())
+    def reset(self, random: np.random.Generator, town_seed: int) -> None:
+        if (track := self._source.draw(town_seed)) is not self._venue.track:
+            self._move_to(track)
+        self.world = self._state = self._venue.world.draw_state(random)
+        self.scene = self._venue.stage.scene
+        self._venue.stage.show_plates(self._state.plates)
+        self._venue.stage.show(self._state.moment())
 
-    def advance(self, seconds: float) -> None:
-        for mover in self._state.traffic:
-            mover.advance(seconds)
-        self._stage.show(self._state.moment())
+    def advance(self) -> None:
+        self._state.traffic.advance(TICKS)
+        self._state.frame += 1
+        self._venue.stage.show(self._state.moment())
 
     def things(self) -> list[Thing]:
-        track, state = self._track, self._state
+        track, traffic = self._venue.track, self._state.traffic
+        movers = zip(track.traffic_names, traffic.poses[:, :2].tolist(), strict=True)
         return [
             *(
                 Thing("Car", (f"car {s.number}", f"panel {s.number}"), s.car[:2], 0.1)
                 for s in track.stalls
             ),
             *(
-                Thing("Pedestrian", (f"pedestrian {n}",), p.pose[:2], 0.02)
-                for n, p in enumerate(state.pedestrians, 1)
-            ),
-            *(
                 Thing("Tree", (f"tree {n}",), place, TRUNK_RADIUS)
                 for n, place in enumerate(track.trees, 1)
             ),
-            *(Thing("Truck", ("truck",), truck.pose[:2], 0.09) for truck in state.trucks),
+            *(
+                Thing("Truck", (name,), (x, y), 0.09)
+                if name.startswith("truck")
+                else Thing("Pedestrian", (name,), (x, y), 0.02)
+                for name, (x, y) in movers
+            ),
         ]
 
+    def _move_to(self, track: Track) -> None:
+        self.track, self._venue = track, Venue(track, "fast")
+
     def contains(self, x: float, y: float) -> bool:
-        east, north = self._track.grid.half_size
+        east, north = self._venue.track.grid.half_size
         return abs(x) < east - WALL_CLEARANCE and abs(y) < north - WALL_CLEARANCE
 
 
-def labels_on(track: Track) -> tuple[str, ...]:
+def labels_on(track: TrackSource) -> tuple[str, ...]:
+    if not isinstance(track, Track):  # not every generated town has a truck
+        return "Car", "Pedestrian", "Tree"
     present = {
         "Car": track.stalls,
         "Pedestrian": track.pedestrian_crossings,
         "Tree": track.trees,
-        "Truck": track.truck_loop,
+        "Truck": track.truck_loops,
     }
     return tuple(label for label, some in present.items() if some)
 

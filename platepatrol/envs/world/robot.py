@@ -1,8 +1,7 @@
 """The robot: its published figures, and its body in PyBullet."""
 
 import math
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
 
 from platepatrol import assets
 from platepatrol.envs.bullet import Bullet
@@ -10,7 +9,6 @@ from platepatrol.envs.render.camera import (
     Camera,
     Quaternion,
     Vector,
-    rotation_matrix,
     yaw_and_pitch,
 )
 from platepatrol.geometry import Pose
@@ -26,44 +24,45 @@ TYRE_FRICTION = 0.87
 CAMERA_AHEAD = 0.07
 CAMERA_HEIGHT = 0.0825
 FIELD_OF_VIEW = math.radians(135)
+STEREO_BASELINE = 0.04
 
 _BODY, _WHEELS = -1, (0, 1)
 _FAR_AWAY = (0.0, 0.0, 1000.0)
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class RobotState:
+    """Never changed once made."""
+
     position: Vector
     """Of the centre of mass."""
     orientation: Quaternion
     velocity: Vector = (0.0, 0.0, 0.0)
     angular_velocity: Vector = (0.0, 0.0, 0.0)
-    wheel_speeds: tuple[float, ...] = (0.0, 0.0)
+    wheel_speeds: tuple[float, float] = (0.0, 0.0)
+    wheel_turns: tuple[float, float] = (0.0, 0.0)
+    """Radians that the left and the right turned in the last frame."""
+    pose: Pose = field(init=False)
+    """Flattened on to the ground."""
+
+    def __post_init__(self) -> None:
+        x, y, z, w = self.orientation
+        heading = math.atan2(2 * (w * z + x * y), 1 - 2 * (y * y + z * z))
+        self.pose = Pose(self.position[0], self.position[1], heading)
 
     @classmethod
     def at_rest(cls, pose: Pose) -> "RobotState":
         return cls((pose.x, pose.y, CENTRE_HEIGHT), yaw_and_pitch(pose.heading))
-
-    @cached_property
-    def pose(self) -> Pose:
-        """Flattened on to the ground."""
-        x, y, z, w = self.orientation
-        heading = math.atan2(2 * (w * z + x * y), 1 - 2 * (y * y + z * z))
-        return Pose(self.position[0], self.position[1], heading)
 
     @property
     def forward_speed(self) -> float:
         east, north, _ = self.velocity
         return east * math.cos(self.pose.heading) + north * math.sin(self.pose.heading)
 
-    @cached_property
-    def camera_position(self) -> Vector:
-        mount = (CAMERA_AHEAD, 0.0, CAMERA_HEIGHT - CENTRE_HEIGHT)
-        x, y, z = (rotation_matrix(self.orientation) @ mount + self.position).tolist()
-        return x, y, z
-
     def camera(self, intrinsics: Intrinsics) -> Camera:
-        return Camera(intrinsics, self.camera_position, self.orientation)
+        camera = Camera(intrinsics, self.position, self.orientation)
+        camera.position = camera.point_at(CAMERA_AHEAD, 0.0, CAMERA_HEIGHT - CENTRE_HEIGHT)
+        return camera
 
 
 def camera_intrinsics(width: int, height: int) -> Intrinsics:
@@ -85,10 +84,12 @@ class Robot:
 
     def read_state(self) -> RobotState:
         bullet = self._bullet
-        wheel_speeds = tuple(joint[1] for joint in bullet.getJointStates(self.body, _WHEELS))
+        left, right = bullet.getJointStates(self.body, _WHEELS)
         position, orientation = bullet.getBasePositionAndOrientation(self.body)
-        velocity, angular_velocity = bullet.getBaseVelocity(self.body)
-        return RobotState(position, orientation, velocity, angular_velocity, wheel_speeds)
+        velocity, spin = bullet.getBaseVelocity(self.body)
+        return RobotState(
+            position, orientation, velocity, spin, (left[1], right[1]), (left[0], right[0])
+        )
 
     def write_state(self, state: RobotState) -> None:
         """Afterwards, what the robot does depends on `state` alone, and not on its past."""

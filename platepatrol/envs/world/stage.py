@@ -1,58 +1,122 @@
 """The world as a scene: built once from the track, then kept in step with what moves."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
 
+from platepatrol.compiled import Array, kernel
 from platepatrol.envs.render.camera import yaw_and_pitch
-from platepatrol.envs.render.scene import NO_TEXTURE, Image, Mesh, Part, Scene, Texture
-from platepatrol.envs.world.looks import forest, ground, panel, people, vehicles
-from platepatrol.envs.world.looks.shapes import face
+from platepatrol.envs.render.scene import (
+    NO_TEXTURE,
+    OUT_OF_SIGHT,
+    Image,
+    Mesh,
+    Part,
+    Scene,
+    Texture,
+)
+from platepatrol.envs.world.lights import PHASES, lamp_for
+from platepatrol.envs.world.looks import forest, furniture, ground, panel, people, vehicles
+from platepatrol.envs.world.looks.shapes import face, placed, sunlit
 from platepatrol.envs.world.track import WALL_HEIGHT, Track
 from platepatrol.envs.world.world import Moment
+from platepatrol.geometry import Pose
 from platepatrol.plates import ALPHABET
+from platepatrol.tiles import LIGHT_PLACE, SIGN_PLACE, Side
 
 STRIDES_PER_CROSSING = 3
 
+_LIMB = np.dtype(
+    [("part", np.int64), ("mover", np.int64), ("height", np.float64), ("swing", np.float64)]
+)
+_LAMP_HEIGHTS = OUT_OF_SIGHT * (1 - np.eye(PHASES))
+
 
 class Stage:
+    """The robot is left out of it, except on request, so that no sensor sees its own carrier."""
+
     def __init__(self, track: Track) -> None:
         self._parts: list[Part] = []
         self._textures: list[Texture] = []
-        self._names = ["sky"]
+        self._ids = {"sky": 0}
+        self.signs: dict[str, Pose] = {}
+        """By name: where each sign and light stands, and the way that it faces."""
+        self.lights: dict[str, tuple[int, Side]] = {}
+        """By name: each light's junction, and the travel that it faces."""
         self._glyphs = {c: self._add_texture(panel.character_texture(c)) for c in ALPHABET}
         self._add_ground(track)
         self._add_walls(track)
+        self._stalls = [stall.number for stall in track.stalls]
         self._plate_cells = self._add_cars(track)
         random = np.random.default_rng(1)  # a track's trees are the same in every episode
         for number, place in enumerate(track.trees, 1):
             self._add(f"tree {number}", forest.tree(place, random))
-        self._pedestrians = [
-            [
-                (self._add(f"pedestrian {n + 1}", limb.mesh), limb)
-                for limb in people.person(people.SHIRTS[n % len(people.SHIRTS)])
-            ]
-            for n in range(len(track.pedestrian_crossings))
-        ]
-        self._trucks = [self._add("truck", vehicles.truck())] if track.truck_loop else []
+        self._add_signs_and_cones(track)
+        self._lamps = self._add_lights(track)
+        self._limbs = self._add_traffic(track)
         self._robot = self._add("robot", vehicles.robot())
-        self.scene = Scene(self._parts, self._textures, self._names)
+        self.scene = Scene(self._parts, self._textures, list(self._ids))
+        self.scene.poses[[self._robot, *self._lamps.ravel()], 2] = OUT_OF_SIGHT
+        self._plates: dict[int, str] = {}
 
     def show_plates(self, plates: dict[int, str]) -> None:
-        for stall, cells in self._plate_cells.items():
-            self.scene.part_textures[cells] = [self._glyphs[c] for c in plates[stall]]
+        if plates != self._plates:
+            self._plates = plates
+            glyphs = [self._glyphs[c] for stall in self._stalls for c in plates[stall]]
+            self.scene.part_textures[self._plate_cells] = glyphs
 
     def show(self, moment: Moment) -> None:
-        move = self.scene.move
-        move(self._robot, moment.robot.position, moment.robot.orientation)
-        for part, (x, y, heading) in zip(self._trucks, moment.trucks, strict=True):
-            move(part, (x, y, 0.0), yaw_and_pitch(heading))
-        for limbs, ((x, y, heading), crossed) in zip(
-            self._pedestrians, moment.pedestrians, strict=True
-        ):
-            stride = math.sin(math.tau * STRIDES_PER_CROSSING * crossed)
-            for part, limb in limbs:
-                move(part, (x, y, limb.joint_height), yaw_and_pitch(heading, stride * limb.swing))
+        self._moment = moment
+        _pose_limbs(self._limbs, moment.traffic, self.scene.poses)
+        if len(moment.lights):
+            self.scene.poses[self._lamps, 2] = _LAMP_HEIGHTS[moment.lights[self._junction_of_light]]
+
+    @contextmanager
+    def with_robot(self) -> Iterator[None]:
+        robot = self._moment.robot
+        self.scene.move(self._robot, robot.position, robot.orientation)
+        try:
+            yield
+        finally:
+            self.scene.move(self._robot, (0.0, 0.0, OUT_OF_SIGHT), yaw_and_pitch(0.0))
+
+    def _add_traffic(self, track: Track) -> Array:
+        limbs = []
+        walkers = len(track.pedestrian_crossings)
+        for n, name in enumerate(track.traffic_names):
+            if n < walkers:
+                for limb in people.person(people.SHIRTS[n % len(people.SHIRTS)]):
+                    limbs.append((self._add(name, limb.mesh), n, limb.joint_height, limb.swing))
+            else:
+                limbs.append((self._add(name, vehicles.truck()), n, 0.0, 0.0))
+        return np.array(limbs, _LIMB)
+
+    def _add_signs_and_cones(self, track: Track) -> None:
+        for number, place in enumerate(track.cones, 1):
+            self._add(f"cone {number}", placed(furniture.cone(), Pose(*place, 0.0)))
+        poses = [pose for cell in track.stop_signs for pose in track.signs_at(cell).values()]
+        lettering = self._add_texture(furniture.stop_texture())
+        for number, pose in enumerate(poses, 1):
+            self._add("pole", sunlit(placed(furniture.pole(SIGN_PLACE[2]), pose)))
+            self._add(f"sign {number}", placed(furniture.stop_sign(), pose))
+            self._add(f"sign {number}", placed(furniture.stop_lettering(), pose), lettering)
+            self.signs[f"sign {number}"] = pose
+
+    def _add_lights(self, track: Track) -> Array:
+        """Returns, for each light and phase, the part of the lamp that is lit then."""
+        lamps: list[list[int]] = []
+        for junction, cell in enumerate(track.lights):
+            for travel, pose in track.signs_at(cell).items():
+                name = f"light {len(lamps) + 1}"
+                self._add("pole", sunlit(placed(furniture.pole(LIGHT_PLACE[2]), pose)))
+                self._add(name, placed(furniture.traffic_light(), pose))
+                meshes = [furniture.lit_lamp(lamp_for(travel, phase)) for phase in range(PHASES)]
+                lamps.append([self._add(name, placed(mesh, pose)) for mesh in meshes])
+                self.signs[name], self.lights[name] = pose, (junction, travel)
+        self._junction_of_light = np.array([junction for junction, _ in self.lights.values()], int)
+        return np.array(lamps, int).reshape(-1, PHASES)
 
     def _add_ground(self, track: Track) -> None:
         textures = {}
@@ -81,9 +145,9 @@ class Stage:
             start = n % forest.TILES_PER_MURAL * share
             self._add("wall", wall, texture, (start, start + share))
 
-    def _add_cars(self, track: Track) -> dict[int, list[int]]:
+    def _add_cars(self, track: Track) -> Array:
         """Returns the parts that show each stall's four characters."""
-        cells = {}
+        cells = []
         for stall in track.stalls:
             self._add(f"car {stall.number}", vehicles.parked_car(stall.car))
             name = f"panel {stall.number}"
@@ -92,11 +156,11 @@ class Stage:
                 panel.panel_face(stall.panel),
                 self._add_texture(panel.panel_texture(stall.number)),
             )
-            cells[stall.number] = [
+            cells += [
                 self._add(name, cell, self._glyphs["0"])
                 for cell in panel.character_faces(stall.panel)
             ]
-        return cells
+        return np.array(cells, int)
 
     def _add(
         self,
@@ -105,11 +169,22 @@ class Stage:
         texture: int = NO_TEXTURE,
         span: tuple[float, float] = (0.0, 1.0),
     ) -> int:
-        if name not in self._names:
-            self._names.append(name)
-        self._parts.append(Part(mesh, self._names.index(name), texture, span))
+        self._parts.append(Part(mesh, self._ids.setdefault(name, len(self._ids)), texture, span))
         return len(self._parts) - 1
 
     def _add_texture(self, pixels: Image, *, fine_detail: bool = True) -> int:
         self._textures.append(Texture(pixels, fine_detail))
         return len(self._textures) - 1
+
+
+@kernel
+def _pose_limbs(limbs: Array, traffic: Array, poses: Array) -> None:
+    for limb in limbs:
+        x, y, heading, crossed = traffic[limb.mover]
+        pitch = limb.swing * math.sin(math.tau * STRIDES_PER_CROSSING * crossed)
+        cos_yaw, sin_yaw = math.cos(heading / 2), math.sin(heading / 2)
+        cos_pitch, sin_pitch = math.cos(pitch / 2), math.sin(pitch / 2)
+        pose = poses[limb.part]
+        pose[0], pose[1], pose[2] = x, y, limb.height
+        pose[3], pose[4] = -sin_yaw * sin_pitch, cos_yaw * sin_pitch
+        pose[5], pose[6] = sin_yaw * cos_pitch, cos_yaw * cos_pitch

@@ -1,23 +1,36 @@
 """A track: a grid of tiles, and what stands or travels on it. Metres, origin at the centre."""
 
 import math
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from itertools import pairwise
 
-from platepatrol.envs.world.tile import TILE_SIZE, Side, Tile, is_paved
+import numpy as np
+from numpy.typing import NDArray
+
 from platepatrol.geometry import Point, Pose
+from platepatrol.tiles import (
+    LIGHT_PLACE,
+    SAMPLES,
+    SIGN_PLACE,
+    TILE_SIZE,
+    Arrival,
+    Cell,
+    Side,
+    Tile,
+    neighbour,
+    paving,
+    side_towards,
+)
 
 CAR_SIZE = (0.2, 0.1, 0.08)
 WALL_HEIGHT = 0.5
 TRUNK_RADIUS = 0.014
+SECONDS_PER_ROAD_TILE = 10.0
+"""Of the time limit."""
 
-Cell = tuple[int, int]
-"""Column from the west, and row from the south."""
-
-
-def neighbour(cell: Cell, side: Side) -> Cell:
-    return cell[0] + side.step[0], cell[1] + side.step[1]
+_SMALL_TOWN = 36  # tiles
 
 
 @dataclass(frozen=True)
@@ -54,6 +67,11 @@ class Stall:
     points: int
 
     @cached_property
+    def travel(self) -> Side:
+        """Of the traffic that sees its panel."""
+        return Side.nearest(self.car.heading)
+
+    @cached_property
     def panel(self) -> Pose:
         """The middle of the panel, and the way it faces."""
         return Pose(*self.car.point_at(-CAR_SIZE[0] / 2), self.car.heading + math.pi)
@@ -68,30 +86,115 @@ class Track:
     stalls: tuple[Stall, ...]
     outer_loop: tuple[Cell, ...]
     """Anticlockwise. Each seam between two of its tiles is a marker line of the lap."""
-    truck_loop: tuple[Cell, ...]
-    """Clockwise; empty if there is no truck."""
+    truck_loops: tuple[tuple[Cell, ...], ...]
+    """Each clockwise, with one truck on it."""
+    lights: tuple[Cell, ...]
+    stop_signs: tuple[Cell, ...]
+    """Junctions, with one for each road that enters."""
+    cones: tuple[Point, ...]
     text: str
     """The track file's contents, for keeping with whatever was driven on it."""
-    has_pedestrians: bool = True
+    has_traffic: bool = True
 
     def __deepcopy__(self, memo: object) -> "Track":
         return self  # it never changes, so saved states can share it
 
+    def __getstate__(self) -> dict[str, object]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def draw(self, seed: int) -> "Track":
+        """As a generator of towns does; but this is the same for every seed."""
+        return self
+
     def without_traffic(self) -> "Track":
-        return replace(self, truck_loop=(), has_pedestrians=False)
+        return replace(self, truck_loops=(), has_traffic=False)
+
+    @cached_property
+    def time_limit(self) -> float:
+        return SECONDS_PER_ROAD_TILE * sum(bool(tile.exits) for tile in self.tiles.values())
 
     def is_road(self, x: float, y: float) -> bool:
         """Whether a point is inside the white lines."""
-        cell = self.grid.cell_at(x, y)
-        centre_x, centre_y = self.grid.centre(cell)
-        return cell in self.tiles and is_paved(self.tiles[cell], x - centre_x, y - centre_y)
+        column, across = divmod(x / TILE_SIZE + self.grid.columns / 2, 1)
+        row, up = divmod(y / TILE_SIZE + self.grid.rows / 2, 1)
+        samples = self._paving.get((int(column), int(row)))
+        return samples is not None and bool(
+            samples[
+                max(SAMPLES - 1 - int(up * SAMPLES), 0), min(int(across * SAMPLES), SAMPLES - 1)
+            ]
+        )
+
+    @cached_property
+    def _paving(self) -> dict[Cell, NDArray[np.bool_]]:
+        return {cell: paving(tile) for cell, tile in self.tiles.items()}
+
+    @cached_property
+    def paving_by_tile(self) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
+        """For each column and row, an index into a stack of the different tiles' `paving`."""
+        shapes = list(dict.fromkeys(self.tiles.values()))
+        indices = np.empty((self.grid.columns, self.grid.rows), np.int64)
+        for cell, tile in self.tiles.items():
+            indices[cell] = shapes.index(tile)
+        return indices, np.array([paving(shape) for shape in shapes])
+
+    @cached_property
+    def roads(self) -> tuple[Pose, ...]:
+        """From each tile's centre, along each road that leaves it."""
+        return tuple(
+            Pose(*self.grid.centre(cell), side.heading)
+            for cell, tile in self.tiles.items()
+            for side in sorted(tile.exits)
+        )
+
+    @cached_property
+    def traffic_names(self) -> tuple[str, ...]:
+        """The pedestrians, and then the trucks."""
+        return (
+            *(f"pedestrian {n + 1}" for n in range(len(self.pedestrian_crossings))),
+            *(f"truck {n + 1}" if n else "truck" for n in range(len(self.truck_loops))),
+        )
+
+    def stalls_around(self, cell: Cell) -> list[Stall]:
+        """Those whose panels are less than two tiles from a tile's centre."""
+        if cell not in self._stalls_around:
+            centre = self.grid.centre(cell)
+            self._stalls_around[cell] = [
+                stall for stall in self.stalls if math.dist(stall.panel[:2], centre) < 2 * TILE_SIZE
+            ]
+        return self._stalls_around[cell]
+
+    @cached_property
+    def _stalls_around(self) -> dict[Cell, list[Stall]]:
+        return {}
+
+    def ways_on(self, arrival: Arrival) -> list[Arrival]:
+        """Where one can drive next, without turning round or going against a truck."""
+        cell, travel = arrival
+        sides = sorted(self.tiles[cell].exits - {travel.turned(2)})
+        ways = [(neighbour(cell, side), side) for side in sides]
+        return [way for way in ways if way not in self.against_trucks]
+
+    @cached_property
+    def against_trucks(self) -> frozenset[Arrival]:
+        return frozenset(way for loop in self.truck_loops for way in arrivals(loop[::-1]))
+
+    def signs_at(self, cell: Cell) -> dict[Side, Pose]:
+        """For each way of entering a junction: where its light or sign stands, and faces."""
+        ahead, left, _ = LIGHT_PLACE if cell in self.lights else SIGN_PLACE
+        return {
+            side.turned(2): Pose(
+                *Pose(*self.grid.centre(cell), side.turned(2).heading).point_at(ahead, left),
+                side.heading,
+            )
+            for side in sorted(self.tiles[cell].exits)
+        }
 
     @cached_property
     def pedestrian_crossings(self) -> tuple[Pose, ...]:
         """The middle of each crosswalk, facing across the road and away from the town's centre."""
         poses = []
         for cell, tile in self.tiles.items():
-            if tile.crosswalk and self.has_pedestrians:
+            if tile.crosswalk and self.has_traffic:
                 x, y = self.grid.centre(cell)
                 across = min(tile.exits).turned(1)
                 inward = across.step[0] * x + across.step[1] * y < 0
@@ -100,23 +203,26 @@ class Track:
 
     @cached_property
     def trees(self) -> tuple[Point, ...]:
-        """On every tile without a road, and wherever four tiles meet, which no road reaches."""
+        """On each tile without a road, and where four tiles meet, unless that would hide a sign.
+
+        A large town has them at only every other such corner, so as not to be a wood.
+        """
         lawns = [self.grid.centre(cell) for cell, tile in self.tiles.items() if not tile.exits]
-        corners = [self.grid.corner(column, row) for column, row in self.tiles if column and row]
+        signed = {
+            (column + east, row + north)
+            for column, row in (*self.lights, *self.stop_signs)
+            for east in (0, 1)
+            for north in (0, 1)
+        }
+        spacing = 1 if len(self.tiles) <= _SMALL_TOWN else 2
+        corners = [
+            self.grid.corner(column, row)
+            for column, row in self.tiles
+            if column and row and (column, row) not in signed and (column + row) % spacing == 0
+        ]
         return (*lawns, *corners)
 
 
-def trace_loop(tiles: Mapping[Cell, Tile], cells: Collection[Cell]) -> tuple[Cell, ...]:
-    """Drive anticlockwise round the outside of some road tiles, always keeping to the right."""
-    loop = [min(cells)]
-    travel = Side.SOUTH
-    while True:
-        here = loop[-1]
-        ways = [travel.turned(quarters) for quarters in (-1, 0, 1)]
-        ways = [way for way in ways if way in tiles[here].exits and neighbour(here, way) in cells]
-        if not ways:
-            return ()
-        travel = ways[0]
-        if (ahead := neighbour(here, travel)) in loop:
-            return tuple(loop) if ahead == loop[0] else ()
-        loop.append(ahead)
+def arrivals(loop: tuple[Cell, ...]) -> list[Arrival]:
+    """Once round a loop, from its first tile to its first tile."""
+    return [(to, side_towards(at, to)) for at, to in pairwise([*loop, loop[0]])]

@@ -1,99 +1,155 @@
-"""Pedestrians and the truck. They follow their routes in simulated time and avoid nothing."""
+"""Pedestrians and trucks. They go round their routes in simulated time and avoid nothing.
+
+A route is a ring of legs: a walk, a turn on the spot, a wait, a straight or a corner.
+"""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
+from platepatrol.compiled import Array, inner, kernel
 from platepatrol.envs.world.track import Track
 from platepatrol.geometry import Pose, RoundedPath
+from platepatrol.tiles import KERBS, Cell
+
+TICK = 1 / 60
 
 PEDESTRIAN_SIZE = (0.04, 0.04, 0.06)
-KERBS = (-0.24, 0.20)
-"""Where a pedestrian stops, in metres outward from the middle of the road."""
 WALKING_SPEEDS = (0.5, 1.0)
 TURNING_RATE = 2.0
 WAITING_TIMES = (1.0, 2.5)
-LONGEST_HEAD_START = 60.0
-"""Seconds walked before the episode: many cycles, so that any phase is as likely as it is long."""
+HEAD_STARTS = (30.0, 90.0)
+"""Seconds moved before the episode: many rounds, so that any phase is as likely as it is long."""
 
 TRUCK_SIZE = (0.18, 0.07, 0.07)
 TRUCK_SPEEDS = (0.3, 0.9)
 TRUCK_CORNER_RADIUS = 0.2
 
+_LEG = np.dtype(
+    [
+        ("start", np.float64, 3),
+        ("length", np.float64),
+        ("turn", np.float64),
+        # It lasts length / speed + pause, and one draw picks from both ranges.
+        ("speeds", np.float64, 2),
+        ("pauses", np.float64, 2),
+        ("draws_anew", np.int64),
+        ("following", np.int64),
+    ]
+)
+_MOVER = np.dtype(
+    [
+        ("random", np.uint64),  # its own, so that holding one up never changes another's draws
+        ("draw", np.float64),
+        ("leg", np.int64),
+        ("ticks", np.int64),
+        ("began", np.float64),
+        ("duration", np.float64),
+    ]
+)
+_Leg = tuple[Pose, float, float, tuple[float, float], tuple[float, float], bool]
+_ANY_SPEED, _NO_PAUSE = (1.0, 1.0), (0.0, 0.0)
 
-@dataclass(frozen=True)
-class _Move:
-    """A steady walk, a steady turn or a wait."""
 
-    start: Pose
-    duration: float
-    speed: float = 0.0
-    turn_rate: float = 0.0
+class Routes:
+    """Those of a track's pedestrians, and then of its trucks."""
+
+    def __init__(self, track: Track) -> None:
+        routes = [_crossings(crosswalk) for crosswalk in track.pedestrian_crossings]
+        self.pedestrians = len(routes)
+        routes += [_circuit(track, loop) for loop in track.truck_loops]
+        self.names = track.traffic_names
+        legs: list[Any] = []
+        self.first_legs = []
+        for route in routes:
+            self.first_legs.append(first := len(legs))
+            legs += [(*leg, first + (n + 1) % len(route)) for n, leg in enumerate(route)]
+        self.legs = np.array(legs, _LEG)
+
+    def __deepcopy__(self, memo: object) -> "Routes":
+        return self
 
 
-class Pedestrian:
-    """Crosses the road, turns about at the kerb, waits, and crosses back."""
+class Traffic:
+    def __init__(self, routes: Routes, random: np.random.Generator) -> None:
+        self.routes = routes
+        count = len(routes.names)
+        self.poses = np.empty((count, 4))
+        """x, y, heading, and the share of a walk or a drive that is done; 0 at a standstill."""
+        self._movers = np.zeros(count, _MOVER)
+        self._movers["random"] = random.bit_generator.random_raw(count)
+        self._movers["leg"] = routes.first_legs
+        self._movers["began"] = -random.uniform(*HEAD_STARTS, count)
+        self.advance(0)
 
-    def __init__(self, crosswalk: Pose, random: np.random.Generator) -> None:
-        self._crosswalk = crosswalk
-        self._random = random
-        self._outward = True
-        self._moves = self._plan_crossing()
-        self._elapsed = 0.0
-        self.advance(random.uniform(0, LONGEST_HEAD_START))
+    def advance(self, ticks: int, held: Iterable[int] = ()) -> None:
+        """All move on, but for those whose indices are `held`."""
+        for index in held:
+            self._movers["ticks"][index] -= ticks
+        _advance(self._movers, self.routes.legs, ticks, self.poses)
 
-    @property
-    def crossed(self) -> float:
-        """The share of the present crossing that is done; 0 at the kerb."""
-        move = self._moves[0]
-        return self._elapsed / move.duration if move.speed else 0.0
+    def pose(self, index: int) -> Pose:
+        return Pose(*self.poses[index, :3].tolist())
 
-    def advance(self, seconds: float) -> None:
-        self._elapsed += seconds
-        while self._elapsed >= self._moves[0].duration:
-            self._elapsed -= self._moves.pop(0).duration
-            if not self._moves:
-                self._outward = not self._outward
-                self._moves = self._plan_crossing()
-        move = self._moves[0]
-        self.pose = move.start.advanced(move.speed * self._elapsed, move.turn_rate * self._elapsed)
+    def speed(self, index: int) -> float:
+        mover = self._movers[index]
+        return float(self.routes.legs[mover["leg"]]["length"] / mover["duration"])
 
-    def _plan_crossing(self) -> list[_Move]:
-        start, end = (
-            self._crosswalk.point_at(kerb) for kerb in KERBS[:: 1 if self._outward else -1]
-        )
-        heading = self._crosswalk.heading + (0 if self._outward else math.pi)
-        speed = self._random.uniform(*WALKING_SPEEDS)
-        return [
-            _Move(Pose(*start, heading), math.dist(start, end) / speed, speed),
-            _Move(Pose(*end, heading), math.pi / TURNING_RATE, turn_rate=TURNING_RATE),
-            _Move(Pose(*end, heading + math.pi), self._random.uniform(*WAITING_TIMES)),
+
+def _crossings(crosswalk: Pose) -> list[_Leg]:
+    """Across the road, about turn and wait; and the same back again."""
+    legs: list[_Leg] = []
+    about_turn = math.pi / TURNING_RATE
+    for kerbs, heading in ((KERBS, crosswalk.heading), (KERBS[::-1], crosswalk.heading + math.pi)):
+        start, end = (crosswalk.point_at(kerb) for kerb in kerbs)
+        legs += [
+            (Pose(*start, heading), math.dist(start, end), 0.0, WALKING_SPEEDS, _NO_PAUSE, True),
+            (Pose(*end, heading), 0.0, math.pi, _ANY_SPEED, (about_turn, about_turn), False),
+            (Pose(*end, heading + math.pi), 0.0, 0.0, _ANY_SPEED, WAITING_TIMES, True),
         ]
+    return legs
 
 
-class Truck:
-    """Drives round its loop, and draws a new speed as it enters each corner."""
-
-    def __init__(self, route: RoundedPath, random: np.random.Generator) -> None:
-        self._route = route
-        self._random = random
-        self._distance = random.uniform(0, route.length)
-        self.speed = random.uniform(*TRUCK_SPEEDS)
-        self.pose = route.pose_at(self._distance)
-
-    def advance(self, seconds: float) -> None:
-        before = self._route.stretch_at(self._distance)
-        self._distance = (self._distance + self.speed * seconds) % self._route.length
-        stretch = self._route.stretch_at(self._distance)
-        if stretch is not before and stretch.curvature:
-            self.speed = self._random.uniform(*TRUCK_SPEEDS)
-        self.pose = stretch.pose_at(self._distance - stretch.offset)
-
-
-def truck_route(track: Track) -> RoundedPath:
-    """The truck's loop, from the seam between two of its tiles back to the same place."""
-    centres = [track.grid.centre(cell) for cell in track.truck_loop]
+def _circuit(track: Track, loop: tuple[Cell, ...]) -> list[_Leg]:
+    """With a new speed on entering each corner."""
+    centres = [track.grid.centre(cell) for cell in loop]
     (x0, y0), (x1, y1) = centres[-1], centres[0]
     seam = (x0 + x1) / 2, (y0 + y1) / 2
-    return RoundedPath([seam, *centres, seam], TRUCK_CORNER_RADIUS)
+    return [
+        (s.start, s.length, s.length * s.curvature, TRUCK_SPEEDS, _NO_PAUSE, bool(s.curvature))
+        for s in RoundedPath([seam, *centres, seam], TRUCK_CORNER_RADIUS).stretches
+    ]
+
+
+@kernel
+def _advance(movers: Array, legs: Array, ticks: int, poses: Array) -> None:
+    for index in range(len(movers)):
+        mover = movers[index]
+        mover.ticks += ticks
+        while mover.ticks * TICK >= mover.began + mover.duration:
+            mover.leg = legs[mover.leg].following
+            _begin(mover, legs[mover.leg])
+        leg = legs[mover.leg]
+        share = (mover.ticks * TICK - mover.began) / mover.duration
+        half_turn, chord = share * leg.turn / 2, share * leg.length
+        if half_turn:
+            chord *= math.sin(half_turn) / half_turn
+        poses[index, 0] = leg.start[0] + chord * math.cos(leg.start[2] + half_turn)
+        poses[index, 1] = leg.start[1] + chord * math.sin(leg.start[2] + half_turn)
+        poses[index, 2] = leg.start[2] + 2 * half_turn
+        poses[index, 3] = share if leg.length else 0.0
+
+
+@inner
+def _begin(mover: Any, leg: Any) -> None:
+    if leg.draws_anew:
+        # Knuth's 64-bit congruential generator, of which only the high bits are good.
+        mover.random = mover.random * np.uint64(6364136223846793005) + np.uint64(
+            1442695040888963407
+        )
+        mover.draw = (mover.random >> np.uint64(32)) / 2**32
+    speed = leg.speeds[0] + mover.draw * (leg.speeds[1] - leg.speeds[0])
+    pause = leg.pauses[0] + mover.draw * (leg.pauses[1] - leg.pauses[0])
+    mover.began, mover.duration = mover.began + mover.duration, leg.length / speed + pause

@@ -1,29 +1,36 @@
-"""The town in motion: the robot, the traffic and the plates of one episode."""
+"""The town in motion: the robot, the traffic, the lights and the plates of one episode."""
 
 import math
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple
 
 import numpy as np
 
-from platepatrol.envs.world.physics import SUBSTEP, Kind, Obstacle, Physics
+from platepatrol.compiled import Array
+from platepatrol.envs.rules import FRAME_RATE
+from platepatrol.envs.world.lights import PHASE_AT
+from platepatrol.envs.world.obstacles import ROBOT_REACH, Fixtures, Kind, Obstacle
+from platepatrol.envs.world.physics import Physics
 from platepatrol.envs.world.robot import RobotState
 from platepatrol.envs.world.track import Track
-from platepatrol.envs.world.traffic import Pedestrian, Truck, truck_route
+from platepatrol.envs.world.traffic import TICK, Routes, Traffic
 from platepatrol.geometry import Point, Pose
 from platepatrol.plates import PLATE_SLOTS
 
-FRAME_RATE = 15
-SUBSTEPS = round(1 / (FRAME_RATE * SUBSTEP))
+TICKS = round(1 / (FRAME_RATE * TICK))
+"""In a frame."""
 START_SHIFT = 0.01
 START_TWIST = math.radians(3)
 REVERSING_SPEED = -0.05
 """Slower than this backwards is only the rocking of a robot at rest."""
 
+_TRAFFIC_REACH = ROBOT_REACH + 0.16  # half a truck, and its travel in a frame
+_SLOT_SIZES = np.array([len(slot) for slot in PLATE_SLOTS])
+
 
 @dataclass(frozen=True)
 class Contact:
-    """The robot touching somebody or some vehicle, at one substep."""
+    """The robot touching what it should not, at one tick."""
 
     kind: Kind
     name: str
@@ -33,14 +40,14 @@ class Contact:
     robot_reversing: bool
 
 
-@dataclass(frozen=True)
-class Moment:
+class Moment(NamedTuple):
     """Where everything is in one frame: all that it takes to draw it."""
 
     robot: RobotState
-    pedestrians: tuple[tuple[Pose, float], ...]
-    """With the share of the crossing that each has done."""
-    trucks: tuple[Pose, ...]
+    traffic: Array
+    """As `Traffic.poses`."""
+    lights: Array
+    """The phase at each junction that has them."""
 
 
 @dataclass
@@ -49,78 +56,85 @@ class WorldState:
 
     plates: dict[int, str]
     robot: RobotState
-    pedestrians: list[Pedestrian]
-    trucks: list[Truck]
+    traffic: Traffic
+    light_offsets: Array
     frame: int = 0
     touched: frozenset[str] = frozenset()
-
-    @classmethod
-    def draw(cls, track: Track, random: np.random.Generator) -> Self:
-        """Everything that varies between episodes is drawn from `random`."""
-
-        def own_stream() -> np.random.Generator:
-            # So that what the robot does to one of them never changes another's draws.
-            return np.random.default_rng(random.integers(2**63))
-
-        plates = {
-            stall.number: "".join(slot[random.integers(len(slot))] for slot in PLATE_SLOTS)
-            for stall in track.stalls
-        }
-        shift = random.uniform(-1, 1, 3) * (START_SHIFT, START_SHIFT, START_TWIST)
-        return cls(
-            plates,
-            RobotState.at_rest(Pose(*(shift + track.start).tolist())),
-            [Pedestrian(crossing, own_stream()) for crossing in track.pedestrian_crossings],
-            [Truck(truck_route(track), own_stream())] if track.truck_loop else [],
-        )
 
     @property
     def time(self) -> float:
         return self.frame / FRAME_RATE
 
-    @property
-    def traffic(self) -> list[Pedestrian | Truck]:
-        return [*self.pedestrians, *self.trucks]
+    def light_phases(self, frames_on: int = 0) -> Array:
+        if not len(self.light_offsets):
+            return self.light_offsets
+        return PHASE_AT.take(self.light_offsets + (self.frame + frames_on), mode="wrap")
 
     def moment(self) -> Moment:
-        pedestrians = tuple((walker.pose, walker.crossed) for walker in self.pedestrians)
-        return Moment(self.robot, pedestrians, tuple(truck.pose for truck in self.trucks))
+        return Moment(self.robot, self.traffic.poses.copy(), self.light_phases())
 
 
 class World:
     """Built once for a track; an episode's own part of it is a `WorldState`."""
 
     def __init__(self, track: Track) -> None:
-        self._physics = Physics(track)
+        self._track = track
+        self._routes = Routes(track)
+        self.fixtures = Fixtures(track)
 
-    def advance(self, state: WorldState, speed: float, turn: float) -> list[Contact]:
+    def draw_state(self, random: np.random.Generator) -> WorldState:
+        """Everything that varies between episodes is drawn from `random`."""
+        track = self._track
+        picks = (random.random((len(track.stalls), len(PLATE_SLOTS))) * _SLOT_SIZES).astype(int)
+        plates = {
+            stall.number: "".join(map(str.__getitem__, PLATE_SLOTS, row))
+            for stall, row in zip(track.stalls, picks.tolist(), strict=True)
+        }
+        shift = random.uniform(-1, 1, 3) * (START_SHIFT, START_SHIFT, START_TWIST)
+        robot = RobotState.at_rest(Pose(*(shift + track.start).tolist()))
+        lights = (random.random(len(track.lights)) * len(PHASE_AT)).astype(int)
+        return WorldState(plates, robot, Traffic(self._routes, random), lights)
+
+    def advance(
+        self, physics: Physics, state: WorldState, speed: float, turn: float
+    ) -> list[Contact]:
         """Hold a command for one frame, and return every contact made on the way."""
-        physics = self._physics
+        traffic, names, (x, y, _) = state.traffic, self._routes.names, state.robot.pose
+        fixtures = self.fixtures.near(x, y)
+        movers = [
+            index
+            for index, (east, north, _, _) in enumerate(traffic.poses.tolist())
+            if abs(east - x) < _TRAFFIC_REACH > abs(north - y)
+        ]
         physics.robot.write_state(state.robot)
         physics.robot.drive(speed, turn)
-        traffic = list(zip(state.traffic, physics.traffic, strict=True))
+        if not movers:
+            traffic.advance(TICKS)
+            physics.surround_with(fixtures)
         contacts = []
-        for _ in range(SUBSTEPS):
-            for mover, obstacle in traffic:
-                if obstacle.name not in state.touched:
-                    mover.advance(SUBSTEP)
-                physics.move(obstacle, mover.pose)
-            # Asked at every substep, since a pedestrian's touch can be over within a frame.
-            touches = physics.substep()
-            state.touched = frozenset(obstacle.name for obstacle, _ in touches)
-            contacts += [self._contact(obstacle, place, speed) for obstacle, place in touches]
+        for _ in range(TICKS):
+            if movers:
+                traffic.advance(1, [index for index in movers if names[index] in state.touched])
+                physics.surround_with(fixtures + [self._mover(traffic, index) for index in movers])
+            # Asked at every tick, since a pedestrian's touch can be over within a frame.
+            touches = physics.tick()
+            if touches or state.touched:
+                state.touched = frozenset(obstacle.name for obstacle, _ in touches)
+                robot = physics.robot.read_state()
+                contacts += [_contact(robot, obstacle, place, speed) for obstacle, place in touches]
         state.frame += 1
         state.robot = physics.robot.read_state()
         return contacts
 
-    def close(self) -> None:
-        self._physics.close()
+    def _mover(self, traffic: Traffic, index: int) -> Obstacle:
+        kind = Kind.PEDESTRIAN if index < self._routes.pedestrians else Kind.TRUCK
+        return Obstacle(kind, self._routes.names[index], traffic.pose(index))
 
-    def _contact(self, obstacle: Obstacle, place: Point, commanded_speed: float) -> Contact:
-        robot = self._physics.robot.read_state()
-        # The command counts too, because the blow itself takes the speed away.
-        reversing = commanded_speed < 0 or robot.forward_speed < REVERSING_SPEED
-        difference = obstacle.pose.heading - robot.pose.heading
-        return Contact(
-            obstacle.kind, obstacle.name, robot.pose.relative(*place), difference, reversing
-        )
+
+def _contact(
+    robot: RobotState, obstacle: Obstacle, place: Point, commanded_speed: float
+) -> Contact:
+    # The command counts too, because the blow itself takes the speed away.
+    reversing = commanded_speed < 0 or robot.forward_speed < REVERSING_SPEED
+    difference = obstacle.pose.heading - robot.pose.heading
+    return Contact(obstacle.kind, obstacle.name, robot.pose.relative(*place), difference, reversing)

@@ -51,13 +51,14 @@ def cut_character(
     )
 
 
-def cut_panel(image: Image, corners: Corners) -> list[Image]:
-    """Six characters: the "P", the stall's digit, and the plate's four."""
+def cut_panel(image: Image, corners: Corners, digits: int = 1) -> list[Image]:
+    """The "P", the stall's digits, and the plate's four."""
     to_image = homography(corners)
     plate_row = _find_plate_row(image, to_image)
     stall_row = plates.STALL_ROW * plate_row / plates.PLATE_ROW
+    stall_columns, stall_pitch = plates.STALL_LAYOUTS[digits]
     lines = (
-        (plates.STALL_COLUMNS, stall_row, plates.STALL_PITCH, plates.STALL_CAPITAL),
+        (stall_columns, stall_row, stall_pitch, plates.STALL_CAPITAL),
         (plates.PLATE_COLUMNS, plate_row, plates.PLATE_PITCH, plates.PLATE_CAPITAL),
     )
     return [

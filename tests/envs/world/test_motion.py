@@ -5,8 +5,8 @@ from itertools import groupby, pairwise
 import numpy as np
 import pytest
 
+from platepatrol.envs.tracks import load_track
 from platepatrol.envs.world.robot import RobotState
-from platepatrol.envs.world.track_file import load_track
 from platepatrol.envs.world.world import World, WorldState
 from platepatrol.geometry import Pose, wrap_angle
 

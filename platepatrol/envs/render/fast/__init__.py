@@ -4,64 +4,56 @@ import numpy as np
 
 from platepatrol.compiled import Array
 from platepatrol.envs.render.camera import Camera
-from platepatrol.envs.render.fast.atlas import pack_textures
+from platepatrol.envs.render.crew import MOST_THREADS, do_together, pieces_for
+from platepatrol.envs.render.fast.atlas import ATLAS
 from platepatrol.envs.render.fast.projection import pack_geometry, project_scene
 from platepatrol.envs.render.fast.records import POLYGON, RUN
-from platepatrol.envs.render.fast.shading import paint_colour, paint_depth_and_ids
+from platepatrol.envs.render.fast.shading import paint_colour, paint_depth, paint_ids
 from platepatrol.envs.render.fast.visibility import find_runs
-from platepatrol.envs.render.scene import Image, Scene, View, sky_colours
+from platepatrol.envs.render.scene import Renderer, Scene
+from platepatrol.envs.render.sky import sky_colours
 
 
-class FastRenderer:
+class FastRenderer(Renderer):
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
-        self._geometry = pack_geometry(scene)
-        self._atlas = pack_textures(scene.textures)
-        colours = np.concatenate([part.mesh.colours for part in scene.parts])
-        self._colours = (colours @ np.array([1, 1 << 8, 1 << 16])).astype(np.uint32)
-        self._object_ids = np.array([part.object_id for part in scene.parts], np.int32)
-        self._polygons = np.empty(len(colours), POLYGON)
-        self._runs = np.empty(0, RUN)
+        self._parts, self._faces = pack_geometry(scene)
+        self._sheets = ATLAS.sheets(scene.textures)
+        self._polygons = np.empty(len(self._faces), POLYGON)
+        self._runs = [np.empty(0, RUN)] * MOST_THREADS
 
-    def colour(self, camera: Camera, out: Image | None = None) -> Image:
-        return self._paint(camera, self._visible_runs(camera), out)
-
-    def view(self, camera: Camera) -> View:
-        runs = self._visible_runs(camera)
-        shape = camera.intrinsics.height, camera.intrinsics.width
-        depth, ids = np.empty(shape, np.float32), np.empty(shape, np.int32)
-        paint_depth_and_ids(runs, self._polygons, self._object_ids, depth, ids)
-        return View(self._paint(camera, runs), depth, ids)
-
-    def close(self) -> None:
-        """It holds nothing but arrays."""
-
-    def _visible_runs(self, camera: Camera) -> Array:
-        scene, width, height = self._scene, camera.intrinsics.width, camera.intrinsics.height
-        if len(self._runs) < width * height:
-            self._runs = np.empty(width * height, RUN)  # the worst case; unused pages cost nothing
+    def draw(
+        self,
+        camera: Camera,
+        colour: Array | None = None,
+        depth: Array | None = None,
+        ids: Array | None = None,
+    ) -> None:
+        scene, lens, polygons = self._scene, camera.intrinsics, self._polygons
+        width, height, (x, y, z) = lens.width, lens.height, camera.position
         count = project_scene(
-            self._geometry,
+            self._parts,
+            self._faces,
             scene.poses,
             scene.part_textures,
             camera.projection(),
-            width,
-            height,
-            self._polygons,
+            (float(x), float(y), float(z)),
+            (width, height),
+            lens.focal_length,
+            polygons,
         )
-        return self._runs[: find_runs(self._polygons[:count], width, height, self._runs)]
+        pieces, sky = pieces_for(width * height), sky_colours(camera)
 
-    def _paint(self, camera: Camera, runs: Array, out: Image | None = None) -> Image:
-        width, height = camera.intrinsics.width, camera.intrinsics.height
-        image = np.empty((height, width, 3), np.uint8) if out is None else out
-        textures = self._scene.part_textures
-        paint_colour(
-            runs,
-            self._polygons,
-            self._colours,
-            textures,
-            self._atlas,
-            sky_colours(camera),
-            image.reshape(height, -1),
-        )
-        return image
+        def draw_piece(piece: int) -> None:
+            if len(self._runs[piece]) < width * height:  # the worst case; unused pages are free
+                self._runs[piece] = np.empty(width * height, RUN)
+            runs = self._runs[piece]
+            runs = runs[: find_runs(polygons, count, width, height, piece, pieces, runs)]
+            if colour is not None:
+                paint_colour(runs, polygons, self._sheets, ATLAS.texels, sky, colour)
+            if depth is not None:
+                paint_depth(runs, polygons, depth)
+            if ids is not None:
+                paint_ids(runs, polygons, ids)
+
+        do_together(draw_piece, pieces)

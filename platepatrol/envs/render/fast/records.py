@@ -11,8 +11,9 @@ POLYGON = np.dtype(
     [
         ("top", np.int32),  # the first row that it may cover
         ("bottom", np.int32),  # one past the last
-        ("face", np.int32),
-        ("part", np.int32),
+        ("colour", np.int64),
+        ("object_id", np.int32),
+        ("texture", np.int64),
         ("left_edges", np.int64),  # so many edges, from the first on, bound it on the left
         ("right_edges", np.int64),  # and so many, from the last back, on the right
         ("edges", np.float64, (EDGES, 2)),  # x = slope * y + intercept
@@ -24,6 +25,6 @@ POLYGON = np.dtype(
     align=True,
 )
 
-RUN = np.dtype([("end", np.int32), ("polygon", np.int32)])
-"""Pixels of a row that show one polygon. Each begins where the last ended, or on a new row."""
+RUN = np.dtype([("row", np.int32), ("polygon", np.int32), ("start", np.int64), ("end", np.int64)])
+"""Pixels of a row that show one polygon. A row's runs come together, from left to right."""
 BACKDROP = -1

@@ -1,80 +1,76 @@
 """Stage three: from runs to pixels."""
 
+import math
 from typing import Any
 
 import numpy as np
 
-from platepatrol.compiled import Array, kernel
-from platepatrol.envs.render.fast.atlas import LEVELS, Atlas
+from platepatrol.compiled import Array, inner, kernel
+from platepatrol.envs.render.fast.atlas import LEVELS, MARGIN
 from platepatrol.envs.render.fast.records import BACKDROP
+from platepatrol.envs.render.fast.stores import BLOCK, SPILL, put_block, put_pixel
 from platepatrol.envs.render.scene import SKY
 
-_MOST_TAPS = 4
+_TAPS = 4
 """Samples along a pixel's footprint, which keep thin lines on the ground visible far ahead."""
-_STRIDE = 4
-"""Pixels filtered at a time, so few that perspective hardly bends them."""
+_MOST_BEND = 0.1
+"""Pixels by which a texture may slip, where perspective is left out of a stretch of a row."""
+_STRIDE = 3
+"""Pixels filtered before looking again for a plain area."""
 _WHITE = 0xFFFFFF
 # Spread out to 16 bits each, all three channels are weighted by one multiplication.
 _SPREAD = 0x00FF00FF00FF
+_ONE = 1 << 16  # a texel, in fixed point
+_SHRINK = 0.5 ** np.arange(LEVELS)
 
 
 @kernel
 def paint_colour(
-    runs: Array,
-    polygons: Array,
-    colours: Array,
-    textures: Array,
-    atlas: Atlas,
-    sky: Array,
-    image: Array,
+    runs: Array, polygons: Array, sheets: Array, texels: Array, sky: Array, image: Array
 ) -> None:
-    """`image` has one row of bytes for each row of pixels."""
-    texels, levels, fine_detail = atlas
-    width = image.shape[1] // 3
-    pixels, scratch = np.empty(width, np.uint32), np.empty(width, np.uint32)
-    row = start = 0
+    width = image.shape[1]
+    image_bytes = image.reshape(-1)
+    pixels, scratch = np.empty(3 * width + SPILL, np.uint8), np.empty(width + 8, np.uint32)
     for run in runs:
+        row, start, end = run.row, run.start, run.end
+        polygon = polygons[max(run.polygon, 0)]
         if run.polygon == BACKDROP:
-            _fill(pixels, start, run.end, sky[row, 0] | sky[row, 1] << 8 | sky[row, 2] << 16)
+            _fill(pixels, start, end, sky[row, 0] | sky[row, 1] << 8 | sky[row, 2] << 16)
+        elif polygon.texture < 0:
+            _fill(pixels, start, end, polygon.colour)
         else:
-            polygon = polygons[run.polygon]
-            colour, texture = colours[polygon.face], textures[polygon.part]
-            if texture < 0:
-                _fill(pixels, start, run.end, colour)
+            if sheets[polygon.texture, 0].fine_detail:
+                _paint_filtered(pixels, start, end, row + 0.5, polygon, texels, sheets)
             else:
-                if fine_detail[texture]:
-                    _paint_filtered(
-                        pixels, start, run.end, row + 0.5, polygon, texels, levels[texture]
-                    )
-                else:
-                    _paint_nearest(
-                        pixels, start, run.end, row + 0.5, polygon, texels, levels[texture], scratch
-                    )
-                if colour != _WHITE:
-                    _dim(pixels, start, run.end, (colour & 0xFF) + 1)
-        start = run.end
-        if start == width:
-            _unpack(pixels, image[row])
-            row, start = row + 1, 0
+                _paint_nearest(pixels, start, end, row + 0.5, polygon, texels, sheets, scratch)
+            if polygon.colour != _WHITE:
+                _dim(pixels, start, end, (polygon.colour & 0xFF) + 1)
+        if end == width:
+            _copy(pixels, image_bytes, 3 * width * row, 3 * width)
 
 
 @kernel
-def paint_depth_and_ids(
-    runs: Array, polygons: Array, object_ids: Array, depth: Array, ids: Array
-) -> None:
-    row = start = 0
+def paint_depth(runs: Array, polygons: Array, depth: Array) -> None:
     for run in runs:
-        object_id, slope, base = SKY, 0.0, 0.0
+        slope = base = np.float32(0)
         if run.polygon != BACKDROP:
-            polygon = polygons[run.polygon]
-            object_id = object_ids[polygon.part]
-            slope, base = polygon.nearness[0], _at(polygon.nearness, 0.5, row + 0.5)
-        for column in range(np.uint32(start), np.uint32(run.end)):
-            depth[row, column], ids[row, column] = 1 / (base + slope * column), object_id
-        row, start = (row + 1, 0) if run.end == depth.shape[1] else (row, run.end)
+            nearness = polygons[run.polygon].nearness
+            slope = np.float32(nearness[0])
+            base = np.float32(_at(nearness, run.start + 0.5, run.row + 0.5))
+        stretch = depth[run.row, run.start : run.end]
+        for n in range(len(stretch)):
+            stretch[n] = np.float32(1) / (base + slope * np.float32(np.int32(n)))
 
 
 @kernel
+def paint_ids(runs: Array, polygons: Array, ids: Array) -> None:
+    for run in runs:
+        object_id = SKY if run.polygon == BACKDROP else polygons[run.polygon].object_id
+        for column in range(np.uint64(run.start), np.uint64(run.end)):
+            ids[run.row, column] = object_id
+
+
+@inner
 def _paint_nearest(
     pixels: Array,
     start: int,
@@ -82,75 +78,106 @@ def _paint_nearest(
     y: float,
     polygon: Any,
     texels: Array,
-    levels: Array,
+    sheets: Array,
     scratch: Array,
 ) -> None:
     """One texel for each pixel, from the level that suits the middle of the run."""
-    _, _, _, du_dx, dv_dx, du_dy, dv_dy = _footprint(polygon, (start + end) / 2, y, levels)
+    full = sheets[polygon.texture, 0]
+    _, _, du_dx, dv_dx, du_dy, dv_dy = _footprint(polygon, (start + end) / 2, y, full)
     level = _level_for(min(max(abs(du_dx), abs(dv_dx)), max(abs(du_dy), abs(dv_dy))))
-    first, width, height = levels[level, 0], levels[level, 1], levels[level, 2]
+    sheet = sheets[polygon.texture, level]
+    first, width, height = sheet.first, sheet.width, sheet.height
     single, x = np.float32, start + 0.5
     near, near_step = single(_at(polygon.nearness, x, y)), single(polygon.nearness[0])
     u, u_step = single(_at(polygon.u, x, y) * width), single(polygon.u[0] * width)
     v, v_step = single(_at(polygon.v, x, y) * height), single(polygon.v[0] * height)
-    zero, last_u, last_v = single(0), single(width - 1), single(height - 1)
     # Finding all the texels first, in single precision, lets that loop run eight wide.
-    for n in range(end - start):
+    for n in range((end - start + 7) // 8 * 8):
         step = single(np.int32(n))
         depth = single(1) / (near + near_step * step)
-        column = np.int32(min(max((u + u_step * step) * depth, zero), last_u))
-        line = np.int32(min(max((v + v_step * step) * depth, zero), last_v))
-        scratch[n] = first + line * width + column
+        column = np.int32(_within((u + u_step * step) * depth, single(width - 1)))
+        line = np.int32(_within((v + v_step * step) * depth, single(height - 1)))
+        scratch[n] = first + line * (width + 2 * MARGIN) + column
     for n in range(end - start):
-        pixels[np.uint32(start + n)] = texels[scratch[n]]
+        put_pixel(pixels, start + n, texels[scratch[n]])
 
 
-@kernel
+@inner
 def _paint_filtered(
-    pixels: Array, start: int, end: int, y: float, polygon: Any, texels: Array, levels: Array
+    pixels: Array, start: int, end: int, y: float, polygon: Any, texels: Array, sheets: Array
+) -> None:
+    """In stretches that are straight in the texture. On the ground, most runs are one."""
+    nearness, full = polygon.nearness, sheets[polygon.texture, 0]
+    while start < end:
+        straight = 2 * math.sqrt(_MOST_BEND * abs(_at(nearness, start + 0.5, y) / nearness[0]))
+        count = int(_within(straight, end - start - 1.0)) + 1
+        u, v, du_dx, dv_dx, du_dy, dv_dy = _footprint(polygon, start + count / 2, y, full)
+        across, down = max(abs(du_dx), abs(dv_dx)), max(abs(du_dy), abs(dv_dy))
+        level = _level_for(max(min(across, down), max(across, down) / _TAPS))
+        sheet, shrink = sheets[polygon.texture, level], _SHRINK[level]
+        length = max(across, down) * shrink
+        du, dv = (du_dx, dv_dx) if across > down else (du_dy, dv_dy)
+        tap = 0.0 if length < 1.5 else shrink * min(1 / _TAPS, 1.5 / length) * _ONE
+        _paint_stretch(
+            pixels,
+            start,
+            start + count,
+            texels,
+            sheet,
+            _steps(u * shrink, du_dx * shrink, count, sheet.width),
+            _steps(v * shrink, dv_dx * shrink, count, sheet.height),
+            (int(du * tap), int(dv * tap)),
+        )
+        start += count
+
+
+@inner
+def _steps(middle: float, step: float, count: int, size: int) -> tuple[int, int]:
+    """The first place and the step, in fixed point, held inside the texture."""
+    reach = step * (count - 1) / 2
+    first, last = _within(middle - reach, float(size)), _within(middle + reach, float(size))
+    return int(first * _ONE), int((last - first) * _ONE / max(count - 1, 1))
+
+
+@inner
+def _paint_stretch(
+    pixels: Array,
+    column: int,
+    end: int,
+    texels: Array,
+    sheet: Any,
+    across: tuple[int, int],
+    down: tuple[int, int],
+    tap: tuple[int, int],
 ) -> None:
     """Filter where the texture has detail, and leap across its plain areas."""
-    while start < end:
-        depth, u, v, du_dx, dv_dx, du_dy, dv_dy = _footprint(polygon, start + 0.5, y, levels)
-        across, down = max(abs(du_dx), abs(dv_dx)), max(abs(du_dy), abs(dv_dy))
-        longest = max(across, down)
-        level = _level_for(max(min(across, down), longest / _MOST_TAPS))
-        sheet = levels[level, 0], levels[level, 1], levels[level, 2]
-        shrink = _SHRINK[level]
-        texel = _texel(texels, sheet, int(u * shrink), int(v * shrink))
-        room = ((texel >> 24) << level) - longest / 2
-        if room > _STRIDE * across:
-            # Perspective lengthens the steps as the surface recedes.
-            leap = room / (across + room * max(-polygon.nearness[0] * depth, 0.0))
-            stop = start + 1 + int(min(leap, end - start - 1))
-            _fill(pixels, start, stop, texel)
-        else:
-            stop = min(start + _STRIDE, end)
-            taps = min(int(longest * shrink + 0.5), _MOST_TAPS)
-            du, dv = (du_dx, dv_dx) if across > down else (du_dy, dv_dy)
-            for column in range(start, stop):
-                if taps <= 1:
-                    colour = _bilinear(texels, sheet, u * shrink, v * shrink)
-                else:
-                    colour = _average(
-                        texels, sheet, u * shrink, v * shrink, du * shrink, dv * shrink
-                    )
-                pixels[np.uint32(column)] = colour
-                u, v = u + du_dx, v + dv_dx
-        start = stop
+    (u, du), (v, dv) = across, down
+    first, pitch = sheet.first, sheet.width + 2 * MARGIN
+    pixels_per_texel = int(256 * _ONE / (max(abs(du), abs(dv)) + 1))  # in 256ths
+    tap_reach = max(abs(tap[0]), abs(tap[1])) * (_TAPS - 1) // 2 // _ONE
+    while column < end:
+        texel = _texel(texels, first + (v >> 16) * pitch + (u >> 16))
+        room = (texel >> 24) - 1 - tap_reach
+        if room >= 0:
+            leap = 1 + (room * pixels_per_texel >> 8)
+            _fill(pixels, column, min(column + leap, end), texel)
+            column, u, v = column + leap, u + leap * du, v + leap * dv
+            continue
+        for _ in range(min(_STRIDE, end - column)):
+            if tap[0] | tap[1]:
+                put_pixel(pixels, column, _average(texels, first, pitch, u, v, tap))
+            else:
+                put_pixel(pixels, column, _bilinear(texels, first, pitch, u, v))
+            column, u, v = column + 1, u + du, v + dv
 
 
-_SHRINK = 0.5 ** np.arange(LEVELS)
-
-
-@kernel
-def _footprint(polygon: Any, x: float, y: float, levels: Array) -> tuple[float, ...]:
-    """Depth, the place in full-size texels, and how that place changes across and down."""
-    nearness, width, height = polygon.nearness, levels[0, 1], levels[0, 2]
+@inner
+def _footprint(polygon: Any, x: float, y: float, sheet: Any) -> tuple[float, ...]:
+    """The place in a sheet's texels, and how that place changes across and down."""
+    nearness, width, height = polygon.nearness, sheet.width, sheet.height
     depth = 1 / _at(nearness, x, y)
     u, v = _at(polygon.u, x, y) * depth, _at(polygon.v, x, y) * depth
     return (
-        depth,
         u * width,
         v * height,
         (polygon.u[0] - u * nearness[0]) * depth * width,
@@ -160,90 +187,86 @@ def _footprint(polygon: Any, x: float, y: float, levels: Array) -> tuple[float, 
     )
 
 
-@kernel
+@inner
 def _level_for(footprint: float) -> int:
     """The level at which a footprint, in full-size texels, is nearest to one texel."""
     level = 0
-    while footprint > 1.5 and level < LEVELS - 1:
-        footprint, level = footprint / 2, level + 1
+    for n in range(LEVELS - 1):
+        level += footprint > 1.5 * (1 << n)
     return level
 
 
-@kernel
-def _bilinear(texels: Array, sheet: tuple[int, int, int], u: float, v: float) -> int:
-    # In 256ths of a texel, from the centre of the first.
-    across, down = int(u * 256) - 128, int(v * 256) - 128
-    column, line, right, lower = across >> 8, down >> 8, across & 255, down & 255
-    top = _mix(
-        _spread(_texel(texels, sheet, column, line)),
-        _spread(_texel(texels, sheet, column + 1, line)),
-        right,
-    )
-    line += 1
-    bottom = _mix(
-        _spread(_texel(texels, sheet, column, line)),
-        _spread(_texel(texels, sheet, column + 1, line)),
-        right,
-    )
-    return _gather(_mix(top, bottom, lower))
+@inner
+def _bilinear(texels: Array, first: int, pitch: int, u: int, v: int) -> int:
+    u, v = u - _ONE // 2, v - _ONE // 2
+    above, right = first + (v >> 16) * pitch + (u >> 16), u >> 8 & 255
+    below = above + pitch
+    top = _mix(_spread(_texel(texels, above)), _spread(_texel(texels, above + 1)), right)
+    bottom = _mix(_spread(_texel(texels, below)), _spread(_texel(texels, below + 1)), right)
+    return _gather(_mix(top, bottom, v >> 8 & 255))
 
 
-@kernel
-def _average(
-    texels: Array, sheet: tuple[int, int, int], u: float, v: float, du: float, dv: float
-) -> int:
+@inner
+def _average(texels: Array, first: int, pitch: int, u: int, v: int, tap: tuple[int, int]) -> int:
     """The mean of texels spaced evenly along a long, thin footprint."""
-    total = 0
-    for tap in range(_MOST_TAPS):
-        along = (tap + 0.5) / _MOST_TAPS - 0.5
-        total += _spread(_texel(texels, sheet, int(u + along * du), int(v + along * dv)))
-    return _gather((total * (256 // _MOST_TAPS) >> 8) & _SPREAD)
+    u, v, total = u - (tap[0] * (_TAPS - 1) >> 1), v - (tap[1] * (_TAPS - 1) >> 1), 0
+    for _ in range(_TAPS):
+        total += _spread(_texel(texels, first + (v >> 16) * pitch + (u >> 16)))
+        u, v = u + tap[0], v + tap[1]
+    return _gather((total * (256 // _TAPS) >> 8) & _SPREAD)
 
 
-@kernel
-def _texel(texels: Array, sheet: tuple[int, int, int], column: int, line: int) -> int:
-    first, width, height = sheet
-    index = first + min(max(line, 0), height - 1) * width + min(max(column, 0), width - 1)
+@inner
+def _texel(texels: Array, index: int) -> int:
     return int(np.int64(texels[np.uint64(index)]))
 
 
-@kernel
+@inner
 def _spread(colour: int) -> int:
     return (colour & 0xFF00FF) | (colour & 0xFF00) << 24
 
 
-@kernel
+@inner
 def _gather(spread: int) -> int:
     return (spread & 0xFF00FF) | spread >> 24 & 0xFF00
 
 
-@kernel
+@inner
 def _mix(a: int, b: int, share_of_b: int) -> int:
     return (a * (256 - share_of_b) + b * share_of_b) >> 8 & _SPREAD
 
 
-@kernel
+@inner
+def _within(value: Any, most: Any) -> Any:
+    """From 0 to `most`, even if `value` is not a number."""
+    value = value if value < most else most
+    return value if value > 0 else np.float32(0)
+
+
+@inner
 def _at(plane: Array, x: float, y: float) -> float:
     return float(plane[0] * x + plane[1] * y + plane[2])
+
+
+@inner
+def _fill(pixels: Array, start: int, end: int, colour: int) -> None:
+    while True:
+        put_block(pixels, start, colour)
+        start += BLOCK
+        if start >= end:
+            return
 
 
 # These count in unsigned numbers: a loop that might index from the end does not vectorise.
 
 
-@kernel
-def _fill(pixels: Array, start: int, end: int, colour: int) -> None:
-    for column in range(np.uint64(start), np.uint64(end)):
-        pixels[column] = colour
-
-
-@kernel
+@inner
 def _dim(pixels: Array, start: int, end: int, brightness: int) -> None:
-    for column in range(np.uint64(start), np.uint64(end)):
-        pixels[column] = _gather(_mix(0, _spread(pixels[column]), brightness))
+    for n in range(np.uint64(3 * start), np.uint64(3 * end)):
+        pixels[n] = pixels[n] * brightness >> 8
 
 
-@kernel
-def _unpack(pixels: Array, rgb: Array) -> None:
-    for column in range(len(pixels)):
-        pixel = pixels[column]
-        rgb[3 * column], rgb[3 * column + 1], rgb[3 * column + 2] = pixel, pixel >> 8, pixel >> 16
+@inner
+def _copy(source: Array, target: Array, first: int, count: int) -> None:
+    for n in range(np.uint64(count)):
+        target[np.uint64(first) + n] = source[n]

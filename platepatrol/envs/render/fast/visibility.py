@@ -9,45 +9,57 @@ from typing import Any
 
 import numpy as np
 
-from platepatrol.compiled import Array, kernel
+from platepatrol.compiled import Array, inner, kernel
 from platepatrol.envs.render.fast.records import BACKDROP, EDGES
 
-_BAND = 16
+_BAND = 8
 """Rows that share one shortlist of polygons."""
 
 
 @kernel
-def find_runs(polygons: Array, width: int, height: int, runs: Array) -> int:
-    """Fill `runs` from the top row down, and return how many there are."""
-    shortlist = np.empty(len(polygons), np.int32)
+def find_runs(
+    polygons: Array, in_view: int, width: int, height: int, piece: int, pieces: int, runs: Array
+) -> int:
+    """Fill `runs` for one piece of the frame, and return how many there are.
+
+    The bands are dealt out to the pieces in turn, so that each gets its share of sky and ground.
+    """
+    shortlist = np.empty(in_view, np.int32)
     # Both are indexed by the column at which a run begins.
     ends, owners = np.empty(width + 1, np.uint32), np.empty(width + 1, np.int32)
-    count = listed = 0
-    for row in range(height):
-        if row % _BAND == 0:
-            listed = 0
-            for index in range(len(polygons)):
-                shortlist[listed] = index
-                listed += polygons[index].top < row + _BAND and polygons[index].bottom > row
-        ends[0], owners[0] = width, BACKDROP
-        cursor = 0
-        for n in range(listed):
-            polygon = polygons[shortlist[n]]
-            if polygon.top <= row < polygon.bottom:
-                left, right = _span(polygon, row + 0.5, width)
-                if left < right:
-                    cursor = _insert(
-                        polygons, shortlist[n], row + 0.5, left, right, ends, owners, cursor
-                    )
-        start, last_owner = 0, BACKDROP - 1
-        while start < width:
-            count += owners[start] != last_owner
-            last_owner, start = owners[start], int(ends[start])
-            runs[count - 1].end, runs[count - 1].polygon = start, last_owner
+    count = 0
+    for top in range(piece * _BAND, height, pieces * _BAND):
+        listed = 0
+        for index in range(in_view):
+            shortlist[listed] = index
+            listed += (polygons[index].top < top + _BAND) & (polygons[index].bottom > top)
+        for row in range(top, min(top + _BAND, height)):
+            ends[0], owners[0] = width, BACKDROP
+            cursor = 0
+            for n in range(listed):
+                polygon = polygons[np.uint32(shortlist[n])]
+                if polygon.top <= row < polygon.bottom:
+                    left, right = _span(polygon, row + 0.5, width)
+                    if left < right:
+                        cursor = _insert(
+                            polygons, shortlist[n], row + 0.5, left, right, ends, owners, cursor
+                        )
+            count = _list_runs(ends, owners, row, runs, count)
     return count
 
 
-@kernel
+@inner
+def _list_runs(ends: Array, owners: Array, row: int, runs: Array, count: int) -> int:
+    start, last_owner = 0, BACKDROP - 1
+    while start < len(ends) - 1:
+        if owners[start] != last_owner:
+            run, last_owner, count = runs[count], owners[start], count + 1
+            run.row, run.start, run.polygon = row, start, last_owner
+        start = runs[count - 1].end = int(ends[start])
+    return count
+
+
+@inner
 def _span(polygon: Any, y: float, width: int) -> tuple[int, int]:
     """The columns whose centres a polygon covers on one row."""
     left, right = 0.0, float(width)
@@ -58,7 +70,7 @@ def _span(polygon: Any, y: float, width: int) -> tuple[int, int]:
     return math.ceil(min(left, width) - 0.5), math.ceil(max(right, 0) - 0.5)
 
 
-@kernel
+@inner
 def _insert(
     polygons: Array,
     index: int,
@@ -92,7 +104,7 @@ def _insert(
     return cursor
 
 
-@kernel
+@inner
 def _where_positive(slope: float, lead: float, first: int, last: int) -> tuple[int, int]:
     """Narrow a range of columns to those where slope * column + lead is above zero."""
     at_first, at_last = slope * first + lead > 0, slope * (last - 1) + lead > 0

@@ -7,7 +7,15 @@ from numpy.typing import NDArray
 
 from platepatrol.drawing import Colour
 from platepatrol.envs.render.scene import Image
-from platepatrol.envs.world.tile import SAMPLES, TILE_SIZE, Tile, distance_to_paving, towards
+from platepatrol.tiles import (
+    LINE_WIDTH,
+    SAMPLES,
+    STOP_LINE,
+    TILE_SIZE,
+    Tile,
+    distance_to_paving,
+    towards,
+)
 
 GRASS = (26, 135, 65)
 ROAD = (84, 84, 84)
@@ -15,7 +23,6 @@ WHITE = (255, 255, 255)
 MARKER = (107, 119, 111)
 STOP_BAR = (244, 0, 0)
 
-LINE_WIDTH = 0.02
 MARKER_WIDTH = 0.0026
 STRIPES = 5
 STRIPE_LENGTH = 0.2
@@ -31,6 +38,10 @@ def tile_texture(tile: Tile) -> Image:
     _paint(image, paving, ROAD)
     for side in tile.exits:  # each of the two tiles at a seam shows half of its marker line
         _paint(image, np.maximum(paving, (TILE_SIZE - MARKER_WIDTH) / 2 - towards(side)), MARKER)
+        if tile.stop_lines:
+            _paint(
+                image, np.maximum(paving, abs(towards(side) - STOP_LINE) - LINE_WIDTH / 2), WHITE
+            )
     if tile.crosswalk:
         side = min(tile.exits)
         along, across = abs(towards(side)), towards(side.turned(1))

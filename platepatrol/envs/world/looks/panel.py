@@ -39,9 +39,10 @@ def panel_texture(stall: int) -> Image:
     top, bottom = (round(_SIZE * edge) for edge in plates.PLATE_BAND)
     image[top:bottom] = BAND
     _paint_emblem(image, _SIZE // 2, round(_SIZE * plates.PLATE_ROW))
-    width, height = round(_SIZE * plates.STALL_PITCH), round(_SIZE * plates.STALL_CAPITAL / CAPITAL)
+    columns, pitch = plates.STALL_LAYOUTS[len(str(stall))]
+    width, height = round(_SIZE * pitch), round(_SIZE * plates.STALL_CAPITAL / CAPITAL)
     top = round(_SIZE * plates.STALL_ROW - height / 2)
-    for character, column in zip(f"P{stall}", plates.STALL_COLUMNS, strict=True):
+    for character, column in zip(f"P{stall}", columns, strict=True):
         left = round(_SIZE * column - width / 2)
         glyph = _inked(stroke_glyph(STROKES[character]), (width, height), PAPER, STALL_INK)
         image[top : top + height, left : left + width] = glyph

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from platepatrol.drawing import Colour
 from platepatrol.envs.render.camera import rotation_matrix, yaw_and_pitch
-from platepatrol.envs.render.scene import Mesh
+from platepatrol.envs.render.scene import Mesh, area_vectors
 from platepatrol.geometry import Pose
 
 Range = tuple[float, float]
@@ -29,8 +29,8 @@ def loft(rings: ArrayLike, colour: Colour) -> Mesh:
     fan = [(0, n, n + 1, min(n + 2, last)) for n in range(1, last, 2)]
     corners = np.concatenate([sides.reshape(-1, 4, 3), sections[0][fan], sections[-1][fan]])
     # Where a ring shrinks to a point, its faces are triangles, or nothing at all.
-    corners = corners[np.linalg.norm(_area_vectors(corners), axis=1) > 1e-12]
-    inward = np.sum(_area_vectors(corners) * (corners.mean(1) - sections.mean((0, 1))), axis=1) < 0
+    corners = corners[np.linalg.norm(area_vectors(corners), axis=1) > 1e-12]
+    inward = np.sum(area_vectors(corners) * (corners.mean(1) - sections.mean((0, 1))), axis=1) < 0
     corners[inward] = corners[inward, ::-1]
     return Mesh(_repeats_last(corners), np.tile(np.array(colour, np.uint8), (len(corners), 1)))
 
@@ -94,12 +94,8 @@ def _repeats_last(corners: NDArray[np.float64]) -> NDArray[np.float64]:
 
 
 def _towards_sun(mesh: Mesh) -> NDArray[np.float64]:
-    normals = _area_vectors(mesh.corners)
+    normals = area_vectors(mesh.corners)
     return np.asarray(normals @ SUN / np.linalg.norm(normals, axis=1))[:, None]
-
-
-def _area_vectors(corners: NDArray[np.float64]) -> NDArray[np.floating]:
-    return np.cross(corners[:, 2] - corners[:, 0], corners[:, 3] - corners[:, 1])
 
 
 def _circle(sides: int) -> NDArray[np.float64]:

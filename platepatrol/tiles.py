@@ -1,4 +1,7 @@
-"""The shape of the road on one tile. The ground's texture and the road test both come from it."""
+"""The published shape of a tile, and where things stand on it.
+
+The ground's texture, the referee's road test and the agents' knowledge all come from here.
+"""
 
 import math
 from collections.abc import Sequence
@@ -14,10 +17,26 @@ ROAD_WIDTH = 0.22
 CORNER_CUT = 0.14
 BAY_LENGTH = 0.28
 BAY_DEPTH = 0.18
+LINE_WIDTH = 0.02
+START_OFFSET = 0.23
+"""The robot starts this far past the centre of a tile, facing the next."""
+KERBS = (-0.24, 0.20)
+"""Where a pedestrian stops, in metres outward from the middle of the road."""
+STOP_LINE = 0.275
+"""From the centre of a junction that has lights or stop signs."""
+CONE_OFFSET = 0.085
+"""To one side of a tile's centre."""
+# For traffic that enters a junction: how far past its centre, to the left, and above the ground.
+SIGN_PLACE = (-0.25, -0.175, 0.125)
+LIGHT_PLACE = (0.23, -0.185, 0.14)
+LAMP_SPACING = 0.027
+"""Red is above the middle of a light, and green below."""
 SAMPLES = 512
 """Samples along a tile's side, 1.2 mm apart."""
 
 Field = NDArray[np.float32]
+Cell = tuple[int, int]
+"""Column from the west, and row from the south."""
 
 
 class Side(IntEnum):
@@ -37,24 +56,50 @@ class Side(IntEnum):
         return self * math.pi / 2
 
     def turned(self, quarters: int) -> "Side":
-        return Side((self + quarters) % 4)
+        return _SIDES[(self + quarters) % 4]
+
+    @staticmethod
+    def nearest(heading: float) -> "Side":
+        return _SIDES[round(heading / (math.pi / 2)) % 4]
+
+
+_SIDES = tuple(Side)
+
+Arrival = tuple[Cell, Side]
+"""A tile, and the way that one is travelling on entering it."""
+
+
+def neighbour(cell: Cell, side: Side) -> Cell:
+    east, north = side.step
+    return cell[0] + east, cell[1] + north
+
+
+def side_towards(cell: Cell, other: Cell) -> Side:
+    return next(side for side in Side if neighbour(cell, side) == other)
 
 
 @dataclass(frozen=True)
 class Tile:
-    """The sides that a road leaves by, the sides that have a bay, and any crosswalk."""
+    """The sides that a road leaves by, the sides that have a bay, and what is painted on it."""
 
     exits: frozenset[Side] = frozenset()
     bays: frozenset[Side] = frozenset()
     crosswalk: bool = False
+    stop_lines: bool = False
+
+    @property
+    def is_straight(self) -> bool:
+        return len(self.exits) == 2 and min(self.exits).turned(2) in self.exits
 
     def turned(self, quarters: int) -> "Tile":
         return Tile(
             frozenset(side.turned(quarters) for side in self.exits),
             frozenset(side.turned(quarters) for side in self.bays),
             self.crosswalk,
+            self.stop_lines,
         )
 
+    @cache  # noqa: B019 - there are few different tiles
     def upright(self) -> tuple["Tile", int]:
         """One tile that stands for all four rotations, and the quarter turns from it to this."""
         turns = min(
@@ -90,17 +135,13 @@ def distance_to_paving(tile: Tile) -> Field:
     return reduce(np.minimum, pieces, np.full((SAMPLES, SAMPLES), TILE_SIZE, np.float32))
 
 
-def is_paved(tile: Tile, east: float, north: float) -> bool:
-    """Whether a point, given from the tile's centre, is inside the white lines."""
-    column = min(int((0.5 + east / TILE_SIZE) * SAMPLES), SAMPLES - 1)
-    row = min(int((0.5 - north / TILE_SIZE) * SAMPLES), SAMPLES - 1)
-    return bool(_paving(tile)[row, column])
-
-
 @cache
-def _paving(tile: Tile) -> NDArray[np.bool_]:
-    upright, turns = tile.upright()
-    return np.rot90(_paving(upright), turns) if turns else distance_to_paving(tile) <= 0
+def paving(tile: Tile) -> NDArray[np.bool_]:
+    """Which samples are inside the white lines."""
+    upright, turns = Tile(tile.exits, tile.bays).upright()
+    if tile == upright:
+        return distance_to_paving(tile) <= 0
+    return np.rot90(paving(upright), turns)
 
 
 def _intersection(limits: Sequence[NDArray[np.floating]]) -> Field:

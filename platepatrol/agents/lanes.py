@@ -1,0 +1,56 @@
+"""The line to drive along a chain of tiles, and the shortest such chain to a goal."""
+
+import heapq
+import math
+from collections.abc import Callable, Collection, Iterable, Sequence
+from itertools import pairwise
+
+from platepatrol.geometry import Point, Pose, RoundedPath
+from platepatrol.tiles import TILE_SIZE, Arrival
+
+SWERVE = 0.062
+"""Away from a cone. It clears one by 3 cm, and leaves a wheel on the road with as much to spare."""
+
+_SWERVE_LENGTH = 0.28  # each way, which leaves room for a corner on the next tile
+
+
+def lane_through(centres: Sequence[Point], cones: Iterable[Point], radius: float) -> RoundedPath:
+    """Through the centres of tiles in a row, and round any cones on them."""
+    cones, waypoints = list(cones), [centres[0]]
+    for (x0, y0), centre in pairwise(centres):
+        road = Pose(*centre, math.atan2(centre[1] - y0, centre[0] - x0))
+        if cone := next((c for c in cones if math.dist(c, centre) < TILE_SIZE / 4), None):
+            away = -math.copysign(SWERVE, road.relative(*cone)[1])
+            waypoints += [road.point_at(n * _SWERVE_LENGTH, 0.0 if n else away) for n in (-1, 0, 1)]
+        else:
+            waypoints.append(centre)
+    return RoundedPath(waypoints, radius)
+
+
+def seams_along(lane: RoundedPath, centres: Sequence[Point]) -> list[float]:
+    """The places along a lane at which it enters each tile after the first."""
+    places = [-TILE_SIZE / 2]
+    for (x0, y0), (x1, y1) in pairwise(centres):
+        search = max(places[-1], 0.0), places[-1] + 1.2 * TILE_SIZE
+        places.append(lane.nearest((x0 + x1) / 2, (y0 + y1) / 2, *search))
+    return places[1:]
+
+
+def shortest_way(
+    start: Arrival,
+    goals: Collection[Arrival],
+    ways_on: Callable[[Arrival], Iterable[Arrival]],
+    cost: Callable[[Arrival], float] = lambda arrival: 1.0,
+) -> list[Arrival]:
+    """The arrivals after `start`, up to the cheapest goal. Empty if none can be reached."""
+    queue: list[tuple[float, list[Arrival]]] = [(0.0, [start])]
+    done = set()
+    while queue:
+        spent, way = heapq.heappop(queue)
+        if len(way) > 1 and way[-1] in goals:
+            return way[1:]
+        if way[-1] not in done:
+            done.add(way[-1])
+            for onward in ways_on(way[-1]):
+                heapq.heappush(queue, (spent + cost(onward), [*way, onward]))
+    return []

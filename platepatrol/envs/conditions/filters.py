@@ -1,0 +1,256 @@
+"""The loops over pixels behind the conditions. Each changes a band of rows that begins at `top`.
+
+A row is plain bytes. Most filters find each pixel's share of some colour, from 0 to 255, and then
+blend that in: short loops in narrow numbers, which vectorise.
+"""
+
+import numpy as np
+from numpy import float32 as single
+
+from platepatrol.compiled import Array, inner, kernel
+from platepatrol.envs.conditions.patterns import SIDE
+
+Triple = tuple[float, float, float]
+
+_TAPS = 8
+_BLOCK = 64  # pixels of a row that are smeared alike, or passed over together
+_FARTHEST = 30.0  # metres
+
+
+@kernel
+def expose(
+    rows: Array, gains: Array, lifts: Array, gaussian: Array, offsets: Array, sigma: float
+) -> None:
+    for y in range(len(rows)):
+        row, noise = rows[y], gaussian[offsets[y] :]
+        for n in range(len(row)):
+            row[n] = _level(single(row[n]) * gains[n] + lifts[n] + noise[n] * single(sigma))
+
+
+@kernel
+def fog(rows: Array, depth: Array, top: int, rays: Array, density: float, colour: Array) -> None:
+    shares, spread = _scratch(rows)
+    lengths = np.empty(len(shares), single)
+    for y in range(len(rows)):
+        if (top + y) % _smoothness(shares) == 0 or not y:
+            for x in range(len(shares)):
+                ray = _ray(rays, x, top + y - (top + y) % _smoothness(shares))
+                lengths[x] = single(density / 8) * np.sqrt(_dot(ray, ray))
+        for x in range(len(shares)):
+            # (1 + t / 8) ** -8 is near enough to exp(-t).
+            left = single(1) / (single(1) + depth[y, x] * lengths[x])
+            left *= left
+            left *= left
+            shares[x] = np.int32(single(255) - single(255) * left * left)
+        _blend(rows[y], shares, spread, colour)
+
+
+@kernel
+def dazzle(rows: Array, top: int, rays: Array, sun: Triple, strength: float, colour: Array) -> None:
+    shares, spread = _scratch(rows)
+    veil, halo, core = single(0.3 * strength), single(0.56 * strength**0.8), single(1.25)
+    towards_sun, falloff = (single(sun[0]), single(sun[1]), single(sun[2])), single(45 / strength)
+    for y in range(len(rows)):
+        if (top + y) % _smoothness(shares) == 0 or not y:
+            for x in range(len(shares)):
+                ray = _ray(rays, x, top + y - (top + y) % _smoothness(shares))
+                away = single(1) - _dot(ray, towards_sun) / np.sqrt(_dot(ray, ray))
+                glow = halo / (single(1) + single(4) * away) + core / (single(1) + falloff * away)
+                shares[x] = _level(single(255) * (veil + glow * single(min(2 * strength, 1))))
+        _scale(rows[y], 1 + 0.5 * strength)
+        _blend(rows[y], shares, spread, colour)
+
+
+@kernel
+def drizzle(
+    rows: Array, streaks: Array, corner: tuple[int, int], gain: float, veil: Array, colour: Array
+) -> None:
+    shares, spread = _scratch(rows)
+    for y in range(len(rows)):
+        row = rows[y]
+        _scale(row, gain)
+        for n in range(len(row)):
+            row[n] += veil[n]
+        _blend(row, streaks[corner[0] + y, corner[1] : corner[1] + len(shares)], spread, colour)
+
+
+@kernel
+def stain(
+    rows: Array, depth: Array, top: int, casting: Array, pattern: Array, colour: Array
+) -> None:
+    """Cast a pattern of shares on to everything but the sky."""
+    shares, spread = _scratch(rows)
+    places, texels = np.empty(len(shares), np.uint32), pattern.reshape(-1)
+    for y in range(len(rows)):
+        _stain_row(rows[y], depth[y], 0, top + y, casting, texels, colour, places, shares, spread)
+
+
+@kernel
+def stain_objects(
+    rows: Array,
+    depth: Array,
+    ids: Array,
+    top: int,
+    chosen: Array,
+    least_red: int,
+    casting: Array,
+    pattern: Array,
+    colour: Array,
+) -> None:
+    """The same, but only on the `chosen` objects, where they have `least_red` or more."""
+    shares, spread = _scratch(rows)
+    places, texels = np.empty(len(shares), np.uint32), pattern.reshape(-1)
+    depths = np.empty(_BLOCK, single)
+    for y in range(len(rows)):
+        for first in range(0, len(shares), _BLOCK):
+            last = min(first + _BLOCK, len(shares))
+            row, own = rows[y, 3 * first : 3 * last], ids[y, first:last]
+            if not _any_chosen(own, chosen) or _reddest(row) < least_red:
+                continue
+            for x in range(len(own)):
+                is_stained = chosen[np.uint32(own[x])] and row[3 * x] >= least_red
+                depths[x] = depth[y, first + x] if is_stained else np.inf
+            work = places, shares[: len(own)], spread
+            _stain_row(row, depths, first, top + y, casting, texels, colour, *work)
+
+
+@kernel
+def smear(
+    source: Array, image: Array, top: int, focal: float, travel: float, turn: float, shake: float
+) -> None:
+    """`travel` is in camera heights, `turn` in radians, and `shake` in pixels."""
+    height, width, _ = source.shape
+    pixels, smeared = source.reshape(-1), image.reshape(-1)
+    block = min(_BLOCK, max(width // 20, 1))
+    starts = np.empty(_TAPS, np.uint64)
+    for y in range(top, top + len(image)):
+        down = (y + 0.5 - height / 2) / focal
+        zoom = travel * max(down, 0.08)
+        for first in range(0, width, block):
+            x = min(first, width - block)
+            across = (x + block / 2 - width / 2) / focal
+            dx = focal * (zoom * across + turn * (1 + across * across))
+            dy = focal * (zoom + turn * across) * down
+            in_picture = min(2 * min(y, height - 1 - y) / (abs(dy) + 1e-9), 1.0)
+            dx, dy = np.copysign(np.sqrt((dx * in_picture) ** 2 + shake**2), dx), dy * in_picture
+            for tap in range(_TAPS):
+                share = (tap + 0.5) / _TAPS - 0.5
+                column = min(max(int(x + share * dx + 0.5), 0), width - block)
+                row = min(max(int(y + share * dy + 0.5), 0), height - 1)
+                starts[tap] = 3 * (row * width + column)
+            _average(pixels, starts, smeared, 3 * ((y - top) * width + x), 3 * block)
+
+
+@inner
+def _average(source: Array, starts: Array, target: Array, first: int, count: int) -> None:
+    a, b, c, d = starts[0], starts[1], starts[2], starts[3]
+    e, f, g, h = starts[4], starts[5], starts[6], starts[7]
+    for n in range(np.uint64(count)):
+        total = source[a + n] + source[b + n] + source[c + n] + source[d + n]
+        total += source[e + n] + source[f + n] + source[g + n] + source[h + n]
+        target[np.uint64(first) + n] = np.uint16(total + np.uint16(_TAPS // 2)) >> np.uint16(3)
+
+
+@kernel
+def _scratch(rows: Array) -> tuple[Array, Array]:
+    return np.empty(rows.shape[1] // 3, np.uint8), np.empty(rows.shape[1], np.uint8)
+
+
+@inner
+def _smoothness(shares: Array) -> int:
+    """So many rows can have the same value of something that changes slowly."""
+    return max(len(shares) // 320, 1)
+
+
+@inner
+def _stain_row(
+    row: Array,
+    depths: Array,
+    first: int,
+    y: int,
+    casting: Array,
+    texels: Array,
+    colour: Array,
+    places: Array,
+    shares: Array,
+    spread: Array,
+) -> None:
+    solid = np.int32(0)
+    for x in range(len(shares)):
+        solid |= np.int32(depths[x] < single(_FARTHEST))
+    if not solid:
+        return
+    for x in range(len(shares)):
+        places[x] = _place(casting, first + x, y, depths[x])
+    for x in range(len(shares)):
+        shares[x] = texels[places[x]]
+    _blend(row, shares, spread, colour)
+
+
+@inner
+def _any_chosen(ids: Array, chosen: Array) -> bool:
+    lowest = highest = ids[0]
+    for x in range(len(ids)):
+        lowest, highest = min(lowest, ids[x]), max(highest, ids[x])
+    if lowest == highest:
+        return bool(chosen[lowest])
+    found = False
+    for x in range(len(ids)):
+        found |= chosen[np.uint32(ids[x])]
+    return found
+
+
+@inner
+def _reddest(row: Array) -> int:
+    reddest = np.uint8(0)
+    for x in range(len(row) // 3):
+        reddest = max(reddest, row[3 * x])
+    return int(reddest)
+
+
+@inner
+def _blend(row: Array, shares: Array, spread: Array, colour: Array) -> None:
+    for x in range(len(shares)):
+        spread[3 * x] = spread[3 * x + 1] = spread[3 * x + 2] = shares[x]
+    for n in range(len(row)):
+        share = np.uint16(spread[n])
+        row[n] = np.uint16(row[n] * (np.uint16(256) - share) + colour[n] * share) >> np.uint16(8)
+
+
+@inner
+def _scale(row: Array, gain: float) -> None:
+    """By less than 2."""
+    factor = np.uint8(128 * gain)
+    for n in range(len(row)):
+        row[n] = min(np.uint16(np.uint16(row[n] * factor) >> np.uint16(7)), np.uint16(255))
+
+
+@inner
+def _level(value: single) -> np.int32:
+    return min(max(np.int32(value + single(0.5)), np.int32(0)), np.int32(255))
+
+
+@inner
+def _ray(rays: Array, x: int, y: int) -> tuple[single, single, single]:
+    column = single(np.int32(x))
+    return (
+        single(rays[0, 0]) * column + single(rays[0, 1] * y + rays[0, 2]),
+        single(rays[1, 0]) * column + single(rays[1, 1] * y + rays[1, 2]),
+        single(rays[2, 0]) * column + single(rays[2, 1] * y + rays[2, 2]),
+    )
+
+
+@inner
+def _dot(a: tuple[single, single, single], b: tuple[single, single, single]) -> single:
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+
+
+@inner
+def _place(casting: Array, x: int, y: int, depth: single) -> np.uint32:
+    """The index in a pattern of the point that a pixel shows. The sky's is 0."""
+    column, row, is_solid = single(np.int32(x)), single(y), depth < single(_FARTHEST)
+    depth = depth if is_solid else single(0)
+    u = (casting[0, 0] * column + (casting[0, 1] * row + casting[0, 2])) * depth + casting[0, 3]
+    v = (casting[1, 0] * column + (casting[1, 1] * row + casting[1, 2])) * depth + casting[1, 3]
+    place = np.uint32((np.int32(v) & SIDE - 1) * SIDE + (np.int32(u) & SIDE - 1))
+    return place if is_solid else np.uint32(0)

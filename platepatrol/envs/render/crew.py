@@ -1,0 +1,80 @@
+"""Helper threads that take pieces of a large frame, when there are cores to spare."""
+
+import multiprocessing
+import os
+import threading
+from collections.abc import Callable
+from contextvars import ContextVar
+from functools import cache
+from queue import SimpleQueue
+
+import numba
+
+MOST_THREADS = 4
+"""More gain little, since each has to take its turn with the interpreter."""
+PIXELS_FOR_A_THREAD = 60_000
+"""A smaller piece is done before a helper has woken."""
+
+
+CORES_ARE_TAKEN = ContextVar("cores_are_taken", default=False)
+
+
+def pieces_for(pixels: int) -> int:
+    """A child process works alone, as its siblings have the other cores."""
+    if (
+        pixels < 2 * PIXELS_FOR_A_THREAD
+        or multiprocessing.parent_process()
+        or CORES_ARE_TAKEN.get()
+    ):
+        return 1
+    return min(pixels // PIXELS_FOR_A_THREAD, _threads())
+
+
+def do_together(job: Callable[[int], object], pieces: int) -> None:
+    """Call `job` for each piece. Whatever the helpers are too late for, this thread does."""
+    if pieces == 1:
+        job(0)
+        return
+    waiting = iter(range(pieces))
+    outcomes: SimpleQueue[Exception | None] = SimpleQueue()
+
+    def work() -> None:
+        for piece in waiting:
+            try:
+                job(piece)
+                outcomes.put(None)
+            except Exception as error:
+                outcomes.put(error)
+
+    for _ in range(pieces - 1):
+        _helpers_queue().put(work)
+    work()
+    for error in [outcomes.get() for _ in range(pieces)]:
+        if error:
+            raise error
+
+
+def cores() -> int:
+    """Those that this process may use, unless NUMBA_NUM_THREADS says otherwise."""
+    return int(vars(numba.config)["NUMBA_NUM_THREADS"])
+
+
+def _threads() -> int:
+    return min(cores(), MOST_THREADS)
+
+
+@cache
+def _helpers_queue() -> SimpleQueue[Callable[[], None]]:
+    jobs: SimpleQueue[Callable[[], None]] = SimpleQueue()
+
+    def serve() -> None:
+        while True:
+            jobs.get()()
+
+    for _ in range(max(_threads() - 1, 1)):
+        threading.Thread(target=serve, name="platepatrol-renderer", daemon=True).start()
+    return jobs
+
+
+if hasattr(os, "register_at_fork"):  # threads do not survive a fork
+    os.register_at_fork(after_in_child=_helpers_queue.cache_clear)

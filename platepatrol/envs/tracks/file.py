@@ -1,0 +1,107 @@
+"""A track file: a bare text map, or TOML that holds one and can place the cars exactly."""
+
+import json
+import re
+import tomllib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+
+from platepatrol.envs.tracks import parking
+from platepatrol.envs.tracks.layout import lay_out
+from platepatrol.envs.tracks.text_map import PARKING, STARTS, TextMap, read_map
+from platepatrol.envs.world.track import Stall, Track
+from platepatrol.errors import InputError
+from platepatrol.files import readable
+from platepatrol.geometry import Pose
+from platepatrol.tiles import Side
+
+FORMAT_VERSION = 1
+MAX_FILE_BYTES = 1_000_000
+STALL_NUMBERS = range(1, 100)
+
+_FACING = ("+x", "+y", "-x", "-y")
+_Coordinate = Annotated[float, Meta(ge=-100, le=100)]
+
+
+class _StallEntry(Struct, forbid_unknown_fields=True):
+    number: Annotated[int, Meta(ge=STALL_NUMBERS[0], le=STALL_NUMBERS[-1])]
+    x: _Coordinate
+    y: _Coordinate
+    faces: Literal["+x", "+y", "-x", "-y"]
+    points: Annotated[int, Meta(ge=0, le=1000)] | None = None
+
+
+class _TrackFile(Struct, forbid_unknown_fields=True):
+    version: int
+    name: str
+    map: str
+    stalls: list[_StallEntry] = []
+
+
+def read_track(path: Path) -> Track:
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise InputError(f"{path} is over 1 MB, too large to be a track file. Check the path.")
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+        if re.search(r"^\s*(version|name|map)\s*=", text, re.MULTILINE):
+            return parse_track(text)
+        name, plan = readable(path.stem), read_map(text)
+        bare_map = re.sub(r"\s*#.*", "", text).strip("\n").rstrip()
+        return _build(plan, name, track_text(name, bare_map), [])
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    except (InputError, tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def parse_track(text: str) -> Track:
+    """From the TOML form, which is the one that results and replays keep."""
+    fields = tomllib.loads(text)
+    if fields.get("version") != FORMAT_VERSION:
+        raise InputError(f"This release reads track files with `version = {FORMAT_VERSION}`.")
+    file = msgspec.convert(fields, _TrackFile)
+    first_line = 1 + text.count("\n", 0, max(text.find(file.map), 0))
+    return _build(read_map(file.map, first_line), file.name, text, file.stalls)
+
+
+def track_text(name: str, map_text: str, stalls: Iterable[Stall] = ()) -> str:
+    entries = "".join(
+        f"    {{ number = {stall.number}, x = {stall.car.x:z.3f}, y = {stall.car.y:z.3f}, "
+        f'faces = "{_FACING[stall.travel.turned(2)]}" }},\n'
+        for stall in stalls
+    )
+    return (
+        f"version = {FORMAT_VERSION}\nname = {json.dumps(name, ensure_ascii=False)}\n\n"
+        f'map = """\n{map_text}\n"""\n' + (f"\nstalls = [\n{entries}]\n" if entries else "")
+    )
+
+
+def _build(plan: TextMap, name: str, text: str, entries: list[_StallEntry]) -> Track:
+    track = lay_out(plan, name, text)
+    ways = parking.open_ways(track)
+    if parking.first_arrival(track) in track.against_trucks or not ways:
+        raise plan.mistake(plan.marked(STARTS)[0], "the start faces a truck. Turn it round.")
+    stalls = {}
+    for entry in entries:
+        if entry.number in stalls:
+            raise InputError(f"Two stalls have the same number, {entry.number}. Give each its own.")
+        car = Pose(entry.x, entry.y, Side(_FACING.index(entry.faces)).turned(2).heading)
+        points = parking.points_for(track, car) if entry.points is None else entry.points
+        stalls[entry.number] = Stall(entry.number, car, points)
+    taken = {track.grid.cell_at(entry.x, entry.y) for entry in entries}
+    for cell in plan.marked(PARKING):
+        if cell in taken:
+            continue
+        if not (cars := parking.parking_places(track, cell, ways)):
+            raise plan.mistake(
+                cell,
+                "a car needs a straight road with a free side, in reach of the start. Move it.",
+            )
+        if not (number := next((n for n in STALL_NUMBERS if n not in stalls), None)):
+            raise plan.mistake(cell, f"a track has {len(STALL_NUMBERS)} cars at most. Take it out.")
+        stalls[number] = Stall(number, cars[0], parking.points_for(track, cars[0]))
+    return parking.with_stalls(track, stalls.values(), ways)

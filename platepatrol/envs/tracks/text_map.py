@@ -1,0 +1,122 @@
+"""The text map of a track: tiles at every second character of every second line, joins between."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+from platepatrol.envs.world.track import Grid
+from platepatrol.errors import InputError
+from platepatrol.tiles import Cell, Side, neighbour
+
+MAX_TILES_ACROSS = 20
+
+GRASS, ROAD, PARKING, CROSSWALK, LIGHTS, STOP_SIGNS, CONE = ".+PXLSC"
+STARTS = dict(zip(">^<V", Side, strict=True))
+TRUCK_JOIN = "="
+
+_ROADS = ROAD + PARKING + CROSSWALK + LIGHTS + STOP_SIGNS + CONE + "".join(STARTS)
+_ALLOWED = ((_ROADS + GRASS, "-" + TRUCK_JOIN), ("|" + TRUCK_JOIN, ""))
+
+Joins = Mapping[Cell, Collection[Side]]
+
+
+@dataclass(frozen=True)
+class TextMap:
+    grid: Grid
+    marks: dict[Cell, str]
+    """In reading order."""
+    exits: dict[Cell, frozenset[Side]]
+    truck_exits: dict[Cell, frozenset[Side]]
+    line_numbers: list[int]
+    margin: int
+
+    def marked(self, marks: Collection[str]) -> list[Cell]:
+        return [cell for cell, mark in self.marks.items() if mark in marks]
+
+    def mistake(self, cell: Cell, reason: str) -> InputError:
+        line = self.line_numbers[2 * (self.grid.rows - 1 - cell[1])]
+        return _mistake(line, self.margin + 2 * cell[0], reason)
+
+
+def read_map(text: str, first_line: int = 1) -> TextMap:
+    """Rows and columns in its messages are those of the file, where the map is on `first_line`."""
+    numbered = {
+        number: kept
+        for number, typed in enumerate(text.split("\n"), first_line)
+        if (kept := typed.partition("#")[0].replace("\N{NO-BREAK SPACE}", " ").rstrip())
+    }
+    if not numbered:
+        raise InputError("The map is empty. Draw one, or begin with `platepatrol track --out`.")
+    numbers, margin = list(numbered), min(len(s) - len(s.lstrip()) for s in numbered.values())
+    lines = [line[margin:] for line in numbered.values()]
+    grid = Grid((max(map(len, lines)) + 1) // 2, (len(lines) + 1) // 2)
+    if max(grid.columns, grid.rows) > MAX_TILES_ACROSS:
+        raise InputError(f"The map is over {MAX_TILES_ACROSS} tiles across. Make it smaller.")
+    typed_marks = {
+        (line, position): mark
+        for line, characters in enumerate(lines)
+        for position, mark in enumerate(characters)
+        if mark != " "
+    }
+    marks = {place: mark.upper()[0] for place, mark in typed_marks.items()}
+    for check in (_wrong_mark, _loose_join):
+        for (line, position), typed in typed_marks.items():
+            if reason := check(marks, line, position):
+                raise _mistake(numbers[line], margin + position, f"{typed!r} {reason}")
+
+    found = TextMap(grid, {}, {}, {}, numbers, margin)
+    for row in reversed(range(grid.rows)):
+        for column in range(grid.columns):
+            line, position, cell = 2 * (grid.rows - 1 - row), 2 * column, (column, row)
+            joins = {s: marks.get((line - s.step[1], position + s.step[0])) for s in Side}
+            found.marks[cell] = marks.get((line, position), GRASS)
+            found.exits[cell] = frozenset(side for side in Side if joins[side])
+            found.truck_exits[cell] = frozenset(side for side in Side if joins[side] == TRUCK_JOIN)
+    return found
+
+
+def write_map(grid: Grid, marks: Mapping[Cell, str], exits: Joins, truck_exits: Joins) -> str:
+    def join(cell: Cell, side: Side, plain: str) -> str:
+        if side in truck_exits.get(cell, ()):
+            return TRUCK_JOIN
+        return plain if side in exits.get(cell, ()) else " "
+
+    lines = []
+    for row in reversed(range(grid.rows)):
+        cells = [(column, row) for column in range(grid.columns)]
+        lines.append("".join(marks.get(cell, GRASS) + join(cell, Side.EAST, "-") for cell in cells))
+        lines.append(" ".join(join(cell, Side.SOUTH, "|") for cell in cells))
+    return "\n".join(line.rstrip() for line in lines[:-1])
+
+
+def trace_loop(exits: Joins, first: Cell) -> list[Cell]:
+    """Drive anticlockwise from a south-west corner, keeping to the right, until a tile recurs.
+
+    That tile is listed again at the end. No tile on the way may be a dead end.
+    """
+    loop, travel = [first], Side.SOUTH
+    while loop[-1] not in loop[:-1]:
+        travel = next(way for turn in (-1, 0, 1) if (way := travel.turned(turn)) in exits[loop[-1]])
+        loop.append(neighbour(loop[-1], travel))
+    return loop
+
+
+def _wrong_mark(marks: dict[tuple[int, int], str], line: int, position: int) -> str | None:
+    allowed = _ALLOWED[line % 2][position % 2]
+    if marks[line, position] in allowed:
+        return None
+    return (
+        "cannot stand here. "
+        f"Use {' '.join(allowed.replace('V', 'v')) + ' or ' * bool(allowed)}a space."
+    )
+
+
+def _loose_join(marks: dict[tuple[int, int], str], line: int, position: int) -> str | None:
+    down, across = line % 2, position % 2
+    ends = [(line - down, position - across), (line + down, position + across)]
+    if (down or across) and any(marks.get(end, GRASS) not in _ROADS for end in ends):
+        return "must have a road tile at each end. Add one, or take it out."
+    return None
+
+
+def _mistake(line: int, position: int, reason: str) -> InputError:
+    return InputError(f"row {line}, column {position + 1}: {reason}")

@@ -1,0 +1,134 @@
+"""What `gymnasium.make_vec` gives: a batch of environments, dealt out among the cores.
+
+PyBullet holds the interpreter's lock while it steps, so the other cores get processes.
+"""
+
+import sys
+from collections.abc import Callable, Sequence
+from typing import Any, cast
+
+import numpy as np
+from gymnasium import spaces
+from gymnasium.envs.registration import load_env_creator
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space, iterate
+
+from platepatrol.envs.base import CameraEnv, Info
+from platepatrol.envs.competition import PlatePatrolEnv
+from platepatrol.envs.driving import DriveEnv
+from platepatrol.envs.render.crew import CORES_ARE_TAKEN, cores
+from platepatrol.envs.seeding import checked_seed
+from platepatrol.envs.snapshot import SnapshotEnv
+from platepatrol.envs.vector.group import Group, Order, Reset
+from platepatrol.envs.vector.remote import RemoteGroup
+from platepatrol.errors import InputError
+
+MAX_ENVIRONMENTS = 4096
+ENVIRONMENTS_FOR_A_PROCESS = 2
+
+
+class Batch(VectorEnv[Any, Any, Any]):
+    """Returns exactly what `SyncVectorEnv` would. An episode that ends is reset by the next step.
+
+    `jobs` is the number of processes, this one included; by default, one for each core.
+    """
+
+    single: Callable[..., CameraEnv[Any]]
+
+    def __init__(self, num_envs: int = 1, jobs: int | None = None, **keywords: Any) -> None:
+        self._remotes: list[RemoteGroup] = []
+        if not 1 <= num_envs <= MAX_ENVIRONMENTS or (jobs is not None and jobs < 1):
+            raise InputError(f"Ask for 1 to {MAX_ENVIRONMENTS} environments, and 1 job or more.")
+        first = self.single(**keywords)
+        self.num_envs, self.render_mode = num_envs, first.render_mode
+        self.metadata = first.metadata | {"autoreset_mode": AutoresetMode.NEXT_STEP}
+        self.single_action_space = first.action_space
+        self.single_observation_space = first.observation_space
+        self.action_space = batch_space(first.action_space, num_envs)
+        self.observation_space = batch_space(first.observation_space, num_envs)
+        self._frame_shape = (first.intrinsics.height, first.intrinsics.width, 3)
+
+        jobs = min(jobs or min(cores(), num_envs // ENVIRONMENTS_FOR_A_PROCESS), num_envs)
+        if sys.platform == "win32" or self.render_mode == "human" or not jobs:
+            jobs = 1
+        bounds = [num_envs * job // jobs for job in range(jobs + 1)]
+        self._own, *self._shares = map(slice, bounds, bounds[1:])
+        self._remotes += [RemoteGroup(first, share.stop - share.start) for share in self._shares]
+        self._group = Group(first, self._own.stop)
+        self._has_ended = [False] * num_envs
+
+    def reset(
+        self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None
+    ) -> tuple[Any, Info]:
+        seeds: Sequence[int | None] = [None] * self.num_envs
+        if isinstance(seed, Sequence | np.ndarray):
+            seeds = seed
+        elif seed is not None:
+            seeds = range(checked_seed(seed), checked_seed(seed) + self.num_envs)
+        if len(seeds) != self.num_envs:
+            raise InputError(f"Give one seed, or {self.num_envs}; not {len(seeds)}.")
+        observations, *_, info = self._obey([Reset(each, options) for each in seeds])
+        return observations, info
+
+    def step(self, actions: Any) -> tuple[Any, Any, Any, Any, Info]:
+        is_plain = isinstance(self.action_space, spaces.Box)
+        each = (
+            np.asarray(actions).tolist() if is_plain else list(iterate(self.action_space, actions))
+        )
+        if not isinstance(each, list) or len(each) != self.num_envs:
+            raise InputError(f"Give {self.num_envs} actions, one for each environment.")
+        return self._obey(
+            [
+                Reset() if ended else action
+                for ended, action in zip(self._has_ended, each, strict=True)
+            ]
+        )
+
+    def render(self) -> tuple[Any, ...]:
+        for remote in self._remotes:
+            remote.ask(None)
+        answers = [self._group.render(), *(remote.answer() for remote in self._remotes)]
+        return tuple(picture for answer in answers for picture in answer)
+
+    def close_extras(self, **_: Any) -> None:
+        for remote in self._remotes:
+            remote.close()
+        self._group.close()
+
+    def _obey(self, orders: list[Order]) -> tuple[Any, Any, Any, Any, Info]:
+        frames = np.empty((self.num_envs, *self._frame_shape), np.uint8)
+        for remote, share in zip(self._remotes, self._shares, strict=True):
+            remote.ask(orders[share])
+        token = CORES_ARE_TAKEN.set(bool(self._remotes))
+        try:
+            outcomes = self._group.obey(orders[self._own], frames[self._own])
+        finally:
+            CORES_ARE_TAKEN.reset(token)
+        for remote, share in zip(self._remotes, self._shares, strict=True):
+            outcomes += remote.answer()
+            frames[share] = remote.frames
+        others, rewards, terminated, truncated, infos = zip(*outcomes, strict=True)
+        self._has_ended = list(map(max, terminated, truncated))
+        observations = _stacked(others) | {"camera": frames} if others[0] else frames
+        info = _stacked(infos)
+        info |= {f"_{name}": np.ones(self.num_envs, bool) for name in info}
+        return observations, np.array(rewards), np.array(terminated), np.array(truncated), info
+
+
+class PlatePatrolBatch(Batch):
+    single = PlatePatrolEnv
+
+
+class DriveBatch(Batch):
+    single = DriveEnv
+
+
+class SnapshotBatch(Batch):
+    single = SnapshotEnv
+
+
+def _stacked(rows: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    return {
+        name: np.array([row[name] for row in rows], object if isinstance(value, str) else None)
+        for name, value in rows[0].items()
+    }
