@@ -4,10 +4,11 @@ The ground's texture, the referee's road test and the agents' knowledge all come
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import cache, reduce
+from functools import cache, partial, reduce
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -78,6 +79,23 @@ def side_towards(cell: Cell, other: Cell) -> Side:
     return next(side for side in Side if neighbour(cell, side) == other)
 
 
+def trace_loop(exits: Mapping[Cell, Collection[Side]], first: Cell) -> list[Cell]:
+    """Drive anticlockwise from a south-west corner, keeping to the right, until a tile recurs.
+
+    That tile is listed again at the end. No tile on the way may be a dead end.
+    """
+    loop, travel = [first], Side.SOUTH
+    while loop[-1] not in loop[:-1]:
+        travel = next(way for turn in (-1, 0, 1) if (way := travel.turned(turn)) in exits[loop[-1]])
+        loop.append(neighbour(loop[-1], travel))
+    return loop
+
+
+def arrivals(loop: Sequence[Cell]) -> list[Arrival]:
+    """Once round a loop, from its first tile to its first tile."""
+    return [(to, side_towards(at, to)) for at, to in pairwise([*loop, loop[0]])]
+
+
 @dataclass(frozen=True)
 class Tile:
     """The sides that a road leaves by, the sides that have a bay, and what is painted on it."""
@@ -108,40 +126,41 @@ class Tile:
         return self.turned(-turns), turns
 
 
-def towards(side: Side) -> Field:
+def towards(side: Side, samples: int = SAMPLES) -> Field:
     """How far each sample lies from the tile's centre towards a side. North is the top row."""
-    centres = ((np.arange(SAMPLES, dtype=np.float32) + 0.5) / SAMPLES - 0.5) * TILE_SIZE
+    centres = ((np.arange(samples, dtype=np.float32) + 0.5) / samples - 0.5) * TILE_SIZE
     east, north = side.step
     return (east * centres[None, :] if east else -north * centres[:, None]).astype(np.float32)
 
 
-def distance_to_paving(tile: Tile) -> Field:
+def distance_to_paving(tile: Tile, samples: int = SAMPLES) -> Field:
     """Each sample's distance from the paving, with mitred corners; negative on it."""
+    reach = partial(towards, samples=samples)
     half = ROAD_WIDTH / 2
     cut = 2 * half - CORNER_CUT
     pieces = []
     for side in tile.exits:
-        limits = [abs(towards(side.turned(1))) - half, -towards(side) - half]
+        limits = [abs(reach(side.turned(1))) - half, -reach(side) - half]
         for flank in (side.turned(1), side.turned(-1)):
             if tile.exits == {side, flank}:  # the outside of a bend
-                limits.append((-towards(side) - towards(flank) - cut) / math.sqrt(2))
+                limits.append((-reach(side) - reach(flank) - cut) / math.sqrt(2))
         pieces.append(_intersection(limits))
         if (flank := side.turned(1)) in tile.exits:  # the inside of a bend or a junction
-            diagonal = (towards(side) + towards(flank) - 2 * half - CORNER_CUT) / math.sqrt(2)
-            pieces.append(_intersection([diagonal, -towards(side), -towards(flank)]))
+            diagonal = (reach(side) + reach(flank) - 2 * half - CORNER_CUT) / math.sqrt(2)
+            pieces.append(_intersection([diagonal, -reach(side), -reach(flank)]))
     for side in tile.bays:
-        along = abs(towards(side.turned(1))) - BAY_LENGTH / 2
-        pieces.append(_intersection([along, towards(side) - half - BAY_DEPTH, -towards(side)]))
-    return reduce(np.minimum, pieces, np.full((SAMPLES, SAMPLES), TILE_SIZE, np.float32))
+        along = abs(reach(side.turned(1))) - BAY_LENGTH / 2
+        pieces.append(_intersection([along, reach(side) - half - BAY_DEPTH, -reach(side)]))
+    return reduce(np.minimum, pieces, np.full((samples, samples), TILE_SIZE, np.float32))
 
 
 @cache
-def paving(tile: Tile) -> NDArray[np.bool_]:
-    """Which samples are inside the white lines."""
+def paving(tile: Tile, margin: float = 0.0) -> NDArray[np.bool_]:
+    """Which samples are inside the white lines, or no more than `margin` outside them."""
     upright, turns = Tile(tile.exits, tile.bays).upright()
     if tile == upright:
-        return distance_to_paving(tile) <= 0
-    return np.rot90(paving(upright), turns)
+        return distance_to_paving(tile) <= margin
+    return np.rot90(paving(upright, margin), turns)
 
 
 def _intersection(limits: Sequence[NDArray[np.floating]]) -> Field:

@@ -40,7 +40,7 @@ def shortest_way(
     start: Arrival,
     goals: Collection[Arrival],
     ways_on: Callable[[Arrival], Iterable[Arrival]],
-    cost: Callable[[Arrival], float] = lambda arrival: 1.0,
+    cost: Callable[[Arrival, Arrival], float] = lambda before, after: 1.0,
 ) -> list[Arrival]:
     """The arrivals after `start`, up to the cheapest goal. Empty if none can be reached."""
     queue: list[tuple[float, list[Arrival]]] = [(0.0, [start])]
@@ -52,5 +52,5 @@ def shortest_way(
         if way[-1] not in done:
             done.add(way[-1])
             for onward in ways_on(way[-1]):
-                heapq.heappush(queue, (spent + cost(onward), [*way, onward]))
+                heapq.heappush(queue, (spent + cost(way[-1], onward), [*way, onward]))
     return []

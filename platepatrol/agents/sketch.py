@@ -41,6 +41,11 @@ class Sketch:
         fine = self._pixels(np.asarray(points, float) * 2**_FRACTION_BITS)
         cv2.polylines(self._canvas, [fine], closed, colour, 2, cv2.LINE_AA, _FRACTION_BITS)
 
+    def dots(self, points: ArrayLike, colour: Colour = YELLOW) -> None:
+        """At each of a list of (x, y)."""
+        for point in self._pixels(points).tolist():
+            cv2.circle(self._canvas, point, 2, colour, -1, cv2.LINE_AA)
+
     def box(self, box: ArrayLike, colour: Colour = YELLOW, label: str = "") -> None:
         """Round (x0, y0, x1, y1)."""
         left, top, right, bottom = np.asarray(box, float).ravel()

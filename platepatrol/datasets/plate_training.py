@@ -19,7 +19,7 @@ from platepatrol.files import check_writable, write_atomically
 from platepatrol.perception.plates import CharacterClassifier
 from platepatrol.plates import ALPHABET
 
-RENDERED_SHARE = 0.12
+RENDERED_SHARE = 0.22
 OWN_SHARE = 0.3
 """Of the training set, at the least, when the user brings characters."""
 VALIDATION_SHARE = 0.05
@@ -62,8 +62,8 @@ def train_plate_reader(
     own = load_characters(data) if data else None
 
     validation_count = round(count * VALIDATION_SHARE)
-    made = _generate(count + validation_count, random, progress)
-    validation, training = made[:validation_count], made[validation_count:]
+    made, miscuts = _generate(count + validation_count, random, progress)
+    validation, training = made[:validation_count], Characters.joined(made[validation_count:], miscuts)
     own_validation = None
     if own:
         own = own[random.permutation(len(own))]
@@ -94,16 +94,16 @@ def train_plate_reader(
     return TrainingReport(out, curves, confusion, _accuracy(counts), own_accuracy)
 
 
-def _generate(count: int, random: np.random.Generator, progress: Progress) -> Characters:
-    """Drawn and rendered characters, shuffled together."""
+def _generate(count: int, random: np.random.Generator, progress: Progress) -> tuple[Characters, Characters]:
+    """Drawn and rendered characters, shuffled together; and miscuts, which are only to train on."""
     stage, rendered = "Making characters", round(count * RENDERED_SHARE)
     sets: list[Characters] = []
     for batch in np.array_split(np.arange(count - rendered), _BATCHES_OF_DRAWING):
         progress(stage, sum(map(len, sets)), count)
         sets.append(drawn_characters(len(batch), random))
-    sets.append(rendered_characters(rendered, random))
+    cuts, miscuts = rendered_characters(rendered, random)
     progress(stage, count, count)
-    return Characters.joined(*sets)[random.permutation(count)]
+    return Characters.joined(*sets, cuts)[random.permutation(count)], miscuts
 
 
 def _confusion_counts(classifier: CharacterClassifier, characters: Characters) -> np.ndarray:

@@ -39,7 +39,8 @@ class Referee:
         self._track = track
         self._state = state
         self._intrinsics = intrinsics
-        self._lap_counter = LapCounter(track, state.robot.pose)
+        self._cell = track.grid.cell_at(*state.robot.pose[:2])
+        self._lap_counter = LapCounter(track.outer_loop, self._cell)
         self._stop_lines = StopLineWatch(track, state)
         self._last_offence: dict[str, int] = {}
         self._frames_off_road = 0
@@ -63,6 +64,8 @@ class Referee:
 
     def judge_frame(self, contacts: list[Contact]) -> None:
         """Call after each step of the world, with the contacts that it returned."""
+        x, y, _ = self._state.robot.pose
+        self._cell = self._track.grid.cell_at(x, y)
         for contact in contacts:
             self._judge_contact(contact)
         self._judge_road()
@@ -112,13 +115,12 @@ class Referee:
             self._log(EventKind.OFF_ROAD, rules.OFF_ROAD_PENALTY, text)
 
     def _judge_lap(self) -> None:
-        self._lap_counter.update(self._state.robot.pose)
+        self._lap_counter.update(self._cell)
         if self._lap_counter.complete and not self.sheet.lap_done:
             self._log(EventKind.LAP, rules.LAP_POINTS, "Lap of the outer loop")
 
     def _note_panels_in_view(self) -> None:
-        x, y, _ = self._state.robot.pose
-        for stall in self._track.stalls_around(self._track.grid.cell_at(x, y)):
+        for stall in self._track.stalls_around(self._cell):
             if stall.number not in self.seen_stalls and self._is_in_view(stall):
                 self.seen_stalls.add(stall.number)
 

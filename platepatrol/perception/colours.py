@@ -29,7 +29,6 @@ class HsvRange:
 
 CAR_BLUE = HsvRange(hue=(117, 124), saturation=(95, 255), value=(60, 255))
 PANEL_GREY = HsvRange(saturation=(0, 50), value=(70, 255))
-WHITE_LINE = HsvRange(saturation=(0, 40), value=(225, 255))
 ROAD = HsvRange(saturation=(0, 30), value=(70, 91))
 MARKER_LINE = HsvRange(saturation=(0, 50), value=(92, 140))
 JEANS = HsvRange(hue=(100, 112), saturation=(140, 255), value=(80, 255))

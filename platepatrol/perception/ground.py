@@ -34,6 +34,13 @@ class GroundCamera:
         )
 
 
+    def tipped(self, ahead: Metres, left: Metres, pitch: float) -> tuple[Metres, Metres]:
+        """Where places from `to_ground` truly are, if the robot's nose dips by a small `pitch`."""
+        reach = ahead - self.ahead
+        scale = (self.height - self.ahead * pitch) / np.maximum(self.height + reach * pitch, 0.02)
+        return self.ahead + reach * scale, left * scale
+
+
 class GroundPatch:
     """A grid of places on the ground, to look at from above. Rows run away from the robot."""
 

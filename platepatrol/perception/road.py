@@ -1,109 +1,143 @@
-"""The road's edges and its marker lines."""
+"""The space that can be driven on, and its edges, in any light.
 
-import math
+Lines fade and greys shift, but grass stays greener than anything paved. So the road is where the
+grass is not, up to the first car; and an edge is the outer side of a white line.
+"""
+
+from collections.abc import Iterable
 from dataclasses import dataclass
+from enum import IntEnum
 
+import cv2
 import numpy as np
+from numpy.typing import NDArray
 
-from platepatrol.geometry import Pose
-from platepatrol.perception.colours import MARKER_LINE, ROAD, WHITE_LINE, Image
-from platepatrol.perception.ground import GroundCamera, GroundPatch, Metres
+from platepatrol.errors import InputError
+from platepatrol.perception.colours import HsvRange, Image, to_hsv
+from platepatrol.perception.ground import GroundCamera, Metres
+from platepatrol.perception.images import check_rgb
 
-_EDGE_RANGE = (0.065, 0.42)  # metres from the camera
-_EDGE_ROWS = 48
-_EDGE_REACH = 0.4  # to each side
-_EDGE_STEP = 0.002
-_BLEND = 2  # samples that may lie between road and line, where the two are blended
+RANGE = 0.75
+"""Metres from the camera. Farther off, a row of pixels is over 3 cm deep."""
 
-_ANGLES = np.radians(np.arange(-8, 8.1, 1.0))
-_BIN = 0.004
-_SEARCH = 0.044  # metres to each side of where an edge is expected; a bay's is 0.18 away
-_MIN_POINTS = 8
-_MIN_LENGTH = 0.07
+_ROW_SPACING = 0.008
+_COLUMNS = 320
+_NEAR = 0.22  # metres, within which the light is measured
+_SIDEWAYS = 0.55  # metres, within which edges are listed
+_ROAD_GREY, _GRASS_SATURATION = 84, 206  # in clear weather
+_GREENS, _BLUES, _REDS = (42, 88), (113, 130), ((0, 5), (170, 179))
+_LIGHT_MEMORY = 0.5  # from one frame to the next
+_MOST_GRAIN = 4.0  # mean grey levels between one pixel and the next
 
-_MARKER_RANGE = 0.22  # further off, a marker line is thinner than a row of pixels
-_MARKER_REACH = 0.05
-_MARKER_COLUMNS = 21
-_MARKER_MARGIN = 0.008  # of plain road, before and behind it
+
+class Surface(IntEnum):
+    HIDDEN = 0
+    GRASS = 1
+    PAVED = 2
+    RED_BAR = 3
+    CAR = 4
+    """Where one begins; what is behind it is hidden."""
 
 
 @dataclass(frozen=True)
-class Edge:
-    """A straight piece of the road's edge."""
+class RoadView:
+    surfaces: NDArray[np.uint8]
+    """A `Surface` for each sample. Rows run away from the robot, and columns from left to right."""
+    ahead: Metres
+    left: Metres
+    """Of each sample, from the robot's centre."""
+    edges: Metres
+    """(n, 2): ahead and left, where paving meets grass."""
+    is_clear: bool
+    """Whether every frame so far has had the true colours of clear weather."""
+    image_rows: NDArray[np.intp]
 
-    left: float
-    """Its distance from the robot's centre: positive on the left, negative on the right."""
-    angle: float
-    """The way it runs, to the left of the robot's heading."""
-    points: Metres
-    """(n, 2): ahead and left."""
-
-
-class EdgeFinder:
-    def __init__(self, camera: GroundCamera) -> None:
-        ahead = camera.ahead + np.linspace(*_EDGE_RANGE, _EDGE_ROWS)
-        self._patch = GroundPatch(camera, ahead, np.arange(-_EDGE_REACH, _EDGE_REACH, _EDGE_STEP))
-
-    def find_points(self, image: Image) -> tuple[Metres, Metres]:
-        """Where the road meets a white line on its left, and where it meets one on its right."""
-        hsv, patch = self._patch.hsv(image), self._patch
-        road, white = ROAD.mask(hsv) > 0, WHITE_LINE.mask(hsv) > 0
-        # A crosswalk's stripes have road beyond them too; an edge line has not.
-        beyond = round(0.03 / _EDGE_STEP)
-        sides = []
-        for flip in (1, -1):
-            is_road, is_white = road[:, ::flip], white[:, ::flip]
-            meets = is_road[:, : -beyond - _BLEND] & ~is_road[:, 1 : 1 - beyond - _BLEND]
-            meets &= is_white[:, _BLEND + 1 : 1 - beyond] & ~is_road[:, beyond + _BLEND :]
-            rows, columns = np.divmod(np.flatnonzero(meets), meets.shape[1])
-            sides.append(np.column_stack([patch.ahead[rows], patch.left[::flip][columns + 1]]))
-        return sides[0], sides[1]
+    def drivable(self, width: int, height: int) -> NDArray[np.bool_]:
+        """A mask of the camera's frame. It is false beyond `RANGE`."""
+        paved = np.isin(self.surfaces, (Surface.PAVED, Surface.RED_BAR))
+        rows = np.arange(height)
+        nearest = abs(rows[:, None] - self.image_rows).argmin(axis=1)
+        columns = np.arange(width) * paved.shape[1] // width
+        return np.asarray(paved[nearest][:, columns] & (rows >= self.image_rows[-1])[:, None])
 
 
-def fit_edge(points: Metres, expected: Pose) -> Edge | None:
-    """The straight edge through most of `points` that lies near a line where one is expected."""
-    cos, sin = math.cos(expected.heading), math.sin(expected.heading)
-    along, across = ((points - expected[:2]) @ np.array([[cos, -sin], [sin, cos]])).T
-    near = abs(across) < _SEARCH + 0.1 * abs(along)
-    if near.sum() < _MIN_POINTS:
-        return None
-    points, along, across = points[near], along[near], across[near]
-    # A small Hough transform, which corners and bays cannot drag aside.
-    offsets = across - np.tan(_ANGLES)[:, None] * (along - along.mean())
-    bins = np.floor((offsets - offsets.min()) / _BIN).astype(np.intp)
-    width = bins.max() + 2
-    votes = np.bincount((bins + width * np.arange(len(_ANGLES))[:, None]).ravel())
-    best_angle, best_bin = divmod(int((votes + np.append(votes[1:], 0)).argmax()), width)
-    agreed = (bins[best_angle] == best_bin) | (bins[best_angle] == best_bin + 1)
-    if agreed.sum() < _MIN_POINTS or np.ptp(along[agreed]) < _MIN_LENGTH:
-        return None
-    spread = along[agreed] - along[agreed].mean()
-    angle = expected.heading + math.atan(spread @ across[agreed] / (spread @ spread))
-    ahead, left = points[agreed].mean(axis=0)
-    return Edge(float(left * math.cos(angle) - ahead * math.sin(angle)), angle, points[agreed])
-
-
-class MarkerFinder:
-    """Finds the faint line across the road at a seam between tiles."""
+class RoadFinder:
+    """For the frames of one drive, in order, since it follows the light. It must begin on a road."""
 
     def __init__(self, camera: GroundCamera) -> None:
-        lens = camera.intrinsics
-        first_row = int(camera.to_image(camera.ahead + _MARKER_RANGE, 0)[1])
-        # Every row of pixels, nearest first, since the line may be only one high.
-        ahead, _ = camera.to_ground(0, np.arange(lens.height - 1, first_row, -1) + 0.5)
-        self._patch = GroundPatch(
-            camera, ahead, np.linspace(-_MARKER_REACH, _MARKER_REACH, _MARKER_COLUMNS)
-        )
-        self._before = np.searchsorted(ahead, ahead - _MARKER_MARGIN)
-        self._behind = np.searchsorted(ahead, ahead + _MARKER_MARGIN).clip(max=len(ahead) - 1)
+        self._lens = lens = camera.intrinsics
+        _, rows = camera.to_image(camera.ahead + np.arange(0.02, RANGE, _ROW_SPACING), 0)
+        self._rows = np.unique(rows[rows < lens.height].astype(np.intp))[::-1]
+        self._columns = min(_COLUMNS, lens.width)
+        across = (np.arange(self._columns) + 0.5) * lens.width / self._columns
+        ahead, self._left = camera.to_ground(across, self._rows[:, None] + 0.5)
+        self._ahead = np.broadcast_to(ahead, self._left.shape)
+        self._near_rows = max(int((ahead < camera.ahead + _NEAR).sum()), 1)
+        if len(self._rows) < 4:
+            raise InputError(f"A {lens.width} x {lens.height} camera shows too little of the road.")
+        self._gains: NDArray[np.floating] | None = None
+        is_ahead = (ahead < camera.ahead + _NEAR) & (abs(self._left) < 0.08)
+        self._road_ahead = tuple(indices[::5] for indices in np.nonzero(is_ahead))
+        self._vividness, self._doubts = 1.0, 0
+        self._is_clear = True
 
-    def find(self, image: Image) -> Metres | None:
-        """Points along the line, (n, 2) ahead and left, if one is in view."""
-        hsv, patch = self._patch.hsv(image), self._patch
-        road = ROAD.mask(hsv) > 0
-        # The blurred rim of a white line has the marker's colour, but not road on both sides.
-        marked = (MARKER_LINE.mask(hsv) > 0) & road[self._before] & road[self._behind]
-        columns = np.flatnonzero(marked.any(axis=0))
-        if len(columns) < 0.6 * _MARKER_COLUMNS:
-            return None
-        return np.column_stack([patch.ahead[marked.argmax(axis=0)[columns]], patch.left[columns]])
+    def look(self, image: Image, obstacles: Iterable[tuple[float, ...]] = ()) -> RoadView:
+        """`obstacles` are boxes (x0, y0, x1, y1) round things that hide the ground, cars apart."""
+        check_rgb(image)
+        if image.shape[:2] != (self._lens.height, self._lens.width):
+            raise InputError(f"Expected a frame of {self._lens.width} x {self._lens.height}.")
+        strips = image[self._rows]
+        size = self._columns, len(strips)
+        samples = cv2.blur(cv2.resize(strips, size, interpolation=cv2.INTER_AREA), (3, 1))
+        self._is_clear &= bool(cv2.absdiff(strips[0, 1:], strips[0, :-1]).mean() < _MOST_GRAIN)
+        hsv = self._in_white_light(np.asarray(samples))
+        least = max(round(0.35 * _GRASS_SATURATION * self._vividness), 14)
+        vivid = (round(1.3 * least), 255)
+
+        surfaces = np.full(size[::-1], Surface.PAVED, np.uint8)
+        surfaces[HsvRange(_GREENS, (least, 255)).mask(hsv) > 0] = Surface.GRASS
+        reds = HsvRange(_REDS[0], vivid).mask(hsv) | HsvRange(_REDS[1], vivid).mask(hsv)
+        surfaces[reds > 0] = Surface.RED_BAR
+        blue = cv2.erode(HsvRange(_BLUES, vivid).mask(hsv), np.ones((1, 3), np.uint8)) > 0
+        blocked = np.logical_or.accumulate(blue)
+        surfaces[blocked] = Surface.HIDDEN
+        surfaces[1:][blocked[1:] & ~blocked[:-1]] = Surface.CAR
+        for x0, _, x1, y1 in obstacles:
+            first, last = (max(int(x * self._columns / self._lens.width), 1) for x in (x0, x1))
+            surfaces[self._rows <= y1, first - 1 : last + 2] = Surface.HIDDEN
+        edges = self._edges(surfaces)
+        return RoadView(surfaces, self._ahead, self._left, edges, self._is_clear, self._rows)
+
+    def _in_white_light(self, samples: Image) -> Image:
+        """As HSV, scaled so that the road is its own grey. Notes how vivid the grass is then."""
+        near = samples[self._road_ahead].astype(np.float32)
+        grey = near[near[:, 0] + near[:, 2] > 1.76 * near[:, 1]]
+        if len(grey) < len(near) / 4:  # it is facing the grass
+            grey = near if self._gains is None else _ROAD_GREY / self._gains[None]
+        # Paint of any colour is redder than the road.
+        road = grey[np.argsort(grey[:, 0])[len(grey) // 8 : len(grey) // 3 + 1]].mean(axis=0)
+        gains = _ROAD_GREY / np.maximum(road, 4)
+        is_first, is_true = self._gains is None, abs(gains - 1).max() < 0.06
+        self._doubts = 0 if is_true else self._doubts + 1
+        self._is_clear &= bool(is_true or not (is_first or self._doubts > 3))
+        if self._gains is not None:
+            gains = _LIGHT_MEMORY * self._gains + (1 - _LIGHT_MEMORY) * gains
+        self._gains = gains
+        # Only the balance, so that nothing is clipped; a mask by hue and saturation needs no more.
+        hsv = to_hsv(np.asarray(cv2.transform(samples, np.diag(gains / gains.max()))))
+        near_hsv = hsv[: self._near_rows, ::4]
+        grass = near_hsv[..., 1][HsvRange(_GREENS, (28, 255)).mask(np.ascontiguousarray(near_hsv)) > 0]
+        if len(grass) > near_hsv[..., 0].size // 12:
+            vividness = float(np.quantile(grass, 0.7, method="lower")) / _GRASS_SATURATION
+            self._vividness = min(vividness, 1.0)
+        return hsv
+
+    def _edges(self, surfaces: NDArray[np.uint8]) -> Metres:
+        """Along every row, and down some of the columns."""
+        points = []
+        for before, after in ((np.s_[:, :-1], np.s_[:, 1:]), (np.s_[:-1, ::8], np.s_[1:, ::8])):
+            meets = surfaces[before] * surfaces[after] == Surface.GRASS * Surface.PAVED
+            at = np.divmod(np.flatnonzero(meets), meets.shape[1])
+            points.append([(grid[before][at] + grid[after][at]) / 2 for grid in (self._ahead, self._left)])
+        edges = np.concatenate(points, axis=1).T
+        return np.asarray(edges[abs(edges[:, 1]) < _SIDEWAYS])

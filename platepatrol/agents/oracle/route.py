@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from platepatrol.agents.lanes import lane_through, seams_along, shortest_way
-from platepatrol.envs.world.track import Track, arrivals
+from platepatrol.envs.world.track import Track
 from platepatrol.geometry import Pose, RoundedPath
-from platepatrol.tiles import STOP_LINE, TILE_SIZE, Side, neighbour
+from platepatrol.tiles import STOP_LINE, TILE_SIZE, Side, arrivals, neighbour
 
 CORNER_RADIUS = 0.3
 

@@ -1,108 +1,115 @@
 """The strategy: see, decide, steer."""
 
-import math
+from collections.abc import Collection
+from enum import Enum, auto
 
-from platepatrol.agents.interface import Agent, Briefing, Command, Observation
+from platepatrol.agents.driving.driver import NO_LIMIT, TURNING_PLACE, Pace
+from platepatrol.agents.driving.logbook import Bay
+from platepatrol.agents.driving.lookout import PEDESTRIAN, TRUCK, Sighted
+from platepatrol.agents.driving.patroller import Patroller
+from platepatrol.agents.interface import Briefing, Command, Observation
 from platepatrol.agents.scripted import course
-from platepatrol.agents.scripted.driver import Driver, speed_to_slow_within
-from platepatrol.agents.scripted.locator import Locator
-from platepatrol.agents.scripted.logbook import READING_RANGE, Logbook, stall_in_range
-from platepatrol.agents.scripted.overlay import Findings, draw_findings
-from platepatrol.agents.scripted.traffic import CrosswalkWatch, TruckWatch
-from platepatrol.agents.sketch import Sketch
+from platepatrol.agents.scripted.truck import SPEEDS, TruckWatch
+from platepatrol.geometry import Pose
 from platepatrol.perception.colours import Image
-from platepatrol.perception.ground import GroundCamera
-from platepatrol.perception.obstacles import ObstacleFinder
-from platepatrol.perception.plates import PlateReader
-from platepatrol.perception.road import EdgeFinder, MarkerFinder
+from platepatrol.tiles import Side
 
-READING_SPEED = 0.4
-"""Past a panel that is still in doubt, for more and closer looks."""
-READING_DISTANCE = 0.19
-"""Before a panel: where its plate is largest and still whole in the view."""
+LOOK_OUT_BEFORE = 1.3
+"""Metres before the junction's tile, from which it watches for the truck."""
+MERGING = 0.47
+"""Metres from that tile's edge until the robot is in line on the loop."""
+AHEAD_OF_TRUCK = 0.1
+"""How far short of the junction the truck must still be by then."""
+TRUCK_HAS_PASSED = 0.1
+WORTH_TURNING_ROUND = 0.9
+"""With the truck less far past the junction, following it takes longer than the other way."""
+FOLLOWING_GAP = 0.27
 
-_LAST_STALL = list(course.PANELS)[-1]
+
+class Leg(Enum):
+    LAP = auto()
+    WITH_THE_TRUCK = auto()
+    AGAINST_THE_TRUCK = auto()
 
 
-class ScriptedAgent(Agent):
-    """Round the outer loop, in by the south connector, and round the inner loop to the last car."""
+class ScriptedAgent(Patroller):
+    """Round the outer loop, and in by the south connector for the last two cars.
 
-    def __init__(self) -> None:
-        self._plate_reader = PlateReader()
+    There it turns left, with the truck. But if that would mean trailing it, it turns right, turns
+    round beyond P8, and comes back the other way.
+    """
+
+    pace = Pace(top_speed=1.5, corner_speed=1.15, acceleration=4.2)
+    reading_speed = 1.1
 
     def reset(self, briefing: Briefing) -> None:
-        self._frame_time = briefing.frame_time
-        self._camera = GroundCamera(
-            briefing.intrinsics, briefing.camera_height, briefing.camera_ahead
-        )
-        self._edge_finder = EdgeFinder(self._camera)
-        self._marker_finder = MarkerFinder(self._camera)
-        self._obstacle_finder = ObstacleFinder(self._camera)
-        self.locator = Locator()
-        self._driver = Driver(briefing.frame_time)
-        self._crosswalks = [CrosswalkWatch(place) for place in course.CROSSWALKS]
+        self.set_out(briefing, course.known_town(), course.START)
+        self.driver.follow(course.LAP + course.WITH_THE_TRUCK, 0, course.START)
+        self._give_way = self.driver.seams[len(course.LAP) - 1]
         self._truck = TruckWatch()
-        self._logbook = Logbook()
-        self._findings = Findings()
+        self.leg = Leg.LAP
 
     def act(self, observation: Observation) -> Command:
         image, time = observation["camera"], float(observation["time"])
-        self._findings = findings = Findings()
-        self._locate(image, time)
+        is_clear = self.locate(image).is_clear
+        sighted = self.findings.sighted = self._look_out(image, is_clear=is_clear)
         speed_limits = {
-            "Reading a plate": self._read_plates(image),
-            "Waiting for a pedestrian": self._mind_pedestrians(image, time),
-            "Giving way to the truck": self._mind_truck(image, time),
+            "Reading a plate": self.read_plates(image, is_clear=is_clear),
+            "Waiting for a pedestrian": self.mind_pedestrians(sighted, time),
+            "Giving way to the truck": self._mind_truck(sighted, is_clear=is_clear),
         }
-        reason, limit = min(speed_limits.items(), key=lambda entry: entry[1])
-        speed, turn = self._driver.drive(self.locator.pose, self.locator.place, limit)
-        findings.activity = reason if limit <= speed else "Driving"
-        return Command(speed, turn, findings.report, finished=self._has_read_last_plate())
+        is_at_end = self.driver.index == len(self.driver.way) - 1
+        has_read_all = self.logbook.sure_stalls() >= {7, 8}
+        is_done = self.leg is Leg.WITH_THE_TRUCK and (has_read_all or is_at_end)
+        return self.steer(speed_limits, is_done=is_done)
 
-    def draw(self, sketch: Sketch) -> None:
-        draw_findings(sketch, self._findings, self.locator, self._camera)
+    def stalls_in(self, bay: Bay, travel: Side) -> Collection[int]:
+        number, facing = course.STALLS[bay]
+        return [number] if facing == travel else []
 
-    def _locate(self, image: Image, time: float) -> None:
-        self.locator.travel(
-            self._driver.speed * self._frame_time, self._driver.turn * self._frame_time
-        )
-        self.locator.see_edges(*self._edge_finder.find_points(image))
-        marker = self._findings.marker = self._marker_finder.find(image)
-        self.locator.see_marker(
-            None if marker is None else tuple(marker.mean(axis=0).tolist()), time
-        )
+    @property
+    def _is_near_truck(self) -> bool:
+        return self.leg is not Leg.LAP or self.driver.place > self._give_way - LOOK_OUT_BEFORE
 
-    def _read_plates(self, image: Image) -> float:
-        stall = stall_in_range(self.locator.place)
-        if stall is None:
-            return math.inf
-        self._findings.readings = self._plate_reader.read(image)
-        self._findings.report = self._logbook.add(stall, self._findings.readings)
-        if self._logbook.is_sure_of(stall):
-            return math.inf
-        return self._speed_to_reach(course.PANELS[stall] - READING_DISTANCE, READING_SPEED)
+    def _look_out(self, image: Image, *, is_clear: bool) -> list[Sighted]:
+        """Only for what matters here; by colour if the weather allows."""
+        wanted = [PEDESTRIAN] * bool(self.crosswalks_ahead()) + [TRUCK] * self._is_near_truck
+        if wanted and not is_clear:
+            return self.lookout.placed([d for d in self.lookout.detect(image) if d.label in wanted])
+        return [thing for label in wanted for thing in self.lookout.by_colour(image, label)]
 
-    def _mind_pedestrians(self, image: Image, time: float) -> float:
-        pose, place = self.locator.pose, self.locator.place
-        watch = next((watch for watch in self._crosswalks if watch.is_near(place)), None)
-        if watch is None:
-            return math.inf
-        sightings = self._findings.pedestrians = self._obstacle_finder.find_pedestrians(image)
-        watch.update(pose, [pose.point_at(seen.ahead, seen.left) for seen in sightings], time)
-        return self._speed_to_reach(watch.limit(place, self._driver.speed, time))
+    def _mind_truck(self, sighted: list[Sighted], *, is_clear: bool) -> float:
+        if not self._is_near_truck:
+            return NO_LIMIT
+        driver, pose = self.driver, self.locator.pose
+        truck = next((thing.place for thing in sighted if thing.label == TRUCK), None)
+        self._truck.see(Pose(*self.eye, pose.heading), truck, is_clear=is_clear)
+        if self.leg is Leg.LAP:
+            return self._choose_way_in()
+        if self.leg is Leg.AGAINST_THE_TRUCK:
+            return self._turn_round_past_p8()
+        gap = self._truck.nearest_after(pose.x, pose.y)
+        return driver.speed_to_reach(driver.place + gap - FOLLOWING_GAP, SPEEDS[0] * (gap > 0.22))
 
-    def _mind_truck(self, image: Image, time: float) -> float:
-        pose, place = self.locator.pose, self.locator.place
-        if not self._truck.is_near(place):
-            return math.inf
-        seen = self._findings.truck = self._obstacle_finder.find_truck(image)
-        self._truck.update(pose.point_at(seen.ahead, seen.left) if seen else None, place, time)
-        return self._speed_to_reach(self._truck.limit(place))
+    def _choose_way_in(self) -> float:
+        driver = self.driver
+        seconds = driver.seconds_to(self._give_way + MERGING, self.pace.corner_speed)
+        if self._truck.could_be(-SPEEDS[1] * seconds - AHEAD_OF_TRUCK, TRUCK_HAS_PASSED):
+            return driver.speed_to_reach(self._give_way)
+        if driver.place > self._give_way - 0.15:
+            self.leg = Leg.WITH_THE_TRUCK
+            is_just_past = self._truck.could_be(0, WORTH_TURNING_ROUND)
+            if is_just_past and not self._truck.could_be(WORTH_TURNING_ROUND + 0.3, 4.5):
+                self.leg = Leg.AGAINST_THE_TRUCK
+                driver.follow(course.LAP + course.AGAINST_THE_TRUCK, driver.index, self.locator.pose)
+        return NO_LIMIT
 
-    def _speed_to_reach(self, place: float, final_speed: float = 0.0) -> float:
-        room = place - self.locator.place - self._driver.speed * self._frame_time
-        return speed_to_slow_within(room, final_speed)
-
-    def _has_read_last_plate(self) -> bool:
-        is_past = course.PANELS[_LAST_STALL] - self.locator.place < READING_RANGE[0]
-        return is_past or self._logbook.is_sure_of(_LAST_STALL)
+    def _turn_round_past_p8(self) -> float:
+        driver, pose = self.driver, self.locator.pose
+        place = driver.seams[-1] + TURNING_PLACE
+        if not driver.has_halted_at(place):
+            return driver.speed_to_reach(place)
+        self.leg = Leg.WITH_THE_TRUCK
+        driver.turn_round(pose)
+        driver.follow(course.AFTER_TURNING, 0, pose)
+        return NO_LIMIT

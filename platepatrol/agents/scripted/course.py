@@ -1,65 +1,59 @@
-"""What the agent knows beforehand: the published course, and the way that it will go round.
-
-Places along the way are metres from the start of `ROUTE`.
-"""
+"""What the agent knows beforehand: the published course, and the ways that it may go round."""
 
 import math
-from itertools import pairwise
+from collections import defaultdict
 
-from platepatrol.geometry import Point, Pose, RoundedPath
+from platepatrol.agents.driving.logbook import Bay
+from platepatrol.agents.driving.town_map import TownMap
+from platepatrol.geometry import Pose
+from platepatrol.tiles import Arrival, Cell, Side, Tile, neighbour
 
-TILE = 0.62
-HALF_ROAD = 0.11
-OUTER, INNER = 2 * TILE, TILE
-CORNER_RADIUS = 0.27
-"""As wide as the cut corners allow, with a hand's breadth to spare."""
+EAST, NORTH, WEST, SOUTH = Side
 
 START = Pose(0.0, -0.85, -math.pi / 2)
-# Anticlockwise round the outer loop and clockwise round the inner, as the panels face.
-_LAP = [
-    (0, -OUTER),
-    (OUTER, -OUTER),
-    (OUTER, OUTER),
-    (-OUTER, OUTER),
-    (-OUTER, -OUTER),
-    (0, -OUTER),
-]
-_INNER_LAP = [(0, -INNER), (-INNER, -INNER), (-INNER, INNER), (INNER, INNER), (INNER, -INNER)]
-_WAYPOINTS: list[Point] = [(0, -INNER), *_LAP, *_INNER_LAP]
-ROUTE = RoundedPath(_WAYPOINTS, CORNER_RADIUS)
-
-
-def _roads_and_markers() -> tuple[list[tuple[float, Pose]], list[tuple[float, Pose]]]:
-    roads, markers, reached = [], [], 0.0
-    for (x0, y0), (x1, y1) in pairwise(_WAYPOINTS):
-        road = Pose(x0, y0, math.atan2(y1 - y0, x1 - x0))
-        roads.append((ROUTE.nearest(x0, y0, reached, reached + TILE), road))
-        for seam in range(round(math.hypot(x1 - x0, y1 - y0) / TILE)):
-            x, y = road.point_at((seam + 0.5) * TILE)
-            reached = ROUTE.nearest(x, y, reached, reached + 1.1 * TILE)
-            markers.append((reached, Pose(x, y, road.heading)))
-    return roads, markers
-
-
-ROADS, MARKERS = _roads_and_markers()
-"""Each straight road's centre line, and each marker line, with its place along the route."""
-
-_LAP_END = MARKERS[17][0]
-START_PLACE = ROUTE.nearest(START.x, START.y, 0, TILE)
-GIVE_WAY = _LAP_END + 0.03
-"""In the connector, facing the inner loop, with all of its near side in view."""
-
-CROSSWALKS = [ROUTE.nearest(x, y) for x, y in ((OUTER, INNER), (-OUTER, -INNER))]
-
-_PANELS = {
-    2: (0.531, -1.041),
-    3: (1.03, -0.723),
-    4: (0.731, 1.027),
-    5: (-0.531, 1.027),
-    6: (-1.03, 0.707),
-    1: (-0.731, -1.041),
-    7: (-0.4, -0.1),
-    8: (0.4, 0.1),
+JUNCTION = (0, -1)
+"""Where the south connector meets the inner loop."""
+CROSSWALKS = ((2, 1), (-2, -1))
+STALLS: dict[Bay, tuple[int, Side]] = {
+    ((-1, -2), NORTH): (1, EAST),
+    ((1, -2), NORTH): (2, EAST),
+    ((2, -1), WEST): (3, NORTH),
+    ((1, 2), SOUTH): (4, WEST),
+    ((-1, 2), SOUTH): (5, WEST),
+    ((-2, 1), EAST): (6, SOUTH),
+    ((-1, 0), EAST): (7, NORTH),
+    ((1, 0), WEST): (8, SOUTH),
 }
-PANELS = {stall: ROUTE.nearest(*place) for stall, place in _PANELS.items()}
-"""Where the route passes each stall's panel, in the order of passing."""
+"""Each one's number, and the travel that sees its panel."""
+
+
+def way_from(cell: Cell, moves: str) -> list[Arrival]:
+    """A tile for each of the letters E, N, W and S."""
+    way = []
+    for move in moves:
+        side = Side("ENWS".index(move))
+        way.append((cell := neighbour(cell, side), side))
+    return way
+
+
+_OUTER_LOOP = "EENNNNWWWWSSSSEE"
+LAP = way_from((0, 0), "SS" + _OUTER_LOOP + "N")
+"""Out by the south connector, anticlockwise as the panels face, and back in."""
+WITH_THE_TRUCK = way_from(JUNCTION, "WNNEESS")
+AGAINST_THE_TRUCK = way_from(JUNCTION, "ENN")
+"""To just past P8, for turning round there."""
+AFTER_TURNING = way_from((1, 2), "SSSWWNN")
+
+
+def known_town() -> TownMap:
+    exits: dict[Cell, set[Side]] = defaultdict(set)
+    roads = [way_from((0, -2), _OUTER_LOOP), way_from(JUNCTION, "WNNEESSW")]
+    roads += [[(neighbour(side.step, side), side)] for side in Side]
+    for cell, side in (arrival for road in roads for arrival in road):
+        exits[cell].add(side.turned(2))
+        exits[neighbour(cell, side.turned(2))].add(side)
+    town = TownMap()
+    for cell, sides in exits.items():
+        bays = frozenset(side for bay_cell, side in STALLS if bay_cell == cell)
+        town.set_tile(cell, Tile(frozenset(sides), bays, cell in CROSSWALKS))
+    return town

@@ -15,6 +15,7 @@ from platepatrol.files import readable
 
 ENTRY_POINTS = "platepatrol.agents"
 SHIPPED = {
+    "explorer": "platepatrol.agents.explorer:ExplorerAgent",
     "scripted": "platepatrol.agents.scripted:ScriptedAgent",
     "random": "platepatrol.agents.random_agent:RandomAgent",
     "oracle": "platepatrol.agents.oracle:OracleAgent",

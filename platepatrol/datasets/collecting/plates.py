@@ -103,7 +103,7 @@ class Plates:
         path = f"plates/{number:06}_{text}.png"
         files = {path: png_bytes(plate)}
         for place, (character, cut) in enumerate(
-            zip(text, cut_panel(image, corners)[2:], strict=True)
+            zip(text, cut_panel(image, corners)[0], strict=True)
         ):
             files[f"characters/{character}/{number:06}-{place}.png"] = png_bytes(cut)
         row = {

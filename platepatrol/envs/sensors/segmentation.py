@@ -10,7 +10,7 @@ CLASSES = (
     *("sky", "ground", "road", "wall", "tree", "car", "panel", "pedestrian", "truck"),
     *("cone", "pole", "sign", "light", "hills", "cube", "steve", "sydney"),
 )
-"""`road` is inside the white lines, and `ground` is the rest."""
+"""`road` includes its white lines, and `ground` is the rest."""
 
 _GROUND, _ROAD = CLASSES.index("ground"), CLASSES.index("road")
 

@@ -1,11 +1,11 @@
 """From a text map to a track with everything but its parked cars, checking that it makes sense."""
 
 from platepatrol.envs.tracks import text_map
-from platepatrol.envs.tracks.text_map import TextMap, trace_loop
-from platepatrol.envs.world.track import Grid, Track, arrivals
+from platepatrol.envs.tracks.text_map import TextMap
+from platepatrol.envs.world.track import Grid, Track
 from platepatrol.errors import InputError
 from platepatrol.geometry import Pose
-from platepatrol.tiles import CONE_OFFSET, START_OFFSET, Cell, Side, Tile, neighbour
+from platepatrol.tiles import CONE_OFFSET, START_OFFSET, Cell, Side, Tile, arrivals, neighbour, trace_loop
 
 _ON_STRAIGHTS = {text_map.CROSSWALK: "a crosswalk", text_map.CONE: "a cone"}
 _AT_JUNCTIONS = {text_map.LIGHTS: "a traffic light", text_map.STOP_SIGNS: "a stop sign"}

@@ -88,18 +88,6 @@ def write_map(grid: Grid, marks: Mapping[Cell, str], exits: Joins, truck_exits: 
     return "\n".join(line.rstrip() for line in lines[:-1])
 
 
-def trace_loop(exits: Joins, first: Cell) -> list[Cell]:
-    """Drive anticlockwise from a south-west corner, keeping to the right, until a tile recurs.
-
-    That tile is listed again at the end. No tile on the way may be a dead end.
-    """
-    loop, travel = [first], Side.SOUTH
-    while loop[-1] not in loop[:-1]:
-        travel = next(way for turn in (-1, 0, 1) if (way := travel.turned(turn)) in exits[loop[-1]])
-        loop.append(neighbour(loop[-1], travel))
-    return loop
-
-
 def _wrong_mark(marks: dict[tuple[int, int], str], line: int, position: int) -> str | None:
     allowed = _ALLOWED[line % 2][position % 2]
     if marks[line, position] in allowed:

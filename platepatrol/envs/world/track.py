@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from platepatrol.geometry import Point, Pose
 from platepatrol.tiles import (
     LIGHT_PLACE,
+    LINE_WIDTH,
     SAMPLES,
     SIGN_PLACE,
     TILE_SIZE,
@@ -19,6 +20,7 @@ from platepatrol.tiles import (
     Cell,
     Side,
     Tile,
+    arrivals,
     neighbour,
     paving,
     side_towards,
@@ -130,12 +132,12 @@ class Track:
 
     @cached_property
     def paving_by_tile(self) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
-        """For each column and row, an index into a stack of the different tiles' `paving`."""
+        """For each column and row, an index into a stack of pavings with their white lines."""
         shapes = list(dict.fromkeys(self.tiles.values()))
         indices = np.empty((self.grid.columns, self.grid.rows), np.int64)
         for cell, tile in self.tiles.items():
             indices[cell] = shapes.index(tile)
-        return indices, np.array([paving(shape) for shape in shapes])
+        return indices, np.array([paving(shape, LINE_WIDTH) for shape in shapes])
 
     @cached_property
     def roads(self) -> tuple[Pose, ...]:
@@ -221,8 +223,3 @@ class Track:
             if column and row and (column, row) not in signed and (column + row) % spacing == 0
         ]
         return (*lawns, *corners)
-
-
-def arrivals(loop: tuple[Cell, ...]) -> list[Arrival]:
-    """Once round a loop, from its first tile to its first tile."""
-    return [(to, side_towards(at, to)) for at, to in pairwise([*loop, loop[0]])]

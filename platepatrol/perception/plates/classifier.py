@@ -19,7 +19,7 @@ INPUT_NAME = "characters_v1"
 """A model's input is named for the version of its format."""
 MAX_MODEL_BYTES = 500_000_000
 
-_LARGEST_BATCH = 8
+_LARGEST_BATCH = 9
 
 
 def to_input_size(character: Image) -> Image:

@@ -1,5 +1,7 @@
 """Rectifying a panel and cutting out its characters, as the classifier likes them."""
 
+from collections.abc import Iterable
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -51,20 +53,20 @@ def cut_character(
     )
 
 
-def cut_panel(image: Image, corners: Corners, digits: int = 1) -> list[Image]:
-    """The "P", the stall's digits, and the plate's four."""
+def cut_panel(
+    image: Image, corners: Corners, digits: Iterable[int] = (1,)
+) -> tuple[list[Image], list[list[Image]]]:
+    """The plate's four characters; and the "P" and the digits, for each number of `digits`."""
     to_image = homography(corners)
     plate_row = _find_plate_row(image, to_image)
     stall_row = plates.STALL_ROW * plate_row / plates.PLATE_ROW
-    stall_columns, stall_pitch = plates.STALL_LAYOUTS[digits]
-    lines = (
-        (stall_columns, stall_row, stall_pitch, plates.STALL_CAPITAL),
-        (plates.PLATE_COLUMNS, plate_row, plates.PLATE_PITCH, plates.PLATE_CAPITAL),
-    )
-    return [
-        cut_character(image, to_image, (column, row), pitch, capital)
-        for columns, row, pitch, capital in lines
-        for column in columns
+    plate = [
+        cut_character(image, to_image, (x, plate_row), plates.PLATE_PITCH, plates.PLATE_CAPITAL)
+        for x in plates.PLATE_COLUMNS
+    ]
+    return plate, [
+        [cut_character(image, to_image, (x, stall_row), pitch, plates.STALL_CAPITAL) for x in columns]
+        for columns, pitch in map(plates.STALL_LAYOUTS.__getitem__, digits)
     ]
 
 
@@ -73,6 +75,7 @@ def _find_plate_row(image: Image, to_image: Homography) -> float:
     top, bottom = _SEARCH_ROWS
     strip = rectify(image, to_image, (0.5, (top + bottom) / 2), (0.8, bottom - top), _SEARCH_SIZE)
     red, _, blue = strip.mean(axis=1).T
+    red = red * np.median(blue / (red + 1))  # so that a tinted light leaves the paper at 0
     row_height = (bottom - top) / len(strip)
     capital = round(plates.PLATE_CAPITAL / row_height)
     first = np.convolve(blue - red, np.ones(capital), "valid").argmax()

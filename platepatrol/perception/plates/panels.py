@@ -1,5 +1,8 @@
 """Finding panels: a grey upright rectangle with car blue all the way down both of its sides."""
 
+from collections.abc import Callable, Iterator
+from functools import partial
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +13,9 @@ from platepatrol.perception.images import sampled
 Corners = NDArray[np.float32]
 """(4, 2): top left, top right, bottom right, bottom left. Pixel centres are whole numbers."""
 
+Masks = Callable[[Image], tuple[Image, Image]]
+"""From RGB to where it is car blue, and where it is panel grey."""
+
 MIN_HEIGHT = 48
 """Pixels. On a smaller panel a plate's capitals are under four pixels high."""
 
@@ -17,18 +23,28 @@ _MIN_WIDTH = 20
 _ASPECTS = (0.3, 2.2)  # width / height: 0.75 head-on, and stretched at a wide lens's edge
 _GREY_SHARE = 0.6  # of a row, which leaves room for the stall's black strokes
 _COARSE_STEP = 4
+_BLUENESSES = (0.3, 0.17, 0.46, 0.08)  # a car has 0.5 to 1 in clear weather, and a panel has 0
 
 
 def find_panels(image: Image) -> list[Corners]:
     """The corners of every whole panel that is large enough to read, largest first."""
-    left, top, width, height = _region_with_cars(image)
+    return _find(image, _true_colours, _true_colours)
+
+
+def find_faint_panels(image: Image) -> Iterator[list[Corners]]:
+    """Further tries, for a picture whose colours are noisy, tinted or washed out."""
+    for blueness in _BLUENESSES:
+        faint = partial(_faint_colours, blueness=blueness)
+        yield _find(image, partial(faint, blur=3), partial(faint, blur=5))
+
+
+def _find(image: Image, coarse_masks: Masks, masks: Masks) -> list[Corners]:
+    left, top, width, height = _region_with_cars(coarse_masks(sampled(image, _COARSE_STEP))[0])
     if not width:
         return []
-    hsv = to_hsv(image[top : top + height, left : left + width])
-    blue = CAR_BLUE.mask(hsv)
-    stacks = _stacks(_grey_gaps(blue, PANEL_GREY.mask(hsv)), blue.shape)
+    blue, grey = masks(image[top : top + height, left : left + width])
     panels: list[Corners] = []
-    for gaps in sorted(stacks, key=len, reverse=True):
+    for gaps in sorted(_stacks(_grey_gaps(blue, grey), blue.shape), key=len, reverse=True):
         corners = _trace_outline(gaps, blue)
         if corners is not None and not any(
             _contains(panel, corners.mean(axis=0)) for panel in panels
@@ -40,13 +56,31 @@ def find_panels(image: Image) -> list[Corners]:
     ]
 
 
+def _true_colours(image: Image) -> tuple[Image, Image]:
+    hsv = to_hsv(image)
+    return CAR_BLUE.mask(hsv), PANEL_GREY.mask(hsv)
+
+
+def _faint_colours(image: Image, blueness: float, blur: int) -> tuple[Image, Image]:
+    """By how far blue stands above the other two, as a share of it, which no dimming changes."""
+    tests = np.array(
+        [
+            (-0.5, -0.5, 1 - blueness, 128),
+            (0.9, -1.1, 0.2, 131),  # the sky, glass and jeans have more green than red
+            (0.6, -0.85, 0.4, 128),  # and so has grass, by far
+        ]
+    )
+    blue, not_sky, not_grass = cv2.split(cv2.transform(cv2.blur(image, (blur, blur)), tests))
+    is_blue = (blue > 128) & (not_sky > 128)
+    return is_blue.view(np.uint8) * 255, (~is_blue & (not_grass > 128)).view(np.uint8) * 255
+
+
 def panel_height(corners: Corners) -> float:
     return float(corners[2:, 1].mean() - corners[:2, 1].mean())
 
 
-def _region_with_cars(image: Image) -> tuple[int, int, int, int]:
+def _region_with_cars(blue: Image) -> tuple[int, int, int, int]:
     """The box round all tall patches of blue, found on few pixels. Most frames end here."""
-    blue = CAR_BLUE.mask(to_hsv(sampled(image, _COARSE_STEP)))
     tall = cv2.morphologyEx(
         blue, cv2.MORPH_OPEN, np.ones((MIN_HEIGHT // _COARSE_STEP - 3, 1), np.uint8)
     )

@@ -1,0 +1,1 @@
+"""The perception and control that `scripted` and `explorer` share."""

@@ -1,0 +1,80 @@
+"""Reading the plates of the cars that the robot passes, and deciding what to report."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from platepatrol.envs.actions import Report
+from platepatrol.geometry import Point, Pose
+from platepatrol.perception.colours import Image
+from platepatrol.perception.ground import GroundCamera
+from platepatrol.perception.plates import PlateReader, PlateVote, Reading
+from platepatrol.perception.plates.panels import panel_height
+from platepatrol.tiles import Cell, Side
+
+READING_RANGE = (0.1, 0.43)
+"""Metres from the camera to a panel. Nearer, it has slid out of the side of the view."""
+SURE = ((0.995, 66, 2), (0.99, 90, 1), (0.9, 100, 3))
+"""Any of these will do: a vote's confidence, its largest panel in pixels, and its readings."""
+
+_SLACK = (0.04, 0.11)  # metres round the middle of where a panel should be: along, and across
+
+Bay = tuple[Cell, Side]
+
+
+@dataclass
+class Entry:
+    plate: PlateVote = field(default_factory=PlateVote)
+    stalls: Counter[int] = field(default_factory=Counter)
+    readings: int = 0
+    is_sure: bool = False
+    travel: Side | None = None
+    """From which its panel was seen."""
+
+
+class Logbook:
+    def __init__(self, camera: GroundCamera, reader: PlateReader) -> None:
+        self._camera, self._reader = camera, reader
+        self.entries: dict[Bay, Entry] = defaultdict(Entry)
+        self.latest: list[Reading] = []
+        self._to_report: dict[int, str] = {}
+
+    def read(
+        self, image: Image, pose: Pose, bay: Bay, panel: Point, stalls: Collection[int], *, thorough: bool
+    ) -> None:
+        """Look only where the panel should be, for one of `stalls`."""
+        ahead, left = pose.relative(*panel)
+        if not READING_RANGE[0] < ahead - self._camera.ahead < READING_RANGE[1]:
+            return
+        x, y = self._camera.to_image(ahead + _SLACK[0] * np.array([[-1], [1]]), left + _SLACK[1] * np.array([-1, 1]))
+        x0, y0 = max(int(x.min()), 0), max(len(image) // 2 - 24, 0)
+        crop = image[y0 : int(y.max()) + 16, x0 : max(int(x.max()), 0)]
+        for reading in self._reader.read(crop, stalls, thorough=thorough)[:1] if crop.size else ():
+            assert reading.stall is not None and reading.corners is not None
+            entry = self.entries[bay]
+            entry.plate.add(reading)
+            entry.stalls[reading.stall] += round(panel_height(reading.corners) ** 2 * reading.confidence)
+            entry.readings, entry.travel = entry.readings + 1, Side.nearest(pose.heading)
+            (stall, votes), vote = entry.stalls.most_common(1)[0], entry.plate
+            entry.is_sure = reading.confidence > 0.8 and votes > 0.8 * entry.stalls.total() and any(
+                vote.confidence > confidence and vote.closest_height > height and entry.readings >= count
+                for confidence, height, count in SURE
+            )
+            self._to_report[stall] = vote.text
+            self.latest.append(replace(reading, corners=reading.corners + np.float32((x0, y0))))
+
+    def sure_stalls(self) -> set[int]:
+        return {e.stalls.most_common(1)[0][0] for e in self.entries.values() if e.is_sure}
+
+    def found(self) -> int:
+        return sum(entry.readings > 0 for entry in self.entries.values())
+
+    def next_report(self) -> Report | None:
+        """Saying a plate again is free, and the last word counts."""
+        return self._to_report.popitem() if self._to_report else None
+
+    @property
+    def has_more_to_report(self) -> bool:
+        return bool(self._to_report)

@@ -1,0 +1,60 @@
+"""Seeing traffic, signs and cones."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+from platepatrol.agents.driving.locator import Locator
+from platepatrol.geometry import Point
+from platepatrol.perception.colours import Image
+from platepatrol.perception.ground import GroundCamera
+from platepatrol.perception.obstacles import ObstacleFinder
+
+if TYPE_CHECKING:
+    from platepatrol.perception.detection.cnn import CnnDetector
+    from platepatrol.perception.detection.interface import Detection
+
+PEDESTRIAN, TRUCK = "pedestrian", "truck"
+LEAST_SCORE = 0.35
+
+_FARTHEST = 3.0
+
+
+class Sighted(NamedTuple):
+    label: str
+    box: tuple[float, float, float, float]
+    place: Point
+    """Of the ground below its middle, for things that stand there. The bearing is the surer part."""
+
+
+class Lookout:
+    def __init__(self, camera: GroundCamera, locator: Locator) -> None:
+        self._camera, self._locator = camera, locator
+        self._finder = ObstacleFinder(camera)
+
+    def by_colour(self, image: Image, label: str) -> list[Sighted]:
+        """Pedestrians, or the one truck. Quick and far-sighted, but only for clear weather."""
+        finder = self._finder
+        found = finder.find_pedestrians(image) if label == PEDESTRIAN else [finder.find_truck(image)]
+        return [self._sighted(label, seen.box, seen.ahead) for seen in found if seen]
+
+    def detect(self, image: Image) -> "list[Detection]":
+        """Everything but the cars that the network knows, in any weather."""
+        return [d for d in self._detector.detect(image) if d.score >= LEAST_SCORE and d.label != "car"]
+
+    def placed(self, detections: "list[Detection]") -> list[Sighted]:
+        farthest_row = float(self._camera.to_image(_FARTHEST, 0)[1])
+        return [
+            self._sighted(d.label, d.box, float(self._camera.to_ground(0, max(d.box[3], farthest_row))[0]))
+            for d in detections
+        ]
+
+    def _sighted(self, label: str, box: tuple[float, float, float, float], ahead: float) -> Sighted:
+        camera, lens = self._camera, self._camera.intrinsics
+        left = (ahead - camera.ahead) * (lens.width - box[0] - box[2]) / (2 * lens.focal_length)
+        return Sighted(label, box, self._locator.to_world(ahead, left))
+
+    @cached_property
+    def _detector(self) -> "CnnDetector":
+        from platepatrol.perception.detection.cnn import CnnDetector
+
+        return CnnDetector()

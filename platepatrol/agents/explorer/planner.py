@@ -1,0 +1,105 @@
+"""Choosing where to go next: to tiles not yet mapped, to cars not yet read, and then round a lap."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from itertools import pairwise
+
+from platepatrol.agents.driving.logbook import Logbook
+from platepatrol.agents.driving.town_map import TownMap
+from platepatrol.agents.lanes import shortest_way
+from platepatrol.envs.lap import LapCounter
+from platepatrol.tiles import Arrival, Cell, Side, arrivals, neighbour, trace_loop
+
+# As tiles of plain driving.
+TURNING_ROUND_COST = 3.0
+SIGNAL_COST = 2.0
+ONCOMING_TRUCK_COST = 40.0
+TURN_COSTS = {0: 0.0, 1: 0.02, 3: 0.04, 2: TURNING_ROUND_COST}
+"""By quarters to the left. Joining a truck's loop from outside it, left is the truck's way."""
+TRIES_AT_A_CAR = 2
+"""From each direction."""
+
+
+class Planner:
+    def __init__(
+        self, town: TownMap, logbook: Logbook, stalls: tuple[int, ...], has_signal: Callable[[Cell], bool]
+    ) -> None:
+        self._town, self._logbook, self._stalls, self._has_signal = town, logbook, set(stalls), has_signal
+
+    def way_on(self, driven: list[Arrival], oncoming: dict[Arrival, float]) -> list[Arrival]:
+        """From the last of `driven`. Empty if nothing is left to do, or that tile is not mapped."""
+
+        def cost(before: Arrival, after: Arrival) -> float:
+            delays = TURN_COSTS[(after[1] - before[1]) % 4] + SIGNAL_COST * self._has_signal(after[0])
+            return 1 + delays + ONCOMING_TRUCK_COST * oncoming.get(after, 0)
+
+        way: list[Arrival] = []
+        while len(way) < 3:  # far enough that the robot need not slow down for its end
+            so_far = driven + way
+            legs = (shortest_way(so_far[-1], goals, self._ways_on, cost) for goals in self._goals(so_far, oncoming))
+            if not (leg := next(filter(None, legs), None)):
+                break
+            way += leg
+        return way
+
+    def _goals(self, driven: list[Arrival], oncoming: dict[Arrival, float]) -> Iterator[set[Arrival]]:
+        """Each set matters only if none of the one before can be reached."""
+        tiles, passes = self._town.tiles, Counter(driven)
+        ways = {(neighbour(cell, side), side) for cell, tile in tiles.items() for side in tile.exits}
+        unmapped = {way for way in ways if way[0] not in tiles and passes[way] < TRIES_AT_A_CAR}
+        is_reading = not self._stalls <= self._logbook.sure_stalls()
+        cars = {way for way in ways if is_reading and self._may_face(way) and oncoming.get(way, 0) < 1}
+        yield unmapped | {way for way in cars if not passes[way]}
+        if is_reading:
+            visited = {cell for cell, _ in driven}
+            yield {way for way in cars if passes[way] < TRIES_AT_A_CAR}
+            yield {way for way in ways if way[0] not in visited} if self._logbook.found() < len(self._stalls) else set()
+        yield self._lap_goals(driven)
+
+    def _may_face(self, way: Arrival) -> bool:
+        """Whether a car there is still in doubt, and its panel may be towards this traffic."""
+        cell, travel = way
+        bays = self._town.tiles[cell].bays if cell in self._town.tiles else ()
+        entries = (self._logbook.entries[cell, side] for side in bays if (side - travel) % 2)
+        return any(not entry.is_sure and entry.travel in (None, travel) for entry in entries)
+
+    def _lap_goals(self, driven: list[Arrival]) -> set[Arrival]:
+        loop = self._outer_loop()
+        counter = LapCounter(loop, neighbour(driven[0][0], driven[0][1].turned(2)))
+        for cell, _ in driven:
+            counter.update(cell)
+        if counter.complete or len(loop) < 4:
+            return set()
+        if not counter.crossed or counter.end_of_chain is None:
+            return {*arrivals(loop), *arrivals(loop[::-1])}
+        onward = (counter.end_of_chain + (1 if counter.crossed > 0 else -1)) % len(loop)
+        return {arrivals([loop[counter.end_of_chain], loop[onward]])[0]}
+
+    def _outer_loop(self) -> list[Cell]:
+        """Of the roads that both of their tiles agree on, less any that lead nowhere."""
+        exits = {cell: set(tile.exits) for cell, tile in self._town.tiles.items()}
+        while True:
+            joined = {
+                cell: {side for side in sides if side.turned(2) in exits.get(neighbour(cell, side), ())}
+                for cell, sides in exits.items()
+                if len(sides) > 1
+            }
+            if joined == exits:
+                return trace_loop(exits, min(exits))[:-1] if exits else []
+            exits = joined
+
+    def _ways_on(self, arrival: Arrival) -> list[Arrival]:
+        cell, back = arrival[0], arrival[1].turned(2)
+        if not (tile := self._town.tiles.get(cell)):
+            return []
+        is_plain = not (tile.crosswalk or cell in self._town.cones or self._has_signal(cell))
+        sides = (tile.exits | {back}) if is_plain or len(tile.exits) < 2 else tile.exits - {back}
+        return [(neighbour(cell, side), side) for side in sorted(sides)]
+
+
+def up_to_turning_round(way: list[Arrival]) -> tuple[list[Arrival], bool]:
+    """The way as far as the tile in which it turns round, and whether it does."""
+    for count, (before, after) in enumerate(pairwise(way), 1):
+        if after[1] == Side.turned(before[1], 2):
+            return way[:count], True
+    return way, False

@@ -1,0 +1,117 @@
+"""Making the map. Each side of a tile has a road, a parked car or grass, and the camera says which."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+
+import numpy as np
+
+from platepatrol.agents.driving.locator import Locator
+from platepatrol.agents.driving.town_map import TownMap, cell_at, centre_of
+from platepatrol.compiled import Array
+from platepatrol.geometry import Point, Pose
+from platepatrol.perception.ground import GroundCamera
+from platepatrol.perception.road import RoadView, Surface
+from platepatrol.tiles import CONE_OFFSET, TILE_SIZE, Cell, Side, Tile, neighbour
+
+SURVEY_RANGE = 0.66
+# From a tile's centre: how far towards a side, from and to; and how far off that line.
+ROAD_ZONE = (0.19, 0.3, 0.07)
+CAR_ZONE = (0.14, 0.3, 0.125)
+BAR_ZONE = (0.14, 0.23, 0.1)
+ENOUGH_SAMPLES = 12
+CLEAR_MAJORITY = 0.68
+MEMORY = 0.85
+"""Kept of older samples when new ones come, which are usually from nearer."""
+
+_AROUND = 5  # tiles across the square, round the robot's, that samples can fall in
+
+
+class Surveyor:
+    def __init__(self, town: TownMap, camera: GroundCamera, locator: Locator) -> None:
+        self._town, self._camera, self._locator = town, camera, locator
+        self._samples: dict[Cell, Array] = defaultdict(lambda: np.zeros((len(Side), len(Surface))))
+        self._cone_sides: Counter[Cell] = Counter()
+        self._driven: dict[Cell, set[Side]] = defaultdict(set)
+
+    def note_driven(self, cell: Cell, travel: Side) -> None:
+        """Into this tile, which proves that a road joins it to the last."""
+        self._driven[cell].add(travel.turned(2))
+        self._driven[neighbour(cell, travel.turned(2))].add(travel)
+
+    def survey(self, road: RoadView, cones: Iterable[Point], *, guess: Cell | None = None) -> bool:
+        """Returns whether the map changed. The tile to `guess` is mapped however little it shows."""
+        changed = False
+        for cell, counts in self._count(road).items():
+            samples = self._samples[cell]
+            samples[counts.any(axis=1)] *= MEMORY
+            samples += counts
+            tile = self._tile(cell, must_guess=cell == guess)
+            if tile and tile != self._town.tiles.get(cell):
+                self._town.set_tile(cell, tile)
+                changed = True
+        return any([changed, *map(self._note_cone, cones)])
+
+    def _count(self, road: RoadView) -> dict[Cell, Array]:
+        """For each tile in view, the samples of each surface in each side's zone for it."""
+        pose, every_other = self._locator.pose, np.s_[:, ::2]
+        surfaces, ahead, left = road.surfaces[every_other], road.ahead[every_other], road.left[every_other]
+        kept = (surfaces != Surface.HIDDEN) & (ahead**2 + left**2 < (SURVEY_RANGE + 0.07) ** 2)
+        surfaces = surfaces[kept]
+        ahead, left = self._camera.tipped(ahead[kept], left[kept], self._locator.pitch)
+        first = np.array(cell_at(pose.x, pose.y))[:, None] - _AROUND // 2
+        places = np.array(pose.point_at(ahead, left)) / TILE_SIZE - first  # type: ignore[arg-type]
+        cells = np.rint(places)
+        east, north = (places - cells) * TILE_SIZE
+        is_sideways = abs(east) > abs(north)
+        sides = np.where(is_sideways, 2 * (east < 0), 1 + 2 * (north < 0))
+        along, across = np.maximum(abs(east), abs(north)), np.minimum(abs(east), abs(north))
+        nearest, farthest, widest = _ZONES[:, surfaces]
+        counted = (along > nearest) & (along < farthest) & (across < widest)
+        bins = ((cells[0] * _AROUND + cells[1]) * len(Side) + sides) * len(Surface) + surfaces
+        shape = _AROUND, _AROUND, len(Side), len(Surface)
+        counts = np.bincount(bins[counted].astype(np.intp), minlength=np.prod(shape)).reshape(shape)
+        west, south = first.ravel().tolist()
+        return {
+            (west + column, south + row): counts[column, row]
+            for column, row in np.argwhere(counts.any(axis=(2, 3))).tolist()
+        }
+
+    def _tile(self, cell: Cell, *, must_guess: bool) -> Tile | None:
+        exits, bays, bars = set(self._driven[cell]), set(), 0.0
+        for side, (_, grass, paved, bar, car) in zip(Side, self._samples[cell].tolist(), strict=True):
+            bars += bar
+            beyond = self._town.tiles.get(neighbour(cell, side))
+            is_plain = max(grass, paved) > max(CLEAR_MAJORITY * (grass + paved), ENOUGH_SAMPLES)
+            if side in exits:
+                continue
+            if car > ENOUGH_SAMPLES / 2:
+                bays.add(side)
+            elif beyond and not is_plain:
+                exits |= {side} if side.turned(2) in beyond.exits else set()
+            elif not (is_plain or must_guess):
+                return None
+            elif paved > grass:
+                exits.add(side)
+        is_joined = self._driven[cell] or any(
+            side.turned(2) in self._town.tiles.get(neighbour(cell, side), Tile()).exits for side in exits
+        )
+        if not is_joined or (len(exits) < 2 and not must_guess):
+            return None
+        return Tile(frozenset(exits), frozenset(bays), bars > 2 * ENOUGH_SAMPLES and len(exits) == 2)
+
+    def _note_cone(self, place: Point) -> bool:
+        cell = cell_at(*place)
+        tile = self._town.tiles.get(cell)
+        if not (tile and tile.is_straight):
+            return False
+        road = Pose(*centre_of(cell), min(tile.exits).heading)
+        along, left = road.relative(*place)
+        if abs(along) > 0.15 or not 0.04 < abs(left) < 0.14:
+            return False
+        self._cone_sides[cell] += 1 if left > 0 else -1
+        before = self._town.cones.get(cell)
+        self._town.cones[cell] = road.point_at(0.0, CONE_OFFSET * (-1) ** (self._cone_sides[cell] < 0))
+        return self._town.cones[cell] != before
+
+
+_ZONES = np.transpose([{Surface.CAR: CAR_ZONE, Surface.RED_BAR: BAR_ZONE}.get(s, ROAD_ZONE) for s in Surface])
