@@ -12,6 +12,9 @@ from numpy.typing import NDArray
 Function = TypeVar("Function", bound=Callable[..., Any])
 Array = NDArray[Any]
 
+_BARE: dict[str, Any] = {"error_model": "numpy", "forceinline": True, "_nrt": False}
+_BARE |= {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+
 
 def kernel(function: Function) -> Function:
     """Without fast-math, so that results are the same to the bit however a loop is split up."""
@@ -23,11 +26,4 @@ def inner(function: Function) -> Function:
 
     It counts no references either, which would cost more than many such functions do.
     """
-    compile_bare = numba.njit(
-        error_model="numpy",
-        forceinline=True,
-        _nrt=False,
-        no_cpython_wrapper=True,
-        no_cfunc_wrapper=True,
-    )
-    return cast(Function, compile_bare(function))
+    return cast(Function, numba.njit(**_BARE)(function))

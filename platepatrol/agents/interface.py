@@ -14,7 +14,7 @@ from platepatrol.errors import InputError
 from platepatrol.optics import Intrinsics
 
 Observation = dict[str, Any]
-"""`camera`: (height, width, 3) uint8, RGB. `time`: simulated seconds. And each sensor, by its name."""
+"""`camera`: (height, width, 3) uint8, RGB. `time`: simulated seconds. And any sensors."""
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from platepatrol.cli.read import read
 from platepatrol.cli.replay import replay
 from platepatrol.cli.run import play, run
 from platepatrol.cli.snapshot import snapshot
+from platepatrol.cli.track import track
 from platepatrol.cli.train import train
 from platepatrol.errors import InputError
 
@@ -36,7 +37,19 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[run, new_agent, evaluate, replay, play, read, snapshot, collect, train, classify],
+    commands=[
+        run,
+        new_agent,
+        evaluate,
+        replay,
+        play,
+        track,
+        read,
+        snapshot,
+        collect,
+        train,
+        classify,
+    ],
     context_settings={
         "help_option_names": ["-h", "--help"],
         "show_default": True,

@@ -5,10 +5,12 @@ from functools import partial
 from pathlib import Path
 
 import click
+from click.core import ParameterSource
 
 from platepatrol.cli import options
 from platepatrol.cli.tables import print_leaderboard
 from platepatrol.cli.terminal import print_json, progress_bar, resumable, say
+from platepatrol.contest.evaluation.suites import SUITES, Suite
 from platepatrol.contest.settings import Limits, Settings
 from platepatrol.errors import InputError
 
@@ -37,10 +39,18 @@ _limit = partial(click.option, type=float, callback=_checked_limit)
     metavar="DIR",
     help="Where results are kept and resumed from.",
 )
+@click.option(
+    "--suite",
+    type=click.Choice([*SUITES, "all"], case_sensitive=False),
+    is_flag=False,
+    flag_value="all",
+    help="Run the benchmark's fixed episodes. By itself, all three, each in a folder under --out.",
+)
 @options.jobs
 @options.scheduler
 @options.renderer
 @options.track
+@options.conditions
 @_limit(
     "--load-limit",
     default=Limits.load_seconds,
@@ -60,10 +70,12 @@ def evaluate(
     agents: tuple[str, ...],
     seeds: str,
     out: Path,
+    suite: str | None,
     jobs: int | None,
     scheduler: str | None,
     renderer: str,
     track: str,
+    conditions: str,
     load_limit: float,
     act_limit: float,
     memory_limit: float,
@@ -91,20 +103,29 @@ def evaluate(
         memory_gb=memory_limit,
         output_mb=output_limit,
     )
-    with resumable(out), progress_bar() as progress:
-        standings = running.evaluate(
-            agents,
-            parse_seeds(seeds),
-            out,
-            settings=Settings(renderer=renderer, track=track),
-            limits=limits,
-            workers=Workers(jobs=jobs, scheduler=scheduler),
-            progress=partial(progress, "Episodes"),
-            notice=say,
-        )
-    if as_json:
-        for standing in standings:
-            print_json(summary(standing))
-    else:
-        print_leaderboard(standings)
-    say(f"See why in {out / REPORT}. The grades are in {out / GRADES}.")
+    if (
+        suite
+        and click.get_current_context().get_parameter_source("seeds") != ParameterSource.DEFAULT
+    ):
+        raise InputError("A suite has its own seeds. Leave out --seeds.")
+    folders = {name: out / name for name in SUITES} if suite == "all" else {suite or "": out}
+    for name, folder in folders.items():
+        with resumable(out), progress_bar() as progress:
+            standings = running.evaluate(
+                agents,
+                Suite(name) if name else parse_seeds(seeds),
+                folder,
+                settings=Settings(renderer=renderer, track=track, conditions=conditions),
+                limits=limits,
+                workers=Workers(jobs=jobs, scheduler=scheduler),
+                progress=partial(progress, "Episodes"),
+                notice=say,
+            )
+        if as_json:
+            for standing in standings:
+                print_json(summary(standing) | ({"suite": name} if name else {}))
+        else:
+            if name:
+                click.echo(f"\n On {Suite(name)}:")
+            print_leaderboard(standings)
+        say(f"See why in {folder / REPORT}. The grades are in {folder / GRADES}.")

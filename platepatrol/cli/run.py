@@ -86,8 +86,8 @@ def run(
 ) -> None:
     """Drive one episode and print its scorecard.
 
-    AGENT is scripted (the default), random, oracle, file.py, file.py:Class, a folder with an
-    agent.py, package.module:Class, or the name of an installed agent.
+    AGENT is scripted (the default), explorer, random, oracle, file.py, file.py:Class, a folder
+    with an agent.py, package.module:Class, or the name of an installed agent.
     """
     from platepatrol.contest.contestant import LocalContestant
     from platepatrol.contest.entrants.loading import make_agent

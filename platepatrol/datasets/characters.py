@@ -24,7 +24,12 @@ from platepatrol.perception.colours import Image
 from platepatrol.perception.images import images_in, load_image
 from platepatrol.perception.plates.classifier import SIZE, to_input_size
 from platepatrol.perception.plates.cutting import cut_panel
-from platepatrol.perception.plates.panels import Corners, find_faint_panels, find_panels, panel_height
+from platepatrol.perception.plates.panels import (
+    Corners,
+    find_faint_panels,
+    find_panels,
+    panel_height,
+)
 from platepatrol.plates import ALPHABET, PANEL_HEIGHT, PANEL_WIDTH
 
 LOOK_ALIKES = ("B8", "I1", "O0Q", "Z2", "VY")
@@ -115,8 +120,12 @@ def _panels_in_view(random: np.random.Generator) -> Iterator[tuple[Image, Corner
             if not camera.sees(middle):
                 continue
             strength = random.choice(_STRENGTHS)
-            weather = Weather(Conditions.parse(f"random:{strength:.1f}"), int(random.integers(2**63)))
-            image = weather.photograph(Vantage(venue.stage.scene, venue.renderer, camera, carrier, 0))
+            weather = Weather(
+                Conditions.parse(f"random:{strength:.1f}"), int(random.integers(2**63))
+            )
+            image = weather.photograph(
+                Vantage(venue.stage.scene, venue.renderer, camera, carrier, 0)
+            )
             image = image[len(image) // 2 - 16 :]
             centre = camera.project(np.array(middle)) - (0, _CAMERA.height // 2 - 16)
             most_miss = 0.15 * _CAMERA.focal_length * PANEL_WIDTH / math.dist((x, y), middle[:2])

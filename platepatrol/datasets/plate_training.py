@@ -63,7 +63,10 @@ def train_plate_reader(
 
     validation_count = round(count * VALIDATION_SHARE)
     made, miscuts = _generate(count + validation_count, random, progress)
-    validation, training = made[:validation_count], Characters.joined(made[validation_count:], miscuts)
+    validation, training = (
+        made[:validation_count],
+        Characters.joined(made[validation_count:], miscuts),
+    )
     own_validation = None
     if own:
         own = own[random.permutation(len(own))]
@@ -94,7 +97,9 @@ def train_plate_reader(
     return TrainingReport(out, curves, confusion, _accuracy(counts), own_accuracy)
 
 
-def _generate(count: int, random: np.random.Generator, progress: Progress) -> tuple[Characters, Characters]:
+def _generate(
+    count: int, random: np.random.Generator, progress: Progress
+) -> tuple[Characters, Characters]:
     """Drawn and rendered characters, shuffled together; and miscuts, which are only to train on."""
     stage, rendered = "Making characters", round(count * RENDERED_SHARE)
     sets: list[Characters] = []

@@ -68,7 +68,7 @@ class CameraEnv(gymnasium.Env[Any, Acted], ABC):
         return self.weather.photograph(self.vantage())
 
     def camera_view(self) -> View:
-        """In clear weather, with exact depth and with object ids that the scene's `names` explain."""
+        """In clear weather, with exact depth and object ids that the scene's `names` explain."""
         vantage = self.vantage()
         return vantage.renderer.view(vantage.camera)
 

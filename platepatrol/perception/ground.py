@@ -33,7 +33,6 @@ class GroundCamera:
             lens.width / 2 - np.asarray(x, float)
         )
 
-
     def tipped(self, ahead: Metres, left: Metres, pitch: float) -> tuple[Metres, Metres]:
         """Where places from `to_ground` truly are, if the robot's nose dips by a small `pitch`."""
         reach = ahead - self.ahead

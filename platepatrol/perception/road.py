@@ -62,7 +62,7 @@ class RoadView:
 
 
 class RoadFinder:
-    """For the frames of one drive, in order, since it follows the light. It must begin on a road."""
+    """For the frames of one drive, in order, as it follows the light. It must begin on a road."""
 
     def __init__(self, camera: GroundCamera) -> None:
         self._lens = lens = camera.intrinsics
@@ -126,7 +126,9 @@ class RoadFinder:
         # Only the balance, so that nothing is clipped; a mask by hue and saturation needs no more.
         hsv = to_hsv(np.asarray(cv2.transform(samples, np.diag(gains / gains.max()))))
         near_hsv = hsv[: self._near_rows, ::4]
-        grass = near_hsv[..., 1][HsvRange(_GREENS, (28, 255)).mask(np.ascontiguousarray(near_hsv)) > 0]
+        grass = near_hsv[..., 1][
+            HsvRange(_GREENS, (28, 255)).mask(np.ascontiguousarray(near_hsv)) > 0
+        ]
         if len(grass) > near_hsv[..., 0].size // 12:
             vividness = float(np.quantile(grass, 0.7, method="lower")) / _GRASS_SATURATION
             self._vividness = min(vividness, 1.0)
@@ -138,6 +140,8 @@ class RoadFinder:
         for before, after in ((np.s_[:, :-1], np.s_[:, 1:]), (np.s_[:-1, ::8], np.s_[1:, ::8])):
             meets = surfaces[before] * surfaces[after] == Surface.GRASS * Surface.PAVED
             at = np.divmod(np.flatnonzero(meets), meets.shape[1])
-            points.append([(grid[before][at] + grid[after][at]) / 2 for grid in (self._ahead, self._left)])
+            points.append(
+                [(grid[before][at] + grid[after][at]) / 2 for grid in (self._ahead, self._left)]
+            )
         edges = np.concatenate(points, axis=1).T
         return np.asarray(edges[abs(edges[:, 1]) < _SIDEWAYS])

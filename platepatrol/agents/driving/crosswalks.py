@@ -9,7 +9,7 @@ from platepatrol.geometry import Point, Pose
 STOP_BEFORE = 0.25
 """The crosswalk's middle. From here both kerbs are in plain view."""
 OVERLAP = 0.1
-"""Along the road, between the robot's centre and the pedestrian's, within which they could touch."""
+"""Along the road, from the robot's centre to the pedestrian's, within which they could touch."""
 OUT_OF_THE_WAY = 0.14
 """The same across the road."""
 SURELY_CROSSING = (0.17, 0.045)
@@ -65,7 +65,11 @@ class CrosswalkWatch:
         if abs(across) < SURELY_CROSSING[0] - SURELY_CROSSING[1] * distance:
             if time - self._crossed_at > 1:  # a new crossing
                 self._direction = 0
-            if self._latest and time - self._latest[0] < 0.3 and abs(across - self._latest[1]) > 0.025:
+            if (
+                self._latest
+                and time - self._latest[0] < 0.3
+                and abs(across - self._latest[1]) > 0.025
+            ):
                 self._direction = self._direction or (1 if across > self._latest[1] else -1)
             to_go = OUT_OF_THE_WAY - (across * self._direction or -abs(across))
             self._crossed_at, self._clear_at = time, time + (to_go + 0.02 * distance) / SLOWEST_WALK

@@ -42,14 +42,18 @@ class Driver:
         self.last_move = 0.0, 0.0, 0.0
         """Distance, turn, and how hard it was on the tyres."""
 
-    def follow(self, way: list[Arrival], index: int, pose: Pose, cones: Iterable[Point] = ()) -> None:
+    def follow(
+        self, way: list[Arrival], index: int, pose: Pose, cones: Iterable[Point] = ()
+    ) -> None:
         """The robot is on, or near, the tile at `index`."""
         self.way = way
         cells = [neighbour(way[0][0], way[0][1].turned(2)), *(cell for cell, _ in way)]
         centres = [centre_of(cell) for cell in cells]
         self.lane = lane_through(centres, cones, CORNER_RADIUS)
         self.seams = seams_along(self.lane, centres)
-        self.place = self.lane.nearest(pose.x, pose.y, self.seams[index] - 0.3, self.seams[index] + 0.9)
+        self.place = self.lane.nearest(
+            pose.x, pose.y, self.seams[index] - 0.3, self.seams[index] + 0.9
+        )
 
     def locate(self, pose: Pose) -> None:
         self.place = self.lane.nearest(pose.x, pose.y, self.place - 0.3, self.place + 0.3)
@@ -103,7 +107,10 @@ class Driver:
         index = self.index
         leaving = self.way[min(index + 1, len(self.way) - 1)][1]
         back = [(self.way[index][0], leaving.turned(2))]
-        back += [(neighbour(cell, side.turned(2)), side.turned(2)) for cell, side in self.way[index::-1][:1]]
+        back += [
+            (neighbour(cell, side.turned(2)), side.turned(2))
+            for cell, side in self.way[index::-1][:1]
+        ]
         self.follow(back, 0, pose, cones)
         self.is_turning_round = True
 
@@ -112,13 +119,19 @@ class Driver:
         left = wrap_angle(self.lane.pose_at(self.place).heading - pose.heading - 2.5) + 2.5
         last_step = abs(left) <= SPIN_STEP * self._frame_time
         self.is_turning_round = not last_step
-        wanted = left / self._frame_time if last_step else max(left / self._frame_time - SPIN_STEP, SPIN_STEP)
+        wanted = (
+            left / self._frame_time
+            if last_step
+            else max(left / self._frame_time - SPIN_STEP, SPIN_STEP)
+        )
         return min(wanted, self.turn + SPIN_STEP, SPIN_RATE)
 
     def _speed_for_bends(self) -> float:
         if self.lane.stretch_at(self.place + 0.03).curvature:
             return self.pace.corner_speed
-        ahead = (self.lane.stretch_at(self.place + distance) for distance in (0.07, 0.14, 0.21, 0.28))
+        ahead = (
+            self.lane.stretch_at(self.place + distance) for distance in (0.07, 0.14, 0.21, 0.28)
+        )
         bend = next((stretch.offset for stretch in ahead if stretch.curvature), NO_LIMIT)
         return min(self.pace.top_speed, self.speed_to_reach(bend, self.pace.corner_speed))
 

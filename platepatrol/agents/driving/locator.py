@@ -15,7 +15,7 @@ from platepatrol.tiles import TILE_SIZE
 
 START_SIGMAS = (0.008, 0.008, 0.04)
 PITCH_SIGMA = 0.008
-"""The robot rocks on its skids, which moves far points by centimetres, so each fit solves for it."""
+"""The robot rocks on its skids, which moves far points by centimetres, so each fit finds it."""
 EDGE_SIGMAS = (0.004, 0.03)
 """Of a point beside the camera, and more for each metre ahead."""
 FARTHEST_MISS = 0.05
@@ -23,7 +23,6 @@ FARTHEST_MISS = 0.05
 MARKER_SIGMA = 0.004
 MARKER_TOLERANCE = 0.15
 """Metres between where a line is seen and where one is due. The lines are 0.62 apart."""
-
 
 
 class Locator:

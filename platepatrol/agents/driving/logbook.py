@@ -42,28 +42,45 @@ class Logbook:
         self._to_report: dict[int, str] = {}
 
     def read(
-        self, image: Image, pose: Pose, bay: Bay, panel: Point, stalls: Collection[int], *, thorough: bool
+        self,
+        image: Image,
+        pose: Pose,
+        bay: Bay,
+        panel: Point,
+        stalls: Collection[int],
+        *,
+        thorough: bool,
     ) -> None:
         """Look only where the panel should be, for one of `stalls`."""
         ahead, left = pose.relative(*panel)
         if not READING_RANGE[0] < ahead - self._camera.ahead < READING_RANGE[1]:
             return
-        x, y = self._camera.to_image(ahead + _SLACK[0] * np.array([[-1], [1]]), left + _SLACK[1] * np.array([-1, 1]))
+        x, y = self._camera.to_image(
+            ahead + _SLACK[0] * np.array([[-1], [1]]), left + _SLACK[1] * np.array([-1, 1])
+        )
         x0, y0 = max(int(x.min()), 0), max(len(image) // 2 - 24, 0)
         crop = image[y0 : int(y.max()) + 16, x0 : max(int(x.max()), 0)]
         for reading in self._reader.read(crop, stalls, thorough=thorough)[:1] if crop.size else ():
             assert reading.stall is not None and reading.corners is not None
             entry = self.entries[bay]
             entry.plate.add(reading)
-            entry.stalls[reading.stall] += round(panel_height(reading.corners) ** 2 * reading.confidence)
+            entry.stalls[reading.stall] += round(
+                panel_height(reading.corners) ** 2 * reading.confidence
+            )
             entry.readings, entry.travel = entry.readings + 1, Side.nearest(pose.heading)
             (stall, votes), vote = entry.stalls.most_common(1)[0], entry.plate
-            entry.is_sure = reading.confidence > 0.8 and votes > 0.8 * entry.stalls.total() and any(
-                vote.confidence > confidence and vote.closest_height > height and entry.readings >= count
-                for confidence, height, count in SURE
+            entry.is_sure = (
+                reading.confidence > 0.8
+                and votes > 0.8 * entry.stalls.total()
+                and any(
+                    vote.confidence > confidence
+                    and vote.closest_height > height
+                    and entry.readings >= count
+                    for confidence, height, count in SURE
+                )
             )
             self._to_report[stall] = vote.text
-            self.latest.append(replace(reading, corners=reading.corners + np.float32((x0, y0))))
+            self.latest.append(replace(reading, corners=reading.corners + np.array([x0, y0], np.float32)))
 
     def sure_stalls(self) -> set[int]:
         return {e.stalls.most_common(1)[0][0] for e in self.entries.values() if e.is_sure}

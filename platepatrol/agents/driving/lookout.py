@@ -23,7 +23,7 @@ class Sighted(NamedTuple):
     label: str
     box: tuple[float, float, float, float]
     place: Point
-    """Of the ground below its middle, for things that stand there. The bearing is the surer part."""
+    """Of the ground below its middle, for things that stand there. Its bearing is the surer."""
 
 
 class Lookout:
@@ -34,17 +34,23 @@ class Lookout:
     def by_colour(self, image: Image, label: str) -> list[Sighted]:
         """Pedestrians, or the one truck. Quick and far-sighted, but only for clear weather."""
         finder = self._finder
-        found = finder.find_pedestrians(image) if label == PEDESTRIAN else [finder.find_truck(image)]
+        found = (
+            finder.find_pedestrians(image) if label == PEDESTRIAN else [finder.find_truck(image)]
+        )
         return [self._sighted(label, seen.box, seen.ahead) for seen in found if seen]
 
     def detect(self, image: Image) -> "list[Detection]":
         """Everything but the cars that the network knows, in any weather."""
-        return [d for d in self._detector.detect(image) if d.score >= LEAST_SCORE and d.label != "car"]
+        return [
+            d for d in self._detector.detect(image) if d.score >= LEAST_SCORE and d.label != "car"
+        ]
 
     def placed(self, detections: "list[Detection]") -> list[Sighted]:
         farthest_row = float(self._camera.to_image(_FARTHEST, 0)[1])
         return [
-            self._sighted(d.label, d.box, float(self._camera.to_ground(0, max(d.box[3], farthest_row))[0]))
+            self._sighted(
+                d.label, d.box, float(self._camera.to_ground(0, max(d.box[3], farthest_row))[0])
+            )
             for d in detections
         ]
 

@@ -40,7 +40,9 @@ def draw_findings(
         sketch.line(in_image(points), colour)
 
     places = np.linspace(driver.place + 0.11, min(driver.place + 0.7, driver.lane.length), 20)
-    ground_line(np.array([locator.pose.relative(*driver.lane.pose_at(p)[:2]) for p in places]), _ROUTE)
+    ground_line(
+        np.array([locator.pose.relative(*driver.lane.pose_at(p)[:2]) for p in places]), _ROUTE
+    )
     if findings.road:
         sketch.dots(in_image(findings.road.edges), _EDGE)
     if findings.marker is not None:

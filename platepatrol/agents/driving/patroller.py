@@ -43,7 +43,9 @@ class Patroller(Agent):
 
     def set_out(self, briefing: Briefing, town: TownMap, start: Pose) -> None:
         self.town = town
-        self.camera = GroundCamera(briefing.intrinsics, briefing.camera_height, briefing.camera_ahead)
+        self.camera = GroundCamera(
+            briefing.intrinsics, briefing.camera_height, briefing.camera_ahead
+        )
         self.locator = Locator(town, self.camera, start)
         self.driver = Driver(self.pace, briefing.frame_time)
         self.lookout = Lookout(self.camera, self.locator)
@@ -75,7 +77,10 @@ class Patroller(Agent):
         limit, driver = NO_LIMIT, self.driver
         for seam, cell, travel in driver.tiles_ahead(0.5):
             for side in self.town.tiles[cell].bays if cell in self.town.tiles else ():
-                entry, stalls = self.logbook.entries[cell, side], self.stalls_in((cell, side), travel)
+                entry, stalls = (
+                    self.logbook.entries[cell, side],
+                    self.stalls_in((cell, side), travel),
+                )
                 if entry.is_sure or not stalls or (side - travel) % 2 == 0:
                     continue
                 along, across = PANEL_PLACE
@@ -83,7 +88,12 @@ class Patroller(Agent):
                 panel = road.point_at(along, across if side == travel.turned(1) else -across)
                 best = seam + TILE_SIZE / 2 + along - BEST_READING
                 self.logbook.read(
-                    image, self.locator.pose, (cell, side), panel, stalls, thorough=not is_clear or driver.speed < 0.6
+                    image,
+                    self.locator.pose,
+                    (cell, side),
+                    panel,
+                    stalls,
+                    thorough=not is_clear or driver.speed < 0.6,
                 )
                 if entry.is_sure or driver.place > best + 0.07:
                     continue
@@ -91,7 +101,9 @@ class Patroller(Agent):
                 is_close = driver.place > best - SURE_BY
                 is_in_doubt = not is_clear or (is_close and entry.plate.confidence < 0.99)
                 stands = is_in_doubt and self._frames_stood[cell, side] < PATIENCE
-                limit = min(limit, driver.speed_to_reach(best, 0.0 if stands else self.reading_speed))
+                limit = min(
+                    limit, driver.speed_to_reach(best, 0.0 if stands else self.reading_speed)
+                )
         return limit
 
     def stalls_in(self, bay: Bay, travel: Side) -> Collection[int]:
@@ -109,7 +121,10 @@ class Patroller(Agent):
         ]
 
     def mind_pedestrians(self, sighted: list[Sighted], time: float) -> float:
-        pedestrians, limit = [thing.place for thing in sighted if thing.label == PEDESTRIAN], NO_LIMIT
+        pedestrians, limit = (
+            [thing.place for thing in sighted if thing.label == PEDESTRIAN],
+            NO_LIMIT,
+        )
         for place, cell, travel in self.crosswalks_ahead():
             if cell not in self._crosswalks:
                 self._crosswalks[cell] = CrosswalkWatch(Pose(*centre_of(cell), travel.heading))
@@ -129,4 +144,6 @@ class Patroller(Agent):
         return Command(speed, turn, report, is_done and not self.logbook.has_more_to_report)
 
     def draw(self, sketch: Sketch) -> None:
-        draw_findings(sketch, self.findings, self.logbook.latest, self.locator, self.driver, self.camera)
+        draw_findings(
+            sketch, self.findings, self.logbook.latest, self.locator, self.driver, self.camera
+        )

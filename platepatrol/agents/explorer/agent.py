@@ -27,7 +27,7 @@ _TILES_BEHIND, _TILES_AHEAD = 2, 4
 
 
 class ExplorerAgent(Patroller):
-    """Maps the town as it goes, drives to whatever is nearest and still unknown, and then laps it."""
+    """Maps the town as it goes, drives to the nearest thing still unknown, and then laps it."""
 
     pace = Pace(top_speed=1.0, corner_speed=0.92, acceleration=4.0)
     reading_speed = 0.85
@@ -58,7 +58,9 @@ class ExplorerAgent(Patroller):
             "Looking at the road": self._mind_the_end_of_the_way(),
             "Reading a plate": self.read_plates(image, is_clear=road.is_clear),
             "Waiting for a pedestrian": self.mind_pedestrians(sighted, time),
-            "Waiting at the line": self._signals.speed_limit(self.driver, self.locator.pose, sighted, time),
+            "Waiting at the line": self._signals.speed_limit(
+                self.driver, self.locator.pose, sighted, time
+            ),
             "Giving way to a truck": self._mind_trucks(),
         }
         return self.steer(speed_limits, is_done=self._is_done and self.driver.speed < 0.3)
@@ -75,7 +77,9 @@ class ExplorerAgent(Patroller):
             self.driven.append(driver.way[self._index])
             self._surveyor.note_driven(*self.driven[-1])
         guess = driver.way[-1][0] if self._frames_stuck > GUESS_AFTER else None
-        news |= self._surveyor.survey(road, [s.place for s in sighted if s.label == "cone"], guess=guess)
+        news |= self._surveyor.survey(
+            road, [s.place for s in sighted if s.label == "cone"], guess=guess
+        )
         news |= self._trucks.see(self.eye, [s.place for s in sighted if s.label == TRUCK], time)
         plates_read, self._plates_read = self._plates_read, len(self.logbook.sure_stalls())
         return news or plates_read != self._plates_read
@@ -84,7 +88,11 @@ class ExplorerAgent(Patroller):
         driver, index = self.driver, self._index
         # The way out of each tile that it has entered, or all but entered, is settled.
         last = index + 1
-        last += last < len(driver.way) and driver.place > driver.seams[last] - COMMITTED_WITHIN - 0.07 * driver.speed and driver.speed > 0.3
+        last += (
+            last < len(driver.way)
+            and driver.place > driver.seams[last] - COMMITTED_WITHIN - 0.07 * driver.speed
+            and driver.speed > 0.3
+        )
         settled = driver.way[index + 1 : last + 1]
         self._oncoming = self._trucks.oncoming_ways()
         onward = self._planner.way_on(self.driven + settled or driver.way[:1], self._oncoming)

@@ -1,4 +1,4 @@
-"""Choosing where to go next: to tiles not yet mapped, to cars not yet read, and then round a lap."""
+"""Choosing where to go next: to tiles not yet mapped, to cars not yet read, then round a lap."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -22,38 +22,62 @@ TRIES_AT_A_CAR = 2
 
 class Planner:
     def __init__(
-        self, town: TownMap, logbook: Logbook, stalls: tuple[int, ...], has_signal: Callable[[Cell], bool]
+        self,
+        town: TownMap,
+        logbook: Logbook,
+        stalls: tuple[int, ...],
+        has_signal: Callable[[Cell], bool],
     ) -> None:
-        self._town, self._logbook, self._stalls, self._has_signal = town, logbook, set(stalls), has_signal
+        self._town, self._logbook, self._stalls, self._has_signal = (
+            town,
+            logbook,
+            set(stalls),
+            has_signal,
+        )
 
     def way_on(self, driven: list[Arrival], oncoming: dict[Arrival, float]) -> list[Arrival]:
         """From the last of `driven`. Empty if nothing is left to do, or that tile is not mapped."""
 
         def cost(before: Arrival, after: Arrival) -> float:
-            delays = TURN_COSTS[(after[1] - before[1]) % 4] + SIGNAL_COST * self._has_signal(after[0])
+            delays = TURN_COSTS[(after[1] - before[1]) % 4] + SIGNAL_COST * self._has_signal(
+                after[0]
+            )
             return 1 + delays + ONCOMING_TRUCK_COST * oncoming.get(after, 0)
 
         way: list[Arrival] = []
         while len(way) < 3:  # far enough that the robot need not slow down for its end
             so_far = driven + way
-            legs = (shortest_way(so_far[-1], goals, self._ways_on, cost) for goals in self._goals(so_far, oncoming))
+            legs = (
+                shortest_way(so_far[-1], goals, self._ways_on, cost)
+                for goals in self._goals(so_far, oncoming)
+            )
             if not (leg := next(filter(None, legs), None)):
                 break
             way += leg
         return way
 
-    def _goals(self, driven: list[Arrival], oncoming: dict[Arrival, float]) -> Iterator[set[Arrival]]:
+    def _goals(
+        self, driven: list[Arrival], oncoming: dict[Arrival, float]
+    ) -> Iterator[set[Arrival]]:
         """Each set matters only if none of the one before can be reached."""
         tiles, passes = self._town.tiles, Counter(driven)
-        ways = {(neighbour(cell, side), side) for cell, tile in tiles.items() for side in tile.exits}
+        ways = {
+            (neighbour(cell, side), side) for cell, tile in tiles.items() for side in tile.exits
+        }
         unmapped = {way for way in ways if way[0] not in tiles and passes[way] < TRIES_AT_A_CAR}
         is_reading = not self._stalls <= self._logbook.sure_stalls()
-        cars = {way for way in ways if is_reading and self._may_face(way) and oncoming.get(way, 0) < 1}
+        cars = {
+            way for way in ways if is_reading and self._may_face(way) and oncoming.get(way, 0) < 1
+        }
         yield unmapped | {way for way in cars if not passes[way]}
         if is_reading:
             visited = {cell for cell, _ in driven}
             yield {way for way in cars if passes[way] < TRIES_AT_A_CAR}
-            yield {way for way in ways if way[0] not in visited} if self._logbook.found() < len(self._stalls) else set()
+            yield (
+                {way for way in ways if way[0] not in visited}
+                if self._logbook.found() < len(self._stalls)
+                else set()
+            )
         yield self._lap_goals(driven)
 
     def _may_face(self, way: Arrival) -> bool:
@@ -80,7 +104,9 @@ class Planner:
         exits = {cell: set(tile.exits) for cell, tile in self._town.tiles.items()}
         while True:
             joined = {
-                cell: {side for side in sides if side.turned(2) in exits.get(neighbour(cell, side), ())}
+                cell: {
+                    side for side in sides if side.turned(2) in exits.get(neighbour(cell, side), ())
+                }
                 for cell, sides in exits.items()
                 if len(sides) > 1
             }

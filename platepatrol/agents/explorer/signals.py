@@ -54,7 +54,9 @@ class SignalWatch:
                 must_stop = waited < _HALT_FRAMES
             else:
                 may_go = is_green or (was_green and not driver.can_stop_by(line - 0.05))
-                must_stop = self.has(cell, "light") and not may_go and waited < GIVE_UP_AFTER * FRAME_RATE
+                must_stop = (
+                    self.has(cell, "light") and not may_go and waited < GIVE_UP_AFTER * FRAME_RATE
+                )
             is_there = driver.place > line - WAIT_BEFORE - 0.03
             waiting_at = arrival if is_there else waiting_at
             if must_stop:
@@ -64,11 +66,15 @@ class SignalWatch:
             self._frames_waited.clear()
         return limit
 
-    def _look_for_signals(self, arrival: Arrival, pose: Pose, sighted: list[Sighted], time: float) -> None:
+    def _look_for_signals(
+        self, arrival: Arrival, pose: Pose, sighted: list[Sighted], time: float
+    ) -> None:
         """Only where one for this road would stand; those for other roads are in view too."""
         (cell, travel), camera = arrival, self._camera
         for kind, ((along, across, up), height) in _KINDS.items():
-            ahead, left = pose.relative(*Pose(*centre_of(cell), travel.heading).point_at(along, across))
+            ahead, left = pose.relative(
+                *Pose(*centre_of(cell), travel.heading).point_at(along, across)
+            )
             if ahead < camera.ahead + 0.05:
                 continue
             x, y = map(float, camera.to_image(ahead, left, up))

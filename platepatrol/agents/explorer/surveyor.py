@@ -1,4 +1,4 @@
-"""Making the map. Each side of a tile has a road, a parked car or grass, and the camera says which."""
+"""Making the map. Each side of a tile has a road, a parked car or grass; the camera says which."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
@@ -39,7 +39,7 @@ class Surveyor:
         self._driven[neighbour(cell, travel.turned(2))].add(travel)
 
     def survey(self, road: RoadView, cones: Iterable[Point], *, guess: Cell | None = None) -> bool:
-        """Returns whether the map changed. The tile to `guess` is mapped however little it shows."""
+        """Returns whether the map changed. The tile to `guess` is mapped however little shows."""
         changed = False
         for cell, counts in self._count(road).items():
             samples = self._samples[cell]
@@ -54,7 +54,11 @@ class Surveyor:
     def _count(self, road: RoadView) -> dict[Cell, Array]:
         """For each tile in view, the samples of each surface in each side's zone for it."""
         pose, every_other = self._locator.pose, np.s_[:, ::2]
-        surfaces, ahead, left = road.surfaces[every_other], road.ahead[every_other], road.left[every_other]
+        surfaces, ahead, left = (
+            road.surfaces[every_other],
+            road.ahead[every_other],
+            road.left[every_other],
+        )
         kept = (surfaces != Surface.HIDDEN) & (ahead**2 + left**2 < (SURVEY_RANGE + 0.07) ** 2)
         surfaces = surfaces[kept]
         ahead, left = self._camera.tipped(ahead[kept], left[kept], self._locator.pitch)
@@ -78,7 +82,9 @@ class Surveyor:
 
     def _tile(self, cell: Cell, *, must_guess: bool) -> Tile | None:
         exits, bays, bars = set(self._driven[cell]), set(), 0.0
-        for side, (_, grass, paved, bar, car) in zip(Side, self._samples[cell].tolist(), strict=True):
+        for side, (_, grass, paved, bar, car) in zip(
+            Side, self._samples[cell].tolist(), strict=True
+        ):
             bars += bar
             beyond = self._town.tiles.get(neighbour(cell, side))
             is_plain = max(grass, paved) > max(CLEAR_MAJORITY * (grass + paved), ENOUGH_SAMPLES)
@@ -93,11 +99,14 @@ class Surveyor:
             elif paved > grass:
                 exits.add(side)
         is_joined = self._driven[cell] or any(
-            side.turned(2) in self._town.tiles.get(neighbour(cell, side), Tile()).exits for side in exits
+            side.turned(2) in self._town.tiles.get(neighbour(cell, side), Tile()).exits
+            for side in exits
         )
         if not is_joined or (len(exits) < 2 and not must_guess):
             return None
-        return Tile(frozenset(exits), frozenset(bays), bars > 2 * ENOUGH_SAMPLES and len(exits) == 2)
+        return Tile(
+            frozenset(exits), frozenset(bays), bars > 2 * ENOUGH_SAMPLES and len(exits) == 2
+        )
 
     def _note_cone(self, place: Point) -> bool:
         cell = cell_at(*place)
@@ -110,8 +119,12 @@ class Surveyor:
             return False
         self._cone_sides[cell] += 1 if left > 0 else -1
         before = self._town.cones.get(cell)
-        self._town.cones[cell] = road.point_at(0.0, CONE_OFFSET * (-1) ** (self._cone_sides[cell] < 0))
+        self._town.cones[cell] = road.point_at(
+            0.0, CONE_OFFSET * (-1) ** (self._cone_sides[cell] < 0)
+        )
         return self._town.cones[cell] != before
 
 
-_ZONES = np.transpose([{Surface.CAR: CAR_ZONE, Surface.RED_BAR: BAR_ZONE}.get(s, ROAD_ZONE) for s in Surface])
+_ZONES = np.transpose(
+    [{Surface.CAR: CAR_ZONE, Surface.RED_BAR: BAR_ZONE}.get(s, ROAD_ZONE) for s in Surface]
+)

@@ -68,7 +68,9 @@ class TruckWatch:
             truck.see(place, time)
             self._vote(truck)
         before = self._ways
-        self._ways = {way for way, votes in self._votes.items() if votes > 2 + 2 * self._votes[_reverse(way)]}
+        self._ways = {
+            way for way, votes in self._votes.items() if votes > 2 + 2 * self._votes[_reverse(way)]
+        }
         return self._ways != before
 
     def oncoming_ways(self) -> dict[Arrival, float]:
@@ -84,7 +86,11 @@ class TruckWatch:
                 for side in choices:
                     onward = neighbour(cell, side), side
                     way = onward if is_onward else _reverse(onward)
-                    if sure >= LIKELY and sure > sureness.get(way, 0) and _reverse(way) not in self._ways:
+                    if (
+                        sure >= LIKELY
+                        and sure > sureness.get(way, 0)
+                        and _reverse(way) not in self._ways
+                    ):
                         sureness[way] = sure
                         waiting.append((onward, sure))
         return {_reverse(way): sure for way, sure in sureness.items()}
@@ -97,7 +103,9 @@ class TruckWatch:
                 return True
             for seam, cell, travel in driver.tiles_ahead(0.45):
                 centre = complex(*centre_of(cell))
-                is_nearing = abs(centre - truck.place) < 0.8 and truck.heads(centre - truck.place) > _MOVING
+                is_nearing = (
+                    abs(centre - truck.place) < 0.8 and truck.heads(centre - truck.place) > _MOVING
+                )
                 if seam > driver.place - 0.1 and is_nearing and (cell, travel) in oncoming:
                     return True
         return False
@@ -111,11 +119,22 @@ class TruckWatch:
             if place and truck.heads(tangent) > _MOVING:
                 continue
             for seam, cell, _ in driver.tiles_ahead(0.6):
-                tile, to_centre = self._town.tiles.get(cell), complex(*centre_of(cell)) - truck.place
+                tile, to_centre = (
+                    self._town.tiles.get(cell),
+                    complex(*centre_of(cell)) - truck.place,
+                )
                 may_join = tile is None or len(tile.exits) > 2
                 is_leaving = abs(to_centre) > 0.2 and truck.heads(to_centre) < -_MOVING
-                is_on_a_road_to_it = min(abs(to_centre.real), abs(to_centre.imag)) < 0.25 or abs(to_centre) < 0.85
-                if may_join and abs(to_centre) < YIELD_WITHIN and is_on_a_road_to_it and not is_leaving and driver.can_stop_by(seam + 0.1):
+                is_on_a_road_to_it = (
+                    min(abs(to_centre.real), abs(to_centre.imag)) < 0.25 or abs(to_centre) < 0.85
+                )
+                if (
+                    may_join
+                    and abs(to_centre) < YIELD_WITHIN
+                    and is_on_a_road_to_it
+                    and not is_leaving
+                    and driver.can_stop_by(seam + 0.1)
+                ):
                     limit = min(limit, driver.speed_to_reach(seam - WAIT_BEFORE))
         return limit
 

@@ -101,7 +101,9 @@ class ScriptedAgent(Patroller):
             is_just_past = self._truck.could_be(0, WORTH_TURNING_ROUND)
             if is_just_past and not self._truck.could_be(WORTH_TURNING_ROUND + 0.3, 4.5):
                 self.leg = Leg.AGAINST_THE_TRUCK
-                driver.follow(course.LAP + course.AGAINST_THE_TRUCK, driver.index, self.locator.pose)
+                driver.follow(
+                    course.LAP + course.AGAINST_THE_TRUCK, driver.index, self.locator.pose
+                )
         return NO_LIMIT
 
     def _turn_round_past_p8(self) -> float:

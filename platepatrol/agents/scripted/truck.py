@@ -14,7 +14,10 @@ SPEEDS = (0.3, 0.9)
 CLEAR_SIGHT = {True: 1.5, False: 1.0}
 """Metres within which it would not be missed, by whether the weather is clear."""
 
-_LOOP = RoundedPath([centre_of(c) for c in (course.JUNCTION, (-1, -1), (-1, 1), (1, 1), (1, -1), course.JUNCTION)], 0.2)
+_LOOP = RoundedPath(
+    [centre_of(c) for c in (course.JUNCTION, (-1, -1), (-1, 1), (1, 1), (1, -1), course.JUNCTION)],
+    0.2,
+)
 _STEP = SPEEDS[0] / 15  # so that it moves by one to three steps in a frame
 _PLACES = np.arange(0, _LOOP.length, _STEP)
 _POINTS = np.array([complex(*_LOOP.pose_at(place)[:2]) for place in _PLACES])

@@ -18,7 +18,7 @@ def summary(standing: Standing) -> dict[str, Any]:
         "score": standing.score,
         "score_low": low,
         "score_high": high,
-        "max_score": standing.records[0].max_score,
+        "max_score": standing.max_score,
         "perfect_share": standing.perfect_share,
         "time": standing.time,
         "penalty_points": standing.penalty_points,

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from statistics import fmean
+from statistics import fmean, mean
 
 import numpy as np
 
@@ -29,6 +29,11 @@ class Standing:
     @cached_property
     def score(self) -> float:
         return fmean(record.score for record in self.records)
+
+    @cached_property
+    def max_score(self) -> float:
+        """The mean, since generated towns differ."""
+        return mean(record.max_score for record in self.records)
 
     @cached_property
     def interval(self) -> tuple[float, float] | None:

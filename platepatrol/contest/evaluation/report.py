@@ -1,53 +1,26 @@
 """The report: one HTML file that needs nothing else, and shows where the points went."""
 
-import base64
 import math
 import shlex
-from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 
-import cv2
 import jinja2
-import numpy as np
 
 from platepatrol.contest.evaluation.leaderboard import Standing
+from platepatrol.contest.evaluation.maps import draw_map
+from platepatrol.contest.evaluation.plots import dot_plot, weather_curves
 from platepatrol.contest.evaluation.record import Record
-from platepatrol.contest.replay import load_replay
-from platepatrol.envs.world.looks.ground import tile_texture
-from platepatrol.envs.world.track import Track
-from platepatrol.errors import InputError
 from platepatrol.files import write_atomically
 
-MOST_PATHS = 20
-MOST_PENALTY_MARKS = 400
 MOST_MISREADS = 8
 WORST_EPISODES = 5
-"""Each for one agent, so that the page stays small however many seeds there were."""
-
-_MAP_PIXELS = 800
-_PATH_TOLERANCE = 4  # millimetres
+MOST_STALL_COLUMNS = 12
 
 
-@dataclass(frozen=True)
-class Row:
-    """One agent's line of a dot plot. Places are percentages of the axis."""
-
-    agent: str
-    dots: list[tuple[float, float, str]]
-    """Place, radius and tooltip."""
-    mean: float
-    interval: tuple[float, float] | None
-
-
-@dataclass(frozen=True)
-class Plot:
-    ticks: list[tuple[float, str]]
-    rows: list[Row]
-
-
-def write_report(standings: Sequence[Standing], track: Track, folder: Path, path: Path) -> None:
+def write_report(standings: Sequence[Standing], course: str, folder: Path, path: Path) -> None:
+    """`course` says what was driven, as in "the classic track"."""
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),
         autoescape=True,
@@ -57,12 +30,11 @@ def write_report(standings: Sequence[Standing], track: Track, folder: Path, path
     )
     page = templates.get_template("report.html").render(
         standings=standings,
-        track=track,
-        ground=_ground_picture(track),
-        scores=_plot(standings, lambda record: record.score, lambda standing: standing.interval),
-        times=_plot(standings, lambda record: record.time, lambda standing: None),
-        paths=lambda standing: _paths(standing, folder),
-        penalty_marks=_penalty_marks,
+        course=course,
+        scores=dot_plot(standings, lambda record: record.score, lambda standing: standing.interval),
+        times=dot_plot(standings, lambda record: record.time, lambda standing: None),
+        curves=weather_curves(standings),
+        maps=[draw_map(_worst_first(standing), folder) for standing in standings],
         stall_counts=_stall_counts,
         misreads=_misreads,
         worst=lambda standing: [
@@ -106,114 +78,22 @@ def _replay_command(path: Path) -> str:
 
 
 def _worst_first(standing: Standing) -> list[Record]:
-    return sorted(standing.records, key=lambda record: (record.score, -record.time))
-
-
-def _plot(
-    standings: Sequence[Standing],
-    measure: Callable[[Record], float],
-    interval_of: Callable[[Standing], tuple[float, float] | None],
-) -> Plot:
-    values = [[measure(record) for record in standing.records] for standing in standings]
-    low, high = min([0.0, *map(min, values)]), max([1.0, *map(max, values)])
-    step: int = next(
-        s * 10**power
-        for power in range(9)
-        for s in (1, 2, 5)
-        if (high - low) / (s * 10**power) <= 7
+    return sorted(
+        standing.records, key=lambda record: (record.score - record.max_score, -record.time)
     )
-    first, last = math.floor(low / step), math.ceil(high / step)
-
-    def place(value: float) -> float:
-        return round(100 * (value / step - first) / (last - first), 2)
-
-    rows = []
-    for standing, own in zip(standings, values, strict=True):
-        # Episodes too close to tell apart share a dot, whose area is their share.
-        groups: dict[int, list[float]] = {}
-        for value in own:
-            groups.setdefault(round(place(value)), []).append(value)
-        dots = [
-            (
-                place(mean := sum(g) / len(g)),
-                round(2.5 + 7.5 * math.sqrt(len(g) / len(own)), 1),
-                f"{len(g)} at {mean:.3g}",
-            )
-            for g in groups.values()
-        ]
-        interval = interval_of(standing)
-        rows.append(
-            Row(
-                standing.agent,
-                dots,
-                place(sum(own) / len(own)),
-                interval and (place(interval[0]), place(interval[1])),
-            )
-        )
-    return Plot([(place(tick * step), f"{tick * step:g}") for tick in range(first, last + 1)], rows)
 
 
-def _ground_picture(track: Track) -> str:
-    """The track from above, as a PNG in base 64."""
-    grid = track.grid
-    side = min(_MAP_PIXELS // max(grid.columns, grid.rows), 160)
-    rows = []
-    for row in reversed(range(grid.rows)):
-        tiles = (track.tiles[column, row].upright() for column in range(grid.columns))
-        rows.append(
-            np.hstack(
-                [
-                    np.rot90(
-                        cv2.resize(tile_texture(t), (side, side), interpolation=cv2.INTER_AREA), n
-                    )
-                    for t, n in tiles
-                ]
-            )
-        )
-    return base64.b64encode(cv2.imencode(".png", np.vstack(rows)[..., ::-1])[1].tobytes()).decode()
-
-
-def _paths(standing: Standing, folder: Path) -> list[str]:
-    """The worst episodes' paths as SVG points: millimetres, with y down."""
-    paths = []
-    for record in _worst_first(standing)[:MOST_PATHS]:
-        try:
-            moments = load_replay(folder / record.replay).moments
-        except InputError:  # deleted to save room, which costs the map only this line
-            continue
-        points = np.rint(
-            [(1000 * m.robot.position[0], -1000 * m.robot.position[1]) for m in moments]
-        ).astype(np.int32)
-        paths.append(
-            " ".join(
-                f"{x},{y}"
-                for x, y in cv2.approxPolyDP(points, _PATH_TOLERANCE, False).reshape(-1, 2)
-            )
-        )
-    return paths
-
-
-def _penalty_marks(standing: Standing) -> list[tuple[str, int, int, str]]:
-    """Kind, place and tooltip; one mark for all that fall within a few centimetres."""
-    marks = {
-        (event.kind, round(event.x * 30), round(event.y * 30)): (
-            str(event.kind),
-            round(1000 * event.x),
-            round(-1000 * event.y),
-            f"Seed {record.seed}, {event.time:.1f} s: {event.text}",
-        )
-        for record in standing.records
-        for event in record.penalties
-    }
-    return list(marks.values())[:MOST_PENALTY_MARKS]
-
-
-def _stall_counts(standing: Standing) -> list[tuple[int, int, int]]:
-    """For each stall: the episodes in which it was right, wrong and not reported."""
-    counts = []
-    for results in zip(*(record.stalls for record in standing.records), strict=True):
+def _stall_counts(standing: Standing) -> dict[str, tuple[int, int, int]]:
+    """The plates that were right, wrong and not reported; by stall, if they are few and fixed."""
+    first, groups = standing.records[0], defaultdict(list)
+    is_one_track = all(record.track_text == first.track_text for record in standing.records)
+    by_stall = is_one_track and len(first.stalls) <= MOST_STALL_COLUMNS
+    for stall in (stall for record in standing.records for stall in record.stalls):
+        groups[f"P{stall.stall}" if by_stall else "All"].append(stall)
+    counts = {}
+    for name, results in groups.items():
         right, missing = sum(s.points > 0 for s in results), sum(s.guess is None for s in results)
-        counts.append((right, len(results) - right - missing, missing))
+        counts[name] = right, len(results) - right - missing, missing
     return counts
 
 

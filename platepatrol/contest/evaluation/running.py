@@ -2,8 +2,11 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
+
+import msgspec
 
 from platepatrol.contest.entrants.naming import resolve_all
 from platepatrol.contest.entrants.packing import pack
@@ -12,19 +15,21 @@ from platepatrol.contest.evaluation.leaderboard import Standing, rank
 from platepatrol.contest.evaluation.report import write_report
 from platepatrol.contest.evaluation.seeds import RandomSeeds
 from platepatrol.contest.evaluation.store import GRADES, REPORT, Store, Terms
+from platepatrol.contest.evaluation.suites import Suite
 from platepatrol.contest.evaluation.worker import Task, end_hosts, play
 from platepatrol.contest.settings import Limits, Settings
 from platepatrol.envs import rules
+from platepatrol.envs.conditions import CLEAR, Conditions
 from platepatrol.envs.render.renderers import check_renderer
 from platepatrol.envs.seeding import checked_seed
-from platepatrol.envs.tracks import load_track
+from platepatrol.envs.tracks import open_source
 from platepatrol.errors import InputError
 from platepatrol.parallel import Workers, share_out
 
 
 def evaluate(
     agents: Sequence[str],
-    seeds: Iterable[int] | RandomSeeds,
+    seeds: Iterable[int] | RandomSeeds | Suite,
     out: str | PathLike[str],
     *,
     settings: Settings = Settings(),  # noqa: B008 - it is frozen
@@ -33,14 +38,27 @@ def evaluate(
     progress: Callable[[int, int], None] = lambda done, total: None,
     notice: Callable[[str], None] = lambda text: None,
 ) -> list[Standing]:
-    """Rank agents, named as on the command line, with any in `out` that have run these seeds."""
+    """Rank agents, named as on the command line, with any in `out` that have run these seeds.
+
+    A suite brings its own seeds, tracks and conditions.
+    """
     if settings.is_practice:
         raise InputError(
             "An evaluation ranks agents, so it has the track's own start and its traffic."
         )
     check_renderer(settings.renderer)
-    track = load_track(settings.track)
-    settings = Settings(renderer=settings.renderer, track=track)
+    track, conditions = open_source(settings.track), str(Conditions.parse(settings.conditions))
+    settings = Settings(renderer=settings.renderer, track=track, conditions=conditions)
+    course = f"the {track.name} track" + (f", in {conditions}" if conditions != CLEAR else "")
+    terms = Terms(rules.VERSION, settings.renderer, track.text, conditions, limits)
+    settings_by_seed: dict[int, Settings] = {}
+    if isinstance(seeds, Suite):
+        if (track.name, conditions) != (Settings.track, Settings.conditions):
+            raise InputError("A suite has its own tracks and conditions. Leave those out.")
+        course, terms = str(seeds), msgspec.structs.replace(terms, track=str(seeds))
+        for seed, (name, weather) in seeds.episodes.items():
+            settings_by_seed[seed] = replace(settings, track=name, conditions=weather)
+        seeds = list(settings_by_seed)
     for entrant in resolve_all(agents):  # before anything is written
         if (
             entrant.folder
@@ -48,7 +66,7 @@ def evaluate(
             and entrant.folder.resolve() == Path(out).resolve()
         ):
             raise InputError(f"{out} is an agent's own folder. Choose another --out.")
-    with Store(Path(out), Terms(rules.VERSION, settings.renderer, track.text, limits)) as store:
+    with Store(Path(out), terms) as store:
         chosen = (
             store.draw_seeds(seeds)
             if isinstance(seeds, RandomSeeds)
@@ -62,7 +80,7 @@ def evaluate(
                     f"its {count} earlier results are set aside."
                 )
         tasks = [
-            Task(package, seed, settings, limits)
+            Task(package, seed, settings_by_seed.get(seed, settings), limits)
             for package in packages
             for seed in chosen
             if (package.entrant.name, seed) not in store.records
@@ -87,5 +105,5 @@ def evaluate(
                 "Their results are kept."
             )
         write_grades(standings, store.folder / GRADES)
-        write_report(standings, track, store.folder, store.folder / REPORT)
+        write_report(standings, course, store.folder, store.folder / REPORT)
         return standings

@@ -28,7 +28,8 @@ class Terms(msgspec.Struct, frozen=True):
     rules_version: int
     renderer: str
     track: str
-    """The track file's contents."""
+    """The track file's contents, or the name of a generator or a suite."""
+    conditions: str
     limits: Limits
 
 
@@ -125,7 +126,11 @@ class Store:
         )
         for name in Terms.__struct_fields__:
             if (before := getattr(manifest.terms, name)) != getattr(self._terms, name):
-                was = "another track" if name == "track" else f"other settings ({name}: {before})"
+                was = (
+                    "another track or suite"
+                    if name == "track"
+                    else f"other settings ({name}: {before})"
+                )
                 raise InputError(
                     f"{self.folder} holds results for {was}. Use the same, or choose another --out."
                 )

@@ -45,8 +45,8 @@ class Task:
 class Worker:
     """Plays episodes one after another, and keeps its town and its host between them."""
 
-    def __init__(self, settings: Settings) -> None:
-        self.arena = Arena(settings)
+    def __init__(self) -> None:
+        self.arena = Arena(Settings())
         self._host: Host | None = None
         self._idle_timer: threading.Timer | None = None
 
@@ -54,6 +54,9 @@ class Worker:
         if self._idle_timer:
             self._idle_timer.cancel()
             self._idle_timer.join()
+        if task.settings != self.arena.settings:
+            self.arena.close()
+            self.arena = Arena(task.settings)
         try:
             return self._play(task, archive)
         finally:
@@ -148,8 +151,8 @@ def play(task: Task, archive: Archive) -> Outcome:
     """Each thread that calls this has a worker of its own."""
     cv2.setNumThreads(1)
     thread = threading.get_ident()
-    if thread not in _workers or _workers[thread].arena.settings != task.settings:
-        _workers[thread] = Worker(task.settings)
+    if thread not in _workers:
+        _workers[thread] = Worker()
     return _workers[thread].play(task, archive)
 
 

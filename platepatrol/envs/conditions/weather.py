@@ -20,7 +20,7 @@ class Weather:
         self.strengths = conditions.drawn(seed)
 
     def photograph(self, vantage: Vantage, image: Image | None = None, eye: int = 0) -> Image:
-        """In a new array, or in `image`. Each `eye` of a stereo pair has its own noise and drops."""
+        """In a new array, or in `image`. Each `eye` of a pair has its own noise and drops."""
         camera = vantage.camera
         if image is None:
             image = np.empty((*camera.shape, 3), np.uint8)

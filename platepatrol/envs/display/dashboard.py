@@ -18,6 +18,7 @@ from platepatrol.drawing import (
     text_width,
     write,
 )
+from platepatrol.envs.display.course import AerialView
 from platepatrol.envs.render.camera import Camera
 from platepatrol.envs.render.renderers import make_renderer
 from platepatrol.envs.render.scene import Image
@@ -26,7 +27,7 @@ from platepatrol.envs.scoresheet import Scoresheet, StallScore
 from platepatrol.envs.world.looks.vehicles import ROBOT_ORANGE
 from platepatrol.envs.world.stage import Stage
 from platepatrol.envs.world.track import Track
-from platepatrol.geometry import Point, Pose
+from platepatrol.geometry import Pose
 from platepatrol.optics import Intrinsics
 
 SIZE = (1280, 720)
@@ -47,12 +48,9 @@ class Dashboard:
     """Draws the scene as it stands, so show the moment on the stage first."""
 
     def __init__(self, track: Track, stage: Stage) -> None:
-        self._track, self._stage = track, stage
+        self._stage = stage
         self._renderer = make_renderer("fast", stage.scene)
-        reach = max(track.grid.half_size)
-        self._course_camera = Camera.looking_at(
-            _lens(_COURSE_AREA, 31), (0.0, -2.0 * reach, 3.75 * reach), (0.0, -0.02 * reach, 0.0)
-        )
+        self._aerial = AerialView(track, _COURSE_AREA.width * _OVERSAMPLING)
         self._blank = np.full((SIZE[1], SIZE[0], 3), BACKGROUND, np.uint8)
 
     def draw(self, camera_image: Image, sheet: Scoresheet, trail: Sequence[Pose]) -> Image:
@@ -69,24 +67,14 @@ class Dashboard:
 
     def _course_view(self, sheet: Scoresheet, trail: Sequence[Pose]) -> Image:
         """With the robot's path and penalties, and the stalls' numbers."""
-        camera = self._course_camera
-        image = self._renderer.colour(camera)
-
-        def pixels(points: list[Point], height: float = 0.0) -> list[list[int]]:
-            places = np.array([(x, y, height) for x, y in points]).reshape(-1, 3)
-            return list(np.rint(camera.project(places)).astype(int).tolist())
-
+        image, pixels = self._renderer.colour(self._aerial.camera), self._aerial.pixels
         path = pixels([pose[:2] for pose in trail])
         cv2.polylines(image, [np.array(path, np.int32)], False, ROBOT_ORANGE, 3, cv2.LINE_AA)
         cv2.circle(image, path[-1], 30, BRIGHT, 2, cv2.LINE_AA)
         for place in pixels([(event.x, event.y) for event in sheet.penalties]):
             cv2.drawMarker(image, place, (255, 40, 40), cv2.MARKER_TILTED_CROSS, 20, 5, cv2.LINE_AA)
-        stalls = self._track.stalls
-        for stall, (x, y) in zip(stalls, pixels([s.car[:2] for s in stalls], 0.3), strict=True):
-            colour = _verdict_colour(sheet.stalls[stall.number])
-            cv2.circle(image, (x, y), 19, BACKGROUND, -1, cv2.LINE_AA)
-            label = str(stall.number)
-            write(image, label, (x - text_width(label, 28) / 2, y - 14), 28, colour)
+        colours = {number: _verdict_colour(stall) for number, stall in sheet.stalls.items()}
+        self._aerial.number_stalls(image, colours, 28 if len(colours) < 20 else 20)
         return image
 
     def _chase_view(self, trail: Sequence[Pose]) -> Image:

@@ -78,7 +78,7 @@ class Camera:
         # In plain floats, which for so few numbers are several times as quick as arrays.
         lens, (x, y, z) = self.intrinsics, self.position
         (ahead_x, ahead_y, ahead_z), left, up = self.axes
-        values = []
+        values: list[float] = []
         for middle, focal, (side_x, side_y, side_z) in (
             (lens.width / 2, lens.focal_length, left),
             (lens.height / 2, lens.focal_length, up),

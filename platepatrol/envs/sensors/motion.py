@@ -29,7 +29,7 @@ _GPS_DRIFT_KEPT = math.exp(-1 / (10 * FRAME_RATE))  # it forgets in about 10 s
 
 
 class Imu(Sensor):
-    """Specific force, as its mean over the last frame, and then turn rates; in the robot's frame."""
+    """Specific force, as its mean over the last frame, then turn rates; in the robot's frame."""
 
     def __init__(self, robot: RobotState, weather: Weather, random: Random) -> None:
         self._bias = errors(_IMU_BIASES, random)

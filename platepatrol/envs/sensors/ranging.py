@@ -47,7 +47,7 @@ class Lidar(Sensor):
 
 
 class RangeFinder(Sensor):
-    """The distance from the robot's nose to the nearest thing in its fan, and how fast it closes."""
+    """The range from the robot's nose to the nearest thing in its fan, and how fast it closes."""
 
     fan: Intrinsics
     reach: float

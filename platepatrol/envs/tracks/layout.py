@@ -5,7 +5,16 @@ from platepatrol.envs.tracks.text_map import TextMap
 from platepatrol.envs.world.track import Grid, Track
 from platepatrol.errors import InputError
 from platepatrol.geometry import Pose
-from platepatrol.tiles import CONE_OFFSET, START_OFFSET, Cell, Side, Tile, arrivals, neighbour, trace_loop
+from platepatrol.tiles import (
+    CONE_OFFSET,
+    START_OFFSET,
+    Cell,
+    Side,
+    Tile,
+    arrivals,
+    neighbour,
+    trace_loop,
+)
 
 _ON_STRAIGHTS = {text_map.CROSSWALK: "a crosswalk", text_map.CONE: "a cone"}
 _AT_JUNCTIONS = {text_map.LIGHTS: "a traffic light", text_map.STOP_SIGNS: "a stop sign"}

@@ -7,7 +7,16 @@ from dataclasses import replace
 from platepatrol.envs.world.track import CAR_SIZE, Stall, Track
 from platepatrol.errors import InputError
 from platepatrol.geometry import Pose
-from platepatrol.tiles import BAY_DEPTH, BAY_LENGTH, ROAD_WIDTH, Arrival, Cell, Side, arrivals, neighbour
+from platepatrol.tiles import (
+    BAY_DEPTH,
+    BAY_LENGTH,
+    ROAD_WIDTH,
+    Arrival,
+    Cell,
+    Side,
+    arrivals,
+    neighbour,
+)
 
 OUTER_POINTS, INNER_POINTS = 6, 8
 CAR_OFFSET = 0.21

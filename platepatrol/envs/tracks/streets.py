@@ -68,7 +68,7 @@ class Streets:
                 self.exits = defaultdict(set, before)
 
     def _add_street(self, starts: list[Cell], ends: set[Cell] | None = None) -> bool:
-        """From one of `starts` across the grass to another road, which is one of `ends` if given."""
+        """From one of `starts` across the grass to another road: one of `ends` if given."""
         random = self._random
         street, travel = [starts[random.integers(len(starts))]], Side(int(random.integers(4)))
         if travel in self.exits[street[0]]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from platepatrol.envs.world.track import Grid
 from platepatrol.errors import InputError
-from platepatrol.tiles import Cell, Side, neighbour
+from platepatrol.tiles import Cell, Side
 
 MAX_TILES_ACROSS = 20
 
@@ -45,7 +45,7 @@ def read_map(text: str, first_line: int = 1) -> TextMap:
         if (kept := typed.partition("#")[0].replace("\N{NO-BREAK SPACE}", " ").rstrip())
     }
     if not numbered:
-        raise InputError("The map is empty. Draw one, or begin with `platepatrol track --out`.")
+        raise InputError("The map is empty. Draw one; `platepatrol track` shows an example.")
     numbers, margin = list(numbered), min(len(s) - len(s.lstrip()) for s in numbered.values())
     lines = [line[margin:] for line in numbered.values()]
     grid = Grid((max(map(len, lines)) + 1) // 2, (len(lines) + 1) // 2)

@@ -4,7 +4,6 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,7 +22,6 @@ from platepatrol.tiles import (
     arrivals,
     neighbour,
     paving,
-    side_towards,
 )
 
 CAR_SIZE = (0.2, 0.1, 0.08)

@@ -65,7 +65,10 @@ def cut_panel(
         for x in plates.PLATE_COLUMNS
     ]
     return plate, [
-        [cut_character(image, to_image, (x, stall_row), pitch, plates.STALL_CAPITAL) for x in columns]
+        [
+            cut_character(image, to_image, (x, stall_row), pitch, plates.STALL_CAPITAL)
+            for x in columns
+        ]
         for columns, pitch in map(plates.STALL_LAYOUTS.__getitem__, digits)
     ]
 

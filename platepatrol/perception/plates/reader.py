@@ -55,7 +55,9 @@ class PlateReader:
         image, factor = shrunk(image, _LONGEST_SIDE)
         best: list[Reading] = []
         for panels in chain([find_panels(image)], find_faint_panels(image) if thorough else ()):
-            readings = [r for corners in panels if (r := self._read_panel(image, corners, stalls, factor))]
+            readings = [
+                r for corners in panels if (r := self._read_panel(image, corners, stalls, factor))
+            ]
             if readings and (not best or readings[0].confidence > best[0].confidence):
                 best = readings
             if best and best[0].confidence > _GOOD_ENOUGH:
@@ -70,9 +72,14 @@ class PlateReader:
         plate, headings = cut_panel(image, corners, digits)
         guesses = self._classifier.predict_proba([*plate, *chain(*headings)])
         starts = accumulate(map(len, headings), initial=len(plate))
-        rows = {count + 1: guesses[start:].tolist() for count, start in zip(digits, starts, strict=False)}
+        rows = {
+            count + 1: guesses[start:].tolist()
+            for count, start in zip(digits, starts, strict=False)
+        }
         likelihoods = {
-            stall: math.prod(row[_INDICES[c]] for c, row in zip(label, rows[len(label)], strict=False))
+            stall: math.prod(
+                row[_INDICES[c]] for c, row in zip(label, rows[len(label)], strict=False)
+            )
             for stall, label in labels.items()
         }
         stall = max(likelihoods, key=likelihoods.__getitem__)
@@ -80,7 +87,9 @@ class PlateReader:
             return None  # what else is grey and blue has no "P"
         probabilities = _limited(guesses[: len(plate)], _ALLOWED)
         text, confidence = most_likely(probabilities)
-        return Reading(text, stall, confidence * likelihoods[stall], probabilities, corners * factor)
+        return Reading(
+            text, stall, confidence * likelihoods[stall], probabilities, corners * factor
+        )
 
     def read_cropped(self, image: Image) -> list[Reading]:
         """The plate that fills the image, or nothing if there is no text in it."""

@@ -1,0 +1,76 @@
+"""`platepatrol track`."""
+
+import tomllib
+from pathlib import Path
+
+import click
+
+from platepatrol.cli import options
+from platepatrol.cli.terminal import compiling_announced, print_json, say
+from platepatrol.errors import InputError
+from platepatrol.files import check_writable, write_atomically
+
+
+@click.command()
+@click.argument("name", default="classic", metavar="[TRACK]")
+@click.option(
+    "--seed", type=click.IntRange(min=0), default=0, metavar="N", help="Of a generated town."
+)
+@click.option("--out", type=options.PATH, metavar="FILE.png", help="Draw it from the air.")
+@click.option("--save", type=options.PATH, metavar="FILE", help="Write it as a track file to edit.")
+@options.overwrite
+@options.as_json
+def track(
+    name: str, seed: int, out: Path | None, save: Path | None, overwrite: bool, as_json: bool
+) -> None:
+    """Check a track, and show what is on it.
+
+    TRACK is classic, generated, generated:9x9, or the path of a text map.
+    """
+    from platepatrol.envs.rules import LAP_POINTS
+    from platepatrol.envs.tracks import load_track
+
+    town = load_track(name, seed)
+    if out and (out.suffix.lower() != ".png" or out == save):
+        raise InputError("--out is for a picture. Give it a name of its own, such as town.png.")
+    for path in filter(None, (out, save)):
+        check_writable(path, overwrite=overwrite)
+    counts = {
+        "cars": len(town.stalls),
+        "crosswalks": len(town.pedestrian_crossings),
+        "trucks": len(town.truck_loops),
+        "junctions_with_lights": len(town.lights),
+        "junctions_with_stop_signs": len(town.stop_signs),
+        "cones": len(town.cones),
+    }
+    most = LAP_POINTS + sum(stall.points for stall in town.stalls)
+    columns, rows, text_map = town.grid.columns, town.grid.rows, tomllib.loads(town.text)["map"]
+    if as_json:
+        print_json(
+            {"track": town.name, "columns": columns, "rows": rows, "map": text_map}
+            | {"max_score": most, "time_limit": town.time_limit}
+            | {"stalls": [stall.number for stall in town.stalls]}
+            | counts
+        )
+    else:
+        click.echo(
+            f"{text_map}\n{town.name}: {columns} x {rows} tiles, {most} points at most, "
+            f"{town.time_limit:g} s"
+        )
+        click.echo(
+            ", ".join(
+                f"{kind.replace('_', ' ')} {n}" for kind, n in counts.items() if n
+            ).capitalize()
+        )
+    if save:
+        write_atomically(save, town.text.encode())
+        say(f"Wrote {save}.")
+    if out:
+        from platepatrol.envs.display.course import preview
+        from platepatrol.perception.images import png_bytes
+
+        with compiling_announced():
+            write_atomically(out, png_bytes(preview(town)))
+        say(f"Wrote {out}.")
+    elif not as_json:
+        say("For a picture of it, add --out town.png.")

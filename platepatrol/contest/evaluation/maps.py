@@ -1,0 +1,101 @@
+"""The report's maps: a track from above, with an agent's paths and penalties."""
+
+import base64
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from platepatrol.contest.evaluation.record import Record
+from platepatrol.contest.replay import load_replay
+from platepatrol.envs.tracks.file import parse_track
+from platepatrol.envs.world.looks.ground import tile_texture
+from platepatrol.envs.world.track import Track
+from platepatrol.errors import InputError
+
+MOST_PATHS = 20
+MOST_PENALTY_MARKS = 400
+"""Each for one agent, so that the page stays small however many seeds there were."""
+
+_MAP_PIXELS = 800
+_PATH_TOLERANCE = 4  # millimetres
+
+
+@dataclass(frozen=True)
+class Map:
+    track: Track
+    ground: str
+    """A PNG in base 64."""
+    paths: list[str]
+    marks: list[tuple[str, int, int, str]]
+
+
+def draw_map(worst_first: Sequence[Record], folder: Path) -> Map:
+    """Of the worst episode's track, with all the episodes that were on it."""
+    records = [record for record in worst_first if record.track_text == worst_first[0].track_text]
+    return Map(
+        *_from_above(records[0].track_text), _paths(records, folder), _penalty_marks(records)
+    )
+
+
+@lru_cache(16)
+def _from_above(track_text: str) -> tuple[Track, str]:
+    track = parse_track(track_text)
+    return track, _ground_picture(track)
+
+
+def _ground_picture(track: Track) -> str:
+    grid = track.grid
+    side = min(_MAP_PIXELS // max(grid.columns, grid.rows), 160)
+    rows = []
+    for row in reversed(range(grid.rows)):
+        tiles = (track.tiles[column, row].upright() for column in range(grid.columns))
+        rows.append(
+            np.hstack(
+                [
+                    np.rot90(
+                        cv2.resize(tile_texture(t), (side, side), interpolation=cv2.INTER_AREA), n
+                    )
+                    for t, n in tiles
+                ]
+            )
+        )
+    return base64.b64encode(cv2.imencode(".png", np.vstack(rows)[..., ::-1])[1].tobytes()).decode()
+
+
+def _paths(records: Sequence[Record], folder: Path) -> list[str]:
+    """The worst episodes' paths as SVG points: millimetres, with y down."""
+    paths = []
+    for record in records[:MOST_PATHS]:
+        try:
+            moments = load_replay(folder / record.replay).moments
+        except InputError:  # deleted to save room, which costs the map only this line
+            continue
+        points = np.rint(
+            [(1000 * m.robot.position[0], -1000 * m.robot.position[1]) for m in moments]
+        ).astype(np.int32)
+        paths.append(
+            " ".join(
+                f"{x},{y}"
+                for x, y in cv2.approxPolyDP(points, _PATH_TOLERANCE, False).reshape(-1, 2)
+            )
+        )
+    return paths
+
+
+def _penalty_marks(records: Sequence[Record]) -> list[tuple[str, int, int, str]]:
+    """Kind, place and tooltip; one mark for all that fall within a few centimetres."""
+    marks = {
+        (event.kind, round(event.x * 30), round(event.y * 30)): (
+            str(event.kind),
+            round(1000 * event.x),
+            round(-1000 * event.y),
+            f"Seed {record.seed}, {event.time:.1f} s: {event.text}",
+        )
+        for record in records
+        for event in record.penalties
+    }
+    return list(marks.values())[:MOST_PENALTY_MARKS]
