@@ -1,0 +1,114 @@
+"""Matching both ways, and filling in what only one view shows."""
+
+import math
+from numbers import Integral
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from platepatrol.errors import InputError
+from platepatrol.perception.colours import Image
+from platepatrol.perception.images import check_rgb, shrunk
+from platepatrol.perception.stereo.matching import match
+from platepatrol.perception.stereo.refining import snapped_to_colours
+
+MAX_MEGAPIXELS = 40
+MAX_COMPARISONS = 250_000_000
+"""Pixels times disparities, at three bytes each. A larger pair is matched at a smaller size."""
+AGREEMENT = 1.0
+"""Pixels by which the two views may differ about a match."""
+SPECKLE_SHARE = 0.0002
+"""Of the image. A smaller island of disparities is taken for a mismatch."""
+FLAT_CONTRAST = 4
+"""Grey levels, which a camera's noise stays within after a slight blur."""
+FLAT_SHARE = 0.1
+"""Of the width. Across a shorter stretch of one colour, the matcher's own guess is better."""
+
+Disparity = NDArray[np.float32]
+
+
+def find_disparity(left: Image, right: Image, max_disparity: int) -> Disparity:
+    """How many pixels further left the right view shows each pixel of the left view.
+
+    Every pixel gets a value from 0 to `max_disparity`.
+    """
+    _check(left, right, max_disparity)
+    height, width = left.shape[:2]
+    max_disparity = min(int(max_disparity), width - 1)
+    excess = max(height * width * (max_disparity + 1) / MAX_COMPARISONS, 1)
+    side = int(max(height, width) / excess ** (1 / 3))
+    (left, factor), (right, _) = shrunk(left, side), shrunk(right, side)
+    left, right = np.ascontiguousarray(left), _exposed_like(right, left)
+    reach = math.ceil(max_disparity / factor)
+
+    ours = match(left, right, reach)
+    theirs = match(right[:, ::-1].copy(), left[:, ::-1].copy(), reach)[:, ::-1]
+    dense = _filled(ours, _trusted(ours, theirs) & ~_featureless(left))
+    smooth = cv2.medianBlur(snapped_to_colours(dense, left), 3)
+    full = cv2.resize(smooth, (width, height)) * (width / dense.shape[1])
+    return np.asarray(full.clip(0, max_disparity), np.float32)
+
+
+def depth_from_disparity(
+    disparity: Disparity, focal_length: float, baseline: float
+) -> NDArray[np.float32]:
+    """f * b / d, with f in pixels, in the baseline's unit. It is 0 where the disparity is 0."""
+    if not (0 < focal_length < math.inf and 0 < baseline < math.inf):
+        raise InputError("The focal length and the baseline must be numbers above 0.")
+    depth = np.zeros(disparity.shape, np.float32)
+    np.divide(focal_length * baseline, disparity, out=depth, where=disparity > 0)
+    return depth
+
+
+def _check(left: Image, right: Image, max_disparity: int) -> None:
+    check_rgb(left)
+    check_rgb(right)
+    if left.shape != right.shape:
+        raise InputError(
+            f"The left image is {left.shape[1]} x {left.shape[0]} and the right one "
+            f"{right.shape[1]} x {right.shape[0]}. Give a rectified pair of one size."
+        )
+    if left.size / 3 > MAX_MEGAPIXELS * 1e6:
+        raise InputError(f"The pair is over {MAX_MEGAPIXELS} megapixels. Scale it down.")
+    if not isinstance(max_disparity, Integral) or max_disparity < 1:
+        raise InputError(f"The largest disparity is a whole number from 1, not {max_disparity!r}.")
+
+
+def _exposed_like(image: Image, other: Image) -> Image:
+    """With the other's mean in each channel, since two cameras seldom agree on exposure."""
+    gains = (np.array(cv2.mean(other)[:3]) + 1) / (np.array(cv2.mean(image)[:3]) + 1)
+    return np.asarray(cv2.transform(image, np.diag(gains)), np.uint8)
+
+
+def _trusted(ours: Disparity, theirs: Disparity) -> NDArray[np.bool_]:
+    partners = np.arange(ours.shape[1]) - np.rint(ours).astype(int)
+    answers = np.take_along_axis(theirs, partners.clip(0), 1)
+    agreed = (partners >= 0) & (abs(ours - answers) <= AGREEMENT)
+    islands = np.where(agreed, np.rint(ours), -1).astype(np.int16)
+    cv2.filterSpeckles(islands, -1, int(SPECKLE_SHARE * ours.size), 1)
+    return islands >= 0
+
+
+def _featureless(image: Image) -> NDArray[np.bool_]:
+    """Long stretches of a row in one colour, which match equally well at any disparity."""
+    smooth = cv2.blur(image, (3, 3))
+    steps = cv2.morphologyEx(smooth, cv2.MORPH_GRADIENT, np.ones((1, 5), np.uint8))
+    flat = cv2.inRange(steps, np.full(3, 0), np.full(3, FLAT_CONTRAST))
+    stretch = np.ones((1, max(int(FLAT_SHARE * image.shape[1]), 8) | 1), np.uint8)
+    return cv2.morphologyEx(flat, cv2.MORPH_OPEN, stretch) > 0
+
+
+def _filled(disparity: Disparity, trusted: NDArray[np.bool_]) -> Disparity:
+    """What one view cannot see lies behind something, so a gap takes its farther side's value."""
+    rows = _filled_across(np.where(trusted, disparity, np.inf))
+    whole = _filled_across(rows.T).T  # for rows with no match at all
+    return np.ascontiguousarray(np.where(np.isfinite(whole), whole, 0))
+
+
+def _filled_across(known: Disparity) -> Disparity:
+    def carried(values: Disparity) -> Disparity:
+        columns = np.where(np.isfinite(values), np.arange(values.shape[1]), 0)
+        return np.take_along_axis(values, np.maximum.accumulate(columns, axis=1), 1)
+
+    return np.asarray(np.minimum(carried(known), carried(known[:, ::-1])[:, ::-1]))
