@@ -30,7 +30,7 @@ def plot_curves(history: Mapping[str, Sequence[float]], path: Path) -> None:
 
 def plot_confusion(counts: NDArray[np.int64], labels: Sequence[str], path: Path) -> None:
     """Rows are the truth. The colours are logarithmic, so that rare mistakes show."""
-    side, text_size = (8.5, 6) if len(labels) > 12 else (5, 12)
+    side, text_size = (8.5, 6) if len(labels) > 12 else (5, 12 if len(labels) < 7 else 9)
     figure = Figure(figsize=(side, side), layout="constrained")
     axes = figure.subplots()
     axes.imshow(counts, cmap="Blues", norm=LogNorm(0.5, max(counts.max(), 1)))
@@ -45,7 +45,8 @@ def plot_confusion(counts: NDArray[np.int64], labels: Sequence[str], path: Path)
             size=text_size,
             color=colour,
         )
-    axes.set_xticks(range(len(labels)), list(labels), parse_math=False)
+    is_crowded = max(map(len, labels)) * len(labels) > 12 * side
+    axes.set_xticks(range(len(labels)), list(labels), parse_math=False, rotation=90 * is_crowded)
     axes.set_yticks(range(len(labels)), list(labels), parse_math=False)
     accuracy = counts.trace() / counts.sum()
     axes.set(

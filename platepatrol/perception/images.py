@@ -23,7 +23,7 @@ MAX_MEGAPIXELS = 120
 _QUICK_PNG = (cv2.IMWRITE_PNG_COMPRESSION, 1, cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_NONE)
 
 
-def images_in(folder: Path) -> list[Path]:
+def images_in(folder: Path, suffixes: frozenset[str] = SUFFIXES) -> list[Path]:
     """The images in a folder and below it, in order. Hidden and other files are passed over."""
     found, visited = [], set()
     for parent, subfolders, names in os.walk(folder, followlinks=True):
@@ -32,7 +32,7 @@ def images_in(folder: Path) -> list[Path]:
             n for n in subfolders if n[0] != "." and Path(parent, n).resolve() not in visited
         ]
         found += [
-            Path(parent, n) for n in names if n[0] != "." and Path(n).suffix.lower() in SUFFIXES
+            Path(parent, n) for n in names if n[0] != "." and Path(n).suffix.lower() in suffixes
         ]
     return sorted(found)
 

@@ -1,0 +1,1 @@
+"""Labelled point clouds, and training the classifier on them."""

@@ -1,0 +1,86 @@
+"""What the classifier learns from: the simulator's clusters, or a user's files."""
+
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from platepatrol.datasets import Progress
+from platepatrol.errors import InputError
+from platepatrol.files import readable
+from platepatrol.perception.clouds import ROBOT, TABLE, load_cloud, segment
+from platepatrol.perception.clouds.features import COLOUR_FEATURES, Histogram, describe
+from platepatrol.perception.clouds.files import SUFFIXES
+from platepatrol.perception.clouds.segmentation import check_scale
+from platepatrol.perception.images import images_in
+
+MAX_FILES = 50_000
+LEAST_EXAMPLES = 3
+PURITY = 0.8
+"""A cluster with less of itself on one thing teaches nothing."""
+TABLE_EVERY = 5
+"""So many frames apart, the table's settings cut the clusters, so that the model knows both."""
+
+
+class Example(NamedTuple):
+    features: Histogram
+    label: str
+    group: int
+    """Examples from one world are alike, so they stay together in a fold."""
+
+
+def simulated_examples(worlds: int, seed: int, progress: Progress) -> list[Example]:
+    """The clusters that the pipeline itself finds, scraps and all."""
+    from platepatrol.datasets.clouds.frames import make_frames
+
+    examples, table = [], replace(TABLE, crops=ROBOT.crops)
+    for number, frame in enumerate(make_frames(worlds, seed)):
+        progress("Looking", frame.world, worlds)
+        for indices in segment(frame.cloud, ROBOT if number % TABLE_EVERY else table).objects:
+            shares = np.bincount(frame.owners[indices]) / len(indices)
+            if shares.max() >= PURITY:
+                label = frame.labels[shares.argmax()]
+                examples.append(Example(describe(frame.cloud[indices]), label, frame.world))
+    counts = Counter(example.label for example in examples)  # a few worlds may show little scenery
+    return [example for example in examples if counts[example.label] >= LEAST_EXAMPLES]
+
+
+def stored_examples(data: Path, units: str, progress: Progress) -> list[Example]:
+    """From DATA/<label>/ or DATA/train/<label>/. Each file is one object, cut out."""
+    files = _labelled_files(data)
+    examples = []
+    for number, (path, label) in enumerate(files):
+        progress("Reading", number, len(files))
+        cloud = load_cloud(path, units)
+        try:
+            check_scale(cloud.points)
+        except InputError:
+            raise InputError(f"{path} is too large for one object. Check --units.") from None
+        examples.append(Example(describe(cloud), label, number))
+    coloured = [bool(example.features[:COLOUR_FEATURES].any()) for example in examples]
+    if any(coloured) and not all(coloured):
+        raise InputError(
+            f"{files[coloured.index(False)][0]} has no colours, and other files have. "
+            "Give colours to all of them, or to none."
+        )
+    return examples
+
+
+def _labelled_files(data: Path) -> list[tuple[Path, str]]:
+    paths = images_in(data, SUFFIXES)
+    places = {path: [*map(readable, path.relative_to(data).parts)] for path in paths}
+    if training := {p: parts[1:] for p, parts in places.items() if parts[0].lower() == "train"}:
+        places = training
+    files, spellings = [], dict[str, str]()
+    for path, (label, *below) in places.items():
+        if not below:
+            raise InputError(f"{path} has no label. Move it into a folder named for one.")
+        if label != "__MACOSX":
+            files.append((path, spellings.setdefault(label.casefold(), label)))
+    if not files:
+        raise InputError(f"{data} has no PCD or PLY files. Put them in a folder for each label.")
+    if len(files) > MAX_FILES:
+        raise InputError(f"{data} has over {MAX_FILES:,} clouds. Use a part of it.")
+    return files

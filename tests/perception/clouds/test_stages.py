@@ -1,0 +1,123 @@
+"""Each stage against brute force, and then all of them on scenes whose truth is known."""
+
+import numpy as np
+import pytest
+
+from platepatrol.errors import InputError
+from platepatrol.optics import Intrinsics
+from platepatrol.perception.clouds import Cloud, Crop, Settings, cloud_from_depth, segment
+from platepatrol.perception.clouds.clusters import NOISE, dbscan
+from platepatrol.perception.clouds.features import surface_normals
+from platepatrol.perception.clouds.filters import voxel_grid
+from platepatrol.perception.clouds.outliers import inliers, mean_distances
+from platepatrol.perception.clouds.planes import fit_plane
+from tests.table_scenes import BOXES, table_scene
+
+
+@pytest.fixture(params=["even", "clumps", "lattice", "repeats", "strays"])
+def points(request):
+    random = np.random.default_rng(1)
+    even = random.uniform(-0.5, 0.5, (400, 3))
+    return {
+        "even": even,
+        "clumps": even * random.choice([0.02, 0.3, 3], (400, 1)),
+        "lattice": np.indices((20, 20, 1)).reshape(3, -1).T / 16,
+        "repeats": even[random.integers(15, size=400)],
+        "strays": np.vstack([even, even[:3] * 1e7]),
+    }[request.param]
+
+
+def distances(points):
+    return np.linalg.norm(points[:, None] - points, axis=2)
+
+
+def test_a_voxel_is_the_mean_of_its_cube(points):
+    voxels, owners = voxel_grid(points, 0.25)
+    cubes, homes = np.unique(np.floor(points * 4), axis=0, return_inverse=True)
+    assert len(voxels) == len(cubes)
+    np.testing.assert_allclose(voxels[owners], [points[homes == h].mean(axis=0) for h in homes])
+
+
+@pytest.mark.parametrize("neighbours", [1, 20])
+def test_neighbours_are_the_nearest(points, neighbours):
+    expected = np.sort(distances(points), axis=1)[:, 1 : neighbours + 1].mean(axis=1)
+    np.testing.assert_allclose(mean_distances(points, neighbours), expected, rtol=1e-3, atol=1e-4)
+
+
+def test_only_the_stray_is_an_outlier():
+    points = np.vstack([np.random.default_rng(0).random((200, 3)), [9, 9, 9]])
+    assert np.flatnonzero(~inliers(points, 20, 2)).tolist() == [200]
+
+
+@pytest.mark.parametrize("core_points", [1, 5])
+def test_dbscan_keeps_to_its_definition(points, core_points):
+    from scipy.sparse.csgraph import connected_components
+
+    labels, near = dbscan(points, 0.12, core_points), distances(points) <= 0.12
+    core = near.sum(axis=1) >= core_points
+    _, groups = connected_components(near[core][:, core])
+    assert ((labels[core][:, None] == labels[core]) == (groups[:, None] == groups)).all()
+    assert ((labels != NOISE) == near[:, core].any(axis=1)).all()
+    assert (near & (labels[:, None] == labels))[labels != NOISE][:, core].any(axis=1).all()
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_ransac_finds_a_plane_with_a_quarter_of_the_points(seed):
+    random = np.random.default_rng(seed)
+    points, turn = random.uniform(-1, 1, (4000, 3)), np.linalg.qr(random.normal(size=(3, 3)))[0]
+    points[:1000, 2] = random.normal(0.3, 0.002, 1000)
+    plane = fit_plane(points @ turn, 0.01)
+    assert abs(plane.heights(points[:1000] @ turn)).max() < 0.01
+
+
+def test_a_balls_normals_point_outwards():
+    points = np.random.default_rng(0).normal(size=(200, 3))
+    points /= np.linalg.norm(points, axis=1, keepdims=True)
+    assert abs((surface_normals(points) * points).sum(axis=1)).mean() > 0.98
+
+
+def test_depth_goes_back_through_the_lens():
+    lens, depth = Intrinsics(4, 2, 3.0), np.array([[0, np.nan, np.inf, 2], [5, 0, 0, 0]], "f4")
+    cloud = cloud_from_depth(depth, lens, np.arange(24, dtype=np.uint8).reshape(2, 4, 3))
+    pixels = [lens.project(z, -x, -y) for x, y, z in cloud.points]
+    np.testing.assert_allclose(pixels, [(3.5, 0.5), (0.5, 1.5)], atol=1e-6)
+    assert cloud.colours[:, 0].tolist() == [9, 12]
+
+
+@pytest.mark.parametrize(("seed", "room"), [(0, False), (1, False), (2, True)])
+def test_the_defaults_find_what_is_on_the_table_in_any_frame(seed, room):
+    scene, random = table_scene(seed, room=room), np.random.default_rng(seed)
+    turn = np.linalg.qr(random.normal(size=(3, 3)))[0]
+    found = segment(Cloud(scene.points @ turn + random.normal(size=3) * 100))
+    places = [scene.points[indices, :2].mean(axis=0) for indices in found.objects]
+    np.testing.assert_allclose(places, [place for place, _, _ in BOXES], atol=0.01)
+    assert found.support.normal @ turn[2] > 0.999
+
+
+def test_a_warped_corner_of_the_table_is_no_object():
+    scene = table_scene()
+    scene.points[:, 2] += (scene.points[:, 0] - 0.4).clip(0) * 0.21 * (scene.points[:, 1] > 0.1)
+    assert len(segment(scene).objects) == 3
+
+
+def test_a_crop_keeps_the_indices_of_the_whole_cloud():
+    scene = table_scene()
+    (indices,) = segment(scene, Settings(crops=(Crop("x", 0.1, 0.5),), voxel=0)).objects
+    assert abs(scene.colours[indices].mean(axis=0) - BOXES[2][2]).max() < 1
+
+
+def test_k_means_parts_what_dbscan_joins():
+    scene, loose = table_scene(), {"voxel": 0.02, "cluster_distance": 0.3, "min_points": 5}
+    assert len(segment(scene, Settings(**loose, plane_area=0)).objects) < 3
+    assert len(segment(scene, Settings(**loose, count=3)).objects) == 3
+
+
+@pytest.mark.parametrize("count", [0, 1, 2, 30])
+def test_a_few_points_in_a_line_are_no_objects(count):
+    assert segment(Cloud(np.arange(count)[:, None] * np.ones(3) / 100)).objects == []
+
+
+@pytest.mark.parametrize(("scale", "remedy"), [(1000, "--units mm"), (1e30, "Crop the cloud")])
+def test_an_unlikely_size_is_refused(scale, remedy):
+    with pytest.raises(InputError, match=remedy):
+        segment(Cloud(table_scene().points * scale))
