@@ -11,8 +11,10 @@ from platepatrol.cli.new_agent import new_agent
 from platepatrol.cli.read import read
 from platepatrol.cli.replay import replay
 from platepatrol.cli.run import play, run
+from platepatrol.cli.segment import segment
 from platepatrol.cli.snapshot import snapshot
 from platepatrol.cli.track import track
+from platepatrol.cli.stereo import stereo
 from platepatrol.cli.train import train
 from platepatrol.errors import InputError
 
@@ -49,6 +51,8 @@ class _Commands(click.Group):
         collect,
         train,
         classify,
+        segment,
+        stereo,
     ],
     context_settings={
         "help_option_names": ["-h", "--help"],

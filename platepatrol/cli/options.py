@@ -1,7 +1,7 @@
 """Options that several commands share."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +9,8 @@ import click
 
 from platepatrol.envs.conditions import NAMES, Conditions
 from platepatrol.envs.rules import checked_camera_size
+from platepatrol.errors import InputError
+from platepatrol.files import check_writable
 
 PATH = click.Path(path_type=Path, readable=False)
 
@@ -110,3 +112,27 @@ def check_one_classifier(
         raise click.UsageError(
             "--data is for --classifier. For the built-in one, use `train objects` and --model."
         )
+
+
+units = click.option(
+    "--units",
+    type=click.Choice(["m", "cm", "mm"], case_sensitive=False),
+    default="m",
+    help="Of the clouds' coordinates. Options and results are always in metres.",
+)
+
+
+def check_outputs(
+    outputs: Iterable[tuple[Path | None, Sequence[str]]], inputs: Iterable[Path], *, overwrite: bool
+) -> None:
+    """Each output, if it was asked for, comes with the suffixes that it may have."""
+    taken = {path.resolve() for path in inputs}
+    for path, suffixes in outputs:
+        if path is None:
+            continue
+        if path.suffix.lower() not in suffixes:
+            raise InputError(f"Cannot write {path}. End its name with {' or '.join(suffixes)}.")
+        if path.resolve() in taken:
+            raise InputError(f"{path} is already an input or an output. Choose another name.")
+        taken.add(path.resolve())
+        check_writable(path, overwrite=overwrite)

@@ -49,7 +49,7 @@ def resumable(folder: Path) -> Iterator[None]:
 
 
 @contextmanager
-def compiling_announced() -> Iterator[None]:
+def compiling_announced(what: str = "the fast renderer") -> Iterator[None]:
     """Say so if numba has to compile, which it does once for each installation."""
     from numba.core import event
 
@@ -59,10 +59,7 @@ def compiling_announced() -> Iterator[None]:
         def on_start(self, event: event.Event) -> None:
             if not self.has_spoken:
                 self.has_spoken = True
-                say(
-                    "Compiling the fast renderer. This takes about 10 seconds, "
-                    "and happens only once."
-                )
+                say(f"Compiling {what}. This takes about 10 seconds, and happens only once.")
 
         def on_end(self, event: event.Event) -> None:
             pass

@@ -2,10 +2,11 @@
 
 import click
 
+from platepatrol.cli.train.clouds import clouds
 from platepatrol.cli.train.objects import objects
 from platepatrol.cli.train.plates import plates
 
 
-@click.group(commands=[plates, objects])
+@click.group(commands=[plates, objects, clouds])
 def train() -> None:
     """Train a model."""
