@@ -13,8 +13,8 @@ from platepatrol.cli.replay import replay
 from platepatrol.cli.run import play, run
 from platepatrol.cli.segment import segment
 from platepatrol.cli.snapshot import snapshot
-from platepatrol.cli.track import track
 from platepatrol.cli.stereo import stereo
+from platepatrol.cli.track import track
 from platepatrol.cli.train import train
 from platepatrol.errors import InputError
 

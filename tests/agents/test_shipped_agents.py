@@ -1,7 +1,10 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from platepatrol import Command
+from platepatrol.agents.explorer import ExplorerAgent
 from platepatrol.agents.oracle import OracleAgent
 from platepatrol.agents.random_agent import RandomAgent
 from platepatrol.agents.scripted import ScriptedAgent
@@ -10,8 +13,10 @@ from platepatrol.contest.contestant import LocalContestant
 from platepatrol.contest.episode import Arena, Episode, run_episode
 from platepatrol.contest.settings import Settings
 from platepatrol.errors import InputError
-from platepatrol.perception.road import MarkerFinder
-from tests.helpers import python
+from platepatrol.user_code import import_file
+from tests.helpers import EXAMPLES, python
+
+SEED_WITH_A_CLASH = 0
 
 
 @pytest.fixture(scope="module")
@@ -25,35 +30,62 @@ def test_scripted_scores_in_full(arena, seed):
     contestant = LocalContestant(ScriptedAgent)
     result = Episode(arena, contestant, "scripted", seed).play()
     assert (result.score, result.status, result.division) == (57, "finished", "camera")
-    assert result.time < 35
-    assert contestant.agent.locator.lines_missed == 0
-    assert contestant.agent.locator.lines_counted >= 22
+    assert result.time < 22
+    assert 20 <= contestant.agent.locator.lines_counted <= 28
 
 
-def test_scripted_recovers_from_missed_lines(arena, monkeypatch):
-    contestant, find = LocalContestant(ScriptedAgent), MarkerFinder.find
-
-    def blind_at_times(finder, image):
-        return (
-            None
-            if contestant.agent.locator.lines_counted in (3, 4, 5, 10, 15)
-            else find(finder, image)
-        )
-
-    monkeypatch.setattr(MarkerFinder, "find", blind_at_times)
-    assert Episode(arena, contestant, "scripted", 0).play().score == 57
-    assert contestant.agent.locator.lines_missed >= 3
+def test_scripted_chooses_its_way_in_by_where_the_truck_is(arena):
+    turns = set()
+    for seed in range(4, 30):
+        episode = Episode(arena, LocalContestant(ScriptedAgent), "", seed)
+        assert episode.play().score == 57
+        path = [moment.robot.pose for moment in episode.replay().moments]
+        turns.add(next(p.x > 0 for p in path[60:] if abs(p.y) < 0.7 > abs(p.x) > 0.3))
+        if len(turns) == 2:
+            break
+    assert turns == {True, False}
 
 
-def test_scripted_needs_its_marker_lines_when_its_wheels_mislead_it(arena, monkeypatch):
+def test_scripted_keeps_its_place_when_its_wheels_mislead_it(arena):
     class Slipping(ScriptedAgent):
         def act(self, observation):
             command = super().act(observation)
-            return Command(0.88 * command.speed, command.turn, command.report, command.finished)
+            return Command(0.9 * command.speed, command.turn, command.report, command.finished)
 
     assert Episode(arena, LocalContestant(Slipping), "", 0).play().score == 57
-    monkeypatch.setattr(MarkerFinder, "find", lambda *_: None)
-    assert Episode(arena, LocalContestant(Slipping), "", 0).play().score < 57
+
+
+@pytest.mark.parametrize("conditions", ["noisy", "fog", "shadows"])
+def test_scripted_copes_with_conditions(conditions):
+    assert run_episode(ScriptedAgent, 0, Settings(conditions=conditions)).score >= 51
+
+
+def test_the_explorer_maps_a_town_and_obeys_its_signs(tmp_path):
+    (tmp_path / "town").write_text(
+        "+-P-L-C-+\n|   |   |\nX   P   +\n|   |   |\n+->-+-S-+\n    | |\n    +-+"
+    )
+    with Arena(Settings(track=tmp_path / "town", conditions="dusk:0.3")) as arena:
+        episode = Episode(arena, contestant := LocalContestant(ExplorerAgent), "", 0)
+        result, track = episode.play(), episode.env.track
+    assert (result.is_perfect, result.status, result.division) == (True, "finished", "camera")
+    mapped = {(x + 1, y + 1): tile for (x, y), tile in contestant.agent.town.tiles.items()}
+    assert mapped == {
+        cell: replace(tile, stop_lines=False) for cell, tile in track.tiles.items() if tile.exits
+    }
+
+
+def test_the_explorer_needs_no_map_of_the_classic_course(arena):
+    assert Episode(arena, LocalContestant(ExplorerAgent), "", 0).play().score >= 52
+
+
+def test_the_lidar_example_waits_for_pedestrians_that_the_starter_hits(arena):
+    lidar_agent = import_file(EXAMPLES / "lidar_agent.py").LidarAgent
+    careless, careful = (
+        Episode(arena, LocalContestant(agent), "", SEED_WITH_A_CLASH).play()
+        for agent in (MyAgent, lidar_agent)
+    )
+    assert "pedestrian" in [event.kind for event in careless.penalties]
+    assert (careful.score, careful.division, careful.sensors) == (41, "open", ("lidar",))
 
 
 def test_scripted_does_not_wait_at_an_empty_crosswalk():

@@ -9,7 +9,6 @@ from platepatrol.contest.evaluation.leaderboard import rank
 from platepatrol.contest.evaluation.record import Record
 from platepatrol.contest.evaluation.report import write_report
 from platepatrol.envs.scoresheet import Event, EventKind, StallScore
-from platepatrol.envs.tracks import load_track
 
 STORED = Path(__file__).parents[1] / "stored" / "evaluation-1"
 SAMPLE = msgspec.json.decode((STORED / "results.jsonl").read_text().splitlines()[0], type=Record)
@@ -62,7 +61,7 @@ def test_the_report_works_offline_in_a_browser(page, tmp_path):
         ],
         penalties=[Event(2.0, EventKind.PEDESTRIAN, -10, "Touched pedestrian 1", 1.24, 0.62)],
     )
-    write_report(standings, load_track("classic"), folder, tmp_path / "report.html")
+    write_report(standings, "the classic track", folder, tmp_path / "report.html")
     requests, problems = [], []
     page.on("request", lambda request: requests.append(request.url))
     page.on("console", lambda message: problems.append(message.text))

@@ -7,10 +7,11 @@ import gymnasium as gym
 import numpy as np
 import psutil
 import pytest
-from gymnasium.utils.env_checker import check_env
+from gymnasium.utils.env_checker import check_env, data_equivalence
 
 import platepatrol  # noqa: F401
 from platepatrol.envs.render.scene import SKY
+from platepatrol.envs.sensors import SENSORS
 from platepatrol.envs.town import TownEnv
 from platepatrol.errors import InputError
 from tests.helpers import python
@@ -43,7 +44,11 @@ def actions(env, count, seed=0):
 
 
 def truth(env):
-    return env.state.moment() if isinstance(env, TownEnv) else env.pose
+    return (
+        (env.state.robot, env.state.traffic.poses.tolist())
+        if isinstance(env, TownEnv)
+        else env.pose
+    )
 
 
 def trace(env, moves):
@@ -62,6 +67,28 @@ def episode(env, seed, frames=60):
 def test_check_env(name):
     with gym.make(name) as env:
         check_env(env.unwrapped)
+    sensors = set(SENSORS) - ({"odometry"} if name not in TOWN_IDS else set())
+    with make(name, track="generated:5x5", conditions="random", sensors=sensors) as env:
+        check_env(env.unwrapped, skip_render_check=True)
+
+
+@pytest.mark.parametrize("extras", [{}, {"conditions": "noisy", "sensors": ["gps", "depth"]}])
+def test_a_batch_returns_what_separate_environments_would(name, extras):
+    ours = gym.make_vec(name, 3, camera_size=(48, 32), jobs=1 if extras else 2, **extras)
+    theirs = gym.make_vec(name, 3, "sync", camera_size=(48, 32), **extras)
+    assert (ours.action_space, ours.observation_space) == (
+        theirs.action_space,
+        theirs.observation_space,
+    )
+    outcomes = [(ours.reset(seed=5), theirs.reset(seed=5))]
+    ours.action_space.seed(0)
+    for _ in range(90 if name in TOWN_IDS else 5):
+        action = ours.action_space.sample()
+        outcomes.append((ours.step(action), theirs.step(action)))
+    ours.close()
+    theirs.close()
+    assert all(data_equivalence(*pair, exact=True) for pair in outcomes)
+    assert name not in TOWN_IDS or any(outcome[2].any() for outcome, _ in outcomes[1:])
 
 
 def test_import_make_and_reset_print_nothing(name):
@@ -86,7 +113,9 @@ def test_a_seed_gives_the_same_episode_in_a_used_environment_and_a_new_one(name)
         assert episode(used, 1) != episode(used, 2)
 
 
-@pytest.mark.parametrize("context", ["fork", "spawn", "forkserver"])
+@pytest.mark.parametrize(
+    ("name", "context"), list(zip(IDS, ["fork", "spawn", "forkserver"], strict=True))
+)
 @pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
 def test_another_process_gives_the_same_episode(name, context):
     with make(name) as env:
@@ -173,6 +202,10 @@ def test_any_seed_from_zero_up(name):
         ({"camera_size": 84}, "camera_size"),
         ({"renderer": "opengl"}, "fast or pybullet"),
         ({"track": "nowhere"}, "classic"),
+        ({"track": "generated:4x9"}, "from 5 to 20"),
+        ({"conditions": "snow"}, "fog"),
+        ({"conditions": "fog:2"}, "from 0 to 1"),
+        ({"sensors": ["sonar"]}, "ultrasonic"),
     ],
 )
 def test_bad_keywords_name_the_remedy(name, options, message):

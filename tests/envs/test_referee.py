@@ -1,6 +1,7 @@
 """Every rule, made to happen in the world."""
 
 import math
+from functools import partial
 
 import numpy as np
 import pytest
@@ -110,16 +111,16 @@ def test_a_pedestrian_costs_ten_once_and_holds_still(env):
 
 def test_traffic_holds_still_only_while_touching(env):
     start(env, (1.24, 0.2, NORTH))
-    walker = min(env.state.pedestrians, key=lambda other: -other.pose.x)
-    while not (walker.crossed and abs(walker.pose.x - 1.24) < 0.04):
+    walker = partial(env.state.traffic.pose, 1)
+    while abs(walker().x - 1.24) > 0.04:
         hold(env, 1)
-    env.state.robot = env.state.robot.at_rest(Pose(walker.pose.x, 0.62 - 0.084, NORTH))
+    env.state.robot = env.state.robot.at_rest(Pose(walker().x, 0.62 - 0.084, NORTH))
     hold(env, 3, 0.2)
-    held_at = walker.pose
+    held_at = walker()
     hold(env, 20, 0.2)
-    assert math.dist(walker.pose[:2], held_at[:2]) < 0.02
+    assert math.dist(walker()[:2], held_at[:2]) < 0.02
     hold(env, 8, -0.3)
-    assert math.dist(walker.pose[:2], held_at[:2]) > 0.1
+    assert math.dist(walker()[:2], held_at[:2]) > 0.1
 
 
 def test_a_parked_car_costs_five_for_each_incident_and_does_not_move(env):
@@ -136,13 +137,13 @@ def test_a_parked_car_costs_five_for_each_incident_and_does_not_move(env):
 def meet_truck(env, heading_difference, speed, ahead=0.2):
     """Stand on a straight in the truck's way, and drive until just after it arrives."""
     start(env, BEFORE_P2)
-    truck = env.state.trucks[0]
-    while not (truck.pose.y < -0.61 and 0.3 < truck.pose.x < 0.4):
+    truck = partial(env.state.traffic.pose, 2)
+    while not (truck().y < -0.61 and 0.3 < truck().x < 0.4):
         hold(env, 1)
-    pose = Pose(*truck.pose.point_at(ahead), truck.pose.heading + heading_difference)
+    pose = Pose(*truck().point_at(ahead), truck().heading + heading_difference)
     env.state.robot = env.state.robot.at_rest(pose)
     lost = hold(env, 6, speed)
-    assert math.dist(truck.pose[:2], env.state.robot.pose[:2]) < 0.2, "they met"
+    assert math.dist(truck()[:2], env.state.robot.pose[:2]) < 0.2, "they met"
     return lost
 
 

@@ -3,11 +3,15 @@ import math
 import numpy as np
 import pytest
 
+from platepatrol.agents.scripted.course import known_town
+from platepatrol.envs.competition import PlatePatrolEnv
+from platepatrol.envs.sensors.segmentation import CLASSES
 from platepatrol.envs.world.robot import CAMERA_AHEAD, CAMERA_HEIGHT
 from platepatrol.geometry import Pose
 from platepatrol.perception.ground import GroundCamera
+from platepatrol.perception.markers import MarkerFinder
 from platepatrol.perception.obstacles import ObstacleFinder
-from platepatrol.perception.road import EdgeFinder, MarkerFinder, fit_edge
+from platepatrol.perception.road import RoadFinder
 
 
 @pytest.fixture(scope="module")
@@ -19,15 +23,22 @@ def view(env, pose, seed=0):
     return env.reset(seed=seed, options={"start": pose})[0]["camera"]
 
 
-def test_the_edge_gives_distance_and_angle(full_env, camera):
-    finder = EdgeFinder(camera)
-    for x, offset, heading in np.random.default_rng(0).uniform(
-        (-1, -0.025, -0.1), (0.6, 0.025, 0.1), (30, 3)
-    ):
-        _, right = finder.find_points(view(full_env, (x, -1.24 + offset, heading)))
-        edge = fit_edge(right, Pose(0, -0.11, 0))
-        assert edge.left == pytest.approx(-0.11 - offset, abs=0.004)
-        assert edge.angle == pytest.approx(-heading, abs=0.015)
+@pytest.mark.parametrize(
+    "conditions", ["clear", "noisy", "dusk", "glare", "shadows", "fog", "worn"]
+)
+def test_drivable_space_and_edges_match_the_ground_truth(camera, conditions):
+    with PlatePatrolEnv(conditions=conditions, sensors=["segmentation"], traffic=False) as env:
+        for seed, pose in enumerate([Pose(-0.2, -1.23, 0.1), Pose(1.24, 0.8, 1.7)]):
+            observation, _ = env.reset(seed=seed, options={"start": pose})
+            road = RoadFinder(camera).look(observation["camera"])
+            found = road.drivable(1280, 720)[390:]
+            truth = observation["segmentation"][390:] == CLASSES.index("road")
+            assert (found & truth).sum() / (found | truth).sum() > 0.9
+            near = road.edges[road.edges[:, 0] < 0.4]
+            misses, _ = known_town().from_edges(np.column_stack(pose.point_at(*near.T)))
+            assert len(near) > 40
+            assert np.median(abs(misses)) < 0.004
+            assert road.is_clear == (conditions in ("clear", "worn")) or conditions == "shadows"
 
 
 def test_a_marker_line_is_found_at_its_distance_and_a_crosswalk_is_none(full_env, camera):
@@ -43,8 +54,10 @@ def test_pedestrians_are_found_where_they_are(full_env, camera):
     finder, robot = ObstacleFinder(camera), Pose(1.24, 0.2, math.pi / 2)
     for seed in range(25):
         (seen,) = finder.find_pedestrians(view(full_env, robot, seed))
-        walker = max(full_env.state.pedestrians, key=lambda other: other.pose.x)
-        assert math.dist(robot.point_at(seen.ahead, seen.left), walker.pose[:2]) < 0.04
+        assert (
+            math.dist(robot.point_at(seen.ahead, seen.left), full_env.state.traffic.pose(1)[:2])
+            < 0.04
+        )
 
 
 def test_the_truck_is_found_when_it_is_in_view_and_only_then(full_env, camera):
@@ -57,7 +70,7 @@ def test_the_truck_is_found_when_it_is_in_view_and_only_then(full_env, camera):
         if pixels > 1500:
             near += 1
             assert (
-                math.dist(robot.point_at(seen.ahead, seen.left), full_env.state.trucks[0].pose[:2])
+                math.dist(robot.point_at(seen.ahead, seen.left), full_env.state.traffic.pose(2)[:2])
                 < 0.15
             )
     assert near > 10

@@ -80,7 +80,9 @@ class Logbook:
                 )
             )
             self._to_report[stall] = vote.text
-            self.latest.append(replace(reading, corners=reading.corners + np.array([x0, y0], np.float32)))
+            self.latest.append(
+                replace(reading, corners=reading.corners + np.array([x0, y0], np.float32))
+            )
 
     def sure_stalls(self) -> set[int]:
         return {e.stalls.most_common(1)[0][0] for e in self.entries.values() if e.is_sure}

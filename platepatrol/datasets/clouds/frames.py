@@ -45,7 +45,7 @@ def make_frames(worlds: int, seed: int, count: int = 8) -> Iterator[Frame]:
             for size in WALKING_SIZES
         }
         course = (assets.TRACKS / "classic.toml").read_text("utf-8")
-        plans = [Plan("clouds", seed, s, "fast", course) for s in DRIVING_SIZES]
+        plans = [Plan("clouds", seed, s, "fast", course, "clear") for s in DRIVING_SIZES]
         drivers = [Driver(plan) for plan in plans]
         for driver in drivers:
             stack.enter_context(driver.env)

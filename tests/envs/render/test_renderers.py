@@ -1,8 +1,13 @@
 import math
+from functools import partial
 
 import numpy as np
 import pytest
+from gymnasium.utils.env_checker import data_equivalence
 
+from platepatrol.envs.competition import PlatePatrolEnv
+from platepatrol.envs.conditions import NAMES
+from platepatrol.envs.render import crew
 from platepatrol.envs.render.camera import Camera, yaw_and_pitch
 from platepatrol.envs.render.renderers import RENDERERS, make_renderer
 from platepatrol.envs.render.scene import SKY
@@ -124,3 +129,31 @@ def test_filtering_keeps_a_marker_line_visible_beyond_a_pixels_thickness(full_en
         )
         row = int(360 + full_env.intrinsics.focal_length * 0.0825 / distance)
         assert image[row - 1 : row + 2, 640, 1].max() > 84 + 4
+
+
+def test_a_frame_is_the_same_on_any_number_of_threads(monkeypatch):
+    pictures = []
+    for threads in (1, 2, 3):
+        monkeypatch.setattr(crew, "cores", partial(int, threads))
+        with PlatePatrolEnv(
+            (800, 450), conditions="+".join(NAMES), sensors=["segmentation"]
+        ) as env:
+            pictures.append(env.reset(seed=1)[0])
+        assert crew.pieces_for(800 * 450) == threads
+    assert all(data_equivalence(pictures[0], other, exact=True) for other in pictures[1:])
+
+
+def test_the_renderers_agree_in_a_town_with_signs_and_in_bad_weather():
+    options = {
+        "camera_size": (320, 180),
+        "track": "generated:5x5",
+        "conditions": "fog+worn+shadows",
+    }
+    pictures = []
+    for name in RENDERERS:
+        with PlatePatrolEnv(renderer=name, **options) as env:
+            pictures.append((env.reset(seed=0)[0]["camera"].astype(int), env.camera_view().ids))
+            assert env.track.lights
+    (fast, fast_ids), (reference, reference_ids) = pictures
+    assert (fast_ids == reference_ids).mean() > 0.99
+    assert abs(fast - reference).mean() < 2

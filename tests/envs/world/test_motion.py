@@ -6,57 +6,65 @@ import numpy as np
 import pytest
 
 from platepatrol.envs.tracks import load_track
+from platepatrol.envs.world.physics import Physics
 from platepatrol.envs.world.robot import RobotState
-from platepatrol.envs.world.world import World, WorldState
+from platepatrol.envs.world.world import World
 from platepatrol.geometry import Pose, wrap_angle
 
 CLASSIC = load_track("classic")
 
 
+WORLD = World(CLASSIC)
+
+
 @pytest.fixture(scope="module")
-def world():
-    world = World(CLASSIC)
-    yield world
-    world.close()
+def physics():
+    physics = Physics()
+    yield physics
+    physics.close()
+
+
+def drawn(seed):
+    return WORLD.draw_state(np.random.default_rng(seed))
 
 
 def in_the_open(heading=0.0):
-    state = WorldState.draw(CLASSIC, np.random.default_rng(0))
+    state = drawn(0)
     state.robot = RobotState.at_rest(Pose(20, 0, heading))
     return state
 
 
 @pytest.mark.parametrize("heading", [0, 0.7, 2, -2.5])
-def test_the_robot_holds_a_fast_corner_on_any_heading(world, heading):
+def test_the_robot_holds_a_fast_corner_on_any_heading(physics, heading):
     state = in_the_open(heading)
     for speed, turn in [(0.3, 0), (0.6, 0), (0.9, 0), *[(1.0, 5.0)] * 20]:
         before = state.robot.pose
-        world.advance(state, speed, turn)
+        WORLD.advance(physics, state, speed, turn)
     assert math.dist(before[:2], state.robot.pose[:2]) * 15 == pytest.approx(1.0, abs=0.1)
     assert wrap_angle(state.robot.pose.heading - before.heading) * 15 == pytest.approx(5.0, abs=0.2)
 
 
-def test_the_tyres_limit_what_a_command_achieves(world):
+def test_the_tyres_limit_what_a_command_achieves(physics):
     state = in_the_open()
-    world.advance(state, 1.5, 0)
+    WORLD.advance(physics, state, 1.5, 0)
     assert 0.3 < state.robot.forward_speed < 0.87 * 9.81 / 15
     for _ in range(6):
-        world.advance(state, 1.5, 0)
+        WORLD.advance(physics, state, 1.5, 0)
     assert state.robot.forward_speed == pytest.approx(1.5, abs=0.01)
 
 
 def test_without_grip_the_robot_goes_nowhere():
-    world = World(CLASSIC)
-    world._physics._bullet.changeDynamics(0, -1, lateralFriction=0)
+    physics = Physics()
+    physics._bullet.changeDynamics(0, -1, lateralFriction=0)
     state = in_the_open()
     for _ in range(15):
-        world.advance(state, 1.0, 0)
+        WORLD.advance(physics, state, 1.0, 0)
     assert state.robot.pose.x == pytest.approx(20, abs=0.005)
     assert min(state.robot.wheel_speeds) > 30
 
 
 def test_each_seed_draws_plates_and_a_start_within_bounds():
-    states = [WorldState.draw(CLASSIC, np.random.default_rng(seed)) for seed in range(200)]
+    states = [drawn(seed) for seed in range(200)]
     plates = [plate for state in states for plate in state.plates.values()]
     assert all(re.fullmatch(r"[A-Z]{2}\d{2}", plate) for plate in plates)
     assert len(set("".join(plates))) == 36
@@ -64,20 +72,25 @@ def test_each_seed_draws_plates_and_a_start_within_bounds():
         axis=0
     )
     assert shifts / (0.01, 0.01, math.radians(3)) == pytest.approx(0.98, abs=0.02)
-    assert 0.08 < np.mean([bool(state.pedestrians[0].crossed) for state in states]) < 0.25
+    assert 0.08 < np.mean([bool(state.traffic.poses[0, 3]) for state in states]) < 0.25
 
 
 def test_pedestrians_cross_turn_and_wait():
-    for walker in WorldState.draw(CLASSIC, np.random.default_rng(1)).pedestrians:
-        poses = [(walker.advance(0.01), walker.pose)[1] for _ in range(6000)]
+    for walker in (0, 1):
+        traffic = drawn(1).traffic
+        poses = [(traffic.advance(1), traffic.pose(walker))[1] for _ in range(3600)]
         assert (min(abs(p.x) for p in poses), max(abs(p.x) for p in poses)) == pytest.approx(
             (1.0, 1.44)
         )
         doings = [
-            "walk" if abs(a.x - b.x) > 1e-9 else "turn" if a.heading != b.heading else "wait"
+            "walk"
+            if abs(a.x - b.x) > 1e-9
+            else "turn"
+            if abs(wrap_angle(a.heading - b.heading)) > 1e-9
+            else "wait"
             for a, b in pairwise(poses)
         ]
-        spells = [(doing, len(list(steps)) / 100) for doing, steps in groupby(doings)][1:-1]
+        spells = [(doing, len(list(steps)) / 60) for doing, steps in groupby(doings)][1:-1]
         for doing, shortest, longest in (
             ("walk", 0.44, 0.88),
             ("turn", math.pi / 2, math.pi / 2),
@@ -85,17 +98,17 @@ def test_pedestrians_cross_turn_and_wait():
         ):
             times = [seconds for what, seconds in spells if what == doing]
             assert len(times) > 8
-            assert shortest - 0.03 < min(times) <= max(times) < longest + 0.03
+            assert shortest - 0.04 < min(times) <= max(times) < longest + 0.04
 
 
 def test_the_truck_goes_clockwise_with_a_new_speed_at_each_corner():
-    (truck,) = WorldState.draw(CLASSIC, np.random.default_rng(2)).trucks
-    turned, speeds = 0.0, set()
+    traffic, turned, speeds = drawn(2).traffic, 0.0, set()
     while turned > -2 * math.tau:
-        before = truck.pose
-        truck.advance(0.01)
-        turned += wrap_angle(truck.pose.heading - before.heading)
-        speeds.add(truck.speed)
-        assert 0.299 < math.dist(before[:2], truck.pose[:2]) * 100 < 0.901
-        assert 0.55 < max(abs(truck.pose.x), abs(truck.pose.y)) < 0.621
+        before = traffic.pose(2)
+        traffic.advance(1)
+        x, y, heading = traffic.pose(2)
+        turned += wrap_angle(heading - before.heading)
+        speeds.add(round(traffic.speed(2), 9))
+        assert 0.299 < math.dist(before[:2], (x, y)) * 60 < 0.901
+        assert 0.55 < max(abs(x), abs(y)) < 0.621
     assert len(speeds) in (9, 10)

@@ -1,0 +1,131 @@
+"""Each sensor against the known geometry of the classic course."""
+
+import math
+import pickle
+
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import data_equivalence
+
+from platepatrol import Command
+from platepatrol.envs.competition import PlatePatrolEnv
+from platepatrol.envs.sensors import SENSORS
+from platepatrol.envs.sensors.segmentation import CLASSES
+from platepatrol.envs.world.robot import STEREO_BASELINE
+from platepatrol.geometry import Pose
+
+FACING_A_WALL = (1.24, 0.0, 0.0)
+BEHIND_A_CAR = (0.2, -1.041, 0.0)
+
+
+@pytest.fixture(scope="module")
+def exact():
+    with PlatePatrolEnv((320, 180), sensors=SENSORS, sensor_noise=False) as env:
+        yield env
+
+
+@pytest.fixture(scope="module")
+def noisy():
+    with PlatePatrolEnv((64, 36), sensors=SENSORS) as env:
+        yield env
+
+
+def at(env, pose, seed=0):
+    return env.reset(seed=seed, options={"start": pose})[0]
+
+
+def step(env, speed=0.0, turn=0.0):
+    return env.step(Command(speed, turn).to_action())[0]
+
+
+def test_depth_and_segmentation(exact):
+    seen = at(exact, BEHIND_A_CAR)
+    places = {
+        "sky": (0, 160),
+        "panel": (100, 160),
+        "car": (100, 150),
+        "road": (113, 160),
+        "ground": (170, 130),
+    }
+    assert {name: CLASSES[seen["segmentation"][place]] for name, place in places.items()} == {
+        n: n for n in places
+    }
+    assert (seen["depth"][0, 160], seen["depth"][100, 160]) == pytest.approx((0, 0.261), abs=0.001)
+
+
+def test_stereo_shifts_by_focal_length_times_baseline_over_depth(exact):
+    seen = at(exact, BEHIND_A_CAR)
+    left, right = (
+        np.flatnonzero((seen[eye][92] == 102).all(axis=1)).mean() for eye in ("camera", "stereo")
+    )
+    assert left - right == pytest.approx(
+        exact.intrinsics.focal_length * STEREO_BASELINE / 0.261, abs=1
+    )
+
+
+@pytest.mark.parametrize("degrees", [0, 90, 217])
+def test_lidar_goes_anticlockwise_from_the_robots_nose(exact, degrees):
+    ranges = np.roll(at(exact, (1.24, 0.0, math.radians(degrees)))["lidar"], degrees)
+    angles = np.arange(-60, 61)
+    assert ranges[angles] == pytest.approx(0.31 / np.cos(np.radians(angles)), abs=0.002)
+    assert ranges[180] == pytest.approx(1.24 - 0.45, abs=0.002), "the side of P8"
+
+
+@pytest.mark.parametrize("name", ["ultrasonic", "radar"])
+def test_range_finders_give_range_and_closing_speed(exact, name):
+    assert at(exact, FACING_A_WALL)[name] == pytest.approx((0.24, 0), abs=0.001)
+    for _ in range(4):
+        seen = step(exact, 0.3)
+    assert seen[name] == pytest.approx((1.48 - exact.state.robot.pose.x, 0.3), abs=0.01)
+    assert at(exact, (-1.0, 1.24, 0))["ultrasonic"].tolist() == [1, 0] or name == "radar"
+
+
+def test_radar_measures_the_trucks_speed(exact):
+    at(exact, (0.9, -0.62, math.pi))
+    while not (exact.state.traffic.pose(2).y < -0.619 and 0 < exact.state.traffic.pose(2).x < 0.3):
+        seen = step(exact)
+    assert seen["radar"][1] == pytest.approx(-exact.state.traffic.speed(2), abs=0.01)
+
+
+def test_the_imu_feels_gravity_speeding_up_and_a_turn(exact):
+    assert at(exact, (-1.0, 1.24, 0.3))["imu"] == pytest.approx((0, 0, 9.81, 0, 0, 0), abs=1e-4)
+    assert step(exact, 0.15)["imu"][0] == pytest.approx(0.15 * 15, abs=0.3)
+    for _ in range(6):
+        seen = step(exact, 0.4, -2.0)
+    assert seen["imu"][[1, 5]] == pytest.approx((-0.8, -2.0), abs=0.15)
+
+
+def test_odometry_starts_at_zero_and_gps_is_the_place(exact):
+    start = Pose(1.24, -0.2, math.pi / 2)
+    assert not at(exact, start)["odometry"].any()
+    for _ in range(12):
+        seen = step(exact, 0.25, 1.0)
+    pose = exact.state.robot.pose
+    truth = (*start.relative(pose.x, pose.y), pose.heading - start.heading, 0.25, 1.0)
+    assert seen["odometry"] == pytest.approx(truth, abs=0.05)
+    assert seen["gps"] == pytest.approx(pose[:2])
+
+
+def test_noise_has_its_stated_size(noisy):
+    seen = [at(noisy, FACING_A_WALL, seed) for seed in range(150)]
+    for name, index, sigma in (
+        ("depth", (17, 32), 0.0005 + 0.002 * 0.24**2),
+        ("lidar", 0, 0.001 + 0.002 * 0.31),
+        ("radar", 0, 0.01),
+        ("imu", 2, math.hypot(0.03, 0.05)),
+        ("gps", 0, math.hypot(0.01, 0.02)),
+    ):
+        assert np.std([each[name][index] for each in seen]) == pytest.approx(sigma, rel=0.2), name
+
+
+def test_noise_is_seeded_saved_and_apart_from_other_sensors(noisy):
+    with PlatePatrolEnv((64, 36), sensors="GPS") as alone:
+        assert set(at(alone, FACING_A_WALL)) == {"camera", "time", "gps"}
+        at(noisy, FACING_A_WALL)
+        assert np.array_equal(step(alone, 0.2)["gps"], step(noisy, 0.2)["gps"])
+        assert alone.state.plates == noisy.state.plates
+    saved = pickle.dumps(noisy.save_state())
+    onward = step(noisy, 0.3, 1.0)
+    noisy.reset(seed=9)
+    noisy.restore_state(pickle.loads(saved))
+    assert data_equivalence(step(noisy, 0.3, 1.0), onward, exact=True)
