@@ -1,0 +1,19 @@
+"""What every way of finding objects in a frame has in common."""
+
+from platepatrol.perception.detection.interface import Detection, Detector
+from platepatrol.perception.detection.methods import METHODS, load_detector
+from platepatrol.perception.detection.metrics import Scores, score_detections
+from platepatrol.perception.detection.preprocessing import Preprocessing
+from platepatrol.perception.detection.tracking import Tracker, follow
+
+__all__ = [
+    "METHODS",
+    "Detection",
+    "Detector",
+    "Preprocessing",
+    "Scores",
+    "Tracker",
+    "follow",
+    "load_detector",
+    "score_detections",
+]

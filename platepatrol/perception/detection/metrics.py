@@ -1,0 +1,93 @@
+"""Scoring detections against the truth, by COCO's rules at one overlap."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from platepatrol.perception.detection.interface import Detection, overlaps
+
+_RECALLS = np.linspace(0, 1, 101)
+
+
+@dataclass(frozen=True)
+class Scores:
+    hits: int
+    false_alarms: int
+    objects: int
+    average_precision: dict[str, float]
+    """For each label that the truth has."""
+
+    @property
+    def precision(self) -> float:
+        return self.hits / max(self.hits + self.false_alarms, 1)
+
+    @property
+    def recall(self) -> float:
+        return self.hits / max(self.objects, 1)
+
+    @property
+    def f1(self) -> float:
+        return 2 * self.hits / max(self.hits + self.false_alarms + self.objects, 1)
+
+    @property
+    def mean_average_precision(self) -> float:
+        return sum(self.average_precision.values()) / max(len(self.average_precision), 1)
+
+
+def score_detections(
+    truths: Iterable[Sequence[Detection]],
+    detections: Iterable[Sequence[Detection]],
+    *,
+    min_height: float = 0,
+    min_overlap: float = 0.5,
+) -> Scores:
+    """Both have a list for each frame.
+
+    An object lower than `min_height` pixels need not be found. A detection is passed over if it
+    matches such an object, or matches nothing and is that low itself.
+    """
+    objects: Counter[str] = Counter()
+    verdicts: defaultdict[str, list[tuple[float, bool]]] = defaultdict(list)
+    for truth, found in zip(truths, detections, strict=True):
+        objects.update(thing.label for thing in truth if _height(thing) >= min_height)
+        for detection, is_hit in _judged(truth, found, min_height, min_overlap):
+            verdicts[detection.label].append((detection.score, is_hit))
+    counted = Counter(is_hit for pairs in verdicts.values() for _, is_hit in pairs)
+    precisions = {
+        label: _average_precision(verdicts[label], objects[label]) for label in sorted(objects)
+    }
+    return Scores(counted[True], counted[False], objects.total(), precisions)
+
+
+def _height(thing: Detection) -> float:
+    return thing.box[3] - thing.box[1]
+
+
+def _judged(
+    truth: Sequence[Detection], found: Sequence[Detection], min_height: float, min_overlap: float
+) -> Iterator[tuple[Detection, bool]]:
+    """The surest detection chooses first, and takes an object that counts if it can."""
+    free = list(truth)
+    for detection in sorted(found, key=lambda d: -d.score):
+        shares = overlaps(detection.box, [thing.box for thing in free])[0]
+        matches = [
+            (_height(thing) >= min_height, share, index)
+            for index, (thing, share) in enumerate(zip(free, shares, strict=True))
+            if thing.label == detection.label and share >= min_overlap
+        ]
+        if matches:
+            counts, _, index = max(matches)
+            del free[index]
+            if counts:
+                yield detection, True
+        elif _height(detection) >= min_height:
+            yield detection, False
+
+
+def _average_precision(verdicts: list[tuple[float, bool]], objects: int) -> float:
+    hits = np.cumsum([is_hit for _, is_hit in sorted(verdicts, key=lambda pair: -pair[0])])
+    precision = np.append(hits / np.arange(1, len(hits) + 1), 0)
+    best_from_here = np.maximum.accumulate(precision[::-1])[::-1]
+    return float(best_from_here[np.searchsorted(hits / objects, _RECALLS)].mean())

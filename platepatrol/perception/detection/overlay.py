@@ -1,0 +1,32 @@
+"""Drawing detections over their frame."""
+
+from collections.abc import Sequence
+
+import cv2
+
+from platepatrol.drawing import BACKGROUND, text_width, write
+from platepatrol.perception.colours import Image
+from platepatrol.perception.detection.interface import Detection
+from platepatrol.perception.detection.tracking import Tracked
+
+_COLOURS = {"pedestrian": (255, 90, 200), "truck": (255, 120, 90)}
+_OTHERWISE = (255, 214, 10)
+
+
+def draw_detections(rgb: Image, found: Sequence[Detection] | Tracked) -> Image:
+    """A copy, with each box's label and its identity if it has one, or else its score."""
+    if isinstance(found, dict):
+        captions = [(d, f"{d.label} #{identity}") for identity, d in found.items()]
+    else:
+        captions = [(d, f"{d.label} {d.score:.2f}") for d in found]
+    picture = rgb.copy()
+    size = max(len(rgb) // 40, 11)
+    for detection, caption in captions:
+        left, top, right, bottom = detection.box
+        colour = _COLOURS.get(detection.label, _OTHERWISE)
+        cv2.rectangle(picture, (left, top), (right - 1, bottom - 1), colour, max(size // 8, 1))
+        width, height = text_width(caption, size) + 6, size + 4
+        x, y = max(min(left, rgb.shape[1] - width), 0), max(top - height - 1, 0)
+        cv2.rectangle(picture, (x, y, width, height), BACKGROUND, cv2.FILLED)
+        write(picture, caption, (x + 3, y + 1), size, colour)
+    return picture

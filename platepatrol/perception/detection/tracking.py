@@ -1,0 +1,83 @@
+"""Keeping each object's identity through a video."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import count
+
+import numpy as np
+from numpy.typing import NDArray
+
+from platepatrol.perception.colours import Image
+from platepatrol.perception.detection.interface import Detection, Detector, VideoDetector, overlaps
+
+PATIENCE = 12
+"""Frames that an object may go unseen, as behind a tree, and keep its identity."""
+
+_MIN_OVERLAP = 0.1  # low, because a new track has no speed yet to predict by
+_SPEED_GAIN = 0.4  # of each surprise; more would follow the boxes' jitter
+
+Tracked = dict[int, Detection]
+"""A frame's detections by identity, which counts from 1."""
+
+
+@dataclass
+class _Track:
+    label: str
+    box: NDArray[np.float64]
+    speed: NDArray[np.float64]
+    """Pixels a frame, across and down."""
+    unseen: int = 0
+    sightings: int = 1
+
+    def advance(self) -> None:
+        self.box = self.box + np.tile(self.speed, 2)
+        self.unseen += 1
+
+    def correct(self, box: NDArray[np.float64]) -> None:
+        surprise = (box - self.box).reshape(2, 2).mean(axis=0)
+        self.speed = self.speed + max(1 / self.sightings, _SPEED_GAIN) * surprise / self.unseen
+        self.box, self.unseen, self.sightings = box, 0, self.sightings + 1
+
+
+class Tracker:
+    """It only names the boxes. It never moves or smooths them, so it adds no lag."""
+
+    def __init__(self) -> None:
+        self._tracks: dict[int, _Track] = {}
+        self._identities = count(1)
+
+    def update(self, detections: Sequence[Detection]) -> Tracked:
+        self._tracks = {n: track for n, track in self._tracks.items() if track.unseen <= PATIENCE}
+        for track in self._tracks.values():
+            track.advance()
+        matched = self._match(detections)
+        tracked = {}
+        for index, detection in enumerate(detections):
+            box = np.array(detection.box, np.float64)
+            if identity := matched.get(index):
+                self._tracks[identity].correct(box)
+            else:
+                identity = next(self._identities)
+                self._tracks[identity] = _Track(detection.label, box, np.zeros(2))
+            tracked[identity] = detection
+        return dict(sorted(tracked.items()))
+
+    def _match(self, detections: Sequence[Detection]) -> dict[int, int]:
+        """Identities by the detection's index. The pairs that overlap most go first."""
+        identities = list(self._tracks)
+        shares = overlaps([d.box for d in detections], [t.box for t in self._tracks.values()])
+        matched: dict[int, int] = {}
+        pairs = np.argwhere(shares >= _MIN_OVERLAP).tolist()
+        for index, column in sorted(pairs, key=lambda pair: -shares[pair[0], pair[1]]):
+            identity = identities[column]
+            is_free = index not in matched and identity not in matched.values()
+            if is_free and self._tracks[identity].label == detections[index].label:
+                matched[index] = identity
+        return matched
+
+
+def follow(detector: Detector) -> Callable[[Image], Tracked]:
+    """A function to call with each frame of one video, in order."""
+    watcher = detector.for_video() if isinstance(detector, VideoDetector) else detector
+    tracker = Tracker()
+    return lambda rgb: tracker.update(watcher.detect(rgb))
