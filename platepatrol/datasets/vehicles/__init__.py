@@ -1,0 +1,1 @@
+"""Training the HOG vehicle detector."""

@@ -1,0 +1,135 @@
+"""Labelled patches: reading them, splitting them, and varying those that are trained on."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from platepatrol.compiled import Array
+from platepatrol.datasets import Progress
+from platepatrol.errors import InputError
+from platepatrol.files import readable
+from platepatrol.perception.colours import Image
+from platepatrol.perception.images import images_in, load_image
+from platepatrol.perception.vehicles.features import PATCH, resized
+
+MIN_PATCHES = 10
+"""Of each kind."""
+MAX_PATCHES = 24_000
+"""In all, and also with their varied copies. So many take about 4 GB to train on."""
+
+_BRIGHTNESS = (0.15, 0.7)  # mean levels, from a black car in shade to a white one in the sun
+_GAMMAS = (0.4, 2.5)  # beyond these, a patch is mostly banding
+_TIGHTEST_CROP = 48  # pixels; a window is seldom centred on a vehicle as a patch is
+# Without these, the SVM learns which camera took a patch, and fails on another camera's cars.
+_SATURATION, _CAST = 2.0, 1.1  # the most that each is multiplied or divided by
+_VIEWS = 4
+
+
+@dataclass(frozen=True)
+class Patches:
+    images: Image
+    """(count, 64, 64, 3)."""
+    is_vehicle: Array
+    places: Array
+    """How far through its run of neighbours each one is, from 0 up to 1.
+
+    Neighbours show the same car, so splits cut across the runs and are never at random.
+    """
+
+    def __getitem__(self, chosen: Array) -> "Patches":
+        return Patches(self.images[chosen], self.is_vehicle[chosen], self.places[chosen])
+
+    def __len__(self) -> int:
+        return len(self.images)
+
+    def parts(self, count: int) -> Array:
+        """Each patch's part, from 0, where all parts have as many of each kind."""
+        parts = np.zeros(len(self), int)
+        for kind in (self.is_vehicle, ~self.is_vehicle):
+            ranks = self.places[kind].argsort(kind="stable").argsort()
+            parts[kind] = ranks * count // max(len(ranks), 1)
+        return parts
+
+
+def load_patches(folder: Path | str, progress: Progress = lambda *_: None) -> Patches:
+    """From `vehicles/` and `non-vehicles/`, and any folders in them, each of which is a run."""
+    runs = [
+        (run, kind == "vehicles")
+        for kind in ("vehicles", "non-vehicles")
+        for run in _runs(Path(folder), kind)
+    ]
+    paths = [path for run, _ in runs for path in run]
+    if len(paths) > MAX_PATCHES:
+        raise InputError(f"{folder} has over {MAX_PATCHES:,} patches. Use a part of it.")
+    images = np.empty((len(paths), PATCH, PATCH, 3), np.uint8)
+    for index, path in enumerate(paths):
+        progress("Reading", index, len(paths))
+        images[index] = resized(load_image(path), PATCH, PATCH)
+    return Patches(
+        images,
+        np.array([is_vehicle for run, is_vehicle in runs for _ in run]),
+        np.concatenate([(np.arange(len(run)) + 0.5) / len(run) for run, _ in runs]),
+    )
+
+
+def varied(images: Image, labels: Array, random: np.random.Generator) -> tuple[Image, Array]:
+    """Each patch as it is, relit, cropped, and both, with two of the four mirrored.
+
+    Where there are many patches, each gets fewer of these, in turn.
+    """
+    copies = min(max(MAX_PATCHES // len(images), 1), _VIEWS)
+    views = np.repeat(images, copies, axis=0)
+    for index, view in enumerate(views):
+        is_recoloured, is_cropped = index % 2, index // 2 % 2
+        if is_recoloured != is_cropped:
+            view[:] = cv2.flip(view, 1)
+        if is_recoloured:
+            view[:] = _tinted(relit(view, random.uniform(*_BRIGHTNESS)), random)
+        if is_cropped:
+            size = random.integers(_TIGHTEST_CROP, PATCH + 1, 2)
+            top, left = random.integers(PATCH + 1 - size)
+            view[:] = resized(view[top : top + size[0], left : left + size[1]], PATCH, PATCH)
+    return views, np.repeat(labels, copies)
+
+
+def relit(patch: Array, brightness: float) -> Image:
+    """With its mean level brought towards that share of white, so that none is rare."""
+    gamma = np.log(brightness) / np.log(np.clip(patch.mean() / 255, 0.02, 0.98))
+    curve = np.rint(255 * np.linspace(0, 1, 256) ** np.clip(gamma, *_GAMMAS)).astype(np.uint8)
+    return np.asarray(cv2.LUT(patch, curve), np.uint8)
+
+
+def _tinted(patch: Image, random: np.random.Generator) -> Array:
+    saturation, cast = _SATURATION ** random.uniform(-1, 1), _CAST ** random.uniform(-1, 1, (3, 1))
+    return cv2.transform(patch, cast * (saturation * np.eye(3) + (1 - saturation) / 3))
+
+
+def _runs(folder: Path, kind: str) -> list[list[Path]]:
+    if not folder.is_dir():
+        raise InputError(f"{folder} is not a folder. Give one with vehicles/ and non-vehicles/.")
+    roots = [path for path in folder.iterdir() if _letters(path.name) == _letters(kind)]
+    if not roots:
+        below = folder / "train"
+        remedy = f"Give {below}." if below.is_dir() else "It needs vehicles/ and non-vehicles/."
+        raise InputError(f"{folder} has no folder {kind}/. {remedy}")
+    runs = defaultdict(list)
+    for path in sorted((path for root in roots for path in images_in(root)), key=_file_order):
+        if "__MACOSX" not in path.relative_to(folder).parts:
+            runs[path.parent].append(path)
+    if (count := sum(map(len, runs.values()))) < MIN_PATCHES:
+        raise InputError(f"{roots[0]} has {count} images. Give it at least {MIN_PATCHES}.")
+    return list(runs.values())
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"[-_ ]", "", name.casefold())
+
+
+def _file_order(path: Path) -> str:
+    """With 9 before 10, as the frames were numbered."""
+    name = readable(path.with_suffix("")).casefold()
+    return re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), name)

@@ -1,0 +1,101 @@
+"""The patch classifier as a scikit-learn pipeline. Its input is (count, 64, 64, 3) RGB."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.pipeline import FeatureUnion, Pipeline
+from sklearn.preprocessing import FunctionTransformer, MinMaxScaler
+
+from platepatrol.compiled import Array
+from platepatrol.datasets.vehicles.patches import varied
+from platepatrol.datasets.vehicles.svm import LinearSvm
+from platepatrol.errors import InputError
+from platepatrol.perception.colours import Image
+from platepatrol.perception.vehicles import Features, VehicleModel
+from platepatrol.perception.vehicles.features import (
+    PATCH,
+    Feature,
+    Space,
+    converted,
+    length_of,
+    windows_of,
+)
+
+DEFAULT_C = 0.01
+
+# A histogram's few hundred values would be drowned by HOG's ten thousand.
+_EMPHASIS = {"histogram": 4.0, "texture": 5.0}
+_DIGITS = 6  # of a weight in the file
+
+
+def make_pipeline(features: Features = Features(), C: float = DEFAULT_C) -> Pipeline:  # noqa: B008, N803
+    """A branch for each feature, which converts, extracts and scales to 0-1; then the SVM."""
+    branches = [
+        (
+            name,
+            Pipeline(
+                [
+                    ("convert", FunctionTransformer(_convert, kw_args={"space": feature.space})),
+                    ("extract", FunctionTransformer(_extract, kw_args={"feature": feature})),
+                    ("scale", MinMaxScaler(copy=False)),
+                ]
+            ),
+        )
+        for name, feature in features.chosen.items()
+    ]
+    emphasis = {name: _EMPHASIS[name] for name in features.chosen if name in _EMPHASIS}
+    union = FeatureUnion(branches, transformer_weights=emphasis)
+    return Pipeline([("features", union), ("svm", LinearSvm(C))])
+
+
+class VehicleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """The pipeline, which it trains on varied copies of the patches.
+
+    They are made in `fit`, so no split can put a patch on one side and its copy on the other.
+    """
+
+    def __init__(
+        self,
+        features: Features = Features(),  # noqa: B008 - it is frozen
+        C: float = DEFAULT_C,  # noqa: N803 - scikit-learn's name
+        seed: int = 0,
+    ) -> None:
+        self.features, self.C, self.seed = features, C, seed
+
+    def fit(self, patches: Image, is_vehicle: Array) -> Self:
+        views, labels = varied(patches, is_vehicle, np.random.default_rng(self.seed))
+        self.pipeline_ = make_pipeline(self.features, self.C).fit(views, labels)
+        self.classes_ = self.pipeline_.classes_
+        return self
+
+    def decision_function(self, patches: Image) -> Array:
+        return np.asarray(self.pipeline_.decision_function(patches))
+
+    def predict(self, patches: Image) -> Array:
+        return self.decision_function(patches) > 0
+
+    def to_model(self, **settings: Any) -> VehicleModel:
+        """The same decisions, without scikit-learn. `settings` are the model's other fields."""
+        union, svm = self.pipeline_["features"], self.pipeline_["svm"]
+        weights, bias, start = {}, svm.intercept_, 0
+        for name, branch in union.transformer_list:
+            scaler = branch["scale"]
+            part = svm.coef_[start : start + len(scaler.scale_)] * _EMPHASIS.get(name, 1)
+            weights[name] = [float(f"{weight:.{_DIGITS}g}") for weight in part * scaler.scale_]
+            bias += float(part @ scaler.min_)
+            start += len(part)
+        return VehicleModel(features=self.features, bias=bias, weights=weights, **settings)
+
+
+def _convert(patches: Image, space: Space) -> Image:
+    if np.shape(patches)[1:] != (PATCH, PATCH, 3) or np.asarray(patches).dtype != np.uint8:
+        raise InputError(f"Expected RGB patches, uint8 of shape (count, {PATCH}, {PATCH}, 3).")
+    return converted(np.reshape(patches, (-1, PATCH, 3)), space).reshape(-1, PATCH, PATCH, 3)
+
+
+def _extract(patches: Image, feature: Feature) -> Array:
+    rows = np.empty((len(patches), length_of(feature)), np.float32)
+    for row, patch in zip(rows, patches, strict=True):
+        row[:] = windows_of(feature, patch).ravel()
+    return rows
