@@ -6,6 +6,7 @@ import click
 
 from platepatrol.cli.classify import classify
 from platepatrol.cli.collect import collect
+from platepatrol.cli.detect import detect
 from platepatrol.cli.evaluate import evaluate
 from platepatrol.cli.new_agent import new_agent
 from platepatrol.cli.read import read
@@ -36,7 +37,19 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[run, new_agent, evaluate, replay, play, read, snapshot, collect, train, classify],
+    commands=[
+        run,
+        new_agent,
+        evaluate,
+        replay,
+        play,
+        read,
+        snapshot,
+        collect,
+        train,
+        classify,
+        detect,
+    ],
     context_settings={
         "help_option_names": ["-h", "--help"],
         "show_default": True,

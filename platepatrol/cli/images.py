@@ -15,7 +15,12 @@ Finding = tuple[dict[str, Any], str]
 
 
 def report_on_each(
-    images: Sequence[str], look: Callable[[str], Finding], nothing: dict[str, Any], *, as_json: bool
+    images: Sequence[str],
+    look: Callable[[str], Finding],
+    nothing: dict[str, Any],
+    *,
+    as_json: bool,
+    print_json: Callable[[dict[str, Any]], None] = print_json,
 ) -> None:
     """A folder stands for its images. A bad file gets `nothing`, and does not cost the rest."""
     from platepatrol.perception.images import images_in

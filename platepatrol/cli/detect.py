@@ -1,0 +1,175 @@
+"""`platepatrol detect`."""
+
+import shutil
+import sys
+import tempfile
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import nullcontext
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Any
+
+import click
+
+from platepatrol.cli import options
+from platepatrol.cli.images import Finding, report_on_each
+from platepatrol.cli.terminal import print_json, progress_bar, say
+from platepatrol.files import check_writable, readable, write_atomically
+
+if TYPE_CHECKING:
+    from platepatrol.perception.detection import Detection, Detector, Preprocessing
+
+_SHORTFALL = 0.9  # of the frames that a video claims, which some formats only estimate
+
+
+@click.command()
+@click.argument("inputs", nargs=-1, required=True, metavar="IMAGE_OR_VIDEO...")
+@click.option(
+    "--method",
+    metavar="NAME",
+    show_default="the model's, else hog",
+    help="hog finds vehicles; hsv finds the town's cars, pedestrians and truck by colour.",
+)
+@click.option(
+    "--model",
+    type=options.PATH,
+    metavar="FILE",
+    help="From `train vehicles`, in place of the shipped one, which knows only the town.",
+)
+@click.option("--patches", is_flag=True, help="Each image is cut out: is it a vehicle or not?")
+@click.option("--equalise", is_flag=True, help="Equalise the brightness histogram first.")
+@click.option("--median", default=1, metavar="N", help="Median-filter N x N pixels first.")
+@click.option("--draw", type=options.PATH, metavar="DIR", help="Save copies with the boxes here.")
+@options.overwrite
+@options.as_json
+def detect(
+    inputs: tuple[str, ...],
+    method: str | None,
+    model: Path | None,
+    patches: bool,
+    equalise: bool,
+    median: int,
+    draw: Path | None,
+    overwrite: bool,
+    as_json: bool,
+) -> None:
+    """Find vehicles in images, folders of images, and videos."""
+    from platepatrol.perception.detection import Preprocessing, load_detector
+    from platepatrol.perception.detection.interface import PatchClassifier
+    from platepatrol.perception.images import load_image
+    from platepatrol.video import SUFFIXES
+
+    prepare = Preprocessing(equalise, median)
+    detector = load_detector(method and method.lower(), model)
+    if patches:
+        if draw:
+            raise click.UsageError("--patches finds no boxes to draw. Leave out it or --draw.")
+        if not isinstance(detector, PatchClassifier):
+            raise click.UsageError("This method cannot judge --patches. Use hog.")
+
+        def judge(file: str) -> Finding:
+            decision = detector.decision(prepare(load_image(file)))
+            fields = {"boxes": [], "vehicle": decision > 0, "decision": round(decision, 4)}
+            return fields, f"{'vehicle' if decision > 0 else 'no vehicle'} ({decision:+.2f})"
+
+        report_on_each(inputs, judge, {"boxes": [], "vehicle": False}, as_json=as_json)
+        return
+    search = _Search(detector, prepare, draw, overwrite)
+
+    def look(file: str) -> Finding:
+        path = Path(file)
+        return search.video(path) if path.suffix.lower() in SUFFIXES else search.image(path)
+
+    with search.frames:
+        report_on_each(inputs, look, _fields([]), as_json=as_json, print_json=search.print_json)
+
+
+@dataclass
+class _Search:
+    detector: "Detector"
+    prepare: "Preprocessing"
+    folder: Path | None
+    overwrite: bool
+    names: set[str] = field(default_factory=set)
+    frames: IO[bytes] = field(default_factory=tempfile.TemporaryFile)
+    """The latest video's JSON, on disk so that its length costs no memory."""
+
+    def image(self, path: Path) -> Finding:
+        from platepatrol.perception.detection.overlay import draw_detections
+        from platepatrol.perception.images import load_image, png_bytes
+
+        out, image = self._output(path, ".png"), load_image(path)
+        found = self.detector.detect(self.prepare(image))
+        if out:
+            write_atomically(out, png_bytes(draw_detections(image, found)))
+        text = ", ".join(f"{d.label} {list(d.box)} ({d.score:.2f})" for d in found)
+        return _fields(found), text or "nothing found"
+
+    def video(self, path: Path) -> Finding:
+        import msgspec
+
+        from platepatrol.perception.detection import follow
+        from platepatrol.perception.detection.overlay import draw_detections
+        from platepatrol.video import read_video, write_video
+
+        out, track = self._output(path, ".mp4"), follow(self.detector)
+        seen: Counter[str] = Counter()
+        newest = count = 0
+        self.frames.seek(0)
+        self.frames.truncate()
+        with (
+            read_video(path) as video,
+            write_video(out, video.size, video.rate, overwrite=True)
+            if out
+            else nullcontext() as add,
+            progress_bar() as progress,
+        ):
+            for count, frame in enumerate(video.frames, 1):
+                tracked = track(self.prepare(frame))
+                fields = _fields(tracked.values()) | {"ids": list(tracked)}
+                self.frames.write(b"," * (count > 1) + msgspec.json.encode(fields))
+                seen.update(d.label for identity, d in tracked.items() if identity > newest)
+                newest = max([newest, *tracked])
+                if add:
+                    add(draw_detections(frame, tracked))
+                progress("Frames", count, max(video.length, count))
+        if count < _SHORTFALL * video.length:
+            say(f"{path} ends after {count} of its {video.length} frames. It may be cut short.")
+        tally = ", ".join(f"{label} {number}" for label, number in sorted(seen.items()))
+        text = f"{count} frames; " + (f"followed: {tally}" if tally else "nothing found")
+        return fields | {"frame_rate": video.rate, "frames": []}, text
+
+    def print_json(self, fields: dict[str, Any]) -> None:
+        """A video's `frames` come last, and are filled in from the disk."""
+        import msgspec
+
+        if "frames" not in fields:
+            print_json(fields)
+            return
+        click.echo(msgspec.json.encode(fields).removesuffix(b"]}"), nl=False)
+        self.frames.seek(0)
+        shutil.copyfileobj(self.frames, sys.stdout.buffer)
+        click.echo(b"]}")
+
+    def _output(self, path: Path, suffix: str) -> Path | None:
+        """Inputs of one name, from several folders, are numbered."""
+        if self.folder is None:
+            return None
+        stem, number = f"{readable(path.stem)}-boxes", 1
+        name = stem + suffix
+        while name.casefold() in self.names:
+            number += 1
+            name = f"{stem}-{number}{suffix}"
+        self.names.add(name.casefold())
+        check_writable(self.folder / name, overwrite=self.overwrite)
+        return self.folder / name
+
+
+def _fields(found: Iterable["Detection"]) -> dict[str, Any]:
+    found = list(found)
+    return {
+        "boxes": [d.box for d in found],
+        "labels": [d.label for d in found],
+        "scores": [round(d.score, 4) for d in found],
+    }
