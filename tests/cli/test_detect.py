@@ -36,7 +36,7 @@ def test_a_trained_model_judges_patches_and_finds_cars_at_any_size(cli, tmp_path
     for scale in (1, 5):
         Image.fromarray(cv2.resize(street(), None, fx=scale, fy=scale)).save(f"{scale}.bmp")
         (row,) = json_lines(cli("detect", f"{scale}.bmp", "--model", "m", "--json").stdout)
-        assert overlaps(row["boxes"], np.multiply((120, 100, 162, 130), scale)).item() > 0.5
+        assert overlaps(row["boxes"][0], np.multiply((120, 100, 162, 130), scale)).item() > 0.5
 
 
 @pytest.mark.parametrize(("method", "labels"), [("hog", {"car"}), ("HSV", set(TRUTH))])

@@ -13,6 +13,7 @@ _BLUR = 1.0  # in the map's pixels; enough to melt the steps that windows' edges
 _OUTLINE = 0.3  # windows spill over a vehicle, which ends at about this share of its peak
 _RISE = 1.25  # from one level to the next, when looking for a dip between two vehicles
 _OWN_PEAK = 1.5  # times the dip's heat, for each side of it to be a vehicle
+_WELL_COVERED = 4.0  # times the threshold; under fewer windows than that, a dip is only chance
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,8 @@ class _Blob:
     def parts(self, level: float, threshold: float) -> list["_Blob"]:
         """Itself, or the vehicles that it joins. None if it never reaches the threshold."""
         peak = self.peak
-        while peak >= (least := max(threshold, _OWN_PEAK * level * _RISE)):
+        may_split = peak >= _WELL_COVERED * threshold
+        while may_split and peak >= (least := max(threshold, _OWN_PEAK * level * _RISE)):
             level *= _RISE
             hills = [hill for hill in self.above(level) if hill.peak >= least]
             if len(hills) > 1:
