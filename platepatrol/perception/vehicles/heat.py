@@ -1,6 +1,6 @@
 """From many overlapping windows to one box for each vehicle."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -63,9 +63,12 @@ class _Blob:
     def peak(self) -> float:
         return float(self.heat.max())
 
-    def above(self, level: float) -> Iterator["_Blob"]:
+    def contours(self, level: float) -> Sequence[Array]:
         mask = _mask(self.heat, level)
-        for contour in cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
+        return cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+
+    def above(self, level: float) -> Iterator["_Blob"]:
+        for contour in self.contours(level):
             x, y, across, down = cv2.boundingRect(contour)
             inside = np.zeros((down, across), np.uint8)
             cv2.drawContours(inside, [contour], 0, 1, cv2.FILLED, offset=(-x, -y))
@@ -79,6 +82,8 @@ class _Blob:
         may_split = peak >= _WELL_COVERED * threshold
         while may_split and peak >= (least := max(threshold, _OWN_PEAK * level * _RISE)):
             level *= _RISE
+            if len(self.contours(level)) < 2:  # as is usual, and much quicker to see
+                continue
             hills = [hill for hill in self.above(level) if hill.peak >= least]
             if len(hills) > 1:
                 return [part for hill in hills for part in hill.parts(level, threshold)]
