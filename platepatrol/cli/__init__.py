@@ -6,6 +6,7 @@ import click
 
 from platepatrol.cli.classify import classify
 from platepatrol.cli.collect import collect
+from platepatrol.cli.detect import detect
 from platepatrol.cli.evaluate import evaluate
 from platepatrol.cli.new_agent import new_agent
 from platepatrol.cli.read import read
@@ -53,6 +54,7 @@ class _Commands(click.Group):
         classify,
         segment,
         stereo,
+        detect,
     ],
     context_settings={
         "help_option_names": ["-h", "--help"],

@@ -38,12 +38,12 @@ class ObstacleFinder:
 
     def find_pedestrians(self, image: Image) -> list[Sighting]:
         jeans = JEANS.mask(to_hsv(image[self._top : self._bottom]))
-        return [self._sighting(box, jeans, _JEANS_HEM) for box in _blobs(jeans, _MIN_JEANS_PIXELS)]
+        return [self._sighting(box, jeans, _JEANS_HEM) for box in blobs(jeans, _MIN_JEANS_PIXELS)]
 
     def find_truck(self, image: Image) -> Sighting | None:
         hsv = to_hsv(image[self._top : self._bottom])
         paint = TRUCK_PAINT.mask(hsv)
-        boxes = _blobs(paint, _MIN_TRUCK_PIXELS)
+        boxes = blobs(paint, _MIN_TRUCK_PIXELS)
         if not boxes:
             return None
         # There is one truck, however many pieces the trees cut it into.
@@ -67,7 +67,7 @@ class ObstacleFinder:
         )
 
 
-def _blobs(mask: Image, fewest_pixels: int) -> list[Box]:
+def blobs(mask: Image, fewest_pixels: int) -> list[Box]:
     """Boxes round the patches of a mask, with near neighbours such as two legs taken as one."""
     left, top, width, height = cv2.boundingRect(mask)
     if not width:
