@@ -1,6 +1,6 @@
-"""Rebuild the pictures in docs/images that come from the simulator.
+"""Rebuild the pictures of a run, the town, the snapshot window and a dataset.
 
-python scripts/make_pictures.py
+python scripts/pictures/town.py
 """
 
 import math
@@ -29,7 +29,7 @@ from platepatrol.optics import Intrinsics
 from platepatrol.perception.edges import find_edges, orientations_of
 from platepatrol.perception.objects.classifier import NaiveBayesClassifier
 
-IMAGES = Path(__file__).parents[1] / "docs" / "images"
+IMAGES = Path(__file__).parents[2] / "docs" / "images"
 SEED = 2
 
 
@@ -69,7 +69,8 @@ def photograph_town() -> None:
             camera = Camera.looking_at(
                 lens, (*subject.point_at(ahead, left), up), (subject.x, subject.y, 0.035)
             )
-            return cv2.resize(env.renderer.colour(camera), size, interpolation=cv2.INTER_AREA)
+            with env.stage.with_robot():
+                return cv2.resize(env.renderer.colour(camera), size, interpolation=cv2.INTER_AREA)
 
         small, state = (300, 220), env.state
         close_ups = [

@@ -1,0 +1,84 @@
+"""Whole episodes, and what it costs to start them and to share them out."""
+
+import os
+import sys
+import tempfile
+import time
+from functools import partial
+from statistics import median
+
+import numpy as np
+
+from benchmarks.timing import COMMAND, FIRST_SEED, run_command, seconds
+from platepatrol.agents.scripted import ScriptedAgent
+from platepatrol.contest.contestant import LocalContestant
+from platepatrol.contest.entrants.naming import resolve
+from platepatrol.contest.episode import Arena, Episode
+from platepatrol.contest.isolation.remote import Host, RemoteContestant
+from platepatrol.contest.settings import Limits, Settings
+
+
+def episode(count: int = 20) -> None:
+    """The scripted agent, loading and resetting included."""
+    with Arena(Settings()) as arena:
+        play_here(arena, 0)
+        began = time.perf_counter()
+        simulated = sum(play_here(arena, FIRST_SEED + n) for n in range(count))
+    print(f"Scripted episodes: {simulated / (time.perf_counter() - began):.1f} times real time")
+
+
+def start() -> None:
+    """From launching Python."""
+    code = "import gymnasium, os; gymnasium.make('platepatrol:PlatePatrol-v0').reset(); os._exit(0)"
+    with tempfile.TemporaryDirectory() as cache:
+        first_frame = partial(run_command, [sys.executable, "-c", code], NUMBA_CACHE_DIR=cache)
+        cold, warm = first_frame()[0], median(first_frame()[0] for _ in range(5))
+    print(f"First frame: {warm:.2f} s, or {cold:.1f} s with the one-time compile")
+    print(f"--help: {median(run_command([*COMMAND, '--help'])[0] for _ in range(7)):.2f} s")
+    runs = [run_command([*COMMAND, "run", "--seed", str(FIRST_SEED + n)]) for n in range(7)]
+    walls, peaks = zip(*runs, strict=True)
+    print(f"run: {median(walls):.2f} s, at most {max(walls):.2f} s and {max(peaks):.0f} MB")
+
+
+def isolation(count: int = 20) -> None:
+    """The same episodes with the agent in this process and in one of its own, in alternation."""
+    host = Host()
+
+    def play_apart(arena: Arena, seed: int) -> None:
+        contestant = RemoteContestant(host, resolve("scripted"), Limits())
+        Episode(arena, contestant, "scripted", seed).play()
+        contestant.finish()
+
+    with Arena(Settings()) as arena:
+        seeds = range(FIRST_SEED, FIRST_SEED + count + 1)
+        times = [
+            [seconds(partial(play, arena, seed)) for play in (play_here, play_apart)]
+            for seed in seeds
+        ]
+    host.close()
+    here, apart = np.mean(times[1:], axis=0)
+    print(
+        f"Agent in its own process: {apart:.3f} s an episode against {here:.3f} s, "
+        f"{apart / here - 1:+.1%}"
+    )
+
+
+def cores(count: int = 100) -> None:
+    """The whole command, held to one core and then given two."""
+    allowed, times = sorted(os.sched_getaffinity(0)), []
+    for jobs in (1, 2):
+        os.sched_setaffinity(0, allowed[:jobs])
+        with tempfile.TemporaryDirectory() as folder:
+            seeds = f"--seeds={FIRST_SEED}:{FIRST_SEED + count}"
+            times.append(
+                run_command([*COMMAND, "evaluate", "scripted", seeds, f"--out={folder}"])[0]
+            )
+    os.sched_setaffinity(0, allowed)
+    print(
+        f"Evaluating {count} episodes: {times[0]:.1f} s on one core, {times[1]:.1f} s on two, "
+        f"{times[0] / times[1]:.2f} times"
+    )
+
+
+def play_here(arena: Arena, seed: int) -> float:
+    return Episode(arena, LocalContestant(ScriptedAgent), "scripted", seed).play().time

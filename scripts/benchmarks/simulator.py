@@ -1,0 +1,181 @@
+"""The environments, beside whichever peers are installed."""
+
+import math
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from functools import partial
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any, cast
+
+import gymnasium as gym
+import numpy as np
+import psutil
+
+from benchmarks.timing import FIRST_SEED, in_alternation, run_command, seconds
+from platepatrol.envs.competition import PlatePatrolEnv
+from platepatrol.envs.conditions import NAMES
+from platepatrol.envs.driving import DriveEnv
+from platepatrol.envs.render.crew import CORES_ARE_TAKEN
+from platepatrol.envs.render.renderers import make_renderer
+from platepatrol.envs.sensors import SENSORS
+
+DRIVE, PATROL = "platepatrol:PlatePatrolDrive-v0", "platepatrol:PlatePatrol-v0"
+SIZES = ((84, 84), (160, 120), (640, 480), (1280, 720))
+STEPS, ROUNDS = 400, 7
+
+
+def stepper(env: Any, count: int = STEPS, *, threads: bool = True) -> Callable[[], None]:
+    """Takes `count` random steps, resetting as needed. It never says that it has finished."""
+    env.reset(seed=FIRST_SEED)
+    env.action_space.seed(FIRST_SEED)
+    actions = [env.action_space.sample() for _ in range(count * (ROUNDS + 1))]
+    waiting = iter([a | {"finished": 0} if isinstance(a, dict) else a for a in actions])
+
+    def take_steps() -> None:
+        token = CORES_ARE_TAKEN.set(not threads)
+        for _ in range(count):
+            ended = env.step(next(waiting))[2:4]
+            if not isinstance(env, gym.vector.VectorEnv) and any(ended):
+                env.reset()
+        CORES_ARE_TAKEN.reset(token)
+
+    return take_steps
+
+
+def peers(width: int, height: int) -> Iterator[tuple[str, Any]]:
+    if find_spec("vizdoom"):
+        import_module("vizdoom.gymnasium_wrapper")
+        sizes = import_module("vizdoom").ScreenResolution
+        # It has nothing smaller than 160 x 120, so that stands in for 84 x 84.
+        size = getattr(sizes, f"RES_{width}X{height}", sizes.RES_160X120)
+        yield "ViZDoom", gym.make("VizdoomMyWayHome-v1", screen_resolution=size)
+    if find_spec("miniworld") and os.environ.get("DISPLAY") and width < 640:
+        yield (
+            "MiniWorld",
+            gym.make("miniworld:MiniWorld-Sidewalk-v0", obs_width=width, obs_height=height),
+        )
+    if find_spec("Box2D") and width < 100:
+        yield "CarRacing", gym.make("CarRacing-v3")
+
+
+def steps() -> None:
+    """Steps a second through `gym.make`."""
+    for size in SIZES:
+        with ExitStack() as stack:
+            envs = {
+                "Drive": gym.make(DRIVE, camera_size=size),
+                "Patrol": gym.make(PATROL, camera_size=size),
+            }
+            envs |= dict(peers(*size))
+            jobs = {name: stepper(stack.enter_context(env)) for name, env in envs.items()}
+            alone = stack.enter_context(gym.make(DRIVE, camera_size=size))
+            jobs["Drive on one thread"] = stepper(alone, threads=False)
+            times = in_alternation(jobs, ROUNDS)
+        print(f"Steps a second at {size[0]} x {size[1]}")
+        for name, time in times.items():
+            ratios = [f"{times[peer] / time:.2f} times {peer}" for peer in list(envs)[2:]]
+            print(
+                f"  {name}: {STEPS / time:,.0f}",
+                *ratios * name.startswith(("Drive", "Patrol")),
+                sep="; ",
+            )
+        if size[0] < 640:
+            print(f"  PyBullet's own step: {_bullets_share(size):.0%} of Drive's")
+
+
+def _bullets_share(size: tuple[int, int]) -> float:
+    with gym.make(DRIVE, camera_size=size) as env:
+        take_steps, spent = stepper(env, 3 * STEPS), []
+        bullet: Any = cast(DriveEnv, env.unwrapped)._physics._bullet
+        whole, own_step = seconds(take_steps), bullet.stepSimulation
+        bullet.stepSimulation = lambda: spent.append(seconds(own_step))
+        take_steps()
+    return sum(spent) / whole
+
+
+def batch(count: int = 16) -> None:
+    """`make_vec` against one environment."""
+    with gym.make(DRIVE) as one:
+        many = gym.make_vec(DRIVE, count)
+        jobs = {"one": stepper(one, count * 200), "many": stepper(many, 200)}
+        times = in_alternation(jobs, ROUNDS)
+        processes = [psutil.Process(), *psutil.Process().children(recursive=True)]
+        memory = sum(process.memory_info().rss for process in processes)
+        many.close()
+    print(
+        f"{count} environments at 84 x 84: {count * 200 / times['many']:,.0f} steps a second, "
+        f"{times['one'] / times['many']:.2f} times one; {memory / 1e6:.0f} MB in all processes"
+    )
+
+
+def towns() -> None:
+    """Resets, and steps in a town of ten times the area."""
+    large = "generated:16x16"
+    for size in (SIZES[0], SIZES[-1]):
+        with (
+            gym.make(PATROL, camera_size=size) as small,
+            gym.make(PATROL, camera_size=size, track=large) as big,
+        ):
+            resets = in_alternation({"classic": small.reset, large: big.reset}, 15)
+            ratios = []
+            for town in range(5):
+                jobs = {"classic": stepper(small, 100), large: stepper(big, 100)}
+                big.reset(seed=FIRST_SEED + town)
+                times = in_alternation(jobs, ROUNDS)
+                ratios.append(times[large] / times["classic"])
+        print(
+            f"At {size[0]} x {size[1]}: a reset takes {1000 * resets['classic']:.2f} ms, or "
+            f"{1000 * resets[large]:.0f} ms in {large}, where a step costs "
+            f"{np.mean(ratios):.2f} times as much (at most {max(ratios):.2f} in five towns)"
+        )
+    code = (
+        f"import gymnasium as g; e = g.make({PATROL!r}, track={large!r}); "
+        "[e.reset(seed=n) for n in range(20)]"
+    )
+    print(f"  20 such towns take {run_command([sys.executable, '-c', code])[1]:.0f} MB at most")
+
+
+def extras() -> None:
+    """What each condition and each sensor adds to a step at 1280 x 720."""
+    choices: list[dict[str, Any]] = [{"conditions": name} for name in sorted(NAMES)]
+    choices += [{"sensors": name} for name in SENSORS]
+    for choice in choices:
+        with (
+            gym.make(DRIVE, camera_size=SIZES[-1]) as plain,
+            gym.make(DRIVE, camera_size=SIZES[-1], **choice) as env,
+        ):
+            times = in_alternation({"plain": stepper(plain, 40), "with": stepper(env, 40)}, ROUNDS)
+        print(f"{choice}: adds {1000 * (times['with'] - times['plain']) / 40:.2f} ms")
+
+
+def renderers(poses: int = 50) -> None:
+    """Both draw the same frames, in alternation, from random poses all over the field."""
+    random = np.random.default_rng(FIRST_SEED)
+    times, agreement = [], []
+    with PlatePatrolEnv() as env:
+        both = env.renderer, make_renderer("pybullet", env.stage.scene)
+        for seed in range(FIRST_SEED, FIRST_SEED + poses):
+            env.reset(seed=seed, options={"start": random.uniform(-1, 1, 3) * (1.4, 1.4, math.pi)})
+            camera = env.state.robot.camera(env.intrinsics)
+            fast, reference = (renderer.view(camera) for renderer in both)
+            times.append(
+                [
+                    seconds(partial(draw, camera))
+                    for draw in (both[0].colour, both[0].view, both[1].colour)
+                ]
+            )
+            solid = np.isfinite(fast.depth) & np.isfinite(reference.depth)
+            depth = 1000 * np.median(abs(fast.depth[solid] - reference.depth[solid]))
+            colour = abs(fast.colour.astype(int) - reference.colour).mean()
+            agreement.append((100 * (fast.ids == reference.ids).mean(), depth, colour))
+    colour_only, with_depth, pybullet = 1000 * np.mean(times, axis=0)
+    print(f"Renderers at 1280 x 720, {poses} poses: pybullet {pybullet:.0f} ms")
+    print(f"  fast {colour_only:.2f} ms ({pybullet / colour_only:.0f} times as fast)")
+    print(f"  fast with depth and ids {with_depth:.2f} ms ({pybullet / with_depth:.0f} times)")
+    ids, depths, colours = np.transpose(agreement)
+    print(f"  same id: {ids.mean():.3f}% of pixels, worst frame {ids.min():.3f}%")
+    print(f"  median depth difference: {depths.mean():.3f} mm, worst frame {depths.max():.3f} mm")
+    print(f"  mean colour difference: {colours.mean():.2f} levels, worst frame {colours.max():.2f}")

@@ -1,0 +1,51 @@
+"""Score the drivable space and the road's edges against ground truth, in unseen towns.
+
+python scripts/measure_road.py
+"""
+
+import numpy as np
+
+from platepatrol.agents.driving.town_map import TownMap
+from platepatrol.agents.oracle import OracleAgent
+from platepatrol.contest.contestant import LocalContestant
+from platepatrol.contest.episode import Arena, Episode
+from platepatrol.contest.settings import Settings
+from platepatrol.envs.conditions import CLEAR, NAMES
+from platepatrol.envs.sensors.segmentation import CLASSES, classes_seen
+from platepatrol.envs.world.robot import CAMERA_AHEAD, CAMERA_HEIGHT
+from platepatrol.perception.ground import GroundCamera
+from platepatrol.perception.road import RoadFinder
+
+SEEDS = range(3_000_000, 3_000_003)
+FRAMES_APART = 5
+
+
+def measure(conditions: str) -> str:
+    shared = either = 0
+    misses = []
+    for seed in SEEDS:
+        with Arena(Settings(track="generated:5x5", conditions=conditions)) as arena:
+            episode = Episode(arena, LocalContestant(OracleAgent), "oracle", seed)
+            env, truth = episode.env, TownMap()
+            for cell, tile in env.track.tiles.items():
+                truth.set_tile(cell, tile)
+            finder = RoadFinder(GroundCamera(env.intrinsics, CAMERA_HEIGHT, CAMERA_AHEAD))
+            for observation in episode.frames():
+                road = finder.look(observation["camera"])
+                if env.state.frame % FRAMES_APART:
+                    continue
+                in_range = np.s_[road.image_rows[-1] :]
+                found = road.drivable(env.intrinsics.width, env.intrinsics.height)[in_range]
+                is_road = classes_seen(env.vantage())[in_range] == CLASSES.index("road")
+                shared, either = shared + (found & is_road).sum(), either + (found | is_road).sum()
+                places = np.column_stack(env.state.robot.pose.point_at(*road.edges.T))
+                misses.append(truth.from_edges(places - env.track.grid.centre((0, 0)))[0])
+    errors = 1000 * abs(np.concatenate(misses))
+    return f"{shared / either:.3f} | {np.median(errors):.1f} mm | {(errors < 20).mean():.0%}"
+
+
+if __name__ == "__main__":
+    print("| Condition | IoU of drivable space | Median error of an edge point | Within 2 cm |")
+    print("|---|---|---|---|")
+    for name in (CLEAR, *sorted(NAMES)):
+        print(f"| `{name}` | {measure(name)} |", flush=True)
