@@ -20,11 +20,13 @@ from platepatrol.perception.images import check_rgb
 RANGE = 0.75
 """Metres from the camera. Farther off, a row of pixels is over 3 cm deep."""
 
-_ROW_SPACING = 0.008
+_ROW_SPACING, _WIDEST_ROW_GAP = 0.008, 0.018  # metres on the ground; share of the height
 _COLUMNS = 320
 _NEAR = 0.22  # metres, within which the light is measured
 _SIDEWAYS = 0.55  # metres, within which edges are listed
 _ROAD_GREY, _GRASS_SATURATION = 84, 206  # in clear weather
+_FAINTEST = 14  # the least saturation that tells a colour from grey
+_PANEL_COLUMNS = 27  # between the blue sides of a near car's back
 _GREENS, _BLUES, _REDS = (42, 88), (113, 130), ((0, 5), (170, 179))
 _LIGHT_MEMORY = 0.5  # from one frame to the next
 _MOST_GRAIN = 4.0  # mean grey levels between one pixel and the next
@@ -67,7 +69,9 @@ class RoadFinder:
     def __init__(self, camera: GroundCamera) -> None:
         self._lens = lens = camera.intrinsics
         _, rows = camera.to_image(camera.ahead + np.arange(0.02, RANGE, _ROW_SPACING), 0)
-        self._rows = np.unique(rows[rows < lens.height].astype(np.intp))[::-1]
+        rows = rows[:-1][-np.diff(rows) < _WIDEST_ROW_GAP * lens.height]
+        nearest = np.arange(lens.height - 1, rows[0], -_WIDEST_ROW_GAP * lens.height)
+        self._rows = np.unique(np.concatenate([nearest, rows[rows < lens.height]]).astype(np.intp))[::-1]
         self._columns = min(_COLUMNS, lens.width)
         across = (np.arange(self._columns) + 0.5) * lens.width / self._columns
         ahead, self._left = camera.to_ground(across, self._rows[:, None] + 0.5)
@@ -76,6 +80,7 @@ class RoadFinder:
         if len(self._rows) < 4:
             raise InputError(f"A {lens.width} x {lens.height} camera shows too little of the road.")
         self._gains: NDArray[np.floating] | None = None
+        self._haze = (np.hypot(ahead - camera.ahead, self._left) / _NEAR - 1).clip(0).astype(np.float32)
         is_ahead = (ahead < camera.ahead + _NEAR) & (abs(self._left) < 0.08)
         self._road_ahead = tuple(indices[::5] for indices in np.nonzero(is_ahead))
         self._vividness, self._doubts = 1.0, 0
@@ -91,15 +96,19 @@ class RoadFinder:
         samples = cv2.blur(cv2.resize(strips, size, interpolation=cv2.INTER_AREA), (3, 1))
         self._is_clear &= bool(cv2.absdiff(strips[0, 1:], strips[0, :-1]).mean() < _MOST_GRAIN)
         hsv = self._in_white_light(np.asarray(samples))
-        least = max(round(0.35 * _GRASS_SATURATION * self._vividness), 14)
+        least = max(round(0.35 * _GRASS_SATURATION * self._vividness), _FAINTEST)
         vivid = (round(1.3 * least), 255)
 
         surfaces = np.full(size[::-1], Surface.PAVED, np.uint8)
-        surfaces[HsvRange(_GREENS, (least, 255)).mask(hsv) > 0] = Surface.GRASS
+        is_grass = HsvRange(_GREENS, (least if self._is_clear else 0, 255)).mask(hsv) > 0
+        if not self._is_clear:  # haze takes more of the colour from what is farther off
+            is_grass &= hsv[..., 1] > np.maximum(least * self._vividness**self._haze, _FAINTEST)
+        surfaces[is_grass] = Surface.GRASS
         reds = HsvRange(_REDS[0], vivid).mask(hsv) | HsvRange(_REDS[1], vivid).mask(hsv)
         surfaces[reds > 0] = Surface.RED_BAR
-        blue = cv2.erode(HsvRange(_BLUES, vivid).mask(hsv), np.ones((1, 3), np.uint8)) > 0
-        blocked = np.logical_or.accumulate(blue)
+        blue = cv2.erode(HsvRange(_BLUES, vivid).mask(hsv), np.ones((1, 3), np.uint8))
+        cars = cv2.morphologyEx(blue, cv2.MORPH_CLOSE, np.ones((1, _PANEL_COLUMNS), np.uint8))
+        blocked = np.logical_or.accumulate(cars > 0)
         surfaces[blocked] = Surface.HIDDEN
         surfaces[1:][blocked[1:] & ~blocked[:-1]] = Surface.CAR
         for x0, _, x1, y1 in obstacles:

@@ -90,7 +90,7 @@ def photograph_road() -> None:
 
 
 if __name__ == "__main__":
-    Image.fromarray(preview(load_track("generated:8x6", 2))).save(IMAGES / "track.webp", quality=85)
+    Image.fromarray(preview(load_track("generated:8x6", 0))).save(IMAGES / "track.webp", quality=85)
     photograph_conditions("conditions", 0.5)
     photograph_conditions("conditions-full", 1.0)
     photograph_sensors()

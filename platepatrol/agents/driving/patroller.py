@@ -19,7 +19,7 @@ from platepatrol.perception.ground import GroundCamera
 from platepatrol.perception.markers import MarkerFinder
 from platepatrol.perception.plates import PlateReader
 from platepatrol.perception.road import RoadFinder, RoadView
-from platepatrol.tiles import TILE_SIZE, Cell, Side
+from platepatrol.tiles import TILE_SIZE, Cell, Side, Tile
 
 PANEL_PLACE = (-0.1, 0.21)
 """From a tile's centre: along the road, and towards the bay."""
@@ -55,6 +55,8 @@ class Patroller(Agent):
         self._marker_finder = MarkerFinder(self.camera)
         self._crosswalks: dict[Cell, CrosswalkWatch] = {}
         self._frames_stood: Counter[Bay] = Counter()
+        self._is_wary = False
+        """Once plates have proved hard to read, it is ready to stop at each."""
 
     @property
     def eye(self) -> Point:
@@ -74,37 +76,33 @@ class Patroller(Agent):
 
     def read_plates(self, image: Image, *, is_clear: bool) -> float:
         """Returns the speed limit that reading needs."""
-        limit, driver = NO_LIMIT, self.driver
-        for seam, cell, travel in driver.tiles_ahead(0.5):
-            for side in self.town.tiles[cell].bays if cell in self.town.tiles else ():
-                entry, stalls = (
-                    self.logbook.entries[cell, side],
-                    self.stalls_in((cell, side), travel),
-                )
-                if entry.is_sure or not stalls or (side - travel) % 2 == 0:
-                    continue
-                along, across = PANEL_PLACE
-                road = Pose(*centre_of(cell), travel.heading)
-                panel = road.point_at(along, across if side == travel.turned(1) else -across)
-                best = seam + TILE_SIZE / 2 + along - BEST_READING
-                self.logbook.read(
-                    image,
-                    self.locator.pose,
-                    (cell, side),
-                    panel,
-                    stalls,
-                    thorough=not is_clear or driver.speed < 0.6,
-                )
-                if entry.is_sure or driver.place > best + 0.07:
-                    continue
-                self._frames_stood[cell, side] += driver.speed < 0.1
-                is_close = driver.place > best - SURE_BY
-                is_in_doubt = not is_clear or (is_close and entry.plate.confidence < 0.99)
-                stands = is_in_doubt and self._frames_stood[cell, side] < PATIENCE
-                limit = min(
-                    limit, driver.speed_to_reach(best, 0.0 if stands else self.reading_speed)
-                )
-        return limit
+        self._is_wary |= not is_clear
+        limits = [
+            self._read_plate(image, (cell, side), travel, seam)
+            for seam, cell, travel in self.driver.tiles_ahead(0.5)
+            for side in self.town.tiles.get(cell, Tile()).bays
+            if (side - travel) % 2 and not self.logbook.entries[cell, side].is_sure
+        ]
+        return min(limits, default=NO_LIMIT)
+
+    def _read_plate(self, image: Image, bay: Bay, travel: Side, seam: float) -> float:
+        if not (stalls := self.stalls_in(bay, travel)):
+            return NO_LIMIT
+        driver, entry, (cell, side), (along, across) = self.driver, self.logbook.entries[bay], bay, PANEL_PLACE
+        road = Pose(*centre_of(cell), travel.heading)
+        panel = road.point_at(along, across if side == travel.turned(1) else -across)
+        thorough = self._is_wary or driver.speed < 0.6
+        self.logbook.read(image, self.locator.pose, bay, panel, stalls, thorough=thorough)
+        best = seam + TILE_SIZE / 2 + along - BEST_READING
+        if entry.is_sure or driver.place > best + 0.07:
+            return NO_LIMIT
+        # With no reading at all, the car may only be facing the other way.
+        is_due = driver.place > best - SURE_BY and (entry.readings > 0 or len(stalls) == 1)
+        is_in_doubt = is_due and entry.plate.confidence < 0.99
+        self._is_wary |= is_in_doubt and driver.speed < 0.6
+        self._frames_stood[bay] += driver.speed < 0.1
+        stands = (is_in_doubt or self._is_wary) and self._frames_stood[bay] < PATIENCE
+        return driver.speed_to_reach(best, 0.0 if stands else self.reading_speed)
 
     def stalls_in(self, bay: Bay, travel: Side) -> Collection[int]:
         """The numbers that a bay may have; none if its panel cannot face this way."""
