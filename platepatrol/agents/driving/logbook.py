@@ -16,6 +16,8 @@ from platepatrol.tiles import Cell, Side
 
 READING_RANGE = (0.1, 0.43)
 """Metres from the camera to a panel. Nearer, it has slid out of the side of the view."""
+LEAST_CONFIDENCE, GOOD_CONFIDENCE = 0.05, 0.8
+"""Of one reading. A windscreen that is taken for a panel has less than the least."""
 SURE = ((0.995, 66, 2), (0.99, 90, 1), (0.9, 100, 3))
 """Any of these will do: a vote's confidence, its largest panel in pixels, and its readings."""
 
@@ -31,7 +33,26 @@ class Entry:
     readings: int = 0
     is_sure: bool = False
     travel: Side | None = None
-    """From which its panel was seen."""
+    """From which its panel was read well."""
+
+    @property
+    def stall(self) -> int:
+        return self.stalls.most_common(1)[0][0]
+
+    def add(self, reading: Reading, travel: Side) -> None:
+        vote, is_good = self.plate, reading.confidence > GOOD_CONFIDENCE
+        vote.add(reading)
+        self.stalls[reading.stall or 0] += round(vote.closest_height**2 * reading.confidence)
+        self.readings += 1
+        self.travel = travel if is_good else self.travel
+        self.is_sure = (
+            is_good
+            and self.stalls[self.stall] > GOOD_CONFIDENCE * self.stalls.total()
+            and any(
+                vote.confidence > confidence and vote.closest_height > height and self.readings >= count
+                for confidence, height, count in SURE
+            )
+        )
 
 
 class Logbook:
@@ -61,31 +82,15 @@ class Logbook:
         x0, y0 = max(int(x.min()), 0), max(len(image) // 2 - 24, 0)
         crop = image[y0 : int(y.max()) + 16, x0 : max(int(x.max()), 0)]
         for reading in self._reader.read(crop, stalls, thorough=thorough)[:1] if crop.size else ():
-            assert reading.stall is not None and reading.corners is not None
-            entry = self.entries[bay]
-            entry.plate.add(reading)
-            entry.stalls[reading.stall] += round(
-                panel_height(reading.corners) ** 2 * reading.confidence
-            )
-            entry.readings, entry.travel = entry.readings + 1, Side.nearest(pose.heading)
-            (stall, votes), vote = entry.stalls.most_common(1)[0], entry.plate
-            entry.is_sure = (
-                reading.confidence > 0.8
-                and votes > 0.8 * entry.stalls.total()
-                and any(
-                    vote.confidence > confidence
-                    and vote.closest_height > height
-                    and entry.readings >= count
-                    for confidence, height, count in SURE
-                )
-            )
-            self._to_report[stall] = vote.text
-            self.latest.append(
-                replace(reading, corners=reading.corners + np.array([x0, y0], np.float32))
-            )
+            if reading.confidence > LEAST_CONFIDENCE and reading.corners is not None:
+                entry = self.entries[bay]
+                entry.add(reading, Side.nearest(pose.heading))
+                self._to_report[entry.stall] = entry.plate.text
+                corners = reading.corners + np.array([x0, y0], np.float32)
+                self.latest.append(replace(reading, corners=corners))
 
     def sure_stalls(self) -> set[int]:
-        return {e.stalls.most_common(1)[0][0] for e in self.entries.values() if e.is_sure}
+        return {e.stall for e in self.entries.values() if e.is_sure}
 
     def found(self) -> int:
         return sum(entry.readings > 0 for entry in self.entries.values())
