@@ -1,6 +1,16 @@
 """Making labelled data, and training on it."""
 
 from collections.abc import Callable
+from importlib.util import find_spec
+
+from platepatrol.errors import InputError
 
 Progress = Callable[[str, int, int], None]
 """Told the present stage, the steps done in it, and their number."""
+
+
+def check_train_extra() -> None:
+    if not all(find_spec(name) for name in ("tensorflow", "keras")):
+        raise InputError(
+            'Training needs the "train" extra. In the checkout, run: pip install ".[train]"'
+        )

@@ -1,23 +1,12 @@
 """The character CNN in Keras. Only training imports this file, and with it TensorFlow."""
 
-import contextlib
-import io
-import os
-import warnings
 from collections.abc import Callable
 from typing import Any
 
 from platepatrol.datasets.characters import Characters
+from platepatrol.datasets.networks import keras, to_litert
 from platepatrol.perception.plates.classifier import INPUT_NAME, SIZE
 from platepatrol.plates import ALPHABET
-from platepatrol.quiet import native_stderr_silenced
-
-os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")  # twice as fast, but off by default on AMD
-os.environ["KERAS_BACKEND"] = "tensorflow"  # the only one that exports to LiteRT
-with native_stderr_silenced():
-    import keras
-    import tensorflow as tf
 
 FILTERS = (16, 16, 32)
 DROPOUT = 0.3
@@ -74,13 +63,4 @@ def fit_network(
         validation_data=(validation.images, validation.labels),
         callbacks=[keras.callbacks.LambdaCallback(on_epoch_end=lambda *_: on_epoch())],
     )
-    return _to_litert(network), history.history
-
-
-def _to_litert(network: keras.Model) -> bytes:
-    with (
-        native_stderr_silenced(),
-        contextlib.redirect_stdout(io.StringIO()),
-        warnings.catch_warnings(action="ignore"),
-    ):
-        return bytes(tf.lite.TFLiteConverter.from_keras_model(network).convert())
+    return to_litert(network), history.history

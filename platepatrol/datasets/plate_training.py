@@ -1,12 +1,11 @@
 """Training the plate reader's CNN, from making its data to saving its plots."""
 
 from dataclasses import dataclass
-from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
 
-from platepatrol.datasets import Progress
+from platepatrol.datasets import Progress, check_train_extra
 from platepatrol.datasets.characters import (
     Characters,
     drawn_characters,
@@ -14,7 +13,6 @@ from platepatrol.datasets.characters import (
     rendered_characters,
     with_distorted_copies,
 )
-from platepatrol.errors import InputError
 from platepatrol.files import check_writable, write_atomically
 from platepatrol.perception.plates import CharacterClassifier
 from platepatrol.plates import ALPHABET
@@ -54,10 +52,7 @@ def train_plate_reader(
     )
     for path in (out, curves, confusion):
         check_writable(path, overwrite=overwrite)
-    if not all(find_spec(name) for name in ("tensorflow", "keras")):
-        raise InputError(
-            'Training needs the "train" extra. In the checkout, run: pip install ".[train]"'
-        )
+    check_train_extra()
     random = np.random.default_rng(seed)
     own = load_characters(data) if data else None
 

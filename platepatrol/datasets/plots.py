@@ -13,11 +13,17 @@ from numpy.typing import NDArray
 from platepatrol.files import atomic_path
 
 
-def plot_curves(history: Mapping[str, Sequence[float]], path: Path) -> None:
+def plot_curves(
+    history: Mapping[str, Sequence[float]],
+    path: Path,
+    share: str = "accuracy",
+    handicap: str = "dropout",
+) -> None:
+    """The loss, and a measure that is a `share`. Only training suffers the `handicap`."""
     figure = Figure(figsize=(9, 3.4), layout="constrained")
-    for axes, measure in zip(figure.subplots(1, 2), ("loss", "accuracy"), strict=True):
+    for axes, measure in zip(figure.subplots(1, 2), ("loss", share), strict=True):
         epochs = range(1, len(history[measure]) + 1)
-        axes.plot(epochs, history[measure], marker=".", label="training, with dropout")
+        axes.plot(epochs, history[measure], marker=".", label=f"training, with {handicap}")
         axes.plot(epochs, history[f"val_{measure}"], marker=".", label="validation")
         axes.set(title=measure.capitalize(), xlabel="epoch")
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))

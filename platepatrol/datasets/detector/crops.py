@@ -1,0 +1,125 @@
+"""Small pieces of bands to train on, most of them round an object.
+
+Nearly all of a frame is background, on which a step of training would teach little.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from platepatrol.perception.colours import Image
+from platepatrol.perception.detection.cnn.pyramid import (
+    ALIGNMENT,
+    HANDOVER,
+    LARGEST,
+    SMALLEST,
+    TRAINED_ROWS,
+    Band,
+    Boxes,
+    are_within,
+    bands_of,
+    sizes,
+)
+from platepatrol.perception.detection.interface import Detection
+
+WIDTH = 80
+SLACK = 8
+"""Kept beyond a crop's width and height, so that each epoch can cut it differently."""
+MOST_OBJECTS = 16
+
+_BACKGROUND_CROPS = 1  # from anywhere in each frame
+_DECOY_SHARE = 0.2  # of objects too large for a level, whose parts must not pass for objects
+_NEARNESS_GAIN = 1.7  # from level to level, since near objects are rare in every class
+_LEAST_WORTH = 4.0  # size; below it an object is learned only when it is in another's crop
+
+
+def are_learnable(boxes: Boxes) -> NDArray[np.bool_]:
+    """By their size in a level. Distant cars are wide, but only smudges, and would be most."""
+    size, height = sizes(boxes), boxes[..., 3] - boxes[..., 1]
+    return ((height >= SMALLEST) | (size >= HANDOVER)) & (size <= LARGEST)
+
+
+class Crops:
+    """A fair sample of all the crops of the frames that it is given, within `max_bytes`."""
+
+    def __init__(
+        self, classes: Sequence[str], band_rows: int, max_bytes: int, random: np.random.Generator
+    ) -> None:
+        self.rows = min(band_rows, TRAINED_ROWS)
+        self.class_count = len(classes)
+        self._numbers = {name: number for number, name in enumerate(classes)}
+        self._band_rows, self._random = band_rows, random
+        record = np.dtype(
+            [
+                ("pixels", np.uint8, (self.rows + SLACK, WIDTH + SLACK, 3)),
+                ("mean", np.float32),
+                ("spread", np.float32),
+                ("boxes", np.float32, (MOST_OBJECTS, 4)),  # empty where there is no object
+                ("classes", np.int16, MOST_OBJECTS),
+            ]
+        )
+        self._store = np.zeros(max_bytes // record.itemsize, record)  # unused pages are free
+        self._offered = 0
+        self._sightings = np.zeros(len(classes))
+
+    @property
+    def records(self) -> NDArray[np.void]:
+        return self._store[: self._offered]
+
+    def add_frame(self, rgb: Image, truth: Sequence[Detection]) -> None:
+        random = self._random
+        frame_boxes = np.array([thing.box for thing in truth], np.float64).reshape(-1, 4)
+        classes = np.array([self._numbers[thing.label] for thing in truth], int)
+        np.add.at(self._sightings, classes, 1)
+        # Common classes are thinned, though not so far as to equal the rarest.
+        usual = np.median(self._sightings[self._sightings > 0]) if len(truth) else 1
+        shares = np.minimum(usual / self._sightings[classes], 1) ** 0.7
+        bands = bands_of(rgb, self._band_rows + ALIGNMENT)
+        is_taken = np.zeros(len(truth), np.bool_)
+        for band in bands:
+            boxes = band.level.from_frame(frame_boxes)
+            size, margin = sizes(boxes), max(band.level.rows - self._band_rows, 0) / 2
+            is_shown = are_within(boxes - margin, min(band.level.rows, self._band_rows))
+            least = np.where(is_taken, HANDOVER, _LEAST_WORTH)
+            is_subject = is_shown & (least <= size) & are_learnable(boxes)
+            # Some sizes are known at two levels, and each gets half of those.
+            is_shared = (size >= 2 * HANDOVER) | (is_taken & (size <= LARGEST / 2))
+            chances = np.where(is_subject, shares / (1 + is_shared), 0)
+            is_decoy = (size > LARGEST) & (size < 8 * LARGEST)
+            chances[is_decoy] = _DECOY_SHARE * shares[is_decoy] / 2
+            for box in boxes[random.random(len(boxes)) < chances]:
+                self._cut(band, random.uniform(box[:2], box[2:]), boxes, classes)
+            is_taken, shares = is_shown, np.minimum(shares * _NEARNESS_GAIN, 1)
+        widths = np.array([band.level.width for band in bands])
+        for index in random.choice(len(bands), _BACKGROUND_CROPS, p=widths / widths.sum()):
+            level = bands[index].level
+            place = random.uniform(0, (level.width, level.rows))
+            self._cut(bands[index], place, level.from_frame(frame_boxes), classes)
+
+    def _cut(
+        self, band: Band, place: NDArray[np.float64], boxes: Boxes, classes: NDArray[np.int64]
+    ) -> None:
+        """Round a place in the band, or round the whole band if that is the smaller."""
+        self._offered += 1
+        is_full = self._offered > len(self._store)
+        slot = self._random.integers(self._offered) if is_full else self._offered - 1
+        if slot >= len(self._store):
+            return
+        record, (rows, columns, _) = self._store[slot], band.pixels.shape
+        height, width, _ = record["pixels"].shape
+        x, y = place + self._random.uniform(-0.25, 0.25, 2) * (width, height)
+        left = round(np.clip(x - width / 2, *sorted((0, columns - width))))
+        top = round(np.clip(y - height / 2, *sorted((0, rows - height))))
+        if rows <= self.rows + ALIGNMENT:  # keep the horizon where the detector will find it
+            top = (rows - height) // 2
+        part = band.pixels[max(top, 0) : top + height, max(left, 0) : left + width]
+        record["pixels"] = round(band.mean)
+        record["pixels"][max(-top, 0) :, max(-left, 0) :][: len(part), : part.shape[1]] = part
+        record["mean"], record["spread"] = band.mean, band.spread
+        moved = boxes - (left, top, left, top)
+        is_in = (moved[:, 2:] > 0).all(axis=1) & (moved[:, :2] < (width, height)).all(axis=1)
+        kept = np.flatnonzero(is_in)
+        kept = kept[np.argsort(sizes(moved[kept]) < SMALLEST, kind="stable")][:MOST_OBJECTS]
+        record["boxes"] = 0
+        record["boxes"][: len(kept)], record["classes"][: len(kept)] = moved[kept], classes[kept]

@@ -1,0 +1,158 @@
+"""Training the CNN detector, from making its data to scoring the saved model."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from platepatrol.datasets import Progress, check_train_extra
+from platepatrol.datasets.collecting.labels import CLASSES
+from platepatrol.datasets.detector.crops import Crops
+from platepatrol.datasets.detector.views import Labelled, random_views
+from platepatrol.datasets.detector.yolo import open_yolo_folder
+from platepatrol.files import check_writable, write_atomically
+from platepatrol.perception.detection.cnn.detector import MIN_SCORE, CnnDetector
+from platepatrol.perception.detection.cnn.model import Card, with_card
+from platepatrol.perception.detection.cnn.pyramid import (
+    ALIGNMENT,
+    FINEST_SIDE,
+    LARGEST,
+    levels_of,
+    sizes,
+)
+from platepatrol.perception.detection.metrics import score_detections
+
+MIN_HEIGHT = 16
+"""Pixels, of the objects that the held-out figures count."""
+RANKING_SCORE = 0.02
+"""Average precision needs the doubtful detections too."""
+TRAINING_BYTES, VALIDATION_BYTES = 2_000_000_000, 30_000_000
+"""For crops, however many frames there are."""
+TOWN_BAND_ROWS = 48
+
+_HELD_OUT_SHARE = 0.04  # as many again as the frames made for training
+_MOST_VISITS = 8  # to one of the user's frames, each for other crops
+_SURVEYED_FRAMES = 100
+_CLEAR_SIZE, _SERVED_SHARE = 5.0, 0.98  # the band shows this share of objects at this size or more
+
+
+@dataclass(frozen=True)
+class TrainingReport:
+    """The figures are the saved model's, on whole frames of drives that it was not trained on."""
+
+    model: Path
+    curves: Path
+    classes: tuple[str, ...]
+    frames: int
+    held_out: int
+    unlabelled: int
+    objects: int
+    precision: float
+    recall: float
+    mean_average_precision: float
+    average_precision: dict[str, float]
+
+
+@dataclass(frozen=True)
+class _Data:
+    card: Card
+    training: Iterable[Labelled]
+    frames: int
+    held_out: Callable[[], Iterable[Labelled]]
+    """The same frames at each call."""
+    held_out_frames: int
+    unlabelled: int = 0
+
+
+def train_detector(
+    out: Path,
+    data: Path | None = None,
+    *,
+    count: int,
+    steps: int,
+    seed: int = 0,
+    overwrite: bool = False,
+    progress: Progress = lambda stage, done, total: None,
+) -> TrainingReport:
+    """Train on the folder `data`, or else on `count` new frames. The curves go beside `out`."""
+    curves = out.parent / f"{out.stem}-curves.png"
+    for path in (out, curves):
+        check_writable(path, overwrite=overwrite)
+    check_train_extra()
+    source = _users_data(data) if data else _made_data(count, seed)
+    card, random = source.card, np.random.default_rng([seed, 0])
+
+    training = Crops(card.classes, card.band_rows, TRAINING_BYTES, random)
+    validation = Crops(card.classes, card.band_rows, VALIDATION_BYTES, random)
+    visits, total = min(-(-count // source.frames), _MOST_VISITS), source.held_out_frames
+    for done, frame in enumerate(source.training, 1):
+        for _ in range(visits):
+            training.add_frame(*frame)
+        progress("Frames", done, source.frames + total)
+    for done, frame in enumerate(source.held_out(), source.frames + 1):
+        validation.add_frame(*frame)
+        progress("Frames", done, source.frames + total)
+
+    progress("Training", 0, steps)
+    from platepatrol.datasets.detector.fitting import fit_network
+    from platepatrol.datasets.plots import plot_curves
+
+    network, history = fit_network(
+        training, validation, steps, seed, lambda done: progress("Training", done, steps)
+    )
+    write_atomically(out, with_card(network, card))
+    plot_curves(history, curves, "overlap", "shifts and tints")
+
+    detector, truths, found = CnnDetector(out, min_score=RANKING_SCORE), [], []
+    for done, (rgb, truth) in enumerate(source.held_out(), 1):
+        truths.append(truth)
+        found.append(detector.detect(rgb))
+        progress("Scoring", done, total)
+    ranked = score_detections(truths, found, min_height=MIN_HEIGHT)
+    sure = [[thing for thing in frame if thing.score > MIN_SCORE] for frame in found]
+    kept = score_detections(truths, sure, min_height=MIN_HEIGHT)
+    return TrainingReport(
+        *(out, curves, card.classes, source.frames, total, source.unlabelled, ranked.objects),
+        *(kept.precision, kept.recall, ranked.mean_average_precision, ranked.average_precision),
+    )
+
+
+def _made_data(count: int, seed: int) -> _Data:
+    """The held-out frames are of towns of their own."""
+    held_out = max(round(count * _HELD_OUT_SHARE), 1)
+    return _Data(
+        Card(CLASSES, TOWN_BAND_ROWS),
+        random_views(count, np.random.default_rng([seed, 1])),
+        count,
+        lambda: random_views(held_out, np.random.default_rng([seed, 2])),
+        held_out,
+    )
+
+
+def _users_data(path: Path) -> _Data:
+    folder = open_yolo_folder(path)
+    with_objects = [sample for sample in folder.training if len(sample.rows)]
+    surveyed = with_objects[:: -(-len(with_objects) // _SURVEYED_FRAMES)]
+    return _Data(
+        Card(folder.classes, band_rows_for(sample.load(folder.classes) for sample in surveyed)),
+        (sample.load(folder.classes) for sample in folder.training),
+        len(folder.training),
+        lambda: (sample.load(folder.classes) for sample in folder.held_out),
+        len(folder.held_out),
+        folder.unlabelled,
+    )
+
+
+def band_rows_for(frames: Iterable[Labelled]) -> int:
+    """The fewest that show nearly every object clearly: all rows, if they may be anywhere."""
+    choices = range(TOWN_BAND_ROWS, FINEST_SIDE + 1, ALIGNMENT)
+    served = np.zeros(len(choices))
+    for rgb, truth in frames:
+        boxes = np.array([thing.box for thing in truth], np.float64).reshape(-1, 4)
+        for index, rows in enumerate(choices):
+            levels = levels_of(rgb.shape[1], rgb.shape[0], rows)
+            size = np.array([sizes(level.from_frame(boxes)) for level in levels])
+            is_clear = (size >= np.minimum(size[0], _CLEAR_SIZE)) & (size <= LARGEST)
+            served[index] += (is_clear & [level.shows(boxes) for level in levels]).any(axis=0).sum()
+    return choices[int(np.argmax(served >= _SERVED_SHARE * served[-1]))]

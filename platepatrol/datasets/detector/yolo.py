@@ -1,0 +1,165 @@
+"""Reading a folder in YOLO's format, such as `collect scenes` writes."""
+
+import codecs
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from platepatrol.datasets.collecting.plan import BLOCK
+from platepatrol.errors import InputError
+from platepatrol.files import readable
+from platepatrol.perception.colours import Image
+from platepatrol.perception.detection.interface import Detection
+from platepatrol.perception.images import images_in, load_image
+
+MAX_IMAGES = 200_000
+MAX_CLASSES = 100
+MAX_TEXT_BYTES = 100_000
+HELD_OUT_SHARE, MOST_HELD_OUT = 0.1, 2000
+
+_HELD_OUT_FOLDERS = {"val", "valid", "validation", "test"}
+_OVERHANG = 0.5  # of an image, by which a box may leave it; numbers beyond that are pixels
+
+
+@dataclass(frozen=True, slots=True)
+class Sample:
+    image: Path
+    rows: NDArray[np.float32]
+    """Each object's class, and its left, top, right and bottom as shares of the image."""
+
+    def load(self, classes: tuple[str, ...]) -> tuple[Image, list[Detection]]:
+        rgb = load_image(self.image)
+        boxes = (self.rows[:, 1:] * (rgb.shape[1::-1] * 2)).round(2).tolist()
+        return rgb, [
+            Detection(tuple(box), classes[int(number)])
+            for number, box in zip(self.rows[:, 0], boxes, strict=True)
+        ]
+
+
+@dataclass(frozen=True)
+class YoloFolder:
+    classes: tuple[str, ...]
+    training: list[Sample]
+    held_out: list[Sample]
+    unlabelled: int
+    """Images that were left out for want of a label file. An empty one means no objects."""
+
+
+def open_yolo_folder(folder: Path) -> YoloFolder:
+    """Labels lie beside their images, or in `labels/` where those are in `images/`."""
+    if not folder.is_dir():
+        raise InputError(f"{folder} is not a folder. Give one from `collect scenes`.")
+    texts = {_key(path, folder): path for path in _texts_in(folder)}
+    listings = [key for key in texts if key[-1] == "classes"]
+    if not listings:
+        raise InputError(f"{folder} has no classes.txt. Add one, with a class's name on each line.")
+    classes = _read_classes(texts.pop(min(listings, key=len)))
+    images = images_in(folder)
+    # A collection's depth maps and its contact sheet are outside `images/`.
+    images = [path for path in images if "images" in _parts(path, folder)[:-1]] or images
+    if len(images) > MAX_IMAGES:
+        raise InputError(f"{folder} has over {MAX_IMAGES:,} images. Train on a part of it.")
+    keyed = sorted((_key(path, folder), path) for path in images)
+    samples = {
+        key: Sample(path, _read_labels(texts[key], len(classes)))
+        for key, path in keyed
+        if key in texts
+    }
+    if not samples:
+        raise InputError(
+            f"{folder} has no images with labels. Put images/a.png's in labels/a.txt, or beside it."
+        )
+    held_out = _held_out(list(samples), is_collection=(folder / "collection.json").exists())
+    training = [sample for key, sample in samples.items() if key not in held_out]
+    if not any(len(sample.rows) for sample in training):
+        raise InputError(
+            f"{folder} has no objects to learn once a part is held out. "
+            f"Give more than {BLOCK} labelled images."
+        )
+    checks = [sample for key, sample in samples.items() if key in held_out]
+    checks = checks[:: -(-len(checks) // MOST_HELD_OUT)]
+    return YoloFolder(classes, training, checks, sum(key not in texts for key, _ in keyed))
+
+
+def _held_out(keys: list[tuple[str, ...]], *, is_collection: bool) -> set[tuple[str, ...]]:
+    """The folder's own choice, or else the last by name, since neighbours are often alike."""
+    chosen = {key for key in keys if _HELD_OUT_FOLDERS.intersection(key[:-1])}
+    if 0 < len(chosen) < len(keys):
+        return chosen
+    first = len(keys) - min(max(round(len(keys) * HELD_OUT_SHARE), 1), MOST_HELD_OUT)
+    if is_collection and all(key[-1].isdecimal() for key in keys):
+        return {key for key in keys if int(key[-1]) // BLOCK >= int(keys[first][-1]) // BLOCK}
+    return set(keys[first:])
+
+
+def _texts_in(folder: Path) -> Iterator[Path]:
+    visited = set()
+    for parent, subfolders, names in os.walk(folder, followlinks=True):
+        visited.add(Path(parent).resolve())
+        subfolders[:] = [
+            n for n in subfolders if n[0] != "." and Path(parent, n).resolve() not in visited
+        ]
+        yield from (Path(parent, n) for n in names if n[0] != "." and n.lower().endswith(".txt"))
+
+
+def _parts(path: Path, folder: Path) -> list[str]:
+    return [readable(part).casefold() for part in path.relative_to(folder).with_suffix("").parts]
+
+
+def _key(path: Path, folder: Path) -> tuple[str, ...]:
+    """The same for an image and its labels."""
+    *folders, stem = _parts(path, folder)
+    return *(name for name in folders if name not in ("images", "labels")), stem
+
+
+def _lines(path: Path) -> list[tuple[int, str]]:
+    """Those that are not blank, with their numbers."""
+    try:
+        if path.stat().st_size > MAX_TEXT_BYTES:
+            raise InputError(f"{path} is over {MAX_TEXT_BYTES // 1000} kB. Is it the right file?")
+        data = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Mend or remove it.") from None
+    try:
+        is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        text = data.decode("utf-16" if is_wide else "utf-8-sig")
+    except UnicodeDecodeError:
+        text = data.decode("cp1252", errors="replace")
+    return [(n, line.strip()) for n, line in enumerate(text.splitlines(), 1) if line.strip()]
+
+
+def _read_classes(path: Path) -> tuple[str, ...]:
+    names = tuple(readable(line) for _, line in _lines(path))
+    if not 0 < len(names) <= MAX_CLASSES or len(set(names)) < len(names):
+        raise InputError(f"{path} must list 1 to {MAX_CLASSES} different names, one on each line.")
+    return names
+
+
+def _read_labels(path: Path, class_count: int) -> NDArray[np.float32]:
+    rows = []
+    for number, line in _lines(path):
+        try:
+            kind, x, y, width, height = map(float, line.split())
+        except ValueError:
+            raise InputError(
+                f"{path}, line {number}, is not five numbers. Write: class x y width height."
+            ) from None
+        if kind not in range(class_count):
+            raise InputError(
+                f"{path}, line {number}, has class {kind:g}. "
+                f"Use 0 to {class_count - 1}, or add to classes.txt."
+            )
+        edges = x - width / 2, y - height / 2, x + width / 2, y + height / 2
+        if min(width, height) < 0 or not all(-_OVERHANG <= e <= 1 + _OVERHANG for e in edges):
+            raise InputError(
+                f"{path}, line {number}, has a box outside its image. "
+                "Give the centre and the size as shares of the image, from 0 to 1."
+            )
+        left, top, right, bottom = (min(max(edge, 0), 1) for edge in edges)
+        if left < right and top < bottom:
+            rows.append((kind, left, top, right, bottom))
+    return np.array(rows, np.float32).reshape(-1, 5)

@@ -1,0 +1,26 @@
+"""Keras, imported quietly, and its networks turned into LiteRT's. Only training imports this."""
+
+import contextlib
+import io
+import os
+import warnings
+
+from platepatrol.quiet import native_stderr_silenced
+
+os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")  # twice as fast, but off by default on AMD
+os.environ["KERAS_BACKEND"] = "tensorflow"  # the only one that exports to LiteRT
+with native_stderr_silenced():
+    import keras
+    import tensorflow as tf
+
+__all__ = ["keras", "tf", "to_litert"]
+
+
+def to_litert(network: keras.Model) -> bytes:
+    with (
+        native_stderr_silenced(),
+        contextlib.redirect_stdout(io.StringIO()),
+        warnings.catch_warnings(action="ignore"),
+    ):
+        return bytes(tf.lite.TFLiteConverter.from_keras_model(network).convert())
