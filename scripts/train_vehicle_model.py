@@ -43,7 +43,7 @@ FITS, MISSES = 0.6, 0.3
 
 def backdrops(scenes: list[Scene]) -> Iterator[Backdrop]:
     for path, truth in scenes:
-        yield Backdrop(load_image(path), AREAS, [t.box for t in truth if t.label == "car"])
+        yield Backdrop(load_image(path), AREAS, [t.pixels for t in truth if t.label == "car"])
 
 
 def windows(backdrop: Backdrop, random: np.random.Generator) -> Iterator[tuple[Image, bool]]:

@@ -28,14 +28,15 @@ _SHORTFALL = 0.9  # of the frames that a video claims, which some formats only e
 @click.option(
     "--method",
     metavar="NAME",
-    show_default="the model's, else hog",
-    help="hog finds vehicles; hsv finds the town's cars, pedestrians and truck by colour.",
+    show_default="the model's, else cnn",
+    help="cnn finds the town's vehicles, pedestrians, cones, signs and lights; hog finds vehicles; "
+    "hsv finds the town's cars, pedestrians and truck by colour.",
 )
 @click.option(
     "--model",
     type=options.PATH,
     metavar="FILE",
-    help="From `train vehicles`, in place of the shipped one, which knows only the town.",
+    help="From `train detector` or `train vehicles`. The shipped ones know only the town.",
 )
 @click.option("--patches", is_flag=True, help="Each image is cut out: is it a vehicle or not?")
 @click.option("--equalise", is_flag=True, help="Equalise the brightness histogram first.")
@@ -54,13 +55,15 @@ def detect(
     overwrite: bool,
     as_json: bool,
 ) -> None:
-    """Find vehicles in images, folders of images, and videos."""
+    """Find objects in images, folders of images, and videos."""
     from platepatrol.perception.detection import Preprocessing, load_detector
     from platepatrol.perception.detection.interface import PatchClassifier
     from platepatrol.perception.images import load_image
     from platepatrol.video import SUFFIXES
 
     prepare = Preprocessing(equalise, median)
+    if patches and not (method or model):
+        method = "hog"  # the only one that judges them
     detector = load_detector(method and method.lower(), model)
     if patches:
         if draw:
@@ -103,7 +106,7 @@ class _Search:
         found = self.detector.detect(self.prepare(image))
         if out:
             write_atomically(out, png_bytes(draw_detections(image, found)))
-        text = ", ".join(f"{d.label} {list(d.box)} ({d.score:.2f})" for d in found)
+        text = ", ".join(f"{d.label} {list(d.pixels)} ({d.score:.2f})" for d in found)
         return _fields(found), text or "nothing found"
 
     def video(self, path: Path) -> Finding:
@@ -169,7 +172,7 @@ class _Search:
 def _fields(found: Iterable["Detection"]) -> dict[str, Any]:
     found = list(found)
     return {
-        "boxes": [d.box for d in found],
+        "boxes": [d.pixels for d in found],
         "labels": [d.label for d in found],
         "scores": [round(d.score, 4) for d in found],
     }

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from platepatrol.datasets.collecting.scenes import CLASSES
+from platepatrol.datasets.collecting.labels import CLASSES
 from platepatrol.errors import InputError
 from platepatrol.perception.detection import Detection
 

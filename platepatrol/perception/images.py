@@ -2,6 +2,7 @@
 
 import os
 import warnings
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,10 @@ _QUICK_PNG = (cv2.IMWRITE_PNG_COMPRESSION, 1, cv2.IMWRITE_PNG_FILTER, cv2.IMWRIT
 
 def images_in(folder: Path) -> list[Path]:
     """The images in a folder and below it, in order. Hidden and other files are passed over."""
+    return files_in(folder, SUFFIXES)
+
+
+def files_in(folder: Path, suffixes: Collection[str]) -> list[Path]:
     found, visited = [], set()
     for parent, subfolders, names in os.walk(folder, followlinks=True):
         visited.add(Path(parent).resolve())  # so that a link back up ends
@@ -32,7 +37,7 @@ def images_in(folder: Path) -> list[Path]:
             n for n in subfolders if n[0] != "." and Path(parent, n).resolve() not in visited
         ]
         found += [
-            Path(parent, n) for n in names if n[0] != "." and Path(n).suffix.lower() in SUFFIXES
+            Path(parent, n) for n in names if n[0] != "." and Path(n).suffix.lower() in suffixes
         ]
     return sorted(found)
 

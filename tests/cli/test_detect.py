@@ -39,7 +39,9 @@ def test_a_trained_model_judges_patches_and_finds_cars_at_any_size(cli, tmp_path
         assert overlaps(row["boxes"][0], np.multiply((120, 100, 162, 130), scale)).item() > 0.5
 
 
-@pytest.mark.parametrize(("method", "labels"), [("hog", {"car"}), ("HSV", set(TRUTH))])
+@pytest.mark.parametrize(
+    ("method", "labels"), [("cnn", set(TRUTH)), ("hog", {"car"}), ("HSV", set(TRUTH))]
+)
 def test_the_shipped_methods_find_what_is_in_the_town(cli, method, labels):
     (row,) = json_lines(cli("detect", TOWN, "--method", method, "--json").stdout)
     for label in labels:
@@ -85,7 +87,7 @@ def test_filters_come_before_the_method(cli):
 @pytest.mark.parametrize(
     ("words", "message"),
     [
-        (["detect", TOWN, "--method", "sift"], "Choose from hog"),
+        (["detect", TOWN, "--method", "sift"], "Choose from cnn, hog"),
         (["detect", TOWN, "--method", "hsv", "--model", MODEL], "Leave out --method"),
         (["detect", TOWN, "--method", "hsv", "--patches"], "Use hog"),
         (["detect", TOWN, "--model", TOWN], "not a detector's model"),

@@ -17,20 +17,11 @@ from platepatrol.datasets.collecting.plan import BLOCK, FORMAT_VERSION, Files, P
 from platepatrol.envs.render.scene import View
 from platepatrol.files import atomic_path, write_atomically
 from platepatrol.perception.colours import Image
+from platepatrol.perception.detection.overlay import COLOURS
 from platepatrol.perception.images import load_image, png_bytes
 
 DEPTH_UNIT = 0.001
 
-_COLOURS = (
-    (255, 214, 10),
-    (255, 90, 200),
-    (255, 120, 90),
-    (0, 210, 255),
-    (255, 255, 255),
-    (255, 60, 60),
-    (255, 170, 0),
-    (60, 255, 140),
-)
 _THUMBNAIL_WIDTH = 480
 
 
@@ -165,6 +156,6 @@ def _with_boxes(image: Image, objects: list[dict[str, Any]]) -> Image:
     for found in objects:
         left, top, across, down = found["bbox"]
         Sketch(small, (width, height)).box(
-            (left, top, left + across, top + down), _COLOURS[found["category_id"] - 1]
+            (left, top, left + across, top + down), COLOURS[CLASSES[found["category_id"] - 1]]
         )
     return small

@@ -50,11 +50,11 @@ def make_batch(
         cuts[:half] = cuts[:half, :, ::-1]
         boxes[:half, :, ::2] = WIDTH - boxes[:half, :, 2::-2]
     # By whole rows, as numpy is slow over an axis of three.
-    gain, lift = (
+    factors, offsets = (
         np.tile(np.broadcast_to(factor, (count, 3)), WIDTH)[:, None].astype(np.float32)
         for factor in (gain, lift - gain * records["mean"][:, None])
     )
-    pixels = (cuts.reshape(count, rows, -1) * gain + lift).reshape(cuts.shape)
+    pixels = (cuts.reshape(count, rows, -1) * factors + offsets).reshape(cuts.shape)
     return Batch(pixels, *_targets(boxes, records["classes"], class_count, rows))
 
 
@@ -73,7 +73,7 @@ def _targets(
     is_wanted &= width >= _LEAST_WIDTH * (whole[..., 2] - whole[..., 0])
 
     grid = np.zeros((len(boxes), rows // CELL, WIDTH // CELL), np.float32)
-    cell_boxes = np.tile(np.float32((0, 0, 1, 1)), (*grid.shape, 1))
+    cell_boxes = np.tile(np.array((0, 0, 1, 1), np.float32), (*grid.shape, 1))
     cell_classes = np.zeros((*grid.shape, class_count), np.float32)
     counts = grid + 1
     centres = (boxes[..., :2] + boxes[..., 2:]) / (2 * CELL) - 0.5  # in cells

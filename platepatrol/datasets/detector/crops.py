@@ -109,8 +109,11 @@ class Crops:
         record, (rows, columns, _) = self._store[slot], band.pixels.shape
         height, width, _ = record["pixels"].shape
         x, y = place + self._random.uniform(-0.25, 0.25, 2) * (width, height)
-        left = round(np.clip(x - width / 2, *sorted((0, columns - width))))
-        top = round(np.clip(y - height / 2, *sorted((0, rows - height))))
+        spare = columns - width, rows - height
+        corner = np.clip(
+            (x - width / 2, y - height / 2), np.minimum(spare, 0), np.maximum(spare, 0)
+        )
+        left, top = map(round, corner.tolist())
         if rows <= self.rows + ALIGNMENT:  # keep the horizon where the detector will find it
             top = (rows - height) // 2
         part = band.pixels[max(top, 0) : top + height, max(left, 0) : left + width]

@@ -12,7 +12,7 @@ from platepatrol.datasets.detector.crops import Crops
 from platepatrol.datasets.detector.views import Labelled, random_views
 from platepatrol.datasets.detector.yolo import open_yolo_folder
 from platepatrol.files import check_writable, write_atomically
-from platepatrol.perception.detection.cnn.detector import MIN_SCORE, CnnDetector
+from platepatrol.perception.detection.cnn.detector import MIN_SCORE, RANKING_SCORE, CnnDetector
 from platepatrol.perception.detection.cnn.model import Card, with_card
 from platepatrol.perception.detection.cnn.pyramid import (
     ALIGNMENT,
@@ -25,8 +25,6 @@ from platepatrol.perception.detection.metrics import score_detections
 
 MIN_HEIGHT = 16
 """Pixels, of the objects that the held-out figures count."""
-RANKING_SCORE = 0.02
-"""Average precision needs the doubtful detections too."""
 TRAINING_BYTES, VALIDATION_BYTES = 2_000_000_000, 30_000_000
 """For crops, however many frames there are."""
 TOWN_BAND_ROWS = 48

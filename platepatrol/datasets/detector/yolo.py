@@ -1,8 +1,6 @@
 """Reading a folder in YOLO's format, such as `collect scenes` writes."""
 
 import codecs
-import os
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,7 +12,7 @@ from platepatrol.errors import InputError
 from platepatrol.files import readable
 from platepatrol.perception.colours import Image
 from platepatrol.perception.detection.interface import Detection
-from platepatrol.perception.images import images_in, load_image
+from platepatrol.perception.images import files_in, images_in, load_image
 
 MAX_IMAGES = 200_000
 MAX_CLASSES = 100
@@ -53,7 +51,7 @@ def open_yolo_folder(folder: Path) -> YoloFolder:
     """Labels lie beside their images, or in `labels/` where those are in `images/`."""
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder. Give one from `collect scenes`.")
-    texts = {_key(path, folder): path for path in _texts_in(folder)}
+    texts = {_key(path, folder): path for path in files_in(folder, {".txt"})}
     listings = [key for key in texts if key[-1] == "classes"]
     if not listings:
         raise InputError(f"{folder} has no classes.txt. Add one, with a class's name on each line.")
@@ -94,16 +92,6 @@ def _held_out(keys: list[tuple[str, ...]], *, is_collection: bool) -> set[tuple[
     if is_collection and all(key[-1].isdecimal() for key in keys):
         return {key for key in keys if int(key[-1]) // BLOCK >= int(keys[first][-1]) // BLOCK}
     return set(keys[first:])
-
-
-def _texts_in(folder: Path) -> Iterator[Path]:
-    visited = set()
-    for parent, subfolders, names in os.walk(folder, followlinks=True):
-        visited.add(Path(parent).resolve())
-        subfolders[:] = [
-            n for n in subfolders if n[0] != "." and Path(parent, n).resolve() not in visited
-        ]
-        yield from (Path(parent, n) for n in names if n[0] != "." and n.lower().endswith(".txt"))
 
 
 def _parts(path: Path, folder: Path) -> list[str]:

@@ -12,10 +12,17 @@ from platepatrol.perception.obstacles import Box
 
 @dataclass(frozen=True)
 class Detection:
-    box: Box
+    box: tuple[float, float, float, float]
+    """Left, top, right and bottom, from the frame's top left corner."""
     label: str
     score: float = 1.0
     """From 0 to 1. It ranks one method's findings, and is not a probability."""
+
+    @property
+    def pixels(self) -> Box:
+        """The box in whole pixels."""
+        left, top, right, bottom = map(round, self.box)
+        return left, top, right, bottom
 
 
 class Detector(Protocol):
@@ -37,9 +44,9 @@ class PatchClassifier(Protocol):
 
 def overlaps(first: ArrayLike, second: ArrayLike) -> NDArray[np.float64]:
     """Intersection over union, with a row for each box of `first`."""
-    a = np.asarray(first, np.float64).reshape(-1, 1, 4)
-    b = np.asarray(second, np.float64).reshape(1, -1, 4)
-    sides = np.minimum(a[..., 2:], b[..., 2:]) - np.maximum(a[..., :2], b[..., :2])
-    shared = sides.clip(0).prod(-1)
-    union = (a[..., 2:] - a[..., :2]).prod(-1) + (b[..., 2:] - b[..., :2]).prod(-1) - shared
+    left, top, right, bottom = np.asarray(first, np.float64).reshape(-1, 4).T[..., None]
+    x0, y0, x1, y1 = np.asarray(second, np.float64).reshape(-1, 4).T
+    shared = np.maximum(np.minimum(right, x1) - np.maximum(left, x0), 0)
+    shared *= np.maximum(np.minimum(bottom, y1) - np.maximum(top, y0), 0)
+    union = (right - left) * (bottom - top) + (x1 - x0) * (y1 - y0) - shared
     return np.asarray(shared / np.maximum(union, 1e-12))

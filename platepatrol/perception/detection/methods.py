@@ -16,6 +16,12 @@ class Method:
     """Whether a file that starts so is its kind of model. None if it takes no model."""
 
 
+def _cnn(model: Path | None) -> Detector:
+    from platepatrol.perception.detection.cnn import CnnDetector
+
+    return CnnDetector(model)
+
+
 def _hog(model: Path | None) -> Detector:
     from platepatrol.perception.vehicles import HogDetector, VehicleModel
 
@@ -29,10 +35,11 @@ def _hsv(model: Path | None) -> Detector:
 
 
 METHODS = {
+    "cnn": Method(_cnn, owns=lambda head: head[4:8] == b"TFL3"),
     "hog": Method(_hog, owns=lambda head: head.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{")),
     "hsv": Method(_hsv),
 }
-DEFAULT_METHOD = "hog"
+DEFAULT_METHOD = "cnn"
 
 _HEAD_BYTES = 64
 
@@ -57,4 +64,6 @@ def _method_of(model: Path) -> str:
     for name, method in METHODS.items():
         if method.owns and method.owns(head):
             return name
-    raise InputError(f"{model} is not a detector's model. Make one with `train vehicles`.")
+    raise InputError(
+        f"{model} is not a detector's model. Make one with `train detector` or `train vehicles`."
+    )

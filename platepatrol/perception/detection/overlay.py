@@ -9,8 +9,16 @@ from platepatrol.perception.colours import Image
 from platepatrol.perception.detection.interface import Detection
 from platepatrol.perception.detection.tracking import Tracked
 
-_COLOURS = {"pedestrian": (255, 90, 200), "truck": (255, 120, 90)}
-_OTHERWISE = (255, 214, 10)
+COLOURS = {
+    "car": (255, 214, 10),
+    "pedestrian": (255, 90, 200),
+    "truck": (255, 120, 90),
+    "cone": (0, 210, 255),
+    "stop_sign": (255, 255, 255),
+    "red_light": (255, 60, 60),
+    "amber_light": (255, 170, 0),
+    "green_light": (60, 255, 140),
+}
 
 
 def draw_detections(rgb: Image, found: Sequence[Detection] | Tracked) -> Image:
@@ -22,8 +30,8 @@ def draw_detections(rgb: Image, found: Sequence[Detection] | Tracked) -> Image:
     picture = rgb.copy()
     size = max(len(rgb) // 40, 11)
     for detection, caption in captions:
-        left, top, right, bottom = detection.box
-        colour = _COLOURS.get(detection.label, _OTHERWISE)
+        left, top, right, bottom = detection.pixels
+        colour = COLOURS.get(detection.label, COLOURS["car"])
         cv2.rectangle(picture, (left, top), (right - 1, bottom - 1), colour, max(size // 8, 1))
         width, height = text_width(caption, size) + 6, size + 4
         x, y = max(min(left, rgb.shape[1] - width), 0), max(top - height - 1, 0)

@@ -1,15 +1,12 @@
 """Running the network over a frame's bands."""
 
-import math
 from functools import lru_cache, partial
 from pathlib import Path
-
-import numpy as np
 
 from platepatrol import assets
 from platepatrol.errors import InputError
 from platepatrol.perception.colours import Image
-from platepatrol.perception.detection.cnn.decoding import candidates, merged
+from platepatrol.perception.detection.cnn.decoding import Decoder
 from platepatrol.perception.detection.cnn.model import open_model
 from platepatrol.perception.detection.cnn.pyramid import bands_of
 from platepatrol.perception.detection.interface import Detection
@@ -17,6 +14,8 @@ from platepatrol.perception.images import check_rgb
 from platepatrol.perception.litert import Runner
 
 MIN_SCORE = 0.5
+RANKING_SCORE = 0.02
+"""For average precision, which needs the doubtful detections too."""
 
 _KEPT_SHAPES = 16  # the levels of two or three sizes of frame
 
@@ -29,17 +28,15 @@ class CnnDetector:
             raise InputError(f"A least score is between 0 and 1, such as 0.5, not {min_score}.")
         network, card = open_model(Path(model or assets.DETECTOR_MODEL))
         self.classes, self._band_rows = card.classes, card.band_rows
-        self._least_logit = math.log(min_score / (1 - min_score))
+        self._decoder = lru_cache(_KEPT_SHAPES)(
+            partial(Decoder, labels=card.classes, min_score=min_score)
+        )
         self._runner = lru_cache(_KEPT_SHAPES)(partial(Runner, network))
 
     def detect(self, rgb: Image) -> list[Detection]:
         """Surest first, with boxes to a fraction of a pixel."""
         check_rgb(rgb)
-        found, finer = [], None
-        for band in bands_of(rgb, self._band_rows):
-            batch = band.standardised()[None]
-            grid = self._runner(batch.shape).run(batch)[0]
-            found.append(candidates(grid, band.level, finer, self._least_logit))
-            finer = band.level
-        boxes, scores = map(np.concatenate, zip(*found, strict=True))
-        return merged(boxes.clip(0, rgb.shape[1::-1] * 2), scores, self.classes)
+        bands = bands_of(rgb, self._band_rows)
+        batches = [band.standardised()[None] for band in bands]
+        grids = [self._runner(batch.shape).run(batch) for batch in batches]
+        return self._decoder(tuple(band.level for band in bands))(grids)

@@ -2,10 +2,11 @@
 
 The network knows only objects a few cells across, and meets larger ones at the coarser levels.
 To a level camera, whatever is small is far and so near the horizon. A band of the same few rows
-therefore serves at every level, and is a fifth of the pixels.
+therefore serves at every level, and holds a fifth of the pixels.
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -48,9 +49,6 @@ class Level:
     def from_frame(self, boxes: Boxes) -> Boxes:
         return boxes / (self.scale * 2) - (0, self.top, 0, self.top)
 
-    def to_frame(self, boxes: Boxes) -> Boxes:
-        return np.asarray(np.add(boxes, (0, self.top, 0, self.top)) * (self.scale * 2))
-
     def shows(self, frame_boxes: Boxes) -> NDArray[np.bool_]:
         return are_within(self.from_frame(frame_boxes), self.rows)
 
@@ -65,8 +63,9 @@ class Band:
 
     def standardised(self) -> NDArray[np.float32]:
         """Much the same at dusk or in fog as in clear light."""
-        values = np.subtract(self.pixels, self.mean, dtype=np.float32)
-        return np.multiply(values, 1 / self.spread, out=values)
+        gain, pixels = 1 / self.spread, self.pixels
+        values = cv2.addWeighted(pixels, gain, pixels, 0, -gain * self.mean, dtype=cv2.CV_32F)
+        return np.asarray(values, np.float32)
 
 
 def sizes(boxes: Boxes) -> NDArray[np.float64]:
@@ -74,7 +73,7 @@ def sizes(boxes: Boxes) -> NDArray[np.float64]:
     return np.maximum(boxes[..., 3] - boxes[..., 1], (boxes[..., 2] - boxes[..., 0]) / 2)
 
 
-def are_within(boxes: Boxes, rows: int) -> NDArray[np.bool_]:
+def are_within(boxes: Boxes, rows: int | NDArray[np.float64]) -> NDArray[np.bool_]:
     top, bottom = boxes[..., 1], boxes[..., 3]
     return np.minimum(bottom, rows) - np.maximum(top, 0) >= _LEAST_SHOWN * (bottom - top)
 
@@ -83,7 +82,8 @@ def aligned(length: int) -> int:
     return -(-length // ALIGNMENT) * ALIGNMENT
 
 
-def levels_of(frame_width: int, frame_height: int, rows: int) -> list[Level]:
+@lru_cache(64)
+def levels_of(frame_width: int, frame_height: int, rows: int) -> tuple[Level, ...]:
     """Finest first, down to where an object that fills the frame is small enough."""
     levels: list[Level] = []
     shrink = max(frame_width, frame_height) / FINEST_SIDE
@@ -92,7 +92,7 @@ def levels_of(frame_width: int, frame_height: int, rows: int) -> list[Level]:
         scale = frame_width / width, frame_height / height
         levels.append(Level(width, height, min(rows, max(aligned(height), TRAINED_ROWS)), scale))
         shrink *= 2
-    return levels
+    return tuple(levels)
 
 
 def bands_of(rgb: Image, rows: int) -> list[Band]:
