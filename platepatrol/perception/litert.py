@@ -13,8 +13,11 @@ from platepatrol.quiet import native_stderr_silenced
 MAX_MODEL_BYTES = 500_000_000
 
 
-def read_model(path: Path, input_name: str, if_other: str) -> bytes:
-    """Ours are told apart by their input's name. `if_other` follows the path in the message."""
+def read_model(path: Path, input_name: str, if_other: str) -> tuple[bytes, int]:
+    """The model, and the length of its output's last axis.
+
+    Ours are told apart by their input's name. `if_other` follows the path in the message.
+    """
     if not path.is_file():
         raise InputError(
             f"No model at {path}. Check the path, or leave it out for the shipped one."
@@ -22,8 +25,9 @@ def read_model(path: Path, input_name: str, if_other: str) -> bytes:
     try:
         if 0 < path.stat().st_size <= MAX_MODEL_BYTES:
             model = path.read_bytes()
-            if input_name in Interpreter(model_content=model).get_input_details()[0]["name"]:
-                return model
+            interpreter = Interpreter(model_content=model)
+            if input_name in interpreter.get_input_details()[0]["name"]:
+                return model, int(interpreter.get_output_details()[0]["shape"][-1])
     except (ValueError, RuntimeError):
         pass
     raise InputError(f"{path} {if_other}")

@@ -7,6 +7,8 @@ import click
 from platepatrol.cli import options
 from platepatrol.cli.terminal import compiling_announced, print_json, progress_bar, say
 
+_FIGURES = "objects", "precision", "recall", "mean_average_precision", "average_precision"
+
 
 @click.command()
 @click.argument("data", type=options.PATH, required=False)
@@ -17,7 +19,12 @@ from platepatrol.cli.terminal import compiling_announced, print_json, progress_b
     metavar="MODEL",
     help="Its curves are saved beside it.",
 )
-@click.option("--count", type=click.IntRange(20, 1_000_000), default=24_000, help="Frames to make.")
+@click.option(
+    "--count",
+    type=click.IntRange(20, 1_000_000),
+    default=24_000,
+    help="Frames to make, without DATA.",
+)
 @click.option(
     "--steps", type=click.IntRange(1, 10_000_000), default=36_000, help="Of 32 crops each."
 )
@@ -46,19 +53,21 @@ def detector(
         )
     if report.unlabelled:
         say(f"Images left out for want of a label file: {report.unlabelled:,}.")
+    scores = report.scores
     if as_json:
         files = {name: click.format_filename(getattr(report, name)) for name in ("model", "curves")}
-        print_json(vars(report) | files)
+        counts = {name: getattr(report, name) for name in ("frames", "held_out", "unlabelled")}
+        print_json(files | counts | {name: getattr(scores, name) for name in _FIGURES})
         return
     click.echo(
         f"Trained on {report.frames:,} frames. In {report.held_out:,} held out, "
-        f"{report.objects:,} objects are {MIN_HEIGHT} pixels high or more."
+        f"{scores.objects:,} objects are {MIN_HEIGHT} pixels high or more."
     )
-    if report.objects:
+    if scores.objects:
         click.echo(
-            f"mAP at IoU 0.5: {report.mean_average_precision:.3f}; "
-            f"precision {report.precision:.3f}, recall {report.recall:.3f}"
+            f"mAP at IoU 0.5: {scores.mean_average_precision:.3f}; "
+            f"precision {scores.precision:.3f}, recall {scores.recall:.3f}"
         )
-    for label, precision in report.average_precision.items():
+    for label, precision in scores.average_precision.items():
         click.echo(f"  {precision:.3f}  {label}")
     say(f"Wrote {report.model} and {report.curves}.")

@@ -51,7 +51,7 @@ class Driver:
         env, oracle = self.env, OracleAgent()
         seed = int(random.integers(2**63))
         observation, _ = env.reset(seed=seed)
-        self._weather = Weather(self._conditions, EpisodeSeeds.of(seed).weather)
+        self._weather_seed = EpisodeSeeds.of(seed).weather
         oracle.finishes_early = False
         oracle.attach(env)
         oracle.reset(briefing_for(env))
@@ -75,8 +75,8 @@ class Driver:
             )
         return frames[:-1] or frames  # the last command is only to finish
 
-    def view(self, frame: Frame) -> View:
-        """Of a frame of the latest drive, in that drive's weather."""
+    def view(self, frame: Frame, conditions: Conditions | None = None) -> View:
+        """Of a frame of the latest drive, in the plan's conditions unless others are given."""
         env, scene = self.env, self.env.stage.scene
         env.stage.show(frame.moment)
         if self._drawn is None or self._drawn[0] is not scene:
@@ -86,5 +86,6 @@ class Driver:
         view = self._drawn[1].view(frame.camera)
         number, robot = round(frame.time * FRAME_RATE), frame.moment.robot
         vantage = Vantage(scene, self._drawn[1], frame.camera, robot, number, env.track)
-        self._weather.spoil(vantage, view.colour, view.depth, view.ids)
+        weather = Weather(conditions or self._conditions, self._weather_seed)
+        weather.spoil(vantage, view.colour, view.depth, view.ids)
         return view

@@ -39,14 +39,9 @@ class Scenes:
         self._plan = plan
 
     def make_block(self, block: int) -> Iterator[Files]:
-        """One drive's frames, spread over the whole of it, in a random order."""
-        random = self._plan.random(block)
-        frames = self._driver.drive(random)
-        picks = ((random.permutation(BLOCK) + random.random(BLOCK)) / BLOCK * len(frames)).astype(
-            int
-        )
-        for number, pick in enumerate(picks, block * BLOCK):
-            yield self._files(number, frames[pick], self._driver.view(frames[pick]))
+        frames = spread_frames(self._driver, self._plan.random(block))
+        for number, frame in enumerate(frames, block * BLOCK):
+            yield self._files(number, frame, self._driver.view(frame))
 
     def marker(self, number: int) -> str:
         return f"samples/{number:06}.json"
@@ -126,6 +121,13 @@ class Scenes:
     @cached_property
     def _driver(self) -> Driver:
         return Driver(self._plan)
+
+
+def spread_frames(driver: Driver, random: np.random.Generator) -> list[Frame]:
+    """A block of a new drive's frames, spread over the whole of it, in a random order."""
+    frames = driver.drive(random)
+    picks = (random.permutation(BLOCK) + random.random(BLOCK)) / BLOCK * len(frames)
+    return [frames[pick] for pick in picks.astype(int)]
 
 
 def _annotation(thing: Visible) -> dict[str, Any]:

@@ -17,23 +17,22 @@ _LEAST_SIDE = 4.0  # pixels; an edge of anything thinner is judged as if it were
 
 
 def build_network(class_count: int) -> keras.Model:
-    """Plain convolutions in widths of 16, which LiteRT runs at nearly the processor's peak."""
+    """Plain convolutions, which unlike separable ones LiteRT runs at nearly the processor's peak."""
     pixels = keras.Input((None, None, 3), name=INPUT_NAME)
-    by_4 = _convolved(_convolved(pixels, 16, stride=2), 32, stride=2)
+    by_4 = _convolved(_convolved(pixels, 12, stride=2), 32, stride=2)
     by_8 = _convolved(_convolved(by_4, 32, stride=2), 32)
     by_16 = _convolved(_convolved(by_8, 48, stride=2), 48)
     by_8 = _convolved(_joined(by_8, by_16), 32)
-    features = _convolved(_joined(by_4, by_8), 32, side=1)
     biases = keras.initializers.Constant([0.0] * BOX_CHANNELS + [_FIRST_LOGIT] * class_count)
     head = keras.layers.Conv2D(
         BOX_CHANNELS + class_count, 1, kernel_initializer="zeros", bias_initializer=biases
     )
-    return keras.Model(pixels, head(features))
+    return keras.Model(pixels, head(_joined(by_4, by_8)))
 
 
-def _convolved(features: Any, filters: int, side: int = 3, stride: int = 1) -> Any:
+def _convolved(features: Any, filters: int, stride: int = 1) -> Any:
     return keras.layers.Conv2D(
-        filters, side, stride, "same", activation="relu", kernel_initializer="he_normal"
+        filters, 3, stride, "same", activation="relu", kernel_initializer="he_normal"
     )(features)
 
 

@@ -21,7 +21,7 @@ from platepatrol.perception.detection.cnn.pyramid import (
     levels_of,
     sizes,
 )
-from platepatrol.perception.detection.metrics import score_detections
+from platepatrol.perception.detection.metrics import Scores, score_detections
 
 MIN_HEIGHT = 16
 """Pixels, of the objects that the held-out figures count."""
@@ -29,27 +29,21 @@ TRAINING_BYTES, VALIDATION_BYTES = 2_000_000_000, 30_000_000
 """For crops, however many frames there are."""
 TOWN_BAND_ROWS = 48
 
-_HELD_OUT_SHARE = 0.04  # as many again as the frames made for training
-_MOST_VISITS = 8  # to one of the user's frames, each for other crops
+_HELD_OUT_SHARE = 0.04  # of the frames made for training, and made besides them
+_MOST_VISITS, _ENOUGH_VISITS = 8, 24_000  # to each of a user's frames, for other crops, and in all
 _SURVEYED_FRAMES = 100
 _CLEAR_SIZE, _SERVED_SHARE = 5.0, 0.98  # the band shows this share of objects at this size or more
 
 
 @dataclass(frozen=True)
 class TrainingReport:
-    """The figures are the saved model's, on whole frames of drives that it was not trained on."""
-
     model: Path
     curves: Path
-    classes: tuple[str, ...]
     frames: int
     held_out: int
     unlabelled: int
-    objects: int
-    precision: float
-    recall: float
-    mean_average_precision: float
-    average_precision: dict[str, float]
+    scores: Scores
+    """The saved model's, on the held-out frames."""
 
 
 @dataclass(frozen=True)
@@ -83,7 +77,8 @@ def train_detector(
 
     training = Crops(card.classes, card.band_rows, TRAINING_BYTES, random)
     validation = Crops(card.classes, card.band_rows, VALIDATION_BYTES, random)
-    visits, total = min(-(-count // source.frames), _MOST_VISITS), source.held_out_frames
+    visits = min(-(-_ENOUGH_VISITS // source.frames), _MOST_VISITS) if data else 1
+    total = source.held_out_frames
     for done, frame in enumerate(source.training, 1):
         for _ in range(visits):
             training.add_frame(*frame)
@@ -107,13 +102,8 @@ def train_detector(
         truths.append(truth)
         found.append(detector.detect(rgb))
         progress("Scoring", done, total)
-    ranked = score_detections(truths, found, min_height=MIN_HEIGHT)
-    sure = [[thing for thing in frame if thing.score > MIN_SCORE] for frame in found]
-    kept = score_detections(truths, sure, min_height=MIN_HEIGHT)
-    return TrainingReport(
-        *(out, curves, card.classes, source.frames, total, source.unlabelled, ranked.objects),
-        *(kept.precision, kept.recall, ranked.mean_average_precision, ranked.average_precision),
-    )
+    scores = score_detections(truths, found, min_height=MIN_HEIGHT, min_score=MIN_SCORE)
+    return TrainingReport(out, curves, source.frames, total, source.unlabelled, scores)
 
 
 def _made_data(count: int, seed: int) -> _Data:

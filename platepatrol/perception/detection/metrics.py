@@ -42,11 +42,13 @@ def score_detections(
     *,
     min_height: float = 0,
     min_overlap: float = 0.5,
+    min_score: float = 0,
 ) -> Scores:
     """Both have a list for each frame.
 
     An object lower than `min_height` pixels need not be found. A detection is passed over if it
-    matches such an object, or matches nothing and is that low itself.
+    matches such an object, or matches nothing and is that low itself. One that scores under
+    `min_score` counts only towards the average precision.
     """
     objects: Counter[str] = Counter()
     verdicts: defaultdict[str, list[tuple[float, bool]]] = defaultdict(list)
@@ -54,7 +56,9 @@ def score_detections(
         objects.update(thing.label for thing in truth if _height(thing) >= min_height)
         for detection, is_hit in _judged(truth, found, min_height, min_overlap):
             verdicts[detection.label].append((detection.score, is_hit))
-    counted = Counter(is_hit for pairs in verdicts.values() for _, is_hit in pairs)
+    counted = Counter(
+        is_hit for pairs in verdicts.values() for score, is_hit in pairs if score >= min_score
+    )
     precisions = {
         label: _average_precision(verdicts[label], objects[label]) for label in sorted(objects)
     }

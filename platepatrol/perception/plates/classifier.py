@@ -30,7 +30,7 @@ class CharacterClassifier:
     """Takes RGB cuts of single characters, of any size and in any dark-on-light colours."""
 
     def __init__(self, model: Path | str | None = None) -> None:
-        self._model = read_model(
+        self._model, _ = read_model(
             Path(model or assets.CHARACTER_MODEL),
             INPUT_NAME,
             "is not a plate model. Make one with `platepatrol train plates`.",

@@ -10,6 +10,7 @@ import msgspec
 
 from platepatrol.errors import InputError
 from platepatrol.formats import MAX_BYTES, decode_versioned
+from platepatrol.perception.detection.cnn.decoding import BOX_CHANNELS
 from platepatrol.perception.detection.cnn.pyramid import ALIGNMENT
 from platepatrol.perception.litert import read_model
 
@@ -35,10 +36,13 @@ def with_card(network: bytes, card: Card) -> bytes:
 
 
 def open_model(path: Path) -> tuple[bytes, Card]:
-    model = read_model(path, INPUT_NAME, NOT_A_DETECTOR)
+    model, channels = read_model(path, INPUT_NAME, NOT_A_DETECTOR)
     try:
         with zipfile.ZipFile(io.BytesIO(model)) as archive, archive.open(CARD_NAME) as file:
             text = file.read(MAX_BYTES)
     except (zipfile.BadZipFile, zlib.error, KeyError):
         raise InputError(f"{path} {NOT_A_DETECTOR}") from None
-    return model, decode_versioned(text, Card, FORMAT_VERSION, path, NOT_A_DETECTOR)
+    card = decode_versioned(text, Card, FORMAT_VERSION, path, NOT_A_DETECTOR)
+    if channels != BOX_CHANNELS + len(card.classes):
+        raise InputError(f"{path} {NOT_A_DETECTOR}")
+    return model, card
