@@ -1,7 +1,6 @@
 """Driving frames, with boxes, masks, depth, the camera's pose and the oracle's command."""
 
 import json
-import math
 from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
@@ -10,42 +9,19 @@ from typing import Any
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from platepatrol.agents import Sketch
 from platepatrol.datasets.collecting.drives import Driver, Frame
+from platepatrol.datasets.collecting.labels import CLASSES, Visible, visible_objects
 from platepatrol.datasets.collecting.plan import BLOCK, FORMAT_VERSION, Files, Plan, Summary
 from platepatrol.envs.render.scene import View
-from platepatrol.envs.world.lights import lamp_for
-from platepatrol.envs.world.stage import Stage
 from platepatrol.files import atomic_path, write_atomically
 from platepatrol.perception.colours import Image
+from platepatrol.perception.detection.overlay import COLOURS
 from platepatrol.perception.images import load_image, png_bytes
 
-CLASSES = (
-    "car",
-    "pedestrian",
-    "truck",
-    "cone",
-    "stop_sign",
-    "red_light",
-    "amber_light",
-    "green_light",
-)
-"""YOLO counts them from 0, and COCO from 1."""
 DEPTH_UNIT = 0.001
 
-_COLOURS = (
-    (255, 214, 10),
-    (255, 90, 200),
-    (255, 120, 90),
-    (0, 210, 255),
-    (255, 255, 255),
-    (255, 60, 60),
-    (255, 170, 0),
-    (60, 255, 140),
-)
-_LEAST_FACING = math.cos(math.radians(70))
 _THUMBNAIL_WIDTH = 480
 
 
@@ -63,14 +39,9 @@ class Scenes:
         self._plan = plan
 
     def make_block(self, block: int) -> Iterator[Files]:
-        """One drive's frames, spread over the whole of it, in a random order."""
-        random = self._plan.random(block)
-        frames = self._driver.drive(random)
-        picks = ((random.permutation(BLOCK) + random.random(BLOCK)) / BLOCK * len(frames)).astype(
-            int
-        )
-        for number, pick in enumerate(picks, block * BLOCK):
-            yield self._files(number, frames[pick], self._driver.view(frames[pick]))
+        frames = spread_frames(self._driver, self._plan.random(block))
+        for number, frame in enumerate(frames, block * BLOCK):
+            yield self._files(number, frame, self._driver.view(frame))
 
     def marker(self, number: int) -> str:
         return f"samples/{number:06}.json"
@@ -113,11 +84,8 @@ class Scenes:
 
     def _files(self, number: int, frame: Frame, view: View) -> Files:
         width, height = self._plan.size
-        objects = list(
-            _visible_objects(
-                view.ids, _kinds(self._driver.env.stage, frame), self._driver.env.stage.scene.names
-            )
-        )
+        visible = visible_objects(view.ids, self._driver.env.stage, frame.camera, frame.moment)
+        objects = [_annotation(thing) for thing in visible]
         lines = []
         for found in objects:
             left, top, across, down = found["bbox"]
@@ -155,45 +123,24 @@ class Scenes:
         return Driver(self._plan)
 
 
-def _kinds(stage: Stage, frame: Frame) -> list[str]:
-    """For each object id. A sign or a light counts only from where it can be read."""
-    kinds = []
-    for name in stage.scene.names:
-        kind = name.split()[0]
-        if pose := stage.signs.get(name):
-            ahead, left = pose.relative(*frame.camera.position[:2])
-            if ahead < _LEAST_FACING * math.hypot(ahead, left):
-                kind = ""
-            elif kind == "sign":
-                kind = "stop_sign"
-            else:
-                junction, travel = stage.lights[name]
-                kind = f"{lamp_for(travel, frame.moment.lights[junction]).name.lower()}_light"
-        kinds.append(kind)
-    return kinds
+def spread_frames(driver: Driver, random: np.random.Generator) -> list[Frame]:
+    """A block of a new drive's frames, spread over the whole of it, in a random order."""
+    frames = driver.drive(random)
+    picks = (random.permutation(BLOCK) + random.random(BLOCK)) / BLOCK * len(frames)
+    return [frames[pick] for pick in picks.astype(int)]
 
 
-def _visible_objects(
-    ids: NDArray[np.int32], kinds: list[str], names: tuple[str, ...]
-) -> Iterator[dict[str, Any]]:
-    """In COCO's terms. A box is round the pixels that show, and a car includes its panel."""
-    owners = [name.replace("panel", "car") for name in names]
-    owner_ids = np.array([owners.index(owner) for owner in owners], np.int16)[ids]
-    for index in np.flatnonzero(np.bincount(owner_ids.ravel())):
-        kind = kinds[index]
-        if kind in CLASSES:
-            mask = (owner_ids == index).view(np.uint8)
-            left, top, width, height = box = cv2.boundingRect(mask)
-            yield {
-                "name": owners[index],
-                "category_id": CLASSES.index(kind) + 1,
-                "bbox": box,
-                "area": cv2.countNonZero(mask[top : top + height, left : left + width]),
-                "segmentation": {
-                    "size": mask.shape,
-                    "counts": _run_lengths(mask, left, left + width),
-                },
-            }
+def _annotation(thing: Visible) -> dict[str, Any]:
+    """In COCO's terms."""
+    left, top, right, bottom = thing.box
+    mask = thing.mask()
+    return {
+        "name": thing.name,
+        "category_id": CLASSES.index(thing.label) + 1,
+        "bbox": (left, top, right - left, bottom - top),
+        "area": cv2.countNonZero(mask[top:bottom, left:right]),
+        "segmentation": {"size": mask.shape, "counts": _run_lengths(mask, left, right)},
+    }
 
 
 def _run_lengths(mask: Image, left: int, right: int) -> list[int]:
@@ -211,6 +158,6 @@ def _with_boxes(image: Image, objects: list[dict[str, Any]]) -> Image:
     for found in objects:
         left, top, across, down = found["bbox"]
         Sketch(small, (width, height)).box(
-            (left, top, left + across, top + down), _COLOURS[found["category_id"] - 1]
+            (left, top, left + across, top + down), COLOURS[CLASSES[found["category_id"] - 1]]
         )
     return small
