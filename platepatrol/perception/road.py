@@ -27,6 +27,7 @@ _SIDEWAYS = 0.55  # metres, within which edges are listed
 _ROAD_GREY, _GRASS_SATURATION = 84, 206  # in clear weather
 _FAINTEST = 14  # the least saturation that tells a colour from grey
 _PANEL_COLUMNS = 27  # between the blue sides of a near car's back
+_BAR_ROWS = 4  # before and behind a white bar, where the road shows
 _GREENS, _BLUES, _REDS = (42, 88), (113, 130), ((0, 5), (170, 179))
 _LIGHT_MEMORY = 0.5  # from one frame to the next
 _MOST_GRAIN = 4.0  # mean grey levels between one pixel and the next
@@ -39,6 +40,8 @@ class Surface(IntEnum):
     RED_BAR = 3
     CAR = 4
     """Where one begins; what is behind it is hidden."""
+    WHITE_BAR = 5
+    """A thin line across the way, such as a stop line."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +59,7 @@ class RoadView:
 
     def drivable(self, width: int, height: int) -> NDArray[np.bool_]:
         """A mask of the camera's frame. It is false beyond `RANGE`."""
-        paved = np.isin(self.surfaces, (Surface.PAVED, Surface.RED_BAR))
+        paved = np.isin(self.surfaces, (Surface.PAVED, Surface.RED_BAR, Surface.WHITE_BAR))
         rows = np.arange(height)
         nearest = abs(rows[:, None] - self.image_rows).argmin(axis=1)
         columns = np.arange(width) * paved.shape[1] // width
@@ -71,16 +74,20 @@ class RoadFinder:
         _, rows = camera.to_image(camera.ahead + np.arange(0.02, RANGE, _ROW_SPACING), 0)
         rows = rows[:-1][-np.diff(rows) < _WIDEST_ROW_GAP * lens.height]
         nearest = np.arange(lens.height - 1, rows[0], -_WIDEST_ROW_GAP * lens.height)
-        self._rows = np.unique(np.concatenate([nearest, rows[rows < lens.height]]).astype(np.intp))[::-1]
+        self._rows = np.unique(np.concatenate([nearest, rows[rows < lens.height]]).astype(np.intp))[
+            ::-1
+        ]
         self._columns = min(_COLUMNS, lens.width)
         across = (np.arange(self._columns) + 0.5) * lens.width / self._columns
         ahead, self._left = camera.to_ground(across, self._rows[:, None] + 0.5)
         self._ahead = np.broadcast_to(ahead, self._left.shape)
         self._near_rows = max(int((ahead < camera.ahead + _NEAR).sum()), 1)
-        if len(self._rows) < 4:
+        if len(self._rows) <= 2 * _BAR_ROWS:
             raise InputError(f"A {lens.width} x {lens.height} camera shows too little of the road.")
         self._gains: NDArray[np.floating] | None = None
-        self._haze = (np.hypot(ahead - camera.ahead, self._left) / _NEAR - 1).clip(0).astype(np.float32)
+        self._haze = (
+            (np.hypot(ahead - camera.ahead, self._left) / _NEAR - 1).clip(0).astype(np.float32)
+        )
         is_ahead = (ahead < camera.ahead + _NEAR) & (abs(self._left) < 0.08)
         self._road_ahead = tuple(indices[::5] for indices in np.nonzero(is_ahead))
         self._vividness, self._doubts = 1.0, 0
@@ -115,6 +122,10 @@ class RoadFinder:
             first, last = (max(int(x * self._columns / self._lens.width), 1) for x in (x0, x1))
             surfaces[self._rows <= y1, first - 1 : last + 2] = Surface.HIDDEN
         edges = self._edges(surfaces)
+        values, middle = hsv[..., 2], surfaces[_BAR_ROWS:-_BAR_ROWS]
+        around = np.maximum(values[: -2 * _BAR_ROWS], values[2 * _BAR_ROWS :])
+        is_bar = values[_BAR_ROWS:-_BAR_ROWS] > cv2.add(around, around >> 2)
+        middle[is_bar & (middle == Surface.PAVED)] = Surface.WHITE_BAR
         return RoadView(surfaces, self._ahead, self._left, edges, self._is_clear, self._rows)
 
     def _in_white_light(self, samples: Image) -> Image:

@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
@@ -69,9 +67,7 @@ def test_the_explorer_maps_a_town_and_obeys_its_signs(tmp_path):
         result, track = episode.play(), episode.env.track
     assert (result.is_perfect, result.status, result.division) == (True, "finished", "camera")
     mapped = {(x + 1, y + 1): tile for (x, y), tile in contestant.agent.town.tiles.items()}
-    assert mapped == {
-        cell: replace(tile, stop_lines=False) for cell, tile in track.tiles.items() if tile.exits
-    }
+    assert mapped == {cell: tile for cell, tile in track.tiles.items() if tile.exits}
 
 
 def test_the_explorer_needs_no_map_of_the_classic_course(arena):

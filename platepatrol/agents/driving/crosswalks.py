@@ -22,7 +22,8 @@ PASSING_SPEED = 0.6
 DESERTED_AFTER = 1.5
 """Seconds without a sighting, from close by."""
 
-_WIDEST_ANGLE = math.radians(55)
+_WIDEST_ANGLE = math.radians(62)
+_CLOSE = 0.4
 
 
 class CrosswalkWatch:
@@ -43,9 +44,11 @@ class CrosswalkWatch:
             if abs(along) > 0.04 + 0.3 * abs(eye_along) or bearing > _WIDEST_ANGLE:
                 continue
             # A bearing is much surer than a range, and they walk along the crosswalk's middle.
-            across = eye_across + (across - eye_across) * eye_along / (eye_along - along)
-            if abs(across) < 0.33:
-                self._note(across, math.hypot(eye_along, eye_across), time)
+            in_line = eye_across + (across - eye_across) * eye_along / (eye_along - along)
+            if abs(eye_along) < _CLOSE:  # where it is the robot's own place that is less sure
+                in_line = across
+            if abs(in_line) < 0.33:
+                self._note(in_line, math.hypot(eye_along, eye_across), time)
 
     def speed_limit(self, driver: Driver, place: float, time: float) -> float:
         """`place` is where the driver's lane passes the middle."""

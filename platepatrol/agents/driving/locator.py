@@ -20,9 +20,11 @@ EDGE_SIGMAS = (0.004, 0.03)
 """Of a point beside the camera, and more for each metre ahead."""
 FARTHEST_MISS = 0.05
 """A point that is farther from any edge belongs to something else."""
+LOST_AFTER = 25
+"""Frames in a row in which most edges are not where the map has them."""
 MARKER_SIGMA = 0.004
-MARKER_TOLERANCE = 0.15
-"""Metres between where a line is seen and where one is due. The lines are 0.62 apart."""
+MARKER_TOLERANCE = 0.04
+"""Metres between where a line is seen and where one is due, besides any doubt. They are 0.62 apart."""
 
 
 class Locator:
@@ -30,9 +32,13 @@ class Locator:
         self._town, self._camera = town, camera
         self.pose = start
         self.pitch = 0.0
-        self.lines_counted = 0
+        self.lines_counted = self._frames_astray = 0
         self._covariance = np.diag(np.square(START_SIGMAS))
         self._last_line: tuple[int, int, int] | None = None
+
+    @property
+    def is_lost(self) -> bool:
+        return self._frames_astray > LOST_AFTER
 
     def travel(self, distance: float, turn: float, jolt: float) -> None:
         """`jolt` is how hard the commands asked the tyres to work, as a share of their grip."""
@@ -65,6 +71,9 @@ class Locator:
             change -= np.linalg.solve(information, prior @ change + slopes.T @ (weights * misses))
         self.pose = Pose(*np.add(self.pose, change[:3]).tolist())
         self.pitch = float(change[3])
+        on_the_map = normals.any(axis=1)
+        fits = (abs(misses[on_the_map]) < FARTHEST_MISS / 2).sum() >= 0.4 * on_the_map.sum()
+        self._frames_astray = 0 if fits else self._frames_astray + 1
         self._covariance = np.linalg.inv(information)[:3, :3]
 
     def see_marker(self, ahead: float, left: float) -> None:
@@ -73,7 +82,7 @@ class Locator:
         place = self.to_world(ahead, left)
         seam = math.floor(place[axis] / TILE_SIZE)
         miss = place[axis] - (seam + 0.5) * TILE_SIZE
-        if abs(miss) < MARKER_TOLERANCE:
+        if abs(miss) < MARKER_TOLERANCE + 4 * math.sqrt(self._covariance[axis, axis]):
             line = axis, seam, round(place[1 - axis] / TILE_SIZE)
             self.lines_counted += line != self._last_line
             self._last_line = line

@@ -11,7 +11,6 @@ from platepatrol.geometry import Point, Pose
 from platepatrol.perception.colours import Image
 from platepatrol.perception.ground import GroundCamera
 from platepatrol.perception.plates import PlateReader, PlateVote, Reading
-from platepatrol.perception.plates.panels import panel_height
 from platepatrol.tiles import Cell, Side
 
 READING_RANGE = (0.1, 0.43)
@@ -49,7 +48,9 @@ class Entry:
             is_good
             and self.stalls[self.stall] > GOOD_CONFIDENCE * self.stalls.total()
             and any(
-                vote.confidence > confidence and vote.closest_height > height and self.readings >= count
+                vote.confidence > confidence
+                and vote.closest_height > height
+                and self.readings >= count
                 for confidence, height, count in SURE
             )
         )

@@ -88,7 +88,12 @@ class Patroller(Agent):
     def _read_plate(self, image: Image, bay: Bay, travel: Side, seam: float) -> float:
         if not (stalls := self.stalls_in(bay, travel)):
             return NO_LIMIT
-        driver, entry, (cell, side), (along, across) = self.driver, self.logbook.entries[bay], bay, PANEL_PLACE
+        driver, entry, (cell, side), (along, across) = (
+            self.driver,
+            self.logbook.entries[bay],
+            bay,
+            PANEL_PLACE,
+        )
         road = Pose(*centre_of(cell), travel.heading)
         panel = road.point_at(along, across if side == travel.turned(1) else -across)
         thorough = self._is_wary or driver.speed < 0.6
@@ -131,7 +136,11 @@ class Patroller(Agent):
         return limit
 
     def steer(self, speed_limits: dict[str, float], *, is_done: bool) -> Command:
-        """Within the lowest of the limits, each given with its reason."""
+        """Within the lowest of the limits, each given with its reason.
+
+        A robot that is lost finishes, since it could only lose points.
+        """
+        is_done |= self.locator.is_lost
         reason, limit = min(speed_limits.items(), key=lambda entry: entry[1])
         speed, turn = self.driver.drive(self.locator.pose, limit)
         is_limited = limit <= speed and math.isfinite(limit)

@@ -1,6 +1,7 @@
 """The strategy: see, map, plan, steer."""
 
 from collections.abc import Collection
+from itertools import pairwise
 
 from platepatrol.agents.driving.driver import NO_LIMIT, TURNING_PLACE, Pace
 from platepatrol.agents.driving.logbook import Bay
@@ -36,7 +37,7 @@ class ExplorerAgent(Patroller):
         self.set_out(briefing, TownMap(), START)
         self._stalls = briefing.stalls
         self._surveyor = Surveyor(self.town, self.camera, self.locator)
-        self._signals = SignalWatch(self.camera)
+        self._signals = SignalWatch(self.town, self.camera)
         self._trucks = TruckWatch(self.town)
         self._planner = Planner(self.town, self.logbook, briefing.stalls, self._signals.controls)
         self._oncoming: dict[Arrival, float] = {}
@@ -93,13 +94,17 @@ class ExplorerAgent(Patroller):
             and driver.place > driver.seams[last] - COMMITTED_WITHIN - 0.07 * driver.speed
             and driver.speed > 0.3
         )
-        settled = driver.way[index + 1 : last + 1]
+        settled = []
+        for (cell, _), onward in pairwise(driver.way[index : last + 1]):
+            if cell in self.town.tiles and onward[1] not in self.town.tiles[cell].exits:
+                break  # a closer look has shown that there is no such road
+            settled.append(onward)
         self._oncoming = self._trucks.oncoming_ways()
-        onward = self._planner.way_on(self.driven + settled or driver.way[:1], self._oncoming)
+        planned = self._planner.way_on(self.driven + settled or driver.way[:1], self._oncoming)
         first = max(index - _TILES_BEHIND, 0)
-        way = driver.way[first : index + 1] + settled + onward[:_TILES_AHEAD]
+        way = driver.way[first : index + 1] + settled + planned[:_TILES_AHEAD]
         way, self._turns_round = up_to_turning_round(way)
-        self._is_done = not onward and way[-1][0] in self.town.tiles and not settled
+        self._is_done = not planned and way[-1][0] in self.town.tiles and not settled
         self._index = index - first
         driver.follow(way, self._index, self.locator.pose, self.town.cones.values())
 

@@ -47,6 +47,8 @@ class Planner:
         way: list[Arrival] = []
         while len(way) < 3:  # far enough that the robot need not slow down for its end
             so_far = driven + way
+            if so_far[-1][0] not in self._town.tiles:
+                break
             legs = (
                 shortest_way(so_far[-1], goals, self._ways_on, cost)
                 for goals in self._goals(so_far, oncoming)
@@ -111,7 +113,8 @@ class Planner:
                 if len(sides) > 1
             }
             if joined == exits:
-                return trace_loop(exits, min(exits))[:-1] if exits else []
+                walk = trace_loop(exits, min(exits)) if exits else []
+                return walk and walk[walk.index(walk[-1]) : -1]
             exits = joined
 
     def _ways_on(self, arrival: Arrival) -> list[Arrival]:

@@ -5,11 +5,11 @@ from collections import Counter
 
 from platepatrol.agents.driving.driver import NO_LIMIT, Driver
 from platepatrol.agents.driving.lookout import Sighted
-from platepatrol.agents.driving.town_map import centre_of
+from platepatrol.agents.driving.town_map import TownMap, centre_of
 from platepatrol.envs.rules import FRAME_RATE, HALT_SECONDS
 from platepatrol.geometry import Pose
 from platepatrol.perception.ground import GroundCamera
-from platepatrol.tiles import LIGHT_PLACE, SIGN_PLACE, STOP_LINE, TILE_SIZE, Arrival, Cell
+from platepatrol.tiles import LIGHT_PLACE, SIGN_PLACE, STOP_LINE, TILE_SIZE, Arrival, Cell, Tile
 
 WAIT_BEFORE = 0.12
 """The stop line."""
@@ -28,8 +28,8 @@ _TOLERANCE = 0.05  # metres, between where one is seen and where it should be
 
 
 class SignalWatch:
-    def __init__(self, camera: GroundCamera) -> None:
-        self._camera = camera
+    def __init__(self, town: TownMap, camera: GroundCamera) -> None:
+        self._town, self._camera = town, camera
         self._sightings: Counter[tuple[Cell, str]] = Counter()
         self._green_at: dict[Arrival, float] = {}
         self._frames_waited: Counter[Arrival] = Counter()
@@ -38,7 +38,8 @@ class SignalWatch:
         return self._sightings[cell, kind] >= SIGHTINGS_TO_BELIEVE
 
     def controls(self, cell: Cell) -> bool:
-        return any(self.has(cell, kind) for kind in _KINDS)
+        is_marked = self._town.tiles.get(cell, Tile()).stop_lines
+        return is_marked or any(self.has(cell, kind) for kind in _KINDS)
 
     def speed_limit(self, driver: Driver, pose: Pose, sighted: list[Sighted], time: float) -> float:
         limit, waiting_at = NO_LIMIT, None
@@ -50,7 +51,8 @@ class SignalWatch:
             waited = self._frames_waited[arrival]
             is_green = time - self._green_at.get(arrival, -math.inf) < 1.5 / FRAME_RATE
             was_green = time - self._green_at.get(arrival, -math.inf) < STALE_AFTER
-            if self.has(cell, _SIGN):
+            # A sign on the inside of a bend never comes into view, but its line does.
+            if self.controls(cell) and not self.has(cell, "light"):
                 must_stop = waited < _HALT_FRAMES
             else:
                 may_go = is_green or (was_green and not driver.can_stop_by(line - 0.05))
@@ -60,7 +62,7 @@ class SignalWatch:
             is_there = driver.place > line - WAIT_BEFORE - 0.03
             waiting_at = arrival if is_there else waiting_at
             if must_stop:
-                self._frames_waited[arrival] += is_there and driver.speed == 0
+                self._frames_waited[arrival] += is_there and driver.speed == driver.turn == 0
                 limit = min(limit, 0.0 if is_there else driver.speed_to_reach(line - WAIT_BEFORE))
         if waiting_at is None:
             self._frames_waited.clear()

@@ -13,11 +13,13 @@ from platepatrol.perception.ground import GroundCamera
 from platepatrol.perception.road import RoadView, Surface
 from platepatrol.tiles import CONE_OFFSET, TILE_SIZE, Cell, Side, Tile, neighbour
 
-SURVEY_RANGE = 0.66
+SURVEY_RANGE = 0.62
+CAR_SILL = 0.012
 # From a tile's centre: how far towards a side, from and to; and how far off that line.
 ROAD_ZONE = (0.19, 0.3, 0.07)
-CAR_ZONE = (0.14, 0.3, 0.125)
+CAR_ZONE = (0.125, 0.3, 0.115)
 BAR_ZONE = (0.14, 0.23, 0.1)
+STOP_LINE_ZONE = (0.24, 0.31, 0.07)
 ENOUGH_SAMPLES = 12
 CLEAR_MAJORITY = 0.68
 MEMORY = 0.85
@@ -53,15 +55,16 @@ class Surveyor:
 
     def _count(self, road: RoadView) -> dict[Cell, Array]:
         """For each tile in view, the samples of each surface in each side's zone for it."""
-        pose, every_other = self._locator.pose, np.s_[:, ::2]
-        surfaces, ahead, left = (
-            road.surfaces[every_other],
-            road.ahead[every_other],
-            road.left[every_other],
-        )
-        kept = (surfaces != Surface.HIDDEN) & (ahead**2 + left**2 < (SURVEY_RANGE + 0.07) ** 2)
-        surfaces = surfaces[kept]
-        ahead, left = self._camera.tipped(ahead[kept], left[kept], self._locator.pitch)
+        pose, camera = self._locator.pose, self._camera
+        kept = road.surfaces != Surface.HIDDEN
+        kept[:, ::2] = False
+        surfaces = road.surfaces[kept]
+        ahead, left = camera.tipped(road.ahead[kept], road.left[kept], self._locator.pitch)
+        # A car's paint begins above the ground, and so seems farther off than it is.
+        nearer = np.where(surfaces == Surface.CAR, 1 - CAR_SILL / camera.height, 1.0)
+        ahead, left = (ahead - camera.ahead) * nearer, left * nearer
+        kept = ahead**2 + left**2 < (SURVEY_RANGE / nearer) ** 2
+        surfaces, ahead, left = surfaces[kept], ahead[kept] + camera.ahead, left[kept]
         first = np.array(cell_at(pose.x, pose.y))[:, None] - _AROUND // 2
         places = np.array(pose.point_at(ahead, left)) / TILE_SIZE - first  # type: ignore[arg-type]
         cells = np.rint(places)
@@ -81,11 +84,10 @@ class Surveyor:
         }
 
     def _tile(self, cell: Cell, *, must_guess: bool) -> Tile | None:
-        exits, bays, bars = set(self._driven[cell]), set(), 0.0
-        for side, (_, grass, paved, bar, car) in zip(
+        exits, bays = set(self._driven[cell]), set()
+        for side, (_, grass, paved, _, car, _) in zip(
             Side, self._samples[cell].tolist(), strict=True
         ):
-            bars += bar
             beyond = self._town.tiles.get(neighbour(cell, side))
             is_plain = max(grass, paved) > max(CLEAR_MAJORITY * (grass + paved), ENOUGH_SAMPLES)
             if side in exits:
@@ -104,9 +106,14 @@ class Surveyor:
         )
         if not is_joined or (len(exits) < 2 and not must_guess):
             return None
-        return Tile(
-            frozenset(exits), frozenset(bays), bars > 2 * ENOUGH_SAMPLES and len(exits) == 2
+        # Paint, once seen, is not forgotten when the robot has driven on to it.
+        known, seen = (
+            self._town.tiles.get(cell, Tile()),
+            self._samples[cell].max(axis=0) > 1.5 * ENOUGH_SAMPLES,
         )
+        crosswalk = len(exits) == 2 and bool(known.crosswalk or seen[Surface.RED_BAR])
+        stop_lines = len(exits) > 2 and bool(known.stop_lines or seen[Surface.WHITE_BAR])
+        return Tile(frozenset(exits), frozenset(bays), crosswalk, stop_lines)
 
     def _note_cone(self, place: Point) -> bool:
         cell = cell_at(*place)
@@ -126,5 +133,10 @@ class Surveyor:
 
 
 _ZONES = np.transpose(
-    [{Surface.CAR: CAR_ZONE, Surface.RED_BAR: BAR_ZONE}.get(s, ROAD_ZONE) for s in Surface]
+    [
+        {Surface.CAR: CAR_ZONE, Surface.RED_BAR: BAR_ZONE, Surface.WHITE_BAR: STOP_LINE_ZONE}.get(
+            s, ROAD_ZONE
+        )
+        for s in Surface
+    ]
 )
