@@ -1,6 +1,7 @@
 """How every hot loop is compiled.
 
-Numba's cache notices changes only to a kernel's own file, so kernels call none in other files.
+Numba's cache notices changes only to a kernel's own file, so kernels call none in other files,
+unless they stamp those as the renderer's `bands` does.
 """
 
 from collections.abc import Callable
@@ -19,6 +20,11 @@ _BARE |= {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 def kernel(function: Function) -> Function:
     """Without fast-math, so that results are the same to the bit however a loop is split up."""
     return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+
+
+def brief(function: Function) -> Function:
+    """A kernel that is over too soon to be worth letting other threads run meanwhile."""
+    return cast(Function, numba.njit(cache=True, error_model="numpy")(function))
 
 
 def inner(function: Function) -> Function:

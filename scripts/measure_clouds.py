@@ -23,7 +23,7 @@ from platepatrol.perception.clouds.files import SUFFIXES
 from platepatrol.perception.clouds.filters import voxel_grid
 from platepatrol.perception.clouds.outliers import inliers
 from platepatrol.perception.clouds.planes import TRIES, fit_plane
-from platepatrol.perception.images import images_in
+from platepatrol.perception.images import files_in
 
 PCL_SETTINGS = Settings(crops=(Crop("z", 0.76, 1.1),), voxel=0, neighbours=0, cluster_distance=0.03)
 PCL_CLUSTERS = [1018, 985, 717, 526, 373, 240]
@@ -34,7 +34,7 @@ UNSEEN_SEED = 7001
 
 def measure_files(folder: Path) -> None:
     finder = ObjectFinder()
-    for path in images_in(folder, SUFFIXES):
+    for path in files_in(folder, SUFFIXES):
         cloud = load_cloud(path)
         objects = finder.find(cloud).objects
         labels = Counter(found.label for found in objects if found.label)

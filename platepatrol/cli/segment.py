@@ -80,7 +80,7 @@ def segment(
     """
     from platepatrol.perception import clouds as library
     from platepatrol.perception.clouds.files import SUFFIXES
-    from platepatrol.perception.images import images_in
+    from platepatrol.perception.images import files_in
 
     settings = library.ROBOT if scene == "robot" else library.TABLE
     given = {name: value for name, value in stages.items() if value is not None}
@@ -89,7 +89,7 @@ def segment(
         replace(settings, crops=crops, **given), library.CloudClassifier.load(model)
     )
     files = [
-        file for name in clouds for file in [*map(str, images_in(Path(name), SUFFIXES))] or [name]
+        file for name in clouds for file in [*map(str, files_in(Path(name), SUFFIXES))] or [name]
     ]
     outputs = _Outputs(clusters, yaml, picture, cut_outs, overwrite)
     outputs.check(files)

@@ -48,6 +48,7 @@ class CameraEnv(gymnasium.Env[Any, Acted], ABC):
         self._has_sensor_noise = sensor_noise
         self._window: Window | None = None
         self._canvas: Image | None = None
+        self._draws_later = False
         camera = spaces.Box(0, 255, (intrinsics.height, intrinsics.width, 3), np.uint8)
         others = self._other_spaces() | sensor_spaces(self.sensors, intrinsics)
         self.observation_space = spaces.Dict({"camera": camera} | others) if others else camera
@@ -60,12 +61,15 @@ class CameraEnv(gymnasium.Env[Any, Acted], ABC):
         """Another like this one, for the same thread. It shares whatever is safe to share."""
         return copy.copy(self)
 
-    def draw_next_frame_in(self, canvas: Image | None) -> None:
-        """Make the next observation's picture in this array, in place of a new one."""
-        self._canvas = canvas
+    def draw_next_frame_in(self, canvas: Image | None, *, later: bool = False) -> None:
+        """Make the next observation's picture in this array, in place of a new one.
 
-    def camera_image(self) -> Image:
-        return self.weather.photograph(self.vantage())
+        If `later`, it is left blank, for the caller to fill with `camera_image`.
+        """
+        self._canvas, self._draws_later = canvas, later
+
+    def camera_image(self, canvas: Image | None = None) -> Image:
+        return self.weather.photograph(self.vantage(), canvas)
 
     def camera_view(self) -> View:
         """In clear weather, with exact depth and object ids that the scene's `names` explain."""
@@ -108,13 +112,15 @@ class CameraEnv(gymnasium.Env[Any, Acted], ABC):
 
     def _observe(self) -> Any:
         """The camera's picture if that is all there is, or else a dict."""
-        vantage = self.vantage()
-        image, self._canvas = self.weather.photograph(vantage, self._canvas), None
+        image, is_put_off = self._canvas, self._draws_later and self.render_mode != "human"
+        self._canvas, self._draws_later = None, False
+        if image is None or not is_put_off:
+            image = self.camera_image(image)
         if self.render_mode == "human":
             self._show(self.picture(image))
         others = self._other_observations()
         if self.sensors:
-            others |= self._rig.read(vantage)
+            others |= self._rig.read(self.vantage())
         return {"camera": image, **others} if others else image
 
     def _show(self, picture: Image) -> None:

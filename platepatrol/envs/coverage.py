@@ -4,14 +4,15 @@ import math
 
 from platepatrol.envs.world.track import Track
 from platepatrol.geometry import Point
-from platepatrol.tiles import TILE_SIZE, Cell, Side
+from platepatrol.tiles import TILE_SIZE, Cell
 
 PIECE = 0.01
 """The roads' centre lines are cut into pieces this long."""
 MEMORY = 4.0
 """Metres of other road to cover before a piece counts again: less than the shortest loop."""
 
-_Piece = tuple[Cell, Side, int]
+_Piece = tuple[Cell, int, int]
+_NO_ROAD = 0.0, 0.0, ()
 
 
 class RoadCoverage:
@@ -43,12 +44,14 @@ class RoadCoverage:
 
     def _nearest_piece(self, x: float, y: float) -> tuple[_Piece | None, float]:
         cell = self._track.grid.cell_at(x, y)
-        centre_x, centre_y = self._track.grid.centre(cell)
+        centre_x, centre_y, exits = self._track.centres_and_exits.get(cell, _NO_ROAD)
         east, north = x - centre_x, y - centre_y
-        tile = self._track.tiles.get(cell)
-        if not tile or not tile.exits:
+        if not exits:
             return None, TILE_SIZE / 2
-        reaches = (east, north, -east, -north)
-        side = max(tile.exits, key=reaches.__getitem__)
-        along = max(reaches[side], 0.0)
-        return (cell, side, int(along / PIECE)), math.sqrt(max(east**2 + north**2 - along**2, 0.0))
+        reaches, side = (east, north, -east, -north), exits[0]
+        for other in exits:
+            side = other if reaches[other] > reaches[side] else side
+        along = reaches[side] if reaches[side] > 0 else 0.0
+        return (cell, side, int(along / PIECE)), abs(
+            east * east + north * north - along * along
+        ) ** 0.5

@@ -25,8 +25,6 @@ class StopLineWatch:
     def update(self) -> EventKind | None:
         """Call after each frame. Returns its offence, if it had one."""
         track = self._track
-        if not (track.lights or track.stop_signs):
-            return None
         before, self._place = self._place, self._state.robot.pose[:2]
         is_still = math.dist(before, self._place) * rules.FRAME_RATE <= rules.HALT_SPEED
         self._frames_still = self._frames_still + 1 if is_still else 0

@@ -23,7 +23,7 @@ class HsvRange:
     value: tuple[int, int] = (0, 255)
 
     def mask(self, hsv: Image) -> Image:
-        lowest, highest = np.array([self.hue, self.saturation, self.value]).T
+        lowest, highest = zip(self.hue, self.saturation, self.value, strict=True)
         return np.asarray(cv2.inRange(hsv, lowest, highest), np.uint8)
 
 

@@ -24,7 +24,7 @@ MAX_MEGAPIXELS = 120
 _QUICK_PNG = (cv2.IMWRITE_PNG_COMPRESSION, 1, cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_NONE)
 
 
-def images_in(folder: Path, suffixes: frozenset[str] = SUFFIXES) -> list[Path]:
+def images_in(folder: Path) -> list[Path]:
     """The images in a folder and below it, in order. Hidden and other files are passed over."""
     return files_in(folder, SUFFIXES)
 

@@ -36,8 +36,14 @@ class ObstacleFinder:
         self._top = camera.intrinsics.height // 2
         self._bottom = int(camera.to_image(camera.ahead + _NEAREST, 0)[1])
 
-    def find_pedestrians(self, image: Image) -> list[Sighting]:
-        jeans = JEANS.mask(to_hsv(image[self._top : self._bottom]))
+    def find_pedestrians(self, image: Image, region: Box | None = None) -> list[Sighting]:
+        """It is quicker with a `region` of the frame to keep to."""
+        left, _, right, bottom = region or (0, 0, image.shape[1], self._bottom)
+        searched = image[self._top : min(bottom, self._bottom), left:right]
+        if not searched.size:
+            return []
+        jeans = np.zeros((len(searched), image.shape[1]), np.uint8)
+        jeans[:, left:right] = JEANS.mask(to_hsv(searched))
         return [self._sighting(box, jeans, _JEANS_HEM) for box in blobs(jeans, _MIN_JEANS_PIXELS)]
 
     def find_truck(self, image: Image) -> Sighting | None:

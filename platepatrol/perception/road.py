@@ -7,13 +7,14 @@ grass is not, up to the first car; and an edge is the outer side of a white line
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import Any
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from platepatrol.errors import InputError
-from platepatrol.perception.colours import HsvRange, Image, to_hsv
+from platepatrol.perception.colours import Image, to_hsv
 from platepatrol.perception.ground import GroundCamera, Metres
 from platepatrol.perception.images import check_rgb
 
@@ -28,7 +29,6 @@ _ROAD_GREY, _GRASS_SATURATION = 84, 206  # in clear weather
 _FAINTEST = 14  # the least saturation that tells a colour from grey
 _PANEL_COLUMNS = 27  # between the blue sides of a near car's back
 _BAR_ROWS = 4  # before and behind a white bar, where the road shows
-_GREENS, _BLUES, _REDS = (42, 88), (113, 130), ((0, 5), (170, 179))
 _LIGHT_MEMORY = 0.5  # from one frame to the next
 _MOST_GRAIN = 4.0  # mean grey levels between one pixel and the next
 
@@ -42,6 +42,13 @@ class Surface(IntEnum):
     """Where one begins; what is behind it is hidden."""
     WHITE_BAR = 5
     """A thin line across the way, such as a stop line."""
+
+
+# As plain numbers, which numpy compares with bytes far sooner than it does the members themselves.
+_, _GRASS, _PAVED, _RED_BAR, _CAR, _ = map(int, Surface)
+_SURFACE_OF_HUE = np.full(256, _PAVED, np.uint8)
+_SURFACE_OF_HUE[42:89], _SURFACE_OF_HUE[113:131] = _GRASS, _CAR
+_SURFACE_OF_HUE[:6] = _SURFACE_OF_HUE[170:] = _RED_BAR
 
 
 @dataclass(frozen=True)
@@ -102,34 +109,33 @@ class RoadFinder:
         size = self._columns, len(strips)
         samples = cv2.blur(cv2.resize(strips, size, interpolation=cv2.INTER_AREA), (3, 1))
         self._is_clear &= bool(cv2.absdiff(strips[0, 1:], strips[0, :-1]).mean() < _MOST_GRAIN)
-        hsv = self._in_white_light(np.asarray(samples))
-        least = max(round(0.35 * _GRASS_SATURATION * self._vividness), _FAINTEST)
-        vivid = (round(1.3 * least), 255)
-
-        surfaces = np.full(size[::-1], Surface.PAVED, np.uint8)
-        is_grass = HsvRange(_GREENS, (least if self._is_clear else 0, 255)).mask(hsv) > 0
+        hues, saturations, values = self._in_white_light(np.asarray(samples))
+        kinds = cv2.LUT(hues, _SURFACE_OF_HUE)
+        least: Any = max(round(0.35 * _GRASS_SATURATION * self._vividness), _FAINTEST)
+        is_vivid = saturations > round(1.3 * least)
         if not self._is_clear:  # haze takes more of the colour from what is farther off
-            is_grass &= hsv[..., 1] > np.maximum(least * self._vividness**self._haze, _FAINTEST)
-        surfaces[is_grass] = Surface.GRASS
-        reds = HsvRange(_REDS[0], vivid).mask(hsv) | HsvRange(_REDS[1], vivid).mask(hsv)
-        surfaces[reds > 0] = Surface.RED_BAR
-        blue = cv2.erode(HsvRange(_BLUES, vivid).mask(hsv), np.ones((1, 3), np.uint8))
+            least = np.maximum(least * self._vividness**self._haze, _FAINTEST)
+        is_coloured = is_vivid | ((kinds == _GRASS) & (saturations > least))
+        surfaces = np.where(is_coloured, kinds, np.uint8(_PAVED))
+        blue = cv2.erode((surfaces == _CAR).view(np.uint8), np.ones((1, 3), np.uint8))
+        surfaces[surfaces == _CAR] = _PAVED
         cars = cv2.morphologyEx(blue, cv2.MORPH_CLOSE, np.ones((1, _PANEL_COLUMNS), np.uint8))
-        blocked = np.logical_or.accumulate(cars > 0)
-        surfaces[blocked] = Surface.HIDDEN
-        surfaces[1:][blocked[1:] & ~blocked[:-1]] = Surface.CAR
+        first_car = np.where(cars.any(axis=0), cars.argmax(axis=0), len(cars)).astype(np.int16)
+        beyond = np.arange(len(cars), dtype=np.int16)[:, None] - first_car
+        surfaces *= beyond < 0  # 0 is hidden
+        surfaces[1:][beyond[1:] == 0] = _CAR
         for x0, _, x1, y1 in obstacles:
             first, last = (max(int(x * self._columns / self._lens.width), 1) for x in (x0, x1))
             surfaces[self._rows <= y1, first - 1 : last + 2] = Surface.HIDDEN
         edges = self._edges(surfaces)
-        values, middle = hsv[..., 2], surfaces[_BAR_ROWS:-_BAR_ROWS]
+        middle = surfaces[_BAR_ROWS:-_BAR_ROWS]
         around = np.maximum(values[: -2 * _BAR_ROWS], values[2 * _BAR_ROWS :])
         is_bar = values[_BAR_ROWS:-_BAR_ROWS] > cv2.add(around, around >> 2)
-        middle[is_bar & (middle == Surface.PAVED)] = Surface.WHITE_BAR
+        middle[is_bar & (middle == _PAVED)] = Surface.WHITE_BAR
         return RoadView(surfaces, self._ahead, self._left, edges, self._is_clear, self._rows)
 
-    def _in_white_light(self, samples: Image) -> Image:
-        """As HSV, scaled so that the road is its own grey. Notes how vivid the grass is then."""
+    def _in_white_light(self, samples: Image) -> tuple[Any, Any, Any]:
+        """As H, S and V, scaled so that the road is its own grey. Notes how vivid the grass is then."""
         near = samples[self._road_ahead].astype(np.float32)
         grey = near[near[:, 0] + near[:, 2] > 1.76 * near[:, 1]]
         if len(grey) < len(near) / 4:  # it is facing the grass
@@ -143,22 +149,21 @@ class RoadFinder:
         if self._gains is not None:
             gains = _LIGHT_MEMORY * self._gains + (1 - _LIGHT_MEMORY) * gains
         self._gains = gains
-        # Only the balance, so that nothing is clipped; a mask by hue and saturation needs no more.
-        hsv = to_hsv(np.asarray(cv2.transform(samples, np.diag(gains / gains.max()))))
-        near_hsv = hsv[: self._near_rows, ::4]
-        grass = near_hsv[..., 1][
-            HsvRange(_GREENS, (28, 255)).mask(np.ascontiguousarray(near_hsv)) > 0
-        ]
-        if len(grass) > near_hsv[..., 0].size // 12:
-            vividness = float(np.quantile(grass, 0.7, method="lower")) / _GRASS_SATURATION
-            self._vividness = min(vividness, 1.0)
-        return hsv
+        if not self._is_clear:
+            # Only the balance, so that nothing is clipped; hue and saturation need no more.
+            samples = np.asarray(cv2.transform(samples, np.diag(gains / gains.max())))
+        hues, saturations, values = cv2.split(to_hsv(samples))
+        near_hues, near = hues[: self._near_rows, ::4], saturations[: self._near_rows, ::4]
+        grass = np.sort(near[(_SURFACE_OF_HUE[near_hues] == _GRASS) & (near > 2 * _FAINTEST)])
+        if len(grass) > near.size // 12:
+            self._vividness = min(int(grass[int(0.7 * len(grass))]) / _GRASS_SATURATION, 1.0)
+        return hues, saturations, values
 
     def _edges(self, surfaces: NDArray[np.uint8]) -> Metres:
         """Along every row, and down some of the columns."""
         points = []
         for before, after in ((np.s_[:, :-1], np.s_[:, 1:]), (np.s_[:-1, ::8], np.s_[1:, ::8])):
-            meets = surfaces[before] * surfaces[after] == Surface.GRASS * Surface.PAVED
+            meets = surfaces[before] * surfaces[after] == _GRASS * _PAVED
             at = np.divmod(np.flatnonzero(meets), meets.shape[1])
             points.append(
                 [(grid[before][at] + grid[after][at]) / 2 for grid in (self._ahead, self._left)]

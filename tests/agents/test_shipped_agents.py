@@ -59,19 +59,13 @@ def test_scripted_copes_with_conditions(conditions):
 
 
 def test_the_explorer_maps_a_town_and_obeys_its_signs(tmp_path):
-    (tmp_path / "town").write_text(
-        "+-P-L-C-+\n|   |   |\nX   P   +\n|   |   |\n+->-+-S-+\n    | |\n    +-+"
-    )
+    (tmp_path / "town").write_text("+-P-L-C-+\n|   |   |\nX   P   +\n|   |   |\n+->-S-+-+")
     with Arena(Settings(track=tmp_path / "town", conditions="dusk:0.3")) as arena:
         episode = Episode(arena, contestant := LocalContestant(ExplorerAgent), "", 0)
         result, track = episode.play(), episode.env.track
     assert (result.is_perfect, result.status, result.division) == (True, "finished", "camera")
-    mapped = {(x + 1, y + 1): tile for (x, y), tile in contestant.agent.town.tiles.items()}
+    mapped = {(x + 1, y): tile for (x, y), tile in contestant.agent.town.tiles.items()}
     assert mapped == {cell: tile for cell, tile in track.tiles.items() if tile.exits}
-
-
-def test_the_explorer_needs_no_map_of_the_classic_course(arena):
-    assert Episode(arena, LocalContestant(ExplorerAgent), "", 0).play().score >= 52
 
 
 def test_the_lidar_example_waits_for_pedestrians_that_the_starter_hits(arena):

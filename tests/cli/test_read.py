@@ -14,9 +14,9 @@ def test_a_frame_gives_stall_text_and_confidence(cli, tmp_path, full_env):
     (row,) = json_lines(cli("read", "a.jpg", "--json").stdout)
     assert row == {
         "file": "a.jpg",
-        "plates": [{"text": "IB00", "stall": 2, "confidence": pytest.approx(1, abs=0.05)}],
+        "plates": [{"text": "SO98", "stall": 2, "confidence": pytest.approx(1, abs=0.05)}],
     }
-    assert cli("read", "a.jpg").stdout.startswith("a.jpg: P2 IB00 (")
+    assert cli("read", "a.jpg").stdout.startswith("a.jpg: P2 SO98 (")
 
 
 def test_an_image_reads_the_same_however_it_was_saved(cli, tmp_path):

@@ -19,7 +19,7 @@ def test_the_scorecard(cli):
     result = cli("run")
     lines = [line.split() for line in result.stdout.splitlines()]
     assert result.exit_code == 0
-    assert ["P7", "KW50", "KW50", "+8"] in lines
+    assert ["P7", "ZR66", "ZR66", "+8"] in lines
     assert ["Total", "57/57"] in lines
 
 

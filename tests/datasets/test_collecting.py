@@ -59,7 +59,7 @@ def test_no_world_is_in_two_splits_and_labels_are_the_worlds(monkeypatch):
         return image
 
     monkeypatch.setattr(SnapshotEnv, "visit", stamped)
-    maker, splits = Objects(Plan("objects", 0, (64, 48), "fast", None)), {}
+    maker, splits = Objects(Plan("objects", 0, (64, 48), "fast", None, "clear")), {}
     for files in (files for block in range(3) for files in maker.make_block(block)):
         path, png = list(files.items())[-1]
         split, label, _ = path.split("/")
@@ -178,7 +178,7 @@ def test_scenes_load_in_pycocotools_and_every_label_agrees_with_the_picture(tmp_
     counts = collect("scenes", 32, tmp_path, size=(640, 360))
     coco = COCO(tmp_path / "annotations.json")
     assert (len(coco.imgs), len(coco.anns)) == (32, counts["objects"].total())
-    assert min(counts["objects"].values()) > 0
+    assert all(counts["objects"][name] for name in ("car", "pedestrian", "truck"))
     for number, entry in coco.imgs.items():
         image = load_image(tmp_path / "images" / entry["file_name"])
         yolo = np.reshape(

@@ -24,7 +24,7 @@ LOST_AFTER = 25
 """Frames in a row in which most edges are not where the map has them."""
 MARKER_SIGMA = 0.004
 MARKER_TOLERANCE = 0.04
-"""Metres between where a line is seen and where one is due, besides any doubt. They are 0.62 apart."""
+"""Metres between where a line is seen and where one is due, besides any doubt of the place."""
 
 
 class Locator:

@@ -3,8 +3,10 @@
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
+import numpy as np
+
 from platepatrol.agents.driving.locator import Locator
-from platepatrol.geometry import Point
+from platepatrol.geometry import Point, Pose
 from platepatrol.perception.colours import Image
 from platepatrol.perception.ground import GroundCamera
 from platepatrol.perception.obstacles import ObstacleFinder
@@ -31,13 +33,19 @@ class Lookout:
         self._camera, self._locator = camera, locator
         self._finder = ObstacleFinder(camera)
 
-    def by_colour(self, image: Image, label: str) -> list[Sighted]:
-        """Pedestrians, or the one truck. Quick and far-sighted, but only for clear weather."""
-        finder = self._finder
-        found = (
-            finder.find_pedestrians(image) if label == PEDESTRIAN else [finder.find_truck(image)]
-        )
-        return [self._sighted(label, seen.box, seen.ahead) for seen in found if seen]
+    def pedestrians_by_colour(self, image: Image, crosswalk: Pose) -> list[Sighted]:
+        """Colours are quicker than the network, and see farther, but only in clear weather."""
+        corners = [crosswalk.point_at(a, b) for a in (-0.08, 0.08) for b in (-0.32, 0.32)]
+        ahead, left = np.transpose([self._locator.pose.relative(*corner) for corner in corners])
+        x, y = self._camera.to_image(np.maximum(ahead, self._camera.ahead + 0.02), left)
+        region = max(int(x.min()), 0), 0, max(int(x.max()), 0), int(y.max()) + 8
+        found = self._finder.find_pedestrians(image, region)
+        return [self._sighted(PEDESTRIAN, seen.box, seen.ahead) for seen in found]
+
+    def truck_by_colour(self, image: Image) -> list[Sighted]:
+        """For a town with only one."""
+        seen = self._finder.find_truck(image)
+        return [self._sighted(TRUCK, seen.box, seen.ahead)] if seen else []
 
     def detect(self, image: Image) -> "list[Detection]":
         """Everything but the cars that the network knows, in any weather."""

@@ -56,7 +56,7 @@ class Surveyor:
     def _count(self, road: RoadView) -> dict[Cell, Array]:
         """For each tile in view, the samples of each surface in each side's zone for it."""
         pose, camera = self._locator.pose, self._camera
-        kept = road.surfaces != Surface.HIDDEN
+        kept = road.surfaces != Surface.HIDDEN.value
         kept[:, ::2] = False
         surfaces = road.surfaces[kept]
         ahead, left = camera.tipped(road.ahead[kept], road.left[kept], self._locator.pitch)
@@ -66,7 +66,7 @@ class Surveyor:
         kept = ahead**2 + left**2 < (SURVEY_RANGE / nearer) ** 2
         surfaces, ahead, left = surfaces[kept], ahead[kept] + camera.ahead, left[kept]
         first = np.array(cell_at(pose.x, pose.y))[:, None] - _AROUND // 2
-        places = np.array(pose.point_at(ahead, left)) / TILE_SIZE - first  # type: ignore[arg-type]
+        places = np.array(pose.point_at(ahead, left)) / TILE_SIZE - first
         cells = np.rint(places)
         east, north = (places - cells) * TILE_SIZE
         is_sideways = abs(east) > abs(north)

@@ -5,8 +5,9 @@ from enum import Enum, auto
 
 from platepatrol.agents.driving.driver import NO_LIMIT, TURNING_PLACE, Pace
 from platepatrol.agents.driving.logbook import Bay
-from platepatrol.agents.driving.lookout import PEDESTRIAN, TRUCK, Sighted
+from platepatrol.agents.driving.lookout import TRUCK, Sighted
 from platepatrol.agents.driving.patroller import Patroller
+from platepatrol.agents.driving.town_map import centre_of
 from platepatrol.agents.interface import Briefing, Command, Observation
 from platepatrol.agents.scripted import course
 from platepatrol.agents.scripted.truck import SPEEDS, TruckWatch
@@ -73,10 +74,15 @@ class ScriptedAgent(Patroller):
 
     def _look_out(self, image: Image, *, is_clear: bool) -> list[Sighted]:
         """Only for what matters here; by colour if the weather allows."""
-        wanted = [PEDESTRIAN] * bool(self.crosswalks_ahead()) + [TRUCK] * self._is_near_truck
-        if wanted and not is_clear:
-            return self.lookout.placed([d for d in self.lookout.detect(image) if d.label in wanted])
-        return [thing for label in wanted for thing in self.lookout.by_colour(image, label)]
+        lookout, crosswalks = self.lookout, self.crosswalks_ahead()
+        if not is_clear:
+            return (
+                lookout.placed(lookout.detect(image)) if crosswalks or self._is_near_truck else []
+            )
+        sighted = lookout.truck_by_colour(image) if self._is_near_truck else []
+        for _, cell, travel in crosswalks:
+            sighted += lookout.pedestrians_by_colour(image, Pose(*centre_of(cell), travel.heading))
+        return sighted
 
     def _mind_truck(self, sighted: list[Sighted], *, is_clear: bool) -> float:
         if not self._is_near_truck:

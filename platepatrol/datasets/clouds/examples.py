@@ -14,7 +14,7 @@ from platepatrol.perception.clouds import ROBOT, TABLE, load_cloud, segment
 from platepatrol.perception.clouds.features import COLOUR_FEATURES, Histogram, describe
 from platepatrol.perception.clouds.files import SUFFIXES
 from platepatrol.perception.clouds.segmentation import check_scale
-from platepatrol.perception.images import images_in
+from platepatrol.perception.images import files_in
 
 MAX_FILES = 50_000
 LEAST_EXAMPLES = 3
@@ -69,7 +69,7 @@ def stored_examples(data: Path, units: str, progress: Progress) -> list[Example]
 
 
 def _labelled_files(data: Path) -> list[tuple[Path, str]]:
-    paths = images_in(data, SUFFIXES)
+    paths = files_in(data, SUFFIXES)
     places = {path: [*map(readable, path.relative_to(data).parts)] for path in paths}
     if training := {p: parts[1:] for p, parts in places.items() if parts[0].lower() == "train"}:
         places = training

@@ -81,7 +81,7 @@ def _drive(driver: Driver, world: int, count: int, random: np.random.Generator) 
         if n % 2:  # other agents face other ways than the oracle does
             heading = random.uniform(-np.pi, np.pi)
             robot = RobotState.at_rest(frame.moment.robot.pose._replace(heading=heading))
-            moment = replace(frame.moment, robot=robot)
+            moment = frame.moment._replace(robot=robot)
             frame = replace(frame, moment=moment, camera=robot.camera(lens))
         yield _sensed("town, driving", world, driver.view(frame), lens, names, random)
 

@@ -44,7 +44,7 @@ class Shot:
 
     def in_bands(self, work: Callable[[slice], object]) -> None:
         height, width, _ = self.image.shape
-        pieces = pieces_for(width * height)
+        pieces = pieces_for(width * height // 8)  # a filter is so much quicker than drawing
         # So many rows that the threads seldom wait for each other to call a kernel.
         rows = -(-height // (1 if pieces == 1 else 2 * pieces))
 

@@ -1,7 +1,7 @@
 """A camera in the world. Like every body, it looks along its own x, with y left and z up."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -42,10 +42,10 @@ class Camera:
     intrinsics: Intrinsics
     position: Vector
     orientation: Quaternion
-    axes: tuple[Vector, Vector, Vector] = field(init=False, repr=False)
 
-    def __post_init__(self) -> None:
-        self.axes = axes_of(self.orientation)
+    @property
+    def axes(self) -> tuple[Vector, Vector, Vector]:
+        return axes_of(self.orientation)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -75,19 +75,11 @@ class Camera:
 
     def projection(self) -> NDArray[np.float64]:
         """The 3 x 4 matrix from a world point to (x * depth, y * depth, depth) on the image."""
-        # In plain floats, which for so few numbers are several times as quick as arrays.
-        lens, (x, y, z) = self.intrinsics, self.position
-        (ahead_x, ahead_y, ahead_z), left, up = self.axes
-        values: list[float] = []
-        for middle, focal, (side_x, side_y, side_z) in (
-            (lens.width / 2, lens.focal_length, left),
-            (lens.height / 2, lens.focal_length, up),
-            (1.0, 0.0, up),
-        ):
-            a, b = middle * ahead_x - focal * side_x, middle * ahead_y - focal * side_y
-            c = middle * ahead_z - focal * side_z
-            values += a, b, c, -(a * x + b * y + c * z)
-        return np.array(values).reshape(3, 4)
+        lens = self.intrinsics
+        focal = lens.focal_length
+        to_image = np.array([[lens.width / 2, -focal, 0], [lens.height / 2, 0, -focal], [1, 0, 0]])
+        turning = to_image @ np.array(self.axes)
+        return np.column_stack([turning, -turning @ self.position])
 
     def project(self, points: NDArray[np.float64]) -> NDArray[np.float64]:
         """Image x and y of world points that lie in front of the camera."""

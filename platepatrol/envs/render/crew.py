@@ -12,7 +12,7 @@ import numba
 
 MOST_THREADS = 4
 """More gain little, since each has to take its turn with the interpreter."""
-PIXELS_FOR_A_THREAD = 60_000
+PIXELS_FOR_A_THREAD = 9000
 """A smaller piece is done before a helper has woken."""
 
 
@@ -28,6 +28,12 @@ def pieces_for(pixels: int) -> int:
     ):
         return 1
     return min(pixels // PIXELS_FOR_A_THREAD, _threads())
+
+
+def call_helpers(job: Callable[[], object], count: int) -> None:
+    """So many will call `job`, which must not mind if they come when there is nothing left to do."""
+    for _ in range(count):
+        _helpers_queue().put(job)
 
 
 def do_together(job: Callable[[int], object], pieces: int) -> None:
@@ -46,8 +52,7 @@ def do_together(job: Callable[[int], object], pieces: int) -> None:
             except Exception as error:
                 outcomes.put(error)
 
-    for _ in range(pieces - 1):
-        _helpers_queue().put(work)
+    call_helpers(work, pieces - 1)
     work()
     for error in [outcomes.get() for _ in range(pieces)]:
         if error:
@@ -64,8 +69,8 @@ def _threads() -> int:
 
 
 @cache
-def _helpers_queue() -> SimpleQueue[Callable[[], None]]:
-    jobs: SimpleQueue[Callable[[], None]] = SimpleQueue()
+def _helpers_queue() -> SimpleQueue[Callable[[], object]]:
+    jobs: SimpleQueue[Callable[[], object]] = SimpleQueue()
 
     def serve() -> None:
         while True:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from platepatrol.envs.bullet import Bullet
 from platepatrol.envs.render.camera import NEAR, Camera, rotation_matrix
 from platepatrol.envs.render.scene import NO_TEXTURE, SKY, Image, Part, Renderer, Scene
-from platepatrol.envs.render.sky import sky_colours
+from platepatrol.envs.render.sky import horizon_of, sky_colour
 
 FAR = 50.0
 NUDGE = np.array([1.3e-5, 0.7e-5, 1.1e-5])
@@ -67,7 +67,12 @@ class PyBulletRenderer(Renderer):
         bodies = np.asarray(bodies, np.int32).reshape(height, width)
         if colour is not None:
             colour[:] = np.asarray(rgba, np.uint8).reshape(height, width, 4)[..., :3]
-            np.copyto(colour, sky_colours(camera)[:, None], where=bodies[..., None] < 0)
+            rows = np.array(
+                [sky_colour(horizon_of(camera), height, row) for row in range(height)], "<u4"
+            )
+            np.copyto(
+                colour, rows.view(np.uint8).reshape(-1, 1, 4)[..., :3], where=bodies[..., None] < 0
+            )
         if depth is not None:
             buffer = np.asarray(buffer, np.float64).reshape(height, width)
             depth[:] = np.where(bodies < 0, np.inf, FAR * NEAR / (FAR - (FAR - NEAR) * buffer))

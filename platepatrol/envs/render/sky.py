@@ -4,24 +4,21 @@ import math
 
 import numpy as np
 
-from platepatrol.compiled import Array, kernel
+from platepatrol.compiled import brief
 from platepatrol.envs.render.camera import Camera
 
-_SHADES = np.linspace((188, 208, 236), (72, 112, 196), 256).astype(np.uint8)
+_SHADES = np.linspace((188, 208, 236), (72, 112, 196), 256).astype(int) @ (1, 1 << 8, 1 << 16)
 
 
-def sky_colours(camera: Camera) -> Array:
-    """RGB for each row of the image."""
-    ahead, _, up = camera.axes
-    colours = np.empty((camera.intrinsics.height, 3), np.uint8)
-    _shade_rows(ahead[2], up[2], camera.intrinsics.focal_length, colours)
-    return colours
+def horizon_of(camera: Camera) -> tuple[float, float, float]:
+    """How steeply the camera's ahead and up rise, and its focal length."""
+    x, y, z, w = camera.orientation
+    return 2.0 * (x * z - y * w), 1.0 - 2 * (x * x + y * y), float(camera.intrinsics.focal_length)
 
 
-@kernel
-def _shade_rows(ahead_rise: float, up_rise: float, focal_length: float, colours: Array) -> None:
-    for row in range(len(colours)):
-        slope = (len(colours) / 2 - 0.5 - row) / focal_length
-        rise = max((ahead_rise + up_rise * slope) / math.sqrt(1 + slope * slope), 0.0)
-        for channel in range(3):
-            colours[row, channel] = _SHADES[int(rise * (len(_SHADES) - 1)), channel]
+@brief
+def sky_colour(horizon: tuple[float, float, float], height: int, row: int) -> int:
+    """With red in its lowest byte."""
+    slope = (height / 2 - 0.5 - row) / horizon[2]
+    rise = max((horizon[0] + horizon[1] * slope) / math.sqrt(1 + slope * slope), 0.0)
+    return int(_SHADES[min(int(rise * (len(_SHADES) - 1)), len(_SHADES) - 1)])

@@ -24,7 +24,7 @@ class Group:
     def obey(self, orders: list[Order], frames: Image) -> list[Outcome]:
         outcomes = []
         for env, order, frame in zip(self._envs, orders, frames, strict=True):
-            env.draw_next_frame_in(frame)
+            env.draw_next_frame_in(frame, later=True)
             if isinstance(order, Reset):
                 observation, info = env.reset(seed=order.seed, options=order.options)
                 reward, terminated, truncated = 0.0, False, False
@@ -33,6 +33,9 @@ class Group:
             others = {} if observation is frame else observation
             others.pop("camera", None)
             outcomes.append((others, reward, terminated, truncated, info))
+        # All the physics and then all the drawing, so that each finds its code still in the cache.
+        for env, frame in zip(self._envs, frames, strict=True):
+            env.camera_image(frame)
         return outcomes
 
     def render(self) -> list[Image | None]:

@@ -7,9 +7,11 @@ import contextlib
 import math
 import mmap
 import os
+import select
 import subprocess
 import sys
 import tempfile
+import time
 import weakref
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
@@ -23,6 +25,7 @@ from platepatrol.envs.render.scene import Image
 from platepatrol.envs.vector.group import Group, Order
 
 _MEMORY_FOLDER = Path("/dev/shm")
+_WAKEFUL_SECONDS = 0.001
 _PROGRAM = f"from {__name__} import serve; serve()"
 
 
@@ -58,7 +61,7 @@ class RemoteGroup:
 
     def _receive(self) -> Any:
         try:
-            answer = self._line.recv()
+            answer = _next_message(self._line)
         except (EOFError, ConnectionError):
             raise RuntimeError(
                 "A process of the vector environment died, perhaps for lack of memory. "
@@ -74,13 +77,22 @@ def serve() -> None:
         first, count = line.recv()
         group, frames = Group(first, count), _frames_in(int(sys.argv[2]), first, count)
         while True:
-            orders = line.recv()
+            orders = _next_message(line)
             try:
                 answer = group.render() if orders is None else group.obey(orders, frames)
             except Exception as error:
                 line.send(error)
             else:
                 line.send(answer)
+
+
+def _next_message(line: Connection) -> Any:
+    """It stays awake for a moment, as waking a core takes a good part of a step."""
+    waiter, give_up = select.poll(), time.perf_counter() + _WAKEFUL_SECONDS
+    waiter.register(line, select.POLLIN)
+    while not waiter.poll(0) and time.perf_counter() < give_up:
+        os.sched_yield()
+    return line.recv()
 
 
 def _frames_in(file: int, env: CameraEnv[Any], count: int) -> Image:

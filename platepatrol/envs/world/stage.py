@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from platepatrol.compiled import Array, kernel
+from platepatrol.compiled import Array, brief
 from platepatrol.envs.render.camera import yaw_and_pitch
 from platepatrol.envs.render.scene import (
     NO_TEXTURE,
@@ -177,7 +177,7 @@ class Stage:
         return len(self._textures) - 1
 
 
-@kernel
+@brief
 def _pose_limbs(limbs: Array, traffic: Array, poses: Array) -> None:
     for limb in limbs:
         x, y, heading, crossed = traffic[limb.mover]

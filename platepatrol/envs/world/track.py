@@ -138,6 +138,14 @@ class Track:
         return indices, np.array([paving(shape, LINE_WIDTH) for shape in shapes])
 
     @cached_property
+    def centres_and_exits(self) -> dict[Cell, tuple[float, float, tuple[int, ...]]]:
+        """In plain numbers, for what is asked in every frame."""
+        return {
+            cell: (*self.grid.centre(cell), tuple(sorted(map(int, tile.exits))))
+            for cell, tile in self.tiles.items()
+        }
+
+    @cached_property
     def roads(self) -> tuple[Pose, ...]:
         """From each tile's centre, along each road that leaves it."""
         return tuple(
@@ -155,11 +163,13 @@ class Track:
         )
 
     def stalls_around(self, cell: Cell) -> list[Stall]:
-        """Those whose panels are less than two tiles from a tile's centre."""
+        """Those whose panels could be read from somewhere on a tile."""
         if cell not in self._stalls_around:
             centre = self.grid.centre(cell)
             self._stalls_around[cell] = [
-                stall for stall in self.stalls if math.dist(stall.panel[:2], centre) < 2 * TILE_SIZE
+                stall
+                for stall in self.stalls
+                if math.dist(stall.panel[:2], centre) < 1.85 * TILE_SIZE
             ]
         return self._stalls_around[cell]
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from platepatrol.compiled import Array, inner, kernel
+from platepatrol.compiled import Array, brief, inner
 from platepatrol.envs.world.track import Track
 from platepatrol.geometry import Pose, RoundedPath
 from platepatrol.tiles import KERBS, Cell
@@ -123,7 +123,7 @@ def _circuit(track: Track, loop: tuple[Cell, ...]) -> list[_Leg]:
     ]
 
 
-@kernel
+@brief
 def _advance(movers: Array, legs: Array, ticks: int, poses: Array) -> None:
     for index in range(len(movers)):
         mover = movers[index]

@@ -1,26 +1,30 @@
 """The fast renderer: a numba rasteriser that projects, then finds what is visible, then shades."""
 
+import time
+from functools import partial
+
 import numpy as np
 
 from platepatrol.compiled import Array
 from platepatrol.envs.render.camera import Camera
-from platepatrol.envs.render.crew import MOST_THREADS, do_together, pieces_for
+from platepatrol.envs.render.crew import call_helpers, pieces_for
 from platepatrol.envs.render.fast.atlas import ATLAS
+from platepatrol.envs.render.fast.bands import PATIENCE, draw_bands
 from platepatrol.envs.render.fast.projection import pack_geometry, project_scene
-from platepatrol.envs.render.fast.records import POLYGON, RUN
-from platepatrol.envs.render.fast.shading import paint_colour, paint_depth, paint_ids
-from platepatrol.envs.render.fast.visibility import find_runs
+from platepatrol.envs.render.fast.records import POLYGON
 from platepatrol.envs.render.scene import Renderer, Scene
-from platepatrol.envs.render.sky import sky_colours
+from platepatrol.envs.render.sky import horizon_of
+
+_NO_COLOUR = np.empty((0, 0, 3), np.uint8)
+_NO_DEPTH, _NO_IDS = np.empty((0, 0), np.float32), np.empty((0, 0), np.int32)
 
 
 class FastRenderer(Renderer):
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
-        self._parts, self._faces = pack_geometry(scene)
+        self._geometry = pack_geometry(scene)
         self._sheets = ATLAS.sheets(scene.textures)
-        self._polygons = np.empty(len(self._faces), POLYGON)
-        self._runs = [np.empty(0, RUN)] * MOST_THREADS
+        self._polygons = np.empty(len(self._geometry[1]), POLYGON)
 
     def draw(
         self,
@@ -29,31 +33,24 @@ class FastRenderer(Renderer):
         depth: Array | None = None,
         ids: Array | None = None,
     ) -> None:
-        scene, lens, polygons = self._scene, camera.intrinsics, self._polygons
-        width, height, (x, y, z) = lens.width, lens.height, camera.position
-        count = project_scene(
-            self._parts,
-            self._faces,
-            scene.poses,
-            scene.part_textures,
-            camera.projection(),
+        scene, lens, (x, y, z) = self._scene, camera.intrinsics, camera.position
+        size, eye, horizon = (
+            (lens.width, lens.height),
             (float(x), float(y), float(z)),
-            (width, height),
-            lens.focal_length,
-            polygons,
+            horizon_of(camera),
         )
-        pieces, sky = pieces_for(width * height), sky_colours(camera)
-
-        def draw_piece(piece: int) -> None:
-            if len(self._runs[piece]) < width * height:  # the worst case; unused pages are free
-                self._runs[piece] = np.empty(width * height, RUN)
-            runs = self._runs[piece]
-            runs = runs[: find_runs(polygons, count, width, height, piece, pieces, runs)]
-            if colour is not None:
-                paint_colour(runs, polygons, self._sheets, ATLAS.texels, sky, colour)
-            if depth is not None:
-                paint_depth(runs, polygons, depth)
-            if ids is not None:
-                paint_ids(runs, polygons, ids)
-
-        do_together(draw_piece, pieces)
+        view = eye, camera.orientation, size, horizon[2]
+        count = project_scene(
+            *self._geometry, scene.poses, scene.part_textures, *view, self._polygons
+        )
+        tally = np.zeros(2, np.int64)
+        job = (
+            *(size, self._polygons[:count], self._sheets, ATLAS.texels, horizon),
+            _NO_COLOUR if colour is None else colour,
+            _NO_DEPTH if depth is None else depth,
+            _NO_IDS if ids is None else ids,
+        )
+        if helpers := pieces_for(lens.width * lens.height) - 1:
+            call_helpers(partial(draw_bands, tally, 0, *job), helpers)
+        while not draw_bands(tally, PATIENCE, *job):
+            time.sleep(0)  # a helper has lost its core in the middle of a band

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from platepatrol.compiled import Array, inner, kernel
+from platepatrol.compiled import Array, brief, inner
 from platepatrol.envs.render.camera import NEAR
 from platepatrol.envs.render.fast.records import EDGES, Triple
 from platepatrol.envs.render.scene import Scene, area_vectors
@@ -62,20 +62,25 @@ def pack_geometry(scene: Scene) -> tuple[Array, Array]:
     return parts, faces[np.lexsort((-faces["area"], owners))]
 
 
-@kernel
+@brief
 def project_scene(
     parts: Array,
     faces: Array,
     poses: Array,
     textures: Array,
-    camera: Array,
     eye: Triple,
+    orientation: tuple[float, float, float, float],
     size: tuple[int, int],
     focal_length: float,
     polygons: Array,
 ) -> int:
     """Fill `polygons` with the faces that may be in view, and return how many there are."""
-    matrix = np.empty((3, 4))
+    camera, matrix = np.zeros((3, 4)), np.zeros((3, 4))
+    # From the camera's own frame to (x * depth, y * depth, depth), and then from the world's.
+    matrix[0, 0], matrix[1, 0], matrix[2, 0] = size[0] / 2, size[1] / 2, 1.0
+    matrix[0, 1] = matrix[1, 2] = -focal_length
+    axis, w = orientation[:3], -orientation[3]
+    _compose(matrix, _turned((-eye[0], -eye[1], -eye[2]), axis, w), axis, w, camera)
     count = 0
     for index in range(len(parts)):
         part, texture = parts[index], textures[index]

@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from platepatrol.compiled import Array, inner, kernel
+from platepatrol.compiled import Array, inner
 from platepatrol.envs.render.fast.atlas import LEVELS, MARGIN
-from platepatrol.envs.render.fast.records import BACKDROP
-from platepatrol.envs.render.fast.stores import BLOCK, SPILL, put_block, put_pixel
+from platepatrol.envs.render.fast.machine import BLOCK, put_block, put_pixel
+from platepatrol.envs.render.fast.records import BACKDROP, Triple
 from platepatrol.envs.render.scene import SKY
+from platepatrol.envs.render.sky import sky_colour
 
 _TAPS = 4
 """Samples along a pixel's footprint, which keep thin lines on the ground visible far ahead."""
@@ -24,18 +25,26 @@ _ONE = 1 << 16  # a texel, in fixed point
 _SHRINK = 0.5 ** np.arange(LEVELS)
 
 
-@kernel
+@inner
 def paint_colour(
-    runs: Array, polygons: Array, sheets: Array, texels: Array, sky: Array, image: Array
+    runs: Array,
+    polygons: Array,
+    sheets: Array,
+    texels: Array,
+    horizon: Triple,
+    size: tuple[int, int],
+    pixels: Array,
+    scratch: Array,
+    image_bytes: Array,
 ) -> None:
-    width = image.shape[1]
-    image_bytes = image.reshape(-1)
-    pixels, scratch = np.empty(3 * width + SPILL, np.uint8), np.empty(width + 8, np.uint32)
-    for run in runs:
+    """Each row is made in `pixels`, and then copied into the image."""
+    width, height = size
+    for n in range(len(runs)):
+        run = runs[n]
         row, start, end = run.row, run.start, run.end
         polygon = polygons[max(run.polygon, 0)]
         if run.polygon == BACKDROP:
-            _fill(pixels, start, end, sky[row, 0] | sky[row, 1] << 8 | sky[row, 2] << 16)
+            _fill(pixels, start, end, sky_colour(horizon, height, row))
         elif polygon.texture < 0:
             _fill(pixels, start, end, polygon.colour)
         else:
@@ -49,7 +58,7 @@ def paint_colour(
             _copy(pixels, image_bytes, 3 * width * row, 3 * width)
 
 
-@kernel
+@inner
 def paint_depth(runs: Array, polygons: Array, depth: Array) -> None:
     for run in runs:
         slope = base = np.float32(0)
@@ -62,7 +71,7 @@ def paint_depth(runs: Array, polygons: Array, depth: Array) -> None:
             stretch[n] = np.float32(1) / (base + slope * np.float32(np.int32(n)))
 
 
-@kernel
+@inner
 def paint_ids(runs: Array, polygons: Array, ids: Array) -> None:
     for run in runs:
         object_id = SKY if run.polygon == BACKDROP else polygons[run.polygon].object_id

@@ -9,42 +9,41 @@ from typing import Any
 
 import numpy as np
 
-from platepatrol.compiled import Array, inner, kernel
+from platepatrol.compiled import Array, inner
 from platepatrol.envs.render.fast.records import BACKDROP, EDGES
 
-_BAND = 8
-"""Rows that share one shortlist of polygons."""
 
-
-@kernel
+@inner
 def find_runs(
-    polygons: Array, in_view: int, width: int, height: int, piece: int, pieces: int, runs: Array
+    polygons: Array,
+    top: int,
+    bottom: int,
+    shortlist: Array,
+    ends: Array,
+    owners: Array,
+    runs: Array,
 ) -> int:
-    """Fill `runs` for one piece of the frame, and return how many there are.
+    """Fill `runs` for a band of rows, and return how many there are.
 
-    The bands are dealt out to the pieces in turn, so that each gets its share of sky and ground.
+    `ends` and `owners` are for one row at a time, and indexed by the column at which a run begins.
     """
-    shortlist = np.empty(in_view, np.int32)
-    # Both are indexed by the column at which a run begins.
-    ends, owners = np.empty(width + 1, np.uint32), np.empty(width + 1, np.int32)
-    count = 0
-    for top in range(piece * _BAND, height, pieces * _BAND):
-        listed = 0
-        for index in range(in_view):
-            shortlist[listed] = index
-            listed += (polygons[index].top < top + _BAND) & (polygons[index].bottom > top)
-        for row in range(top, min(top + _BAND, height)):
-            ends[0], owners[0] = width, BACKDROP
-            cursor = 0
-            for n in range(listed):
-                polygon = polygons[np.uint32(shortlist[n])]
-                if polygon.top <= row < polygon.bottom:
-                    left, right = _span(polygon, row + 0.5, width)
-                    if left < right:
-                        cursor = _insert(
-                            polygons, shortlist[n], row + 0.5, left, right, ends, owners, cursor
-                        )
-            count = _list_runs(ends, owners, row, runs, count)
+    count = listed = 0
+    width = len(ends) - 1
+    for index in range(len(polygons)):
+        shortlist[listed] = index
+        listed += (polygons[index].top < bottom) & (polygons[index].bottom > top)
+    for row in range(top, bottom):
+        ends[0], owners[0] = width, BACKDROP
+        cursor = 0
+        for n in range(listed):
+            polygon = polygons[np.uint32(shortlist[n])]
+            if polygon.top <= row < polygon.bottom:
+                left, right = _span(polygon, row + 0.5, width)
+                if left < right:
+                    cursor = _insert(
+                        polygons, shortlist[n], row + 0.5, left, right, ends, owners, cursor
+                    )
+        count = _list_runs(ends, owners, row, runs, count)
     return count
 
 

@@ -1,7 +1,8 @@
-"""Two ways to write RGB pixels that are several times as quick as a byte at a time.
+"""Three machine instructions that numba has no word for.
 
-A colour has red in its lowest byte. Both write past their pixels, by up to `SPILL` bytes, so a row
-is painted from left to right and has room to spare at its end.
+`put_pixel` and `put_block` write RGB several times as fast as a byte at a time. A colour has red in
+its lowest byte. Both write past their pixels, by up to `SPILL` bytes, so a row is painted from left
+to right and has room to spare at its end.
 """
 
 from typing import Any
@@ -36,3 +37,18 @@ def _store(byte_order: list[int]) -> Any:
 
 put_pixel = _store([0, 1, 2, 3])
 put_block = _store([n % 3 for n in range(SPILL)])
+
+
+def _add_atomically(context: Any, counts: Any, index: Any, amount: Any) -> Any:
+    """(counts, index, amount) adds it, safely from any thread, and returns the count before."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        first = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        return builder.atomic_rmw(
+            "add", builder.gep(first, [arguments[1]]), arguments[2], "seq_cst"
+        )
+
+    return types.int64(counts, types.intp, types.int64), generate
+
+
+add_atomically: Any = intrinsic(_add_atomically)
