@@ -47,8 +47,16 @@ class ObstacleFinder:
         return [self._sighting(box, jeans, _JEANS_HEM) for box in blobs(jeans, _MIN_JEANS_PIXELS)]
 
     def find_truck(self, image: Image) -> Sighting | None:
-        hsv = to_hsv(image[self._top : self._bottom])
-        paint = TRUCK_PAINT.mask(hsv)
+        band = image[self._top : self._bottom]
+        # Its paint reaches almost to the horizon, so a look at the top rows rules out most frames.
+        glance = TRUCK_PAINT.mask(to_hsv(band[: len(band) // 3 + 1]))
+        first, _, width, _ = cv2.boundingRect(glance)
+        if not width:
+            return None
+        columns = np.s_[:, max(first - width // 2, 0) : first + width + width // 2]
+        hsv, paint = np.empty_like(band), np.zeros(band.shape[:2], np.uint8)
+        hsv[columns] = to_hsv(band[columns])
+        paint[columns] = TRUCK_PAINT.mask(hsv[columns])
         boxes = blobs(paint, _MIN_TRUCK_PIXELS)
         if not boxes:
             return None

@@ -30,6 +30,7 @@ _FAINTEST = 14  # the least saturation that tells a colour from grey
 _PANEL_COLUMNS = 27  # between the blue sides of a near car's back
 _BAR_ROWS = 4  # before and behind a white bar, where the road shows
 _LIGHT_MEMORY = 0.5  # from one frame to the next
+_NEIGHBOURS = (np.s_[:, :-1], np.s_[:, 1:]), (np.s_[:-1, ::8], np.s_[1:, ::8])
 _MOST_GRAIN = 4.0  # mean grey levels between one pixel and the next
 
 
@@ -88,6 +89,8 @@ class RoadFinder:
         across = (np.arange(self._columns) + 0.5) * lens.width / self._columns
         ahead, self._left = camera.to_ground(across, self._rows[:, None] + 0.5)
         self._ahead = np.broadcast_to(ahead, self._left.shape)
+        places = np.dstack([self._ahead, self._left])
+        self._middles = [((places[a] + places[b]) / 2).reshape(-1, 2) for a, b in _NEIGHBOURS]
         self._near_rows = max(int((ahead < camera.ahead + _NEAR).sum()), 1)
         if len(self._rows) <= 2 * _BAR_ROWS:
             raise InputError(f"A {lens.width} x {lens.height} camera shows too little of the road.")
@@ -96,7 +99,7 @@ class RoadFinder:
             (np.hypot(ahead - camera.ahead, self._left) / _NEAR - 1).clip(0).astype(np.float32)
         )
         is_ahead = (ahead < camera.ahead + _NEAR) & (abs(self._left) < 0.08)
-        self._road_ahead = tuple(indices[::5] for indices in np.nonzero(is_ahead))
+        self._road_ahead = tuple(indices[::11] for indices in np.nonzero(is_ahead))
         self._vividness, self._doubts = 1.0, 0
         self._is_clear = True
 
@@ -107,8 +110,11 @@ class RoadFinder:
             raise InputError(f"Expected a frame of {self._lens.width} x {self._lens.height}.")
         strips = image[self._rows]
         size = self._columns, len(strips)
-        samples = cv2.blur(cv2.resize(strips, size, interpolation=cv2.INTER_AREA), (3, 1))
         self._is_clear &= bool(cv2.absdiff(strips[0, 1:], strips[0, :-1]).mean() < _MOST_GRAIN)
+        if self._is_clear:
+            samples = cv2.resize(strips, size, interpolation=cv2.INTER_LINEAR)
+        else:
+            samples = cv2.blur(cv2.resize(strips, size, interpolation=cv2.INTER_AREA), (3, 1))
         hues, saturations, values = self._in_white_light(np.asarray(samples))
         kinds = cv2.LUT(hues, _SURFACE_OF_HUE)
         least: Any = max(round(0.35 * _GRASS_SATURATION * self._vividness), _FAINTEST)
@@ -135,7 +141,7 @@ class RoadFinder:
         return RoadView(surfaces, self._ahead, self._left, edges, self._is_clear, self._rows)
 
     def _in_white_light(self, samples: Image) -> tuple[Any, Any, Any]:
-        """As H, S and V, scaled so that the road is its own grey. Notes how vivid the grass is then."""
+        """As H, S and V, balanced so that the road is grey. Notes how vivid the grass is then."""
         near = samples[self._road_ahead].astype(np.float32)
         grey = near[near[:, 0] + near[:, 2] > 1.76 * near[:, 1]]
         if len(grey) < len(near) / 4:  # it is facing the grass
@@ -153,20 +159,22 @@ class RoadFinder:
             # Only the balance, so that nothing is clipped; hue and saturation need no more.
             samples = np.asarray(cv2.transform(samples, np.diag(gains / gains.max())))
         hues, saturations, values = cv2.split(to_hsv(samples))
-        near_hues, near = hues[: self._near_rows, ::4], saturations[: self._near_rows, ::4]
-        grass = np.sort(near[(_SURFACE_OF_HUE[near_hues] == _GRASS) & (near > 2 * _FAINTEST)])
-        if len(grass) > near.size // 12:
-            self._vividness = min(int(grass[int(0.7 * len(grass))]) / _GRASS_SATURATION, 1.0)
+        if not self._is_clear:
+            self._note_vividness(hues[: self._near_rows, ::4], saturations[: self._near_rows, ::4])
         return hues, saturations, values
+
+    def _note_vividness(self, hues: Any, saturations: Any) -> None:
+        grass = np.sort(
+            saturations[(_SURFACE_OF_HUE[hues] == _GRASS) & (saturations > 2 * _FAINTEST)]
+        )
+        if len(grass) > hues.size // 12:
+            self._vividness = min(int(grass[int(0.7 * len(grass))]) / _GRASS_SATURATION, 1.0)
 
     def _edges(self, surfaces: NDArray[np.uint8]) -> Metres:
         """Along every row, and down some of the columns."""
         points = []
-        for before, after in ((np.s_[:, :-1], np.s_[:, 1:]), (np.s_[:-1, ::8], np.s_[1:, ::8])):
+        for (before, after), middles in zip(_NEIGHBOURS, self._middles, strict=True):
             meets = surfaces[before] * surfaces[after] == _GRASS * _PAVED
-            at = np.divmod(np.flatnonzero(meets), meets.shape[1])
-            points.append(
-                [(grid[before][at] + grid[after][at]) / 2 for grid in (self._ahead, self._left)]
-            )
-        edges = np.concatenate(points, axis=1).T
-        return np.asarray(edges[abs(edges[:, 1]) < _SIDEWAYS])
+            points.append(middles.take(np.flatnonzero(meets), axis=0))
+        edges = np.concatenate(points)
+        return np.asarray(edges.compress(abs(edges[:, 1]) < _SIDEWAYS, axis=0))

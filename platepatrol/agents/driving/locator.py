@@ -20,8 +20,11 @@ EDGE_SIGMAS = (0.004, 0.03)
 """Of a point beside the camera, and more for each metre ahead."""
 FARTHEST_MISS = 0.05
 """A point that is farther from any edge belongs to something else."""
+SETTLED = 0.008
+"""Metres or radians. After a correction as small as this, fitting again would add nothing."""
 LOST_AFTER = 25
 """Frames in a row in which most edges are not where the map has them."""
+MARKER_AHEAD = 0.21
 MARKER_SIGMA = 0.004
 MARKER_TOLERANCE = 0.04
 """Metres between where a line is seen and where one is due, besides any doubt of the place."""
@@ -54,8 +57,8 @@ class Locator:
         prior[:3, :3], prior[3, 3] = np.linalg.inv(self._covariance), PITCH_SIGMA**-2
         reach = edges[:, 0] - camera.ahead
         sigmas = EDGE_SIGMAS[0] + EDGE_SIGMAS[1] * reach
-        change = np.zeros(4)  # x, y, heading and pitch
-        for leniency in (3, 1):
+        change = np.array([0.0, 0.0, 0.0, self.pitch])  # x, y, heading and pitch
+        for leniency in (2, 1, 1):
             x, y, heading = np.add(self.pose, change[:3])
             cos, sin = math.cos(heading), math.sin(heading)
             ahead, left = camera.tipped(edges[:, 0], edges[:, 1], change[3])
@@ -68,13 +71,23 @@ class Locator:
             slopes = np.column_stack([normals, by_heading, by_pitch])
             weights = (abs(misses) < FARTHEST_MISS) / (sigmas**2 + (2 * misses / leniency) ** 2)
             information = prior + (slopes.T * weights) @ slopes
-            change -= np.linalg.solve(information, prior @ change + slopes.T @ (weights * misses))
+            covariance = np.linalg.inv(information)
+            step = covariance @ (prior @ change + slopes.T @ (weights * misses))
+            change -= step
+            if abs(step).max() < SETTLED:
+                break
         self.pose = Pose(*np.add(self.pose, change[:3]).tolist())
         self.pitch = float(change[3])
         on_the_map = normals.any(axis=1)
         fits = (abs(misses[on_the_map]) < FARTHEST_MISS / 2).sum() >= 0.4 * on_the_map.sum()
         self._frames_astray = 0 if fits else self._frames_astray + 1
-        self._covariance = np.linalg.inv(information)[:3, :3]
+        self._covariance = covariance[:3, :3]
+
+    def is_near_marker(self) -> bool:
+        """Whether one is due within the short range at which it can be made out."""
+        axis = round(self.pose.heading / (math.pi / 2)) % 2
+        from_seam = self.pose.point_at(MARKER_AHEAD)[axis] % TILE_SIZE - TILE_SIZE / 2
+        return abs(from_seam) < 0.1
 
     def see_marker(self, ahead: float, left: float) -> None:
         """Count a line that is new, and take the robot's place from it for as long as it shows."""

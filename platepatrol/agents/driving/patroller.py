@@ -68,7 +68,8 @@ class Patroller(Agent):
         self.locator.travel(*self.driver.last_move)
         self.locator.see_edges(road.edges)
         # The lines are too faint to count in bad weather.
-        if road.is_clear and (marker := self._marker_finder.find(image)) is not None:
+        may_count = road.is_clear and self.locator.is_near_marker()
+        if may_count and (marker := self._marker_finder.find(image)) is not None:
             self.findings.marker = marker
             self.locator.see_marker(*marker.mean(axis=0).tolist())
         self.driver.locate(self.locator.pose)

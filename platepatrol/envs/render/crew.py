@@ -31,7 +31,7 @@ def pieces_for(pixels: int) -> int:
 
 
 def call_helpers(job: Callable[[], object], count: int) -> None:
-    """So many will call `job`, which must not mind if they come when there is nothing left to do."""
+    """So many will call `job`, which must not mind if they come when nothing is left to do."""
     for _ in range(count):
         _helpers_queue().put(job)
 

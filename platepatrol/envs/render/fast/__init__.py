@@ -39,10 +39,8 @@ class FastRenderer(Renderer):
             (float(x), float(y), float(z)),
             horizon_of(camera),
         )
-        view = eye, camera.orientation, size, horizon[2]
-        count = project_scene(
-            *self._geometry, scene.poses, scene.part_textures, *view, self._polygons
-        )
+        things = *self._geometry, scene.poses, scene.part_textures
+        count = project_scene(*things, eye, camera.orientation, size, horizon[2], self._polygons)
         tally = np.zeros(2, np.int64)
         job = (
             *(size, self._polygons[:count], self._sheets, ATLAS.texels, horizon),
