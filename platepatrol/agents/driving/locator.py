@@ -8,20 +8,13 @@ import math
 
 import numpy as np
 
+from platepatrol.agents.driving.edge_fit import fit_edges, spread
 from platepatrol.agents.driving.town_map import TownMap
 from platepatrol.geometry import Point, Pose
 from platepatrol.perception.ground import GroundCamera, Metres
 from platepatrol.tiles import TILE_SIZE
 
 START_SIGMAS = (0.008, 0.008, 0.04)
-PITCH_SIGMA = 0.008
-"""The robot rocks on its skids, which moves far points by centimetres, so each fit finds it."""
-EDGE_SIGMAS = (0.004, 0.03)
-"""Of a point beside the camera, and more for each metre ahead."""
-FARTHEST_MISS = 0.05
-"""A point that is farther from any edge belongs to something else."""
-SETTLED = 0.008
-"""Metres or radians. After a correction as small as this, fitting again would add nothing."""
 LOST_AFTER = 25
 """Frames in a row in which most edges are not where the map has them."""
 MARKER_AHEAD = 0.21
@@ -46,42 +39,18 @@ class Locator:
     def travel(self, distance: float, turn: float, jolt: float) -> None:
         """`jolt` is how hard the commands asked the tyres to work, as a share of their grip."""
         before, self.pose = self.pose, self.pose.advanced(distance, turn)
-        motion = np.eye(3)
-        motion[:2, 2] = before.y - self.pose.y, self.pose.x - before.x
         slip = 0.001 + 0.05 * abs(distance) + 0.003 * jolt
         twist = 0.003 + 0.06 * abs(turn) + 0.025 * jolt
-        self._covariance = motion @ self._covariance @ motion.T + np.diag([slip, slip, twist]) ** 2
+        spread(self._covariance, (before.y - self.pose.y, self.pose.x - before.x), slip, twist)
 
     def see_edges(self, edges: Metres) -> None:
-        camera, prior = self._camera, np.zeros((4, 4))
-        prior[:3, :3], prior[3, 3] = np.linalg.inv(self._covariance), PITCH_SIGMA**-2
-        reach = edges[:, 0] - camera.ahead
-        sigmas = EDGE_SIGMAS[0] + EDGE_SIGMAS[1] * reach
-        change = np.array([0.0, 0.0, 0.0, self.pitch])  # x, y, heading and pitch
-        for leniency in (2, 1, 1):
-            x, y, heading = np.add(self.pose, change[:3])
-            cos, sin = math.cos(heading), math.sin(heading)
-            ahead, left = camera.tipped(edges[:, 0], edges[:, 1], change[3])
-            east, north = ahead * cos - left * sin, ahead * sin + left * cos
-            misses, normals = self._town.from_edges(np.column_stack([x + east, y + north]))
-            along_ray = normals[:, 0] * (east - camera.ahead * cos)
-            along_ray += normals[:, 1] * (north - camera.ahead * sin)
-            by_heading = normals[:, 1] * east - normals[:, 0] * north
-            by_pitch = -along_ray * ahead / camera.height
-            slopes = np.column_stack([normals, by_heading, by_pitch])
-            weights = (abs(misses) < FARTHEST_MISS) / (sigmas**2 + (2 * misses / leniency) ** 2)
-            information = prior + (slopes.T * weights) @ slopes
-            covariance = np.linalg.inv(information)
-            step = covariance @ (prior @ change + slopes.T @ (weights * misses))
-            change -= step
-            if abs(step).max() < SETTLED:
-                break
-        self.pose = Pose(*np.add(self.pose, change[:3]).tolist())
-        self.pitch = float(change[3])
-        on_the_map = normals.any(axis=1)
-        fits = (abs(misses[on_the_map]) < FARTHEST_MISS / 2).sum() >= 0.4 * on_the_map.sum()
+        camera, state = self._camera, np.array([*self.pose, self.pitch])
+        fits = fit_edges(
+            state, self._covariance, edges, camera.height, camera.ahead, *self._town.edge_fields
+        )
+        x, y, heading, self.pitch = state.tolist()
+        self.pose = Pose(x, y, heading)
         self._frames_astray = 0 if fits else self._frames_astray + 1
-        self._covariance = covariance[:3, :3]
 
     def is_near_marker(self) -> bool:
         """Whether one is due within the short range at which it can be made out."""

@@ -5,6 +5,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
+from platepatrol.agents.driving.edge_fit import nearest_edge
 from platepatrol.geometry import Point
 from platepatrol.perception.ground import Metres
 from platepatrol.tiles import LINE_WIDTH, TILE_SIZE, Cell, Tile, distance_to_paving
@@ -38,18 +39,14 @@ class TownMap:
             self._fields = np.concatenate([self._fields, _edge_field(shape)[None]])
         self._shape_at[cell[0] % (2 * _REACH), cell[1] % (2 * _REACH)] = self._shapes[shape]
 
-    def from_edges(self, points: Metres) -> tuple[Metres, Metres]:
-        """Each point's distance outside the white lines, and the way that this grows.
+    @property
+    def edge_fields(self) -> tuple[NDArray[np.intp], NDArray[np.float32]]:
+        """For each tile, an index into a stack of `_edge_field`s. It is 0 for one not known."""
+        return self._shape_at, self._fields
 
-        Both are zero on a tile that is not known.
-        """
-        places = (points / TILE_SIZE + 0.5) * _SAMPLES
-        samples = np.floor(places)
-        cells, within = np.divmod(samples.astype(np.intp), _SAMPLES)
-        shapes = self._shape_at[tuple(cells.T % (2 * _REACH))]
-        field = self._fields[shapes, within[:, 0], within[:, 1]]
-        beyond_sample = (places - samples - 0.5) * (TILE_SIZE / _SAMPLES)
-        return field[:, 0] + (field[:, 1:] * beyond_sample).sum(axis=1), field[:, 1:]
+    def from_edges(self, points: Metres) -> Metres:
+        """Each point's distance outside the white lines; 0 on a tile that is not known."""
+        return np.array([nearest_edge(x, y, *self.edge_fields)[0] for x, y in points.tolist()])
 
 
 @cache

@@ -59,7 +59,9 @@ class Surveyor:
         kept = road.surfaces != Surface.HIDDEN.value
         kept[:, ::2] = False
         surfaces = road.surfaces[kept]
-        ahead, left = camera.tipped(road.ahead[kept], road.left[kept], self._locator.pitch)
+        ahead, left = camera.tipped(
+            np.broadcast_to(road.ahead, kept.shape)[kept], road.left[kept], self._locator.pitch
+        )
         # A car's paint begins above the ground, and so seems farther off than it is.
         nearer = np.where(surfaces == Surface.CAR, 1 - CAR_SILL / camera.height, 1.0)
         ahead, left = (ahead - camera.ahead) * nearer, left * nearer

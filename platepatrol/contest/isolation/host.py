@@ -13,7 +13,7 @@ from multiprocessing.reduction import recv_handle
 
 import psutil
 
-import platepatrol.agents.scripted  # noqa: F401 - so that no episode has to import perception anew
+from platepatrol.agents.scripted.warm_up import warm_up
 from platepatrol.contest.isolation import agent_process
 from platepatrol.contest.isolation.protocol import Begin, Ending, Stop
 from platepatrol.contest.settings import Limits
@@ -55,6 +55,7 @@ class Log:
 def main() -> None:
     control, scratch = Connection(int(sys.argv[1])), sys.argv[2]
     _ask_linux(_SET_CHILD_SUBREAPER, 1)  # an agent's orphans come to us, however they hide
+    warm_up()
     gc.freeze()  # or the collector would copy every page into each fork
     try:
         with contextlib.suppress(EOFError, ConnectionError):

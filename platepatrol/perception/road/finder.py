@@ -1,0 +1,138 @@
+"""Sampling the ground in a frame, in a light that it follows from one frame to the next."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from platepatrol.errors import InputError
+from platepatrol.perception.colours import Image, to_hsv
+from platepatrol.perception.ground import GroundCamera, Metres
+from platepatrol.perception.images import check_rgb
+from platepatrol.perception.road.surfaces import (
+    BAR_ROWS,
+    SURFACE_OF_HUE,
+    Surface,
+    classify,
+    list_edges,
+    road_colour,
+)
+
+RANGE = 0.75
+"""Metres from the camera. Farther off, a row of pixels is over 3 cm deep."""
+
+_ROW_SPACING, _WIDEST_ROW_GAP = 0.008, 0.018  # metres on the ground; share of the height
+_COLUMNS = 320
+_NEAR = 0.22  # metres, within which the light is measured
+_SIDEWAYS = 0.55  # metres, within which edges are listed
+_ROAD_GREY, _GRASS_SATURATION = 84, 206  # in clear weather
+_FAINTEST = 14  # the least saturation that tells a colour from grey
+_LIGHT_MEMORY = 0.5  # from one frame to the next
+_TRUE_WITHIN, _MOST_DOUBTS = 0.06, 3  # of the road's grey; and frames in a row that may miss that
+_MOST_GRAIN = 4.0  # mean grey levels between one pixel and the next
+
+
+@dataclass(frozen=True)
+class RoadView:
+    surfaces: NDArray[np.uint8]
+    """A `Surface` for each sample. Rows run away from the robot, and columns from left to right."""
+    ahead: Metres
+    left: Metres
+    """From the robot's centre: `ahead` for each row, as a column, and `left` for each sample."""
+    edges: Metres
+    """(n, 2): ahead and left, where paving meets grass."""
+    is_clear: bool
+    """Whether every frame so far has had the true colours of clear weather."""
+    image_rows: NDArray[np.intp]
+
+    def drivable(self, width: int, height: int) -> NDArray[np.bool_]:
+        """A mask of the camera's frame. It is false beyond `RANGE`."""
+        paved = np.isin(self.surfaces, (Surface.PAVED, Surface.RED_BAR, Surface.WHITE_BAR))
+        rows = np.arange(height)
+        nearest = abs(rows[:, None] - self.image_rows).argmin(axis=1)
+        columns = np.arange(width) * paved.shape[1] // width
+        return np.asarray(paved[nearest][:, columns] & (rows >= self.image_rows[-1])[:, None])
+
+
+class RoadFinder:
+    """For the frames of one drive, in order, as it follows the light. It must begin on a road."""
+
+    def __init__(self, camera: GroundCamera) -> None:
+        self._lens = lens = camera.intrinsics
+        _, rows = camera.to_image(camera.ahead + np.arange(0.02, RANGE, _ROW_SPACING), 0)
+        rows = rows[:-1][-np.diff(rows) < _WIDEST_ROW_GAP * lens.height]
+        nearest = np.arange(lens.height - 1, rows[0], -_WIDEST_ROW_GAP * lens.height)
+        self._rows = np.unique(np.concatenate([nearest, rows[rows < lens.height]]).astype(np.intp))[
+            ::-1
+        ]
+        self._columns = min(_COLUMNS, lens.width)
+        across = (np.arange(self._columns) + 0.5) * lens.width / self._columns
+        self._ahead, self._left = camera.to_ground(across, self._rows[:, None] + 0.5)
+        if len(self._rows) <= 2 * BAR_ROWS:
+            raise InputError(f"A {lens.width} x {lens.height} camera shows too little of the road.")
+        reach = self._ahead - camera.ahead
+        self._near_rows = max(int((reach < _NEAR).sum()), 1)
+        self._haze = (np.hypot(reach, self._left) / _NEAR - 1).clip(0).astype(np.float32)
+        self._road_ahead = np.argwhere((reach < _NEAR) & (abs(self._left) < 0.08))[::7].copy()
+        self._edges = np.empty((2 * self._left.size, 2))
+        self._gains: NDArray[np.floating] | None = None
+        self._is_clear, self._doubts = True, 0
+        self._set_vividness(1.0)
+
+    def look(self, image: Image, obstacles: Iterable[tuple[float, ...]] = ()) -> RoadView:
+        """`obstacles` are boxes (x0, y0, x1, y1) round things that hide the ground, cars apart."""
+        check_rgb(image)
+        if image.shape[:2] != (self._lens.height, self._lens.width):
+            raise InputError(f"Expected a frame of {self._lens.width} x {self._lens.height}.")
+        hsv = self._sample(image)
+        horizons = np.full(self._columns, len(hsv))
+        for x0, _, x1, y1 in obstacles:
+            first, last = (max(int(x * self._columns / self._lens.width), 1) for x in (x0, x1))
+            hidden = horizons[first - 1 : last + 2]
+            np.minimum(hidden, np.count_nonzero(self._rows > y1), out=hidden)
+        surfaces = np.empty(hsv.shape[:2], np.uint8)
+        classify(hsv, self._least_for_grass, self._least, horizons, surfaces)
+        count = list_edges(surfaces, self._ahead, self._left, _SIDEWAYS, self._edges)
+        edges = self._edges[:count].copy()
+        return RoadView(surfaces, self._ahead, self._left, edges, self._is_clear, self._rows)
+
+    def _sample(self, image: Image) -> Image:
+        """As HSV; in bad weather, smoothed, and balanced so that the road is grey."""
+        strips, size = image.take(self._rows, axis=0), (self._columns, len(self._rows))
+        if self._is_clear:
+            grain = cv2.norm(strips[0, 1:], strips[0, :-1], cv2.NORM_L1) / strips[0].size
+            samples = np.asarray(cv2.resize(strips, size, interpolation=cv2.INTER_LINEAR), np.uint8)
+            self._is_clear = grain < _MOST_GRAIN
+            self._follow_the_light(samples)
+            if self._is_clear:
+                return to_hsv(samples)
+        samples = np.asarray(
+            cv2.blur(cv2.resize(strips, size, interpolation=cv2.INTER_AREA), (3, 1)), np.uint8
+        )
+        gains = self._follow_the_light(samples)
+        # Only the balance, so that nothing is clipped; hue and saturation need no more.
+        hsv = to_hsv(np.asarray(cv2.transform(samples, np.diag(gains / gains.max()))))
+        hues, saturations, _ = hsv[: self._near_rows, ::4].T
+        is_grass = (SURFACE_OF_HUE[hues] == Surface.GRASS.value) & (saturations > 2 * _FAINTEST)
+        if len(grass := np.sort(saturations[is_grass])) > hues.size // 12:
+            self._set_vividness(min(int(grass[int(0.7 * len(grass))]) / _GRASS_SATURATION, 1.0))
+        return hsv
+
+    def _follow_the_light(self, samples: Image) -> NDArray[np.floating]:
+        """Returns the gains that would give the road its own grey."""
+        road = np.empty(3)
+        if road_colour(samples, self._road_ahead, road):
+            gains, before = _ROAD_GREY / np.maximum(road, 4), self._gains
+            is_true = all(abs(gain - 1) < _TRUE_WITHIN for gain in gains.tolist())
+            self._doubts = 0 if is_true else self._doubts + 1
+            self._is_clear &= is_true or (before is not None and self._doubts <= _MOST_DOUBTS)
+            self._gains = gains if before is None else gains + _LIGHT_MEMORY * (before - gains)
+        return np.ones(3) if self._gains is None else self._gains
+
+    def _set_vividness(self, vividness: float) -> None:
+        """Of the near grass, against clear weather's. Haze takes more from what is farther off."""
+        least = max(0.35 * _GRASS_SATURATION * vividness, _FAINTEST)
+        self._least = round(1.3 * least)
+        self._least_for_grass = np.maximum(least * vividness**self._haze, np.float32(_FAINTEST))
