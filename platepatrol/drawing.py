@@ -1,12 +1,11 @@
 """The colours, areas and text that the package's pictures are laid out with."""
 
 from functools import cache, lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageDraw, ImageFont
 
 from platepatrol import assets
 
@@ -52,7 +51,7 @@ class Area(NamedTuple):
 
 
 def text_width(text: str, size: int) -> int:
-    return round(_font(size).getlength(text))
+    return round(float(_font(size).getlength(text)))
 
 
 def write(
@@ -67,12 +66,16 @@ def write(
 
 
 @cache
-def _font(size: int) -> ImageFont.FreeTypeFont:
+def _font(size: int) -> Any:
+    from PIL import ImageFont  # not at the top, since every agent imports this file
+
     return ImageFont.truetype(assets.FONT, size)
 
 
 @lru_cache(256)
 def _coverage(text: str, size: int) -> NDArray[np.float32]:
+    from PIL import Image, ImageDraw
+
     canvas = Image.new("L", (text_width(text, size) + 2, round(size * 1.1)))
     ImageDraw.Draw(canvas).text((0, 0), text, 255, _font(size))
     return np.asarray(canvas, np.float32)[..., None] / np.float32(255)

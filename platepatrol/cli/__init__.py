@@ -1,5 +1,7 @@
 """The command line: parsing arguments and printing. Heavy imports wait until a command runs."""
 
+import atexit
+import gc
 from typing import Any
 
 import click
@@ -65,3 +67,7 @@ class _Commands(click.Group):
 @click.version_option(package_name="platepatrol")
 def main() -> None:
     """A robot drives a small town by camera, reads parked cars' plates, and gets a score."""
+    # The libraries make many lasting objects, and searching those for cycles, as they load
+    # and again at exit, takes a tenth of a short command.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)

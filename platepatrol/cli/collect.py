@@ -6,7 +6,6 @@ from pathlib import Path
 import click
 
 from platepatrol.cli import options
-from platepatrol.cli.tables import print_counts
 from platepatrol.cli.terminal import print_json, progress_bar, resumable, say
 
 
@@ -61,6 +60,7 @@ def collect(
     plates   plates and their characters, for `train plates`
     scenes   driving frames with COCO and YOLO labels, depth, pose and command
     """
+    from platepatrol.cli.tables import print_counts
     from platepatrol.datasets.collecting import running
     from platepatrol.parallel import Workers
 

@@ -8,7 +8,6 @@ import click
 from click.core import ParameterSource
 
 from platepatrol.cli import options
-from platepatrol.cli.tables import print_leaderboard
 from platepatrol.cli.terminal import print_json, progress_bar, resumable, say
 from platepatrol.contest.evaluation.suites import SUITES, Suite
 from platepatrol.contest.settings import Limits, Settings
@@ -91,6 +90,7 @@ def evaluate(
         raise InputError(
             "evaluate forks a process for each episode, which Windows cannot. Run it under WSL."
         )
+    from platepatrol.cli.tables import print_leaderboard
     from platepatrol.contest.evaluation import running
     from platepatrol.contest.evaluation.grades import summary
     from platepatrol.contest.evaluation.seeds import parse_seeds

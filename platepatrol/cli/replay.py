@@ -5,7 +5,6 @@ from pathlib import Path
 import click
 
 from platepatrol.cli import options
-from platepatrol.cli.tables import print_scorecard
 from platepatrol.cli.terminal import compiling_announced, print_json, progress_bar, say
 
 
@@ -23,6 +22,7 @@ def replay(file: Path, video: Path | None, overwrite: bool, as_json: bool) -> No
     """Show a saved episode in a window, or write it as a video."""
     import msgspec
 
+    from platepatrol.cli.tables import print_scorecard
     from platepatrol.contest.replay import load_replay
     from platepatrol.contest.viewing.live import FINAL_FRAMES
     from platepatrol.contest.viewing.playback import Playback

@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING
 import click
 
 from platepatrol.cli import options
-from platepatrol.cli.tables import print_scorecard
 from platepatrol.cli.terminal import (
     compiling_announced,
     print_json,
@@ -181,6 +180,8 @@ def _audience(
 def _conclude(
     episode: "Episode", replay: Path | None, *, as_json: bool = False, post_mortem: bool = False
 ) -> None:
+    from platepatrol.cli.tables import print_scorecard
+
     if replay:
         write_atomically(replay, episode.replay().to_bytes())
         say(f"Wrote {replay}.")

@@ -6,7 +6,6 @@ import click
 
 from platepatrol import assets
 from platepatrol.cli import options
-from platepatrol.cli.tables import print_counts
 from platepatrol.cli.terminal import compiling_announced
 
 
@@ -47,6 +46,7 @@ def snapshot(
     data: Path | None,
 ) -> None:
     """Walk through a world in a window, and take labelled pictures."""
+    from platepatrol.cli.tables import print_counts
     from platepatrol.datasets.snapshots.album import Album
     from platepatrol.datasets.snapshots.layout import SPLITS
     from platepatrol.datasets.snapshots.training import open_classifier

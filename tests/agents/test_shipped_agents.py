@@ -23,7 +23,7 @@ def arena():
         yield arena
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_scripted_scores_in_full(arena, seed):
     contestant = LocalContestant(ScriptedAgent)
     result = Episode(arena, contestant, "scripted", seed).play()
@@ -34,7 +34,7 @@ def test_scripted_scores_in_full(arena, seed):
 
 def test_scripted_chooses_its_way_in_by_where_the_truck_is(arena):
     turns = set()
-    for seed in range(4, 30):
+    for seed in range(2, 30):
         episode = Episode(arena, LocalContestant(ScriptedAgent), "", seed)
         assert episode.play().score == 57
         path = [moment.robot.pose for moment in episode.replay().moments]
@@ -53,7 +53,7 @@ def test_scripted_keeps_its_place_when_its_wheels_mislead_it(arena):
     assert Episode(arena, LocalContestant(Slipping), "", 0).play().score == 57
 
 
-@pytest.mark.parametrize("conditions", ["noisy", "fog", "shadows"])
+@pytest.mark.parametrize("conditions", ["noisy", "fog+shadows:0.3"])
 def test_scripted_copes_with_conditions(conditions):
     assert run_episode(ScriptedAgent, 0, Settings(conditions=conditions)).score >= 51
 

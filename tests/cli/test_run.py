@@ -6,13 +6,30 @@ import numpy as np
 import pytest
 
 from platepatrol.perception.images import load_image
-from tests.helpers import json_lines, platepatrol, write_agent
+from tests.helpers import json_lines, platepatrol, python, write_agent
 
 
 def run_json(folder, *words, **options):
     result = platepatrol("run", *words, "--json", cwd=folder, **options)
     (row,) = json_lines(result.stdout)
     return row
+
+
+def run_each(folder, agents, **options):
+    """`run` for each, in forks of one process, which saves starting Python and numba each time."""
+    code = f"""
+        import cv2, os, sys
+        cv2.setNumThreads(1)  # its threads would not survive the fork
+        sys.path.pop(0)
+        from platepatrol.cli import main
+        from platepatrol.envs.competition import PlatePatrolEnv
+        PlatePatrolEnv((8, 8)).reset()
+        for agent in {list(agents)!r}:
+            if not (child := os.fork()):
+                main(["run", agent, "--json"])
+            print("exit", os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), file=sys.stderr)
+    """
+    return python(code, cwd=folder, **options)
 
 
 def test_the_scorecard(cli):
@@ -31,10 +48,7 @@ def test_a_new_agent_scores_at_once_and_is_never_overwritten(cli, tmp_path):
     assert (tmp_path / "my agent.py").read_text() == "my work"
 
 
-@pytest.mark.parametrize(
-    "name", ["code/crew/bot.py", "code/crew/bot.py:Mine", "crew.bot:Mine", "installed-bot"]
-)
-def test_every_way_of_naming_an_agent(tmp_path, name):
+def test_every_way_of_naming_an_agent(tmp_path):
     write_agent(
         tmp_path / "code/crew/bot.py", "print('noise'); os.write(1, b'from C')", "import os"
     )
@@ -44,39 +58,43 @@ def test_every_way_of_naming_an_agent(tmp_path, name):
     (metadata / "entry_points.txt").write_text(
         "[platepatrol.agents]\ninstalled-bot = crew.bot:Mine\n"
     )
-    assert (
-        run_json(tmp_path, name, env=os.environ | {"PYTHONPATH": str(tmp_path / "code")})["status"]
-        == "finished"
+    write_agent(tmp_path / "agents" / "near.py")
+    names = (
+        "code/crew/bot.py",
+        "code/crew/bot.py:Mine",
+        "crew.bot:Mine",
+        "installed-bot",
+        "agents.near:Mine",
     )
+    result = run_each(tmp_path, names, env=os.environ | {"PYTHONPATH": str(tmp_path / "code")})
+    assert [row["status"] for row in json_lines(result.stdout)] == ["finished"] * len(names)
 
 
-def test_a_module_in_the_working_folder_needs_no_installing(tmp_path):
-    write_agent(tmp_path / "agents" / "bot.py")
-    assert run_json(tmp_path, "agents.bot:Mine")["status"] == "finished"
+MISTAKES = [
+    ("Mine(Agent)", "Mine", "has no Agent class"),
+    ("def act", "def akt", "Mine has no `act` method"),
+    ("return Command(0.1,", "return dict(speed=0.1,", "`act` returned dict, not a Command"),
+    ("0.1", "float('nan')", "speed must be one finite number, not nan. (FILE, line 7)"),
+    ("(32, 18)", "(32,)", "camera_size must be"),
+    ("(32, 18)", "(32, 18); sensors = ['sonar']", "No sensor 'sonar'"),
+    (
+        "Agent, Command",
+        "Agent, Command\nclass Two(Agent): act = print",
+        "several agents: Two, Mine",
+    ),
+]
 
 
-@pytest.mark.parametrize(
-    ("old", "new", "message"),
-    [
-        ("Mine(Agent)", "Mine", "has no Agent class"),
-        ("def act", "def akt", "Mine has no `act` method"),
-        ("return Command(0.1,", "return dict(speed=0.1,", "`act` returned dict, not a Command"),
-        ("0.1", "float('nan')", "speed must be one finite number, not nan. (FILE, line 7)"),
-        ("(32, 18)", "(32,)", "camera_size must be"),
-        (
-            "import Agent, Command",
-            "import Agent, Command\nclass Two(Agent): act = print",
-            "several agents: Two, Mine",
-        ),
-    ],
-)
-def test_a_mistake_is_named_without_a_traceback(tmp_path, old, new, message):
-    path = write_agent(tmp_path / "mine.py")
-    path.write_text(path.read_text().replace(old, new))
-    result = platepatrol("run", "mine.py", cwd=tmp_path)
-    assert result.returncode == 1
-    assert message.replace("FILE", str(path)) in result.stderr
-    assert "Traceback" not in result.stderr
+def test_a_mistake_is_named_without_a_traceback(tmp_path):
+    paths = [write_agent(tmp_path / f"mine{n}.py") for n in range(len(MISTAKES))]
+    for path, (old, new, _) in zip(paths, MISTAKES, strict=True):
+        path.write_text(path.read_text().replace(old, new))
+    stderr = run_each(tmp_path, [path.name for path in paths]).stderr
+    for path, said, (*_, message) in zip(
+        paths, stderr.split("exit 1\n")[:-1], MISTAKES, strict=True
+    ):
+        assert message.replace("FILE", str(path)) in said
+    assert "Traceback" not in stderr
 
 
 def test_an_exception_shows_only_the_users_own_traceback_and_can_be_debugged(tmp_path):

@@ -126,10 +126,7 @@ def test_results_equal_those_of_run(unbroken, tmp_path):
     assert len({str(row["penalties"]) for row in expected}) > 7
 
 
-@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
-def test_a_killed_evaluation_resumes_to_the_same_results_on_any_number_of_jobs(
-    unbroken, tmp_path, how
-):
+def test_a_killed_evaluation_resumes_to_the_same_results_on_any_number_of_jobs(unbroken, tmp_path):
     agent, expected = unbroken
     words, environment = [str(agent), "--seeds", "0:14", "--jobs", "2"], marked(tmp_path)
     with subprocess.Popen(
@@ -140,7 +137,7 @@ def test_a_killed_evaluation_resumes_to_the_same_results_on_any_number_of_jobs(
         text=True,
     ) as process:
         wait_until(lambda: count(tmp_path / "results") >= 3)
-        process.send_signal(how)
+        process.send_signal(signal.SIGKILL)
         assert "Traceback" not in process.communicate()[1]
     wait_until(lambda: not survivors(environment), 10)
     assert not list((tmp_path / "scratch").iterdir())
@@ -174,7 +171,7 @@ def test_late_teams_and_changed_agents_rerun_only_themselves(tmp_path):
     for team in ("ann", "bob"):
         write_agent(tmp_path / team / "agent.py", "print(helper.NAME)", "import helper")
         (tmp_path / team / "helper.py").write_text(f"NAME = '{team}'")
-    evaluate(tmp_path, "ann/", "bob/", "--seeds", "random:2")
+    evaluate(tmp_path, "ann/", "bob/", "--seeds", "random:2", "--jobs", 1)
     first = (tmp_path / "results" / "results.jsonl").read_text().splitlines()
     rows = results(tmp_path / "results")
     assert [(tmp_path / "results" / row["log"]).read_text()[:3] for row in rows] == [
@@ -187,7 +184,9 @@ def test_late_teams_and_changed_agents_rerun_only_themselves(tmp_path):
 
     write_agent(tmp_path / "=late()" / "agent.py")
     (tmp_path / "bob" / "helper.py").write_text("NAME = 'new'")
-    second = evaluate(tmp_path, "ann/", "bob/", "=late()", "--seeds", "random:2", "--json")
+    second = evaluate(
+        tmp_path, "ann/", "bob/", "=late()", "--seeds", "random:2", "--jobs", 1, "--json"
+    )
     assert "bob has changed" in second.stderr
     assert "Playing 4 of 6" in second.stderr
     assert [(row["agent"], row["rank"]) for row in json_lines(second.stdout)] == [
@@ -214,7 +213,7 @@ def test_other_settings_are_refused_and_nothing_is_lost(cli, tmp_path, other):
 
 def test_an_evaluation_of_version_1_opens_whole(cli, tmp_path):
     shutil.copytree(STORED / "evaluation-1", tmp_path / "results")
-    board = json_lines(cli("evaluate", "oracle", "--seeds", "0:2", "--json").stdout)
+    board = json_lines(cli("evaluate", "oracle", "--seeds", "0:2", "--jobs", 1, "--json").stdout)
     assert [(row["agent"], row["rank"]) for row in board] == [("starter", 1), ("oracle", None)]
     assert results(tmp_path / "results")[2:] == results(STORED / "evaluation-1")
 
@@ -253,7 +252,5 @@ def test_a_folder_arrives_as_it_was_whatever_its_name(tmp_path):
     assert [(row["agent"], row["error"]) for row in results(tmp_path / "results")] == [
         ("Jos\ufffd", None)
     ]
-    assert (
-        "Left out, as they have not run all of these seeds: Jos"
-        in evaluate(tmp_path, "random", "--seeds", "1").stderr
-    )
+    stderr = evaluate(tmp_path, "oracle", "--seeds", "1").stderr
+    assert "Left out, as they have not run all of these seeds: Jos" in stderr

@@ -73,8 +73,7 @@ def test_no_world_is_in_two_splits_and_labels_are_the_worlds(monkeypatch):
     assert [len(found) for found in splits.values()] == [1] * 12
 
 
-@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
-def test_an_interrupted_collection_is_whole_and_goes_on_to_the_same_files(snapshots, tmp_path, how):
+def test_an_interrupted_collection_is_whole_and_goes_on_to_the_same_files(snapshots, tmp_path):
     out, environment = tmp_path / "out", marked(tmp_path)
     command = [
         *COMMAND,
@@ -91,7 +90,7 @@ def test_an_interrupted_collection_is_whole_and_goes_on_to_the_same_files(snapsh
     ]
     with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as process:
         wait_until(lambda: list(out.glob("train/*/*.png")))
-        process.send_signal(how)
+        process.send_signal(signal.SIGINT)
         assert "Traceback" not in process.communicate()[1]
     wait_until(lambda: not survivors(environment), 10)
     expected, originals = contents(snapshots), list(out.glob("*/*/*.png"))

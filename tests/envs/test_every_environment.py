@@ -91,11 +91,11 @@ def test_a_batch_returns_what_separate_environments_would(name, extras):
     assert name not in TOWN_IDS or any(outcome[2].any() for outcome, _ in outcomes[1:])
 
 
-def test_import_make_and_reset_print_nothing(name):
+def test_import_make_and_reset_print_nothing():
     result = python(f"""
-        import gymnasium as gym, sys
-        for renderer in ("fast", "pybullet"):
-            env = gym.make("{name}", renderer=renderer, render_mode="rgb_array")
+        import gymnasium as gym, itertools, sys
+        for name, renderer in itertools.product({IDS}, ("fast", "pybullet")):
+            env = gym.make(name, camera_size=(64, 48), renderer=renderer, render_mode="rgb_array")
             env.reset(seed=0)
             env.step(env.action_space.sample())
         unused = {{"pygame", "tensorflow", "platepatrol.envs.display.dashboard"}}

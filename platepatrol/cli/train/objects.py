@@ -5,7 +5,6 @@ from pathlib import Path
 import click
 
 from platepatrol.cli import options
-from platepatrol.cli.tables import print_feature_table, print_scores
 from platepatrol.cli.terminal import (
     print_json,
     progress_bar,
@@ -45,6 +44,7 @@ def objects(
 
     DATA holds train/<label>/, and may hold test/ and validation/.
     """
+    from platepatrol.cli.tables import print_feature_table, print_scores
     from platepatrol.datasets.plots import plot_confusion
     from platepatrol.datasets.snapshots.layout import labelled_pictures
     from platepatrol.datasets.snapshots.training import score, train_classifier, training_pictures

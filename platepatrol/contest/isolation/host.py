@@ -11,6 +11,7 @@ import time
 from multiprocessing.connection import Connection, wait
 from multiprocessing.reduction import recv_handle
 
+import cv2
 import psutil
 
 from platepatrol.agents.scripted.warm_up import warm_up
@@ -55,6 +56,7 @@ class Log:
 def main() -> None:
     control, scratch = Connection(int(sys.argv[1])), sys.argv[2]
     _ask_linux(_SET_CHILD_SUBREAPER, 1)  # an agent's orphans come to us, however they hide
+    cv2.setNumThreads(1)  # a fork hangs if it has to stop threads that it has not inherited
     warm_up()
     gc.freeze()  # or the collector would copy every page into each fork
     try:
