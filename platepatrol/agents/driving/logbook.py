@@ -11,12 +11,15 @@ from platepatrol.geometry import Point, Pose
 from platepatrol.perception.colours import Image
 from platepatrol.perception.ground import GroundCamera
 from platepatrol.perception.plates import PlateReader, PlateVote, Reading
+from platepatrol.perception.plates.panels import smear_of
 from platepatrol.tiles import Cell, Side
 
 READING_RANGE = (0.1, 0.43)
 """Metres from the camera to a panel. Nearer, it has slid out of the side of the view."""
 LEAST_CONFIDENCE, GOOD_CONFIDENCE = 0.05, 0.8
 """Of one reading. A windscreen that is taken for a panel has less than the least."""
+MOST_SMEAR = 0.05
+"""Of a panel's height. Beyond it the CNN is often both sure and wrong, so it is trusted less."""
 SURE = ((0.995, 66, 2), (0.99, 90, 1), (0.9, 100, 3))
 """Any of these will do: a vote's confidence, its largest panel in pixels, and its readings."""
 
@@ -61,6 +64,7 @@ class Logbook:
         self._camera, self._reader = camera, reader
         self.entries: dict[Bay, Entry] = defaultdict(Entry)
         self.latest: list[Reading] = []
+        self.has_seen_blur = False
         self._to_report: dict[int, str] = {}
 
     def read(
@@ -85,7 +89,13 @@ class Logbook:
         for reading in self._reader.read(crop, stalls, thorough=thorough)[:1] if crop.size else ():
             if reading.confidence > LEAST_CONFIDENCE and reading.corners is not None:
                 entry = self.entries[bay]
-                entry.add(reading, Side.nearest(pose.heading))
+                smear = smear_of(crop, reading.corners)
+                self.has_seen_blur |= smear > MOST_SMEAR
+                trust = min(MOST_SMEAR / smear, 1.0) ** 3
+                entry.add(
+                    replace(reading, confidence=reading.confidence * trust),
+                    Side.nearest(pose.heading),
+                )
                 self._to_report[entry.stall] = entry.plate.text
                 corners = reading.corners + np.array([x0, y0], np.float32)
                 self.latest.append(replace(reading, corners=corners))

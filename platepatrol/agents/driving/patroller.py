@@ -77,7 +77,7 @@ class Patroller(Agent):
 
     def read_plates(self, image: Image, *, is_clear: bool) -> float:
         """Returns the speed limit that reading needs."""
-        self._is_wary |= not is_clear
+        self._is_wary |= self.logbook.has_seen_blur or not is_clear
         limits = [
             self._read_plate(image, (cell, side), travel, seam)
             for seam, cell, travel in self.driver.tiles_ahead(0.5)

@@ -79,6 +79,16 @@ def panel_height(corners: Corners) -> float:
     return float(corners[2:, 1].mean() - corners[:2, 1].mean())
 
 
+def smear_of(image: Image, corners: Corners) -> float:
+    """How wide the step from blue to grey is at its sides, as a share of the panel's height."""
+    height = panel_height(corners)
+    widths, reach = [], int(height / 10)
+    for x, y in (0.75 * corners[:2] + 0.25 * corners[:1:-1]).astype(int).tolist():
+        greens = image[y, max(x - reach, 0) : x + reach + 2, 1].astype(int)
+        widths.append((np.ptp(greens) + 1) / (abs(np.diff(greens)).max() + 1))
+    return float(min(widths) / height)
+
+
 def _region_with_cars(blue: Image) -> tuple[int, int, int, int]:
     """The box round all tall patches of blue, found on few pixels. Most frames end here."""
     tall = cv2.morphologyEx(

@@ -31,7 +31,7 @@ _ROAD_GREY, _GRASS_SATURATION = 84, 206  # in clear weather
 _FAINTEST = 14  # the least saturation that tells a colour from grey
 _LIGHT_MEMORY = 0.5  # from one frame to the next
 _TRUE_WITHIN, _MOST_DOUBTS = 0.06, 3  # of the road's grey; and frames in a row that may miss that
-_MOST_GRAIN = 4.0  # mean grey levels between one pixel and the next
+_MOST_GRAIN, _COARSE_GRAIN = 4.0, 20.0  # mean grey levels between one pixel and the next
 
 
 @dataclass(frozen=True)
@@ -105,11 +105,13 @@ class RoadFinder:
             grain = cv2.norm(strips[0, 1:], strips[0, :-1], cv2.NORM_L1) / strips[0].size
             samples = np.asarray(cv2.resize(strips, size, interpolation=cv2.INTER_LINEAR), np.uint8)
             self._is_clear = grain < _MOST_GRAIN
+            self._smoothing = (3, 1) if grain < _COARSE_GRAIN else (7, 3)
             self._follow_the_light(samples)
             if self._is_clear:
                 return to_hsv(samples)
         samples = np.asarray(
-            cv2.blur(cv2.resize(strips, size, interpolation=cv2.INTER_AREA), (3, 1)), np.uint8
+            cv2.blur(cv2.resize(strips, size, interpolation=cv2.INTER_AREA), self._smoothing),
+            np.uint8,
         )
         gains = self._follow_the_light(samples)
         # Only the balance, so that nothing is clipped; hue and saturation need no more.
