@@ -35,9 +35,10 @@ track = click.option(
 )
 conditions = click.option(
     "--conditions",
-    default="clear",
+    default=["clear"],
+    multiple=True,
     metavar="NAME[:STRENGTH]",
-    callback=lambda context, option, text: str(Conditions.parse(text)),
+    callback=lambda context, option, texts: str(Conditions.parse("+".join(texts))),
     help=f"{', '.join(sorted(NAMES))} or random; from 0 to 1, and 0.5 if not given.",
 )
 as_json = click.option(

@@ -42,7 +42,7 @@ def _parse_start(context: click.Context, option: click.Parameter, text: str | No
 
 
 @click.command()
-@click.argument("agent", default="scripted")
+@click.argument("agent", required=False)
 @options.seed
 @options.renderer
 @options.track
@@ -68,7 +68,7 @@ def _parse_start(context: click.Context, option: click.Parameter, text: str | No
 @options.overwrite
 @options.as_json
 def run(
-    agent: str,
+    agent: str | None,
     seed: int,
     renderer: str,
     track: str,
@@ -85,8 +85,9 @@ def run(
 ) -> None:
     """Drive one episode and print its scorecard.
 
-    AGENT is scripted (the default), explorer, random, oracle, file.py, file.py:Class, a folder
-    with an agent.py, package.module:Class, or the name of an installed agent.
+    AGENT is scripted, explorer, random, oracle, file.py, file.py:Class, a folder with an agent.py,
+    package.module:Class, or the name of an installed agent. The default is scripted on the classic
+    course, and explorer on any other.
     """
     from platepatrol.contest.contestant import LocalContestant
     from platepatrol.contest.entrants.loading import make_agent
@@ -95,8 +96,11 @@ def run(
     from platepatrol.contest.viewing.live import play_for
     from platepatrol.envs.tracks import open_source
 
-    entrant = resolve(agent)
     town = open_source(track)
+    is_classic = town.text == open_source(Settings.track).text
+    if agent == "scripted" and not is_classic:
+        say("scripted knows only the classic course. For any other, use explorer.")
+    entrant = resolve(agent or ("scripted" if is_classic else "explorer"))
     settings = Settings(
         renderer=renderer, track=town, conditions=conditions, traffic=not no_traffic, start=start
     )
@@ -115,7 +119,8 @@ def run(
             sheet = episode.env.referee.sheet
             reported = sum(stall.guess is not None for stall in sheet.stalls.values())
             show(
-                f"{episode.env.state.time:5.1f} s, {reported} of {len(sheet.stalls)} plates, "
+                f"{episode.env.state.time:5.1f} s, "
+                f"{reported} of {len(sheet.stalls)} plates reported, "
                 f"score {sheet.score}"
             )
     if video:

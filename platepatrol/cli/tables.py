@@ -137,7 +137,7 @@ def print_counts(counts: Mapping[str, Mapping[str, int]]) -> None:
         ((group, classes),) = counts.items()
         _console().print(
             f"{group.capitalize()}:",
-            ", ".join(f"{name}\N{NO-BREAK SPACE}{n:,}" for name, n in classes.items()),
+            ", ".join(f"{name}\N{NO-BREAK SPACE}({n:,})" for name, n in classes.items()),
         )
         return
     labels = list(next(iter(counts.values())))

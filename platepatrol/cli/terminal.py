@@ -49,8 +49,8 @@ def resumable(folder: Path) -> Iterator[None]:
 
 
 @contextmanager
-def compiling_announced(what: str = "the fast renderer") -> Iterator[None]:
-    """Say so if numba has to compile, which it does once for each installation."""
+def compiling_announced(what: str = "the simulator") -> Iterator[None]:
+    """Say so if numba has to compile, which it does once for each kernel."""
     from numba.core import event
 
     class Announcer(event.Listener):
@@ -59,7 +59,7 @@ def compiling_announced(what: str = "the fast renderer") -> Iterator[None]:
         def on_start(self, event: event.Event) -> None:
             if not self.has_spoken:
                 self.has_spoken = True
-                say(f"Compiling {what}. This takes about 10 seconds, and happens only once.")
+                say(f"Compiling {what}. Each part takes up to 15 seconds, on its first use only.")
 
         def on_end(self, event: event.Event) -> None:
             pass

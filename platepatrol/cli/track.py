@@ -8,7 +8,7 @@ import click
 from platepatrol.cli import options
 from platepatrol.cli.terminal import compiling_announced, print_json, say
 from platepatrol.errors import InputError
-from platepatrol.files import check_writable, write_atomically
+from platepatrol.files import check_writable, readable, write_atomically
 
 
 @click.command()
@@ -29,6 +29,7 @@ def track(
     """
     from platepatrol.envs.rules import LAP_POINTS
     from platepatrol.envs.tracks import load_track
+    from platepatrol.envs.tracks.file import renamed
 
     town = load_track(name, seed)
     if out and (out.suffix.lower() != ".png" or out == save):
@@ -63,7 +64,7 @@ def track(
             ).capitalize()
         )
     if save:
-        write_atomically(save, town.text.encode())
+        write_atomically(save, renamed(town, readable(save.stem)).encode())
         say(f"Wrote {save}.")
     if out:
         from platepatrol.envs.display.course import preview

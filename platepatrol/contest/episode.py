@@ -125,7 +125,7 @@ class Episode:
             division=self.equipment.division if self._ranked else rules.UNRANKED,
             track=self.env.track.name,
             track_text=self.env.track.text,
-            conditions=str(self.env.conditions),
+            conditions=str(self.env.weather.conditions),
             sensors=self.equipment.sensors,
             renderer=self._settings.renderer,
             rules_version=rules.VERSION,

@@ -39,6 +39,7 @@ class Result(Struct, frozen=True, kw_only=True):
     track_text: str
     """The track itself, as a track file's contents."""
     conditions: str
+    """As they were: `random` stands as the one that it drew."""
     sensors: tuple[str, ...]
     renderer: str
     rules_version: int

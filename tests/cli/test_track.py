@@ -10,7 +10,7 @@ def test_a_generated_town_is_shown_saved_and_drawn(cli):
     town = load_track("generated:6x5", 4)
     shown = json.loads(cli(*words, "--json").stdout)
     assert (shown["columns"], shown["cars"]) == (6, len(town.stalls))
-    assert load_track("town.toml") == town
+    assert (load_track("town.toml").name, load_track("town.toml").stalls) == ("town", town.stalls)
     assert load_image(Path("town.png")).std() > 30
     assert "already exists" in cli(*words).stderr
     assert shown["map"] in cli("track", "town.toml").stdout

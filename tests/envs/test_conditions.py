@@ -36,7 +36,7 @@ def test_half_strength_defeats_fixed_thresholds(name):
 
 def test_random_is_one_of_the_others_by_the_seed():
     drawn = [Conditions.parse("random:0.7").drawn(seed) for seed in range(16)]
-    assert {item for strengths in drawn for item in strengths.items()} == {(n, 0.7) for n in NAMES}
+    assert {item for each in drawn for item in each.strengths} == {(n, 0.7) for n in NAMES}
 
 
 @pytest.mark.parametrize("size", [(8, 8), (9, 300), (301, 8)])

@@ -72,7 +72,9 @@ def test_check_env(name):
         check_env(env.unwrapped, skip_render_check=True)
 
 
-@pytest.mark.parametrize("extras", [{}, {"conditions": "noisy", "sensors": ["gps", "depth"]}])
+@pytest.mark.parametrize(
+    "extras", [{}, {"conditions": "noisy", "sensors": ["gps", "depth"], "max_episode_steps": 40}]
+)
 def test_a_batch_returns_what_separate_environments_would(name, extras):
     ours = gym.make_vec(name, 3, camera_size=(48, 32), jobs=1 if extras else 2, **extras)
     theirs = gym.make_vec(name, 3, "sync", camera_size=(48, 32), **extras)

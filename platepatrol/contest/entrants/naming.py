@@ -77,6 +77,8 @@ def resolve(text: str) -> Entrant:
     if text and path.is_dir():  # with no agent.py it fails as it loads, which costs only this team
         file = team_file or path / TEAM_FILE
         return Entrant(path.name + suffix, file.name, class_name, file.parent, owns_folder=True)
+    if path.suffix.lower() == ".py":
+        raise InputError(f"There is no file {path}. Check the path.")
     known = ", ".join([*SHIPPED, *sorted(entry_points(group=ENTRY_POINTS).names)])
     raise InputError(
         f"No agent '{text}'. Give a .py file, a folder with {TEAM_FILE}, package.module:Class, "

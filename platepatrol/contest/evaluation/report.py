@@ -28,6 +28,7 @@ def write_report(standings: Sequence[Standing], course: str, folder: Path, path:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    templates.filters["centre"] = lambda cell, track: track.grid.centre(cell)
     page = templates.get_template("report.html").render(
         standings=standings,
         course=course,

@@ -90,7 +90,7 @@ def evaluate(
         if tasks:
             notice(
                 f"Playing {len(tasks):,} of {total:,} episodes. "
-                "A first run also compiles the renderer, for about 10 s."
+                "A first run also compiles the simulator, for about 15 s."
             )
             calls = ((task, task.package.parcel_in(store.archives)) for task in tasks)
             with closing(share_out(play, calls, workers, clear_up=end_hosts)) as outcomes:

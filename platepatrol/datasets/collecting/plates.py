@@ -44,6 +44,8 @@ class Plates:
             if made == before:
                 raise InputError(
                     "No plate can be made out on this track at this size. Use a larger --size."
+                    if self._driver.env.track.stalls
+                    else "This track has no cars. Put a P on its map."
                 )
 
     def marker(self, number: int) -> str:

@@ -87,8 +87,8 @@ def collect(
         progress(count - len(missing), count)
         if missing:
             notice(
-                f"Making {len(missing):,} samples. A first run also compiles the renderer, "
-                "for about 10 s."
+                f"Making {len(missing):,} samples. A first run also compiles the simulator, "
+                "for about 15 s."
             )
             calls = (
                 (plan, block, min(count - block * BLOCK, BLOCK))

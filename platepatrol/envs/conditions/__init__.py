@@ -37,10 +37,10 @@ class Conditions:
     def __str__(self) -> str:
         return "+".join(f"{name}:{strength:g}" for name, strength in self.strengths) or CLEAR
 
-    def drawn(self, seed: int) -> dict[str, float]:
+    def drawn(self, seed: int) -> "Conditions":
         """With `random` replaced by one of the others."""
         strengths = dict(self.strengths)
         if RANDOM in strengths:
             others = [name for name in NAMES if name not in strengths] or NAMES
             strengths.setdefault(others[seed % len(others)], strengths[RANDOM])
-        return {name: strengths[name] for name in NAMES if name in strengths}
+        return Conditions(tuple((name, strengths[name]) for name in NAMES if name in strengths))

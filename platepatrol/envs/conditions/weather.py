@@ -17,7 +17,8 @@ class Weather:
 
     def __init__(self, conditions: Conditions, seed: int) -> None:
         self._seed = seed
-        self.strengths = conditions.drawn(seed)
+        self.conditions = conditions.drawn(seed)
+        self.strengths = dict(self.conditions.strengths)
 
     def photograph(self, vantage: Vantage, image: Image | None = None, eye: int = 0) -> Image:
         """In a new array, or in `image`. Each `eye` of a pair has its own noise and drops."""

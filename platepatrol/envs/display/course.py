@@ -35,10 +35,9 @@ class AerialView:
 
     def number_stalls(self, image: Image, colours: Mapping[int, Colour], size: int) -> None:
         stalls = self._track.stalls
-        for stall, (x, y) in zip(
-            stalls, self.pixels([s.car[:2] for s in stalls], 0.1), strict=True
-        ):
-            label, y = str(stall.number), y - size
+        places = self.pixels([stall.car.point_at(0.17) for stall in stalls], 0.05)
+        for stall, (x, y) in zip(stalls, places, strict=True):
+            label = str(stall.number)
             cv2.circle(image, (x, y), round(0.68 * size), BACKGROUND, -1, cv2.LINE_AA)
             corner = x - text_width(label, size) / 2, y - size / 2
             write(image, label, corner, size, colours.get(stall.number, BRIGHT))

@@ -23,6 +23,7 @@ FORMAT_VERSION = 1
 MAX_FILE_BYTES = 1_000_000
 STALL_NUMBERS = range(1, 100)
 
+_STALLS_NOTE = "# These place the cars exactly. Without its line here, a P parks itself."
 _FACING = ("+x", "+y", "-x", "-y")
 _Coordinate = Annotated[float, Meta(ge=-100, le=100)]
 
@@ -37,8 +38,8 @@ class _StallEntry(Struct, forbid_unknown_fields=True):
 
 class _TrackFile(Struct, forbid_unknown_fields=True):
     version: int
-    name: str
     map: str
+    name: str = "unnamed"
     stalls: list[_StallEntry] = []
 
 
@@ -46,14 +47,16 @@ def read_track(path: Path) -> Track:
     if path.stat().st_size > MAX_FILE_BYTES:
         raise InputError(f"{path} is over 1 MB, too large to be a track file. Check the path.")
     try:
-        text = path.read_text(encoding="utf-8-sig")
+        text = path.read_text(
+            encoding="utf-8-sig", errors="replace"
+        )  # odd bytes may be a comment's
+        if "\0" in text:
+            raise InputError("this is not UTF-8 text. Save it as UTF-8.")
         if re.search(r"^\s*(version|name|map)\s*=", text, re.MULTILINE):
             return parse_track(text)
         name, plan = readable(path.stem), read_map(text)
         bare_map = re.sub(r"\s*#.*", "", text).strip("\n").rstrip()
         return _build(plan, name, track_text(name, bare_map), [])
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     except (InputError, tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
         raise InputError(f"{path}: {error}") from None
 
@@ -76,8 +79,15 @@ def track_text(name: str, map_text: str, stalls: Iterable[Stall] = ()) -> str:
     )
     return (
         f"version = {FORMAT_VERSION}\nname = {json.dumps(name, ensure_ascii=False)}\n\n"
-        f'map = """\n{map_text}\n"""\n' + (f"\nstalls = [\n{entries}]\n" if entries else "")
+        f'map = """\n{map_text}\n"""\n'
+        + (f"\n{_STALLS_NOTE}\nstalls = [\n{entries}]\n" if entries else "")
     )
+
+
+def renamed(track: Track, name: str) -> str:
+    """Its text, under another name."""
+    line = f"name = {json.dumps(name, ensure_ascii=False)}"
+    return re.sub(r"^name = .*", lambda _: line, track.text, count=1, flags=re.MULTILINE)
 
 
 def _build(plan: TextMap, name: str, text: str, entries: list[_StallEntry]) -> Track:
@@ -89,6 +99,13 @@ def _build(plan: TextMap, name: str, text: str, entries: list[_StallEntry]) -> T
     for entry in entries:
         if entry.number in stalls:
             raise InputError(f"Two stalls have the same number, {entry.number}. Give each its own.")
+        cell = track.grid.cell_at(entry.x, entry.y)
+        if plan.marks.get(cell) != PARKING:
+            reason = (
+                f"stall {entry.number} stands on no P. Put one there, or delete its line from "
+                "`stalls`. After resizing a map, delete them all."
+            )
+            raise plan.mistake(cell, reason) if cell in plan.marks else InputError(reason)
         car = Pose(entry.x, entry.y, Side(_FACING.index(entry.faces)).turned(2).heading)
         points = parking.points_for(track, car) if entry.points is None else entry.points
         stalls[entry.number] = Stall(entry.number, car, points)

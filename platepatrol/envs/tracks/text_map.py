@@ -16,6 +16,8 @@ TRUCK_JOIN = "="
 _ROADS = ROAD + PARKING + CROSSWALK + LIGHTS + STOP_SIGNS + CONE + "".join(STARTS)
 _ALLOWED = ((_ROADS + GRASS, "-" + TRUCK_JOIN), ("|" + TRUCK_JOIN, ""))
 
+_SPACING = "Tiles go on every second column, as in +-+-+, and rows must line up."
+
 Joins = Mapping[Cell, Collection[Side]]
 
 
@@ -45,9 +47,18 @@ def read_map(text: str, first_line: int = 1) -> TextMap:
         if (kept := typed.partition("#")[0].replace("\N{NO-BREAK SPACE}", " ").rstrip())
     }
     if not numbered:
-        raise InputError("The map is empty. Draw one; `platepatrol track` shows an example.")
-    numbers, margin = list(numbered), min(len(s) - len(s.lstrip()) for s in numbered.values())
-    lines = [line[margin:] for line in numbered.values()]
+        raise InputError(
+            "The map is empty, or all # comments. Draw one; `platepatrol track` shows an example."
+        )
+    margin = min(len(row) - len(row.lstrip()) for row in numbered.values())
+    numbers: list[int] = []
+    lines: list[str] = []
+    for number, row in numbered.items():
+        if len(lines) % 2 and row.strip(" |=")[:1].upper() in (*_ROADS, GRASS):
+            numbers.append(number - 1)  # between two rows of tiles that nothing joins
+            lines.append("")
+        numbers.append(number)
+        lines.append(row[margin:])
     grid = Grid((max(map(len, lines)) + 1) // 2, (len(lines) + 1) // 2)
     if max(grid.columns, grid.rows) > MAX_TILES_ACROSS:
         raise InputError(f"The map is over {MAX_TILES_ACROSS} tiles across. Make it smaller.")
@@ -94,7 +105,7 @@ def _wrong_mark(marks: dict[tuple[int, int], str], line: int, position: int) -> 
         return None
     return (
         "cannot stand here. "
-        f"Use {' '.join(allowed.replace('V', 'v')) + ' or ' * bool(allowed)}a space."
+        f"Use {' '.join(allowed.replace('V', 'v')) + ' or ' * bool(allowed)}a space. {_SPACING}"
     )
 
 
@@ -102,7 +113,7 @@ def _loose_join(marks: dict[tuple[int, int], str], line: int, position: int) -> 
     down, across = line % 2, position % 2
     ends = [(line - down, position - across), (line + down, position + across)]
     if (down or across) and any(marks.get(end, GRASS) not in _ROADS for end in ends):
-        return "must have a road tile at each end. Add one, or take it out."
+        return f"must have a road tile at each end. {_SPACING}"
     return None
 
 

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import gymnasium
 import numpy as np
 from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, VectorEnv
@@ -30,11 +31,19 @@ class Batch(VectorEnv[Any, Any, Any]):
     """Returns exactly what `SyncVectorEnv` would. An episode that ends is reset by the next step.
 
     `jobs` is the number of processes, this one included; by default, one for each core.
+    No checker wraps its environments, so there is none to disable.
     """
 
     single: Callable[..., CameraEnv[Any]]
 
-    def __init__(self, num_envs: int = 1, jobs: int | None = None, **keywords: Any) -> None:
+    def __init__(
+        self,
+        num_envs: int = 1,
+        jobs: int | None = None,
+        max_episode_steps: int | None = None,
+        disable_env_checker: bool | None = None,
+        **keywords: Any,
+    ) -> None:
         self._remotes: list[RemoteGroup] = []
         if not 1 <= num_envs <= MAX_ENVIRONMENTS or (jobs is not None and jobs < 1):
             raise InputError(f"Ask for 1 to {MAX_ENVIRONMENTS} environments, and 1 job or more.")
@@ -54,7 +63,8 @@ class Batch(VectorEnv[Any, Any, Any]):
         self._own, *self._shares = map(slice, bounds, bounds[1:])
         self._remotes += [RemoteGroup(first, share.stop - share.start) for share in self._shares]
         self._group = Group(first, self._own.stop)
-        self._has_ended = [False] * num_envs
+        self._has_ended: list[bool] = []
+        self._steps, self._most_steps = np.zeros(num_envs, int), max_episode_steps
 
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None
@@ -70,6 +80,8 @@ class Batch(VectorEnv[Any, Any, Any]):
         return observations, info
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, Info]:
+        if not self._has_ended:
+            raise gymnasium.error.ResetNeeded("Call `reset` before `step`.")
         is_plain = isinstance(self.action_space, spaces.Box)
         each = (
             np.asarray(actions).tolist() if is_plain else list(iterate(self.action_space, actions))
@@ -95,6 +107,8 @@ class Batch(VectorEnv[Any, Any, Any]):
         self._group.close()
 
     def _obey(self, orders: list[Order]) -> tuple[Any, Any, Any, Any, Info]:
+        if self.closed:
+            raise InputError("These environments are closed. Make new ones.")
         frames = np.empty((self.num_envs, *self._frame_shape), np.uint8)
         for remote, share in zip(self._remotes, self._shares, strict=True):
             remote.ask(orders[share])
@@ -107,6 +121,9 @@ class Batch(VectorEnv[Any, Any, Any]):
             outcomes += remote.answer()
             frames[share] = remote.frames
         others, rewards, terminated, truncated, infos = zip(*outcomes, strict=True)
+        if self._most_steps:
+            self._steps = (self._steps + 1) * [not isinstance(order, Reset) for order in orders]
+            truncated = tuple(np.logical_or(truncated, self._steps >= self._most_steps).tolist())
         self._has_ended = list(map(max, terminated, truncated))
         observations = _stacked(others) | {"camera": frames} if others[0] else frames
         info = _stacked(infos)

@@ -114,6 +114,7 @@ def test_a_track_file_reads_the_same_however_it_was_saved(tmp_path, clean):
         (CLASSIC.text, "+-P . P-+", "+-P ? P-+", "row 11, column 5"),
         (CLASSIC.text, "+=v=+", "+=>=+", "the start faces a truck"),
         (CLASSIC.text, "P +=+=+", "P +=L=+", "the truck would not heed"),
+        (CLASSIC.text, "+-P . P-+", "+-+ . P-+", "row 11, column 3: stall 7 stands on no P"),
         (CLASSIC.text, "number = 2", "number = 1", "same number"),
         (CLASSIC.text, "x = 0.631, y = -1.041", "x = 0.631, y = -1.24", "Stall 2 has no room"),
         (CLASSIC.text, 'y = 0.0, faces = "-y"', 'y = 0.0, faces = "+y"', "Stall 7 faces a way"),
@@ -126,6 +127,11 @@ def test_a_mistake_gets_its_place_and_its_reason(tmp_path, text, old, new, messa
     (tmp_path / "town").write_text(text.replace(old, new))
     with pytest.raises(InputError, match=message):
         load_track(tmp_path / "town")
+
+
+def test_rows_of_grass_need_no_row_of_joins_between_them(tmp_path):
+    (tmp_path / "town").write_bytes(". . .\n\n. +-+ # café\n  | |\n. +-+\n. . .".encode("cp1252"))
+    assert load_track(tmp_path / "town").outer_loop == ((1, 1), (2, 1), (2, 2), (1, 2))
 
 
 def test_any_damage_to_a_map_is_a_track_or_a_message():
