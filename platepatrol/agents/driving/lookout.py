@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from platepatrol.perception.detection.interface import Detection
 
 PEDESTRIAN, TRUCK = "pedestrian", "truck"
-LEAST_SCORE = 0.35
 
 _FARTHEST = 3.0
 
@@ -50,7 +49,7 @@ class Lookout:
     def detect(self, image: Image) -> "list[Detection]":
         """Everything but the cars that the network knows, in any weather."""
         return [
-            d for d in self._detector.detect(image) if d.score >= LEAST_SCORE and d.label != "car"
+            d for d in self._detector.detect(image) if d.label != "car"
         ]
 
     def placed(self, detections: "list[Detection]") -> list[Sighted]:

@@ -53,12 +53,12 @@ def read_map(text: str, first_line: int = 1) -> TextMap:
     margin = min(len(row) - len(row.lstrip()) for row in numbered.values())
     numbers: list[int] = []
     lines: list[str] = []
-    for number, row in numbered.items():
-        if len(lines) % 2 and row.strip(" |=")[:1].upper() in (*_ROADS, GRASS):
+    for number, content in numbered.items():
+        if len(lines) % 2 and content.strip(" |=")[:1].upper() in (*_ROADS, GRASS):
             numbers.append(number - 1)  # between two rows of tiles that nothing joins
             lines.append("")
         numbers.append(number)
-        lines.append(row[margin:])
+        lines.append(content[margin:])
     grid = Grid((max(map(len, lines)) + 1) // 2, (len(lines) + 1) // 2)
     if max(grid.columns, grid.rows) > MAX_TILES_ACROSS:
         raise InputError(f"The map is over {MAX_TILES_ACROSS} tiles across. Make it smaller.")
