@@ -166,7 +166,7 @@ def main() -> None:
     }
     ranking = as_shipped | {"cnn": CnnDetector(options.model, min_score=RANKING_SCORE)}
     tallies: Tallies = defaultdict(Tally)
-    times = {}
+    times: dict[tuple[str, str], float] = {}
     for track in TRACKS:
         frames = survey(track, options, ranking, tallies)
         times |= {(track, name): milliseconds(d, frames) for name, d in as_shipped.items()}

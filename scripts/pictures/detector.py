@@ -21,23 +21,22 @@ from platepatrol.perception.detection.cnn.pyramid import bands_of
 from platepatrol.perception.detection.overlay import draw_detections
 
 IMAGES = Path(__file__).parents[2] / "docs" / "images"
-SEED, DRIVE = 3, 0
+SEED, DRIVE = 3, 10
 MIDDLE = Area(320, 270, 640, 190)
 """Of the frame, for the pictures side by side."""
 CAPTION = 32
 
 
 def variety(driver: Driver, frame: Frame) -> int:
-    """Classes in the middle of the view, less the objects that crowd each other's captions."""
+    """The classes that show well in the middle of the view, less a little for clutter."""
     visible = visible_objects(driver.view(frame).ids, driver.env.stage, frame.camera, frame.moment)
     labels = {
         thing.label
         for thing in visible
         for left, top, right, bottom in [thing.box]
-        if 14 < bottom - top < 90 and MIDDLE.left < left < right < MIDDLE.left + MIDDLE.width
+        if 18 < bottom - top < 120 and MIDDLE.left < left < right < MIDDLE.left + MIDDLE.width
     }
-    lefts = sorted(thing.box[0] for thing in visible)
-    return 3 * len(labels) - int((np.diff(lefts) < 90).sum())
+    return 4 * len(labels) - len(visible)
 
 
 def save_sheet(cells: list[tuple[str, np.ndarray]], columns: int, path: Path) -> None:

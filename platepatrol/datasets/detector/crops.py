@@ -67,6 +67,15 @@ class Crops:
     def records(self) -> NDArray[np.void]:
         return self._store[: self._offered]
 
+    def class_weights(self) -> NDArray[np.float32]:
+        """Below 1 for a class that is still common, by being in the crops of others."""
+        is_object = are_learnable(self.records["boxes"])
+        counts = np.bincount(self.records["classes"][is_object], minlength=self.class_count) + 1
+        return np.asarray(
+            np.minimum(np.median(counts[counts > counts.max() / 100]) / counts, 1) ** 0.5,
+            np.float32,
+        )
+
     def add_frame(self, rgb: Image, truth: Sequence[Detection]) -> None:
         random = self._random
         frame_boxes = np.array([thing.box for thing in truth], np.float64).reshape(-1, 4)

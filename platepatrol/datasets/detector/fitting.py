@@ -1,13 +1,15 @@
 """The training loop."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from platepatrol.datasets.detector.batches import make_batch
 from platepatrol.datasets.detector.crops import Crops
-from platepatrol.datasets.detector.network import build_network, loss_and_overlap
+from platepatrol.datasets.detector.network import build_network, judged
 from platepatrol.datasets.networks import keras, tf, to_litert
 
 BATCH_SIZE = 32
@@ -18,6 +20,8 @@ MOMENTUM = 0.92
 WEIGHT_DECAY = 0.02
 
 _WARM_UP, _COOL_DOWN = 0.02, 0.7  # shares of the steps
+_EASY_CHANCE = 0.12  # added to a crop's last error, so that the easy are not forgotten
+_SHORTLIST = 16 * BATCH_SIZE
 _QUINTIC = 3.4445, -4.7750, 2.0315  # Muon's, which soon brings every singular value near 1
 
 
@@ -28,8 +32,12 @@ def fit_network(
     keras.utils.set_random_seed(seed)
     random, class_count = np.random.default_rng(seed), training.class_count
     network = build_network(class_count)
-    learn = _learning_step(network)
-    judge = tf.function(lambda x, *y: loss_and_overlap(network(x), *y), reduce_retracing=True)
+    score = partial(judged, weights=training.class_weights())
+    learn = _learning_step(network, score)
+    judge = tf.function(
+        lambda x, *y: score(network(x), *y)[:2], autograph=False, reduce_retracing=True
+    )
+    errors = np.ones(len(training.records))
     held_out = validation.records
     checks = [
         make_batch(held_out[first : first + BATCH_SIZE], class_count)
@@ -41,9 +49,10 @@ def fit_network(
         for step in epoch.tolist():
             share = (step + 0.5) / steps
             pace = np.float32(min(share / _WARM_UP, 1, (1 - share) / _COOL_DOWN))
-            picks = random.integers(len(training.records), size=BATCH_SIZE)
+            picks = _mostly_hard(errors, random)
             batch = make_batch(training.records[picks], class_count, random)
-            figures.append([float(figure) for figure in learn(np.asarray(pace), *batch)])
+            loss, overlap, errors[picks] = learn(np.asarray(pace), *batch)
+            figures.append([float(loss), float(overlap)])
             on_step(step + 1)
         for prefix, rows in (("", figures), ("val_", [judge(*batch) for batch in checks])):
             for name, mean in zip(("loss", "overlap"), np.mean(rows, axis=0), strict=True):
@@ -51,7 +60,14 @@ def fit_network(
     return to_litert(network), history
 
 
-def _learning_step(network: keras.Model) -> Any:
+def _mostly_hard(errors: NDArray[np.float64], random: np.random.Generator) -> NDArray[np.int64]:
+    """A batch of crops, each the likelier the worse it went last time."""
+    shortlist = random.integers(len(errors), size=_SHORTLIST)
+    chances = errors[shortlist] + _EASY_CHANCE
+    return random.choice(shortlist, BATCH_SIZE, replace=False, p=chances / chances.sum())
+
+
+def _learning_step(network: keras.Model, score: Callable[..., Any]) -> Any:
     """Muon for the inner kernels, and Adam for the rest. It needs no batch normalisation."""
     kernels = [v for v in network.trainable_variables if len(v.shape) == 4][1:-1]
     others = [v for v in network.trainable_variables if not any(v is k for k in kernels)]
@@ -59,9 +75,9 @@ def _learning_step(network: keras.Model) -> Any:
     adam = keras.optimizers.Adam(OTHER_RATE, beta_2=0.99)
     adam.build(others)
 
-    def learn(pace: Any, pixels: Any, *targets: Any) -> tuple[Any, Any]:
+    def learn(pace: Any, pixels: Any, *targets: Any) -> tuple[Any, Any, Any]:
         with tf.GradientTape() as tape:
-            loss, overlap = loss_and_overlap(network(pixels), *targets)
+            loss, overlap, worst = score(network(pixels), *targets)
         gradients = tape.gradient(loss, kernels + others)
         rate = KERNEL_RATE * pace
         for kernel, momentum, gradient in zip(kernels, momenta, gradients, strict=False):
@@ -69,7 +85,7 @@ def _learning_step(network: keras.Model) -> Any:
             kernel.assign(kernel * (1 - rate * WEIGHT_DECAY) - rate * _orthogonalised(ahead))
         adam.learning_rate.assign(OTHER_RATE * pace)
         adam.apply(gradients[len(kernels) :], others)
-        return loss, overlap
+        return loss, overlap, worst
 
     return tf.function(learn, autograph=False)
 

@@ -95,7 +95,7 @@ def train_detector(
         training, validation, steps, seed, lambda done: progress("Training", done, steps)
     )
     write_atomically(out, with_card(network, card))
-    plot_curves(history, curves, "overlap", "shifts and tints")
+    plot_curves(history, curves, "overlap", "the harder crops favoured")
 
     detector, truths, found = CnnDetector(out, min_score=RANKING_SCORE), [], []
     for done, (rgb, truth) in enumerate(source.held_out(), 1):

@@ -37,7 +37,7 @@ _CELL_FACTS = np.dtype(
     ]
 )
 
-Scores = NDArray[np.float32]
+Scores = NDArray[np.floating]
 """A row for each box, and a column for each class."""
 
 
