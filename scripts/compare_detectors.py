@@ -150,9 +150,9 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("--seed", type=int, default=2024)
-    parser.add_argument("--drives", type=int, default=60, help=f"on each track, of {BLOCK} frames")
+    parser.add_argument("--drives", type=int, default=30, help=f"on each track, of {BLOCK} frames")
     parser.add_argument(
-        "--in-weather", type=int, default=5, help="frames of each drive to see in every condition"
+        "--in-weather", type=int, default=3, help="frames of each drive to see in every condition"
     )
     parser.add_argument("--model", type=Path, help="in place of the shipped CNN")
     options = parser.parse_args()
