@@ -150,9 +150,9 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("--seed", type=int, default=2024)
-    parser.add_argument("--drives", type=int, default=60, help=f"on each track, of {BLOCK} frames")
+    parser.add_argument("--drives", type=int, default=30, help=f"on each track, of {BLOCK} frames")
     parser.add_argument(
-        "--in-weather", type=int, default=5, help="frames of each drive to see in every condition"
+        "--in-weather", type=int, default=3, help="frames of each drive to see in every condition"
     )
     parser.add_argument("--model", type=Path, help="in place of the shipped CNN")
     options = parser.parse_args()
@@ -166,7 +166,7 @@ def main() -> None:
     }
     ranking = as_shipped | {"cnn": CnnDetector(options.model, min_score=RANKING_SCORE)}
     tallies: Tallies = defaultdict(Tally)
-    times = {}
+    times: dict[tuple[str, str], float] = {}
     for track in TRACKS:
         frames = survey(track, options, ranking, tallies)
         times |= {(track, name): milliseconds(d, frames) for name, d in as_shipped.items()}
