@@ -22,6 +22,7 @@ SYMBOLS = ALPHABET + "?"
 
 _LENGTH = len(PLATE_SLOTS)
 _REPORT_SIZES = (OTHER_STALL + 1, *[len(SYMBOLS)] * _LENGTH)
+_REPORT_RANGES = [range(size) for size in _REPORT_SIZES]
 
 
 def drive_space() -> spaces.Space[Any]:
@@ -75,7 +76,7 @@ def decode_action(action: Mapping[str, Any]) -> tuple[float, float, Report | Non
         )
     codes = np.asarray(action["report"])
     if codes.shape != (len(_REPORT_SIZES),) or not all(
-        code in range(size) for code, size in zip(codes.tolist(), _REPORT_SIZES, strict=True)
+        map(range.__contains__, _REPORT_RANGES, codes.tolist())
     ):
         raise InputError(
             f"`report` must be five whole numbers from 0, below {_REPORT_SIZES}, not {codes}."

@@ -32,6 +32,7 @@ class PlatePatrolEnv(TownEnv[Mapping[str, Any]]):
     """
 
     default_camera_size = rules.CAMERA_SIZE
+    hears_reports = True
 
     def step(self, action: Mapping[str, Any]) -> tuple[dict[str, Any], float, bool, bool, Info]:
         speed, turn, report, finished = decode_action(action)

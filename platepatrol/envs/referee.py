@@ -35,7 +35,8 @@ _TOUCHES = {
 class Referee:
     """Judges one episode, from its first frame."""
 
-    def __init__(self, track: Track, state: WorldState, intrinsics: Intrinsics) -> None:
+    def __init__(self, track: Track, state: WorldState, intrinsics: Intrinsics | None) -> None:
+        """Without `intrinsics` no panel is ever seen, which suits a drive that reports none."""
         self.sheet = Scoresheet(track, state.plates)
         self.seen_stalls: set[int] = set()
         self._track = track
@@ -135,16 +136,17 @@ class Referee:
             self._log(EventKind.LAP, rules.LAP_POINTS, "Lap of the outer loop")
 
     def _note_panels_in_view(self) -> None:
-        for stall in self._track.stalls_around(self._cell):
-            if stall.number not in self.seen_stalls and self._is_in_view(stall):
-                self.seen_stalls.add(stall.number)
+        if lens := self._intrinsics:
+            for stall in self._track.stalls_around(self._cell):
+                if stall.number not in self.seen_stalls and self._is_in_view(stall, lens):
+                    self.seen_stalls.add(stall.number)
 
-    def _is_in_view(self, stall: Stall) -> bool:
+    def _is_in_view(self, stall: Stall, lens: Intrinsics) -> bool:
         panel, robot = stall.panel, self._state.robot
         ahead, left = panel.relative(robot.pose.x, robot.pose.y)
         if ahead < -_CAMERA_REACH or ahead * ahead + left * left > _FARTHEST_READING**2:
             return False
-        camera, middle = robot.camera(self._intrinsics), (panel.x, panel.y, PANEL_HEIGHT / 2)
+        camera, middle = robot.camera(lens), (panel.x, panel.y, PANEL_HEIGHT / 2)
         return (
             math.dist(camera.position, middle) <= rules.READING_DISTANCE
             and panel.relative(*camera.position[:2])[0] > 0

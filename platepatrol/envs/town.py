@@ -53,6 +53,7 @@ class TownEnv(CameraEnv[Acted], EzPickle):
     """
 
     default_camera_size: tuple[int, int]
+    hears_reports = False
     _changing: tuple[str, ...] = (
         *("track", "state", "referee", "weather"),
         *("_rig", "_trail", "_np_random", "_np_random_seed"),
@@ -144,7 +145,9 @@ class TownEnv(CameraEnv[Acted], EzPickle):
     def _begin(self, start: Pose | None) -> None:
         if start:
             self.state.robot = RobotState.at_rest(start)
-        self.referee = Referee(self.track, self.state, self.intrinsics)
+        self.referee = Referee(
+            self.track, self.state, self.intrinsics if self.hears_reports else None
+        )
         self._trail = [self.state.robot.pose]
         self._mount_sensors(self.state.robot)
 

@@ -48,9 +48,7 @@ class Lookout:
 
     def detect(self, image: Image) -> "list[Detection]":
         """Everything but the cars that the network knows, in any weather."""
-        return [
-            d for d in self._detector.detect(image) if d.label != "car"
-        ]
+        return [d for d in self._detector.detect(image) if d.label != "car"]
 
     def placed(self, detections: "list[Detection]") -> list[Sighted]:
         farthest_row = float(self._camera.to_image(_FARTHEST, 0)[1])

@@ -16,6 +16,7 @@ WALL_CLEARANCE = 0.06
 ROBOT_REACH = 0.25
 """From its centre: its own size, and more than it can travel in a frame."""
 
+_REACH_AT_REST = 0.135  # its corners, and how far its tyres or a blow could push it in a frame
 _WALL_THICKNESS = 1.0
 _PATCH = 0.1  # of ground, that shares one list of the obstacles near it
 
@@ -40,7 +41,8 @@ class Obstacle(NamedTuple):
 
     def distance(self, x: float, y: float) -> float:
         (ahead, left), (length, width, _) = self.pose.relative(x, y), self.kind.value
-        return math.hypot(max(abs(ahead) - length / 2, 0), max(abs(left) - width / 2, 0))
+        ahead, left = abs(ahead) - length / 2, abs(left) - width / 2
+        return math.hypot(ahead if ahead > 0 else 0, left if left > 0 else 0)
 
 
 class Fixtures:
@@ -67,16 +69,17 @@ class Fixtures:
         self._by_tile: dict[tuple[int, int], list[Obstacle]] = {}
         self._by_patch: dict[tuple[int, int], list[Obstacle]] = {}
 
-    def near(self, x: float, y: float) -> list[Obstacle]:
-        """All that a robot there could touch in one frame, roughly nearest first."""
+    def near(self, x: float, y: float, travel: float) -> list[Obstacle]:
+        """All that a robot there could touch in a frame in which it coasts by `travel`."""
         patch = round(x / _PATCH), round(y / _PATCH)
         if patch not in self._by_patch:
-            x, y = patch[0] * _PATCH, patch[1] * _PATCH
-            cell = self._grid.cell_at(x, y)
+            middle = patch[0] * _PATCH, patch[1] * _PATCH
+            cell = self._grid.cell_at(*middle)
             if cell not in self._by_tile:
                 self._by_tile[cell] = _within(self.all, *self._grid.centre(cell), TILE_SIZE)
-            self._by_patch[patch] = _within(self._by_tile[cell], x, y, _PATCH * math.sqrt(0.5))
-        return self._by_patch[patch]
+            self._by_patch[patch] = _within(self._by_tile[cell], *middle, _PATCH * math.sqrt(0.5))
+        reach = _REACH_AT_REST + travel
+        return [obstacle for obstacle in self._by_patch[patch] if obstacle.distance(x, y) < reach]
 
 
 def _within(obstacles: list[Obstacle], x: float, y: float, slack: float) -> list[Obstacle]:

@@ -100,7 +100,7 @@ class World:
     ) -> list[Contact]:
         """Hold a command for one frame, and return every contact made on the way."""
         traffic, names, (x, y, _) = state.traffic, self._routes.names, state.robot.pose
-        fixtures = self.fixtures.near(x, y)
+        fixtures = self.fixtures.near(x, y, math.hypot(*state.robot.velocity[:2]) / FRAME_RATE)
         movers = [
             index
             for index, (east, north, _, _) in enumerate(traffic.poses.tolist())
