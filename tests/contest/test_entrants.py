@@ -54,11 +54,16 @@ def test_names_come_from_files_and_folders_and_never_clash():
 
 
 @pytest.mark.parametrize(
-    "name", ["missing.py", "missing.py:Mine", "scriptd", "no.such.module:Mine", ""]
+    "name", ["scriptd", "no.such.module:Mine", ""]
 )
 def test_an_unknown_agent_lists_the_ways_to_name_one(name):
     with pytest.raises(InputError, match="scripted, random, oracle"):
         resolve(name)
+
+
+def test_a_missing_file_is_called_that():
+    with pytest.raises(InputError, match="There is no file"):
+        resolve("missing.py:Mine")
 
 
 def test_a_file_owns_what_it_imports_and_names_and_the_weights_beside_it():
