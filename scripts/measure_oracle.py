@@ -12,7 +12,7 @@ from platepatrol.contest.settings import Settings
 from platepatrol.envs.tracks.generator import SIDES
 from platepatrol.parallel import Workers, share_out
 
-SEEDS = range(3_000_000, 3_000_200)
+SEEDS = range(6_000_000, 6_000_200)
 
 
 class Unwatched(OracleAgent):

@@ -53,9 +53,7 @@ def test_names_come_from_files_and_folders_and_never_clash():
     ]
 
 
-@pytest.mark.parametrize(
-    "name", ["scriptd", "no.such.module:Mine", ""]
-)
+@pytest.mark.parametrize("name", ["scriptd", "no.such.module:Mine", ""])
 def test_an_unknown_agent_lists_the_ways_to_name_one(name):
     with pytest.raises(InputError, match="scripted, random, oracle"):
         resolve(name)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from platepatrol.agents.lanes import lane_through, seams_along, shortest_way
+from platepatrol.envs.lap import LapCounter
 from platepatrol.envs.world.track import Track
 from platepatrol.geometry import Pose, RoundedPath
 from platepatrol.tiles import STOP_LINE, TILE_SIZE, Side, arrivals, neighbour
@@ -28,8 +29,13 @@ def plan_route(track: Track, start: Pose) -> Route:
         if way[-1] not in lap:
             way += shortest_way(way[-1], lap, track.ways_on)
         if way[-1] in lap:
-            first = lap.index(way[-1])
-            way += lap[first + 1 :] + lap[:first]
+            # Lines crossed the other way on getting here may have to be undone first.
+            counter = LapCounter(loop, way[0][0])
+            for cell, _ in way:
+                counter.update(cell)
+            while not counter.complete:
+                way.append(lap[(lap.index(way[-1]) + 1) % len(lap)])
+                counter.update(way[-1][0])
             break
     panels = {(track.grid.cell_at(*stall.car[:2]), stall.travel) for stall in track.stalls}
     while onward := shortest_way(way[-1], panels - set(way[1:]), track.ways_on):

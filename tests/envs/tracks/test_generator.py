@@ -23,6 +23,14 @@ def test_the_oracle_scores_in_full_in_any_town(seed, size):
     assert result.track_text == load_track(f"generated:{size}", seed).text
 
 
+def test_the_oracle_undoes_lines_that_it_crossed_the_wrong_way(tmp_path):
+    (tmp_path / "town").write_text(
+        "+-+-+-+-+\n|       |\n+-+-+-+ +\n|   | | |\n^   +-+ +\n|       |\n+-+-+-+-+"
+    )
+    with Arena(Settings(track=tmp_path / "town")) as arena:
+        assert Episode(arena, LocalContestant(Blind), "", 0).play().lap_done
+
+
 def test_towns_differ_and_half_have_signs():
     towns = [load_track("generated", seed) for seed in range(80)]
     for feature in ("outer_loop", "truck_loops", "pedestrian_crossings", "stalls", "time_limit"):
