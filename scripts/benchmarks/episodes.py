@@ -63,7 +63,7 @@ def isolation(count: int = 20) -> None:
     )
 
 
-def cores(count: int = 100) -> None:
+def cores(count: int = 60) -> None:
     """The whole command, held to one core and then given two."""
     allowed, times = sorted(os.sched_getaffinity(0)), []
     for jobs in (1, 2):

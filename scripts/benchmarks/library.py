@@ -80,7 +80,7 @@ def measure(size: tuple[int, int]) -> dict[str, str]:
             Path("/proc/self/clear_refs").write_text("5")  # Linux forgets the peak so far
             wall = median(seconds(job) for _ in range(rounds))
             peak = int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
-            figures[name] = f"{1000 * wall:.3g} ms, {peak * 1024 / 1e6:.0f} MB"
+            figures[name] = f"{1000 * wall:,.1f} ms, {peak * 1024 / 1e6:.0f} MB"
     return figures
 
 

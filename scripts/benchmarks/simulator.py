@@ -151,7 +151,7 @@ def extras() -> None:
         print(f"{choice}: adds {1000 * (times['with'] - times['plain']) / 40:.2f} ms")
 
 
-def renderers(poses: int = 50) -> None:
+def renderers(poses: int = 30) -> None:
     """Both draw the same frames, in alternation, from random poses all over the field."""
     random = np.random.default_rng(FIRST_SEED)
     times, agreement = [], []

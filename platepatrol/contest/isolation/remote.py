@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import select
 import shutil
 import socket
 import subprocess
@@ -25,6 +24,7 @@ from platepatrol.contest.result import Status
 from platepatrol.contest.settings import Limits
 from platepatrol.envs.render.scene import Image
 from platepatrol.envs.rules import Equipment
+from platepatrol.waiting import answers_within
 
 _MEMORY_FOLDER = Path("/dev/shm")
 # Or glibc hands an agent's image-sized temporaries back to the system, and faults them in again.
@@ -107,8 +107,6 @@ class RemoteContestant:
         folder = _MEMORY_FOLDER if _MEMORY_FOLDER.is_dir() else None
         self._frame_file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115 - `finish` closes it
         self._line, theirs = Pipe()
-        self._waiter = select.poll()  # kept, as the connection's own `poll` builds one each time
-        self._waiter.register(self._line, select.POLLIN)
         with theirs:
             host.begin(Begin(entrant, limits), theirs, self._frame_file.fileno())
 
@@ -144,7 +142,7 @@ class RemoteContestant:
             self._line.send(question)
 
     def _answer(self, seconds: float, doing: str, option: str) -> Any:
-        if not self._waiter.poll(1000 * seconds):
+        if not answers_within(self._line, seconds):
             self.finish(is_stuck=True)
             message = (
                 f"The agent took over {seconds:g} s {doing}. Its log shows where. Speed it up, "

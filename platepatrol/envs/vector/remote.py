@@ -7,11 +7,9 @@ import contextlib
 import math
 import mmap
 import os
-import select
 import subprocess
 import sys
 import tempfile
-import time
 import weakref
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
@@ -23,9 +21,9 @@ import numpy as np
 from platepatrol.envs.base import CameraEnv
 from platepatrol.envs.render.scene import Image
 from platepatrol.envs.vector.group import Group, Order
+from platepatrol.waiting import answers_within
 
 _MEMORY_FOLDER = Path("/dev/shm")
-_WAKEFUL_SECONDS = 0.001
 _PROGRAM = f"from {__name__} import serve; serve()"
 
 
@@ -87,11 +85,7 @@ def serve() -> None:
 
 
 def _next_message(line: Connection) -> Any:
-    """It stays awake for a moment, as waking a core takes a good part of a step."""
-    waiter, give_up = select.poll(), time.perf_counter() + _WAKEFUL_SECONDS
-    waiter.register(line, select.POLLIN)
-    while not waiter.poll(0) and time.perf_counter() < give_up:
-        os.sched_yield()
+    answers_within(line)
     return line.recv()
 
 
