@@ -14,7 +14,9 @@ ANGLES = np.radians(np.arange(-90, 91))  # the beams that look ahead, from right
 HALF_ROBOT = 0.1
 KERB = 0.27  # pedestrians wait nearer the road's middle than this, and trees stand farther off
 STOP_AT = 0.3
-TIME_TO_PASS = 1.8  # a pedestrian who has crossed stays put for longer
+CLEARING_TIME, SAFE_TIME = 0.1, 1.5  # seconds after a crossing
+PATIENCE = 5.5  # seconds; what has not crossed by then is no pedestrian
+MEMORY = 2.0  # seconds, in case the beams slip past one who is turning about
 
 
 class LidarAgent(starter.MyAgent):
@@ -24,22 +26,28 @@ class LidarAgent(starter.MyAgent):
         super().reset(briefing)
         self.frame_time = briefing.frame_time
         self.seconds_waited = 0.0
-        self.may_pass_until = 0.0
+        self.crossed_at = self.seen_at = self.moved_at = -np.inf
         self.is_waiting = False
 
     def act(self, observation: Observation) -> Command:
         ranges, time = np.roll(observation["lidar"], 90)[: len(ANGLES)], float(observation["time"])
         ahead, left = ranges * np.cos(ANGLES), ranges * np.sin(ANGLES)
         is_person = narrow_things(ranges) & (ahead > HALF_ROBOT) & (abs(left) < KERB)
-        if (is_person & (ahead < 2 * STOP_AT) & (abs(left) < HALF_ROBOT)).any():
-            self.may_pass_until = time + TIME_TO_PASS
+        if (is_person & (ahead < STOP_AT + 0.1) & (abs(left) < HALF_ROBOT)).any():
+            self.crossed_at = time
+        if (is_person & (ahead < STOP_AT) & (ahead > STOP_AT - 0.1)).any():
+            self.seen_at = time
 
+        if not self.is_waiting:
+            self.moved_at = time
+        elif time - self.moved_at > PATIENCE:
+            self.crossed_at, self.moved_at = time - CLEARING_TIME, time
+
+        # One who has just crossed stays at the kerb for a while, and that is the time to go.
+        is_safe = CLEARING_TIME < time - self.crossed_at < SAFE_TIME
+        is_at_crosswalk = time - self.seen_at < (MEMORY if self.is_waiting else 0.01)
         is_blocked = ((ahead < 0.2) & (abs(left) < HALF_ROBOT)).any()
-        may_step_out = (is_person & (ahead < STOP_AT) & (ahead > STOP_AT - 0.08)).any()
-        is_crossing = (is_person & (ahead < STOP_AT) & (abs(left) < 0.15)).any()
-        self.is_waiting = bool(
-            is_blocked or is_crossing or (may_step_out and time > self.may_pass_until - 1.0)
-        )
+        self.is_waiting = bool(is_blocked or (is_at_crosswalk and not is_safe))
         # The starter drives by the clock, so its clock stops while it waits.
         command = super().act(observation | {"time": time - self.seconds_waited})
         if not self.is_waiting:

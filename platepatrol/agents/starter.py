@@ -9,13 +9,13 @@ import numpy as np
 from platepatrol import Agent, Briefing, Command, Observation, Sketch
 from platepatrol.perception.plates import PlateReader
 
-SPEED = 0.4  # m/s
+SPEED = 0.42  # m/s
 STEERING = 0.011  # rad/s for each pixel that the road's edge is out of place
 ROW = 560  # of the image: about 0.11 m ahead of the camera
 MIDDLE = 640
 EDGE = 265  # pixels from the middle to the road's edge on that row, when driving straight
-FIRST_CORNER = 1.4  # seconds to turn out of the connector
-LAP_TIME = 27.0
+FIRST_CORNER = 1.35  # seconds to turn out of the connector
+LAP_TIME = 25.7
 
 
 class MyAgent(Agent):

@@ -14,7 +14,7 @@ from platepatrol.errors import InputError
 from platepatrol.user_code import import_file
 from tests.helpers import EXAMPLES, python
 
-SEED_WITH_A_CLASH = 0
+SEED_WITH_A_CLASH = 2
 
 
 @pytest.fixture(scope="module")
