@@ -3,8 +3,8 @@
     xvfb-run python scripts/benchmark.py [PART...]
 
 The parts are batch, steps, towns, extras, renderers, episode, start, isolation, cores, library and
-commands; with none named, all of them run, in about fifteen minutes. ViZDoom, MiniWorld and CarRacing
-are timed too if they are installed. Only MiniWorld needs the display.
+commands; with none named, all of them run, in about fifteen minutes. ViZDoom, MiniWorld and
+CarRacing are timed too if they are installed. Only MiniWorld needs the display.
 """
 
 import sys
