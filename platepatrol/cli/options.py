@@ -21,6 +21,13 @@ seed = click.option(
     metavar="N",
     help="Decides the plates, the traffic and the start.",
 )
+training_seed = click.option(
+    "--seed",
+    type=click.IntRange(0, 2**32 - 1),
+    default=0,
+    metavar="N",
+    help="Decides the data and the first weights.",
+)
 renderer = click.option(
     "--renderer",
     type=click.Choice(["fast", "pybullet"], case_sensitive=False),

@@ -28,13 +28,7 @@ _FIGURES = "objects", "precision", "recall", "mean_average_precision", "average_
 @click.option(
     "--steps", type=click.IntRange(1, 10_000_000), default=36_000, help="Of 32 crops each."
 )
-@click.option(
-    "--seed",
-    type=click.IntRange(0, 2**32 - 1),
-    default=0,
-    metavar="N",
-    help="Decides the data and the first weights.",
-)
+@options.training_seed
 @options.overwrite
 @options.as_json
 def detector(

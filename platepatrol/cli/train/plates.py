@@ -25,13 +25,7 @@ from platepatrol.cli.terminal import (
     "--count", type=click.IntRange(500, 2_000_000), default=300_000, help="Characters to generate."
 )
 @click.option("--epochs", type=click.IntRange(1, 1000), default=10)
-@click.option(
-    "--seed",
-    type=click.IntRange(0, 2**32 - 1),
-    default=0,
-    metavar="N",
-    help="Decides the data and the first weights.",
-)
+@options.training_seed
 @options.overwrite
 @options.as_json
 def plates(
