@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from platepatrol.envs.bullet import Bullet
 from platepatrol.envs.render.camera import NEAR, Camera, rotation_matrix
 from platepatrol.envs.render.scene import NO_TEXTURE, SKY, Image, Part, Renderer, Scene
-from platepatrol.envs.render.sky import horizon_of, sky_colour
+from platepatrol.envs.render.sky import sky_colour
 
 FAR = 50.0
 NUDGE = np.array([1.3e-5, 0.7e-5, 1.1e-5])
@@ -67,8 +67,13 @@ class PyBulletRenderer(Renderer):
         bodies = np.asarray(bodies, np.int32).reshape(height, width)
         if colour is not None:
             colour[:] = np.asarray(rgba, np.uint8).reshape(height, width, 4)[..., :3]
+            focal_length = camera.intrinsics.focal_length
             rows = np.array(
-                [sky_colour(horizon_of(camera), height, row) for row in range(height)], "<u4"
+                [
+                    sky_colour(camera.orientation, focal_length, height, row)
+                    for row in range(height)
+                ],
+                "<u4",
             )
             np.copyto(
                 colour, rows.view(np.uint8).reshape(-1, 1, 4)[..., :3], where=bodies[..., None] < 0

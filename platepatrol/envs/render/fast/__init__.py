@@ -9,11 +9,11 @@ from platepatrol.compiled import Array
 from platepatrol.envs.render.camera import Camera
 from platepatrol.envs.render.crew import call_helpers, pieces_for
 from platepatrol.envs.render.fast.atlas import ATLAS
-from platepatrol.envs.render.fast.bands import PATIENCE, draw_bands
-from platepatrol.envs.render.fast.projection import pack_geometry, project_scene
+from platepatrol.envs.render.fast.frame import TALLIES, draw_frame
+from platepatrol.envs.render.fast.geometry import pack_geometry
+from platepatrol.envs.render.fast.lanes import LANES
 from platepatrol.envs.render.fast.records import POLYGON
 from platepatrol.envs.render.scene import Renderer, Scene
-from platepatrol.envs.render.sky import horizon_of
 
 _NO_COLOUR = np.empty((0, 0, 3), np.uint8)
 _NO_DEPTH, _NO_IDS = np.empty((0, 0), np.float32), np.empty((0, 0), np.int32)
@@ -21,10 +21,11 @@ _NO_DEPTH, _NO_IDS = np.empty((0, 0), np.float32), np.empty((0, 0), np.int32)
 
 class FastRenderer(Renderer):
     def __init__(self, scene: Scene) -> None:
-        self._scene = scene
-        self._geometry = pack_geometry(scene)
+        parts, groups = pack_geometry(scene)
+        self._scene = parts, groups, scene.poses, scene.part_textures
         self._sheets = ATLAS.sheets(scene.textures)
-        self._polygons = np.empty(len(self._geometry[1]), POLYGON)
+        self._polygons = np.empty(LANES * len(groups), POLYGON)
+        self._extents = np.zeros((2, LANES * len(groups)), np.int32)
 
     def draw(
         self,
@@ -33,22 +34,17 @@ class FastRenderer(Renderer):
         depth: Array | None = None,
         ids: Array | None = None,
     ) -> None:
-        scene, lens, (x, y, z) = self._scene, camera.intrinsics, camera.position
-        size, eye, horizon = (
-            (lens.width, lens.height),
-            (float(x), float(y), float(z)),
-            horizon_of(camera),
-        )
-        things = *self._geometry, scene.poses, scene.part_textures
-        count = project_scene(*things, eye, camera.orientation, size, horizon[2], self._polygons)
-        tally = np.zeros(2, np.int64)
+        (x, y, z), lens = camera.position, camera.intrinsics
+        size = lens.width, lens.height
+        eye = (float(x), float(y), float(z)), camera.orientation, size, lens.focal_length
+        tally = np.zeros(TALLIES, np.int64)
         job = (
-            *(size, self._polygons[:count], self._sheets, ATLAS.texels, horizon),
+            *(self._scene, eye, self._polygons, self._extents, self._sheets, ATLAS.texels),
             _NO_COLOUR if colour is None else colour,
             _NO_DEPTH if depth is None else depth,
             _NO_IDS if ids is None else ids,
         )
         if helpers := pieces_for(lens.width * lens.height) - 1:
-            call_helpers(partial(draw_bands, tally, 0, *job), helpers)
-        while not draw_bands(tally, PATIENCE, *job):
-            time.sleep(0)  # a helper has lost its core in the middle of a band
+            call_helpers(partial(draw_frame, tally, True, *job), helpers)
+        while not draw_frame(tally, False, *job):
+            time.sleep(0)  # a helper has lost its core in the middle of its work

@@ -14,18 +14,21 @@ LEVELS = 8
 MARGIN = 4
 """Texels repeated round each level, so that a filter need not mind the edges."""
 
+PATCH_BITS = 2
+"""A patch is 4 x 4 texels. Patches stay in the cache, so plain areas are drawn from them."""
+
 SHEET = np.dtype(
-    [("first", np.int64), ("width", np.int64), ("height", np.int64), ("fine_detail", np.int64)]
+    [(name, np.int64) for name in ("first", "pitch", "width", "height", "fine_detail", "patches")]
 )
-"""One level of one texture. `first` is the index of its top left texel."""
+"""One level of one texture. `first` and `patches` index its top left texel and patch."""
 
 
 class Atlas:
     """It only grows. A town's textures come from a small set, so it does not grow far."""
 
     def __init__(self) -> None:
-        self.texels = np.empty(1 << 24, np.uint32)  # pages cost nothing until they are used
-        """Red in the lowest byte. The highest is how many texels away the colour stays the same."""
+        self.texels = np.empty(1 << 24, np.int32)  # pages cost nothing until they are used
+        """Red in the lowest byte. A patch's highest is how many texels away the colour holds."""
         self._used = 0
         self._sheets: dict[int, tuple[Array, Array]] = {}
         self._lock = threading.Lock()
@@ -45,11 +48,12 @@ class Atlas:
         for level in range(LEVELS):
             height, width, _ = pixels.shape
             rgba = cv2.cvtColor(pixels, cv2.COLOR_RGB2RGBA)
-            if texture.fine_detail:
-                rgba[..., 3] = _clearance(rgba)
+            patches = (
+                self._append(_patches(rgba).view(np.int32).ravel()) if texture.fine_detail else 0
+            )
             framed = cv2.copyMakeBorder(rgba, MARGIN, MARGIN, MARGIN, MARGIN, cv2.BORDER_REPLICATE)
-            first = self._append(framed.view(np.uint32).ravel()) + MARGIN * (framed.shape[1] + 1)
-            sheets[level] = first, width, height, texture.fine_detail
+            first = self._append(framed.view(np.int32).ravel()) + MARGIN * (framed.shape[1] + 1)
+            sheets[level] = first, framed.shape[1], width, height, texture.fine_detail, patches
             half = max(width // 2, 1), max(height // 2, 1)
             pixels = cv2.resize(pixels, half, interpolation=cv2.INTER_AREA)
         return sheets
@@ -63,6 +67,14 @@ class Atlas:
 
 
 ATLAS = Atlas()
+
+
+def _patches(rgba: Array) -> Array:
+    """With one more across and down, for places exactly on the texture's far edges."""
+    side = 1 << PATCH_BITS
+    rgba = cv2.copyMakeBorder(rgba, 0, 1, 0, 1, cv2.BORDER_REPLICATE)
+    rgba[..., 3] = cv2.erode(_clearance(rgba), np.ones((side, side), np.uint8), anchor=(0, 0))
+    return np.ascontiguousarray(rgba[::side, ::side])
 
 
 def _clearance(rgba: Array) -> Array:

@@ -1,54 +1,69 @@
-"""Three machine instructions that numba has no word for.
+"""Machine instructions that numba has no word for.
 
-`put_pixel` and `put_block` write RGB several times as fast as a byte at a time. A colour has red in
-its lowest byte. Both write past their pixels, by up to `SPILL` bytes, so a row is painted from left
-to right and has room to spare at its end.
+`put_pixels` and `put_block` write RGB several times as fast as a byte at a time. A colour has red
+in its lowest byte. Both write `SPILL` bytes, whatever is wanted of them, so a row is painted from
+left to right and has room to spare at its end.
 """
 
 from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic
+
+from platepatrol.envs.render.fast.lanes import LANES, LanesOf, address, call, instruction, shuffled
 
 SPILL = 32
 BLOCK = SPILL // 3
+"""The whole pixels that `put_block` fills."""
 
-_BYTE, _WORD = ir.IntType(8), ir.IntType(32)
 
+def _putter(colours: Any, count: int) -> Any:
+    """Makes the function (pixels, index, colours), which repeats so many colours."""
 
-def _store(byte_order: list[int]) -> Any:
-    """Makes the function (row, column, colour) that writes those bytes of the colour there."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        row, column, colour = arguments
-        pixel = builder.bitcast(colour, ir.VectorType(_BYTE, 4))
-        order = ir.Constant(ir.VectorType(_WORD, len(byte_order)), byte_order)
-        pattern = builder.shuffle_vector(pixel, pixel, order)
-        first_byte = context.make_array(signature.args[0])(context, builder, row).data
-        place = builder.gep(first_byte, [builder.mul(column, column.type(3))])
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        pixels, index, words = values
+        channels = builder.bitcast(words, ir.VectorType(ir.IntType(8), 4 * count))
+        pattern = shuffled(builder, channels, [n // 3 % count * 4 + n % 3 for n in range(SPILL)])
+        first = builder.mul(index, index.type(3))
+        place = address(context, builder, signature.args[0], pixels, first)
         builder.store(pattern, builder.bitcast(place, pattern.type.as_pointer()), align=1)
 
-    def store(context: Any, row: Any, column: Any, colour: Any) -> Any:
-        return types.void(row, types.intp, types.uint32), generate
-
-    return intrinsic(store)
-
-
-put_pixel = _store([0, 1, 2, 3])
-put_block = _store([n % 3 for n in range(SPILL)])
+    return instruction(
+        lambda _, pixels, index, words: (types.void(pixels, types.intp, colours), generate)
+    )
 
 
-def _add_atomically(context: Any, counts: Any, index: Any, amount: Any) -> Any:
-    """(counts, index, amount) adds it, safely from any thread, and returns the count before."""
+put_pixels, put_block = _putter(LanesOf(types.int32), LANES), _putter(types.int32, 1)
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        first = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-        return builder.atomic_rmw(
-            "add", builder.gep(first, [arguments[1]]), arguments[2], "seq_cst"
-        )
+
+@instruction
+def lowest_bit(_: Any, number: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.cttz(values[0], ir.IntType(1)(1))
+
+    return types.int64(types.int64), generate
+
+
+@instruction
+def add_atomically(_: Any, counts: Any, index: Any, amount: Any) -> Any:
+    """Safely from any thread. Returns the count before."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        place = address(context, builder, counts, *values[:2])
+        return builder.atomic_rmw("add", place, values[2], "seq_cst")
 
     return types.int64(counts, types.intp, types.int64), generate
 
 
-add_atomically: Any = intrinsic(_add_atomically)
+@instruction
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Start to bring an element into the cache. It does no harm if there is no such element."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        place = builder.bitcast(
+            address(context, builder, array, *values), ir.IntType(8).as_pointer()
+        )
+        to_read_and_keep = map(ir.IntType(32), (0, 3, 1))
+        call(builder, "prefetch.p0", ir.VoidType(), place, *to_read_and_keep)
+
+    return types.void(array, types.intp), generate

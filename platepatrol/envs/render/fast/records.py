@@ -2,29 +2,52 @@
 
 import numpy as np
 
-Triple = tuple[float, float, float]
+from platepatrol.envs.render.camera import Quaternion, Vector
+from platepatrol.envs.render.fast.lanes import LANES
+
+Eye = tuple[Vector, Quaternion, tuple[int, int], float]
+"""A camera's position, orientation, size and focal length."""
+
+PART = np.dtype(
+    [
+        ("first_group", np.int64),
+        ("end_group", np.int64),
+        ("object_id", np.int64),
+        ("centre", np.float64, 3),  # of a ball round it
+        ("radius", np.float64),
+        ("texture_corners", np.float64, (4, 2)),
+    ]
+)
+FACES = np.dtype(
+    [
+        ("area", np.float32, LANES),
+        ("normal", np.float32, (3, LANES)),
+        ("offset", np.float32, LANES),  # of its plane, along the normal
+        ("corners", np.float32, (4, 3, LANES)),
+        ("colour", np.int32, LANES),
+    ]
+)
+"""A group of one part's faces, with one in each lane."""
 
 EDGES = 5
 """Four sides and the near plane."""
 
 POLYGON = np.dtype(
     [
-        ("top", np.int32),  # the first row that it may cover
-        ("bottom", np.int32),  # one past the last
-        ("colour", np.int64),
+        ("colour", np.int32),
         ("object_id", np.int32),
         ("texture", np.int64),
-        ("left_edges", np.int64),  # so many edges, from the first on, bound it on the left
-        ("right_edges", np.int64),  # and so many, from the last back, on the right
-        ("edges", np.float64, (EDGES, 2)),  # x = slope * y + intercept
+        # slope, left, right: inside is from x = slope * y + left to x = slope * y + right
+        ("edges", np.float64, (EDGES, 3)),
         # Each of these is a * x + b * y + c over the image.
         ("nearness", np.float64, 3),  # 1 / depth
         ("u", np.float64, 3),  # share of the texture's width / depth
         ("v", np.float64, 3),  # share of its height / depth
-    ],
-    align=True,
+    ]
 )
+TOP, BOTTOM = 0, 1
+"""The rows of the polygons' extents: the first row that each may cover, and one past the last."""
 
 RUN = np.dtype([("row", np.int32), ("polygon", np.int32), ("start", np.int64), ("end", np.int64)])
-"""Pixels of a row that show one polygon. A row's runs come together, from left to right."""
+"""Pixels of a row that show one polygon. A row's runs come from left to right."""
 BACKDROP = -1

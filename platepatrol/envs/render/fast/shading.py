@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 
 from platepatrol.compiled import Array, inner
-from platepatrol.envs.render.fast.atlas import LEVELS, MARGIN
-from platepatrol.envs.render.fast.machine import BLOCK, put_block, put_pixel
-from platepatrol.envs.render.fast.records import BACKDROP, Triple
+from platepatrol.envs.render.camera import Quaternion
+from platepatrol.envs.render.fast.atlas import LEVELS, PATCH_BITS
+from platepatrol.envs.render.fast.lanes import LANES, Lanes, gather, lane_of, load, spread, to_whole
+from platepatrol.envs.render.fast.machine import BLOCK, prefetch, put_block, put_pixels
+from platepatrol.envs.render.fast.records import BACKDROP
 from platepatrol.envs.render.scene import SKY
 from platepatrol.envs.render.sky import sky_colour
 
@@ -16,11 +18,13 @@ _TAPS = 4
 """Samples along a pixel's footprint, which keep thin lines on the ground visible far ahead."""
 _MOST_BEND = 0.1
 """Pixels by which a texture may slip, where perspective is left out of a stretch of a row."""
-_STRIDE = 3
-"""Pixels filtered before looking again for a plain area."""
+_SHORTEST_LEAP = 4
+"""Pixels. Any less is not worth another look at the texture."""
+_ROWS_AHEAD = 6, 7
+"""Of a texture that is too large for the cache: those to fetch now, for the image's next rows."""
 _WHITE = 0xFFFFFF
-# Spread out to 16 bits each, all three channels are weighted by one multiplication.
-_SPREAD = 0x00FF00FF00FF
+_RED_BLUE, _GREEN = 0xFF00FF, 0x00FF00  # with room between, so one product weights both
+_COUNT, _COUNT_SINGLY = np.arange(LANES, dtype=np.int32), np.arange(LANES, dtype=np.float32)
 _ONE = 1 << 16  # a texel, in fixed point
 _SHRINK = 0.5 ** np.arange(LEVELS)
 
@@ -31,31 +35,32 @@ def paint_colour(
     polygons: Array,
     sheets: Array,
     texels: Array,
-    horizon: Triple,
-    size: tuple[int, int],
-    pixels: Array,
-    scratch: Array,
-    image_bytes: Array,
+    view: tuple[Quaternion, float],
+    band: Array,
+    image: Array,
 ) -> None:
-    """Each row is made in `pixels`, and then copied into the image."""
-    width, height = size
+    """Each row is made in `band`, and then copied into the image.
+
+    `view` is the camera's orientation and focal length.
+    """
+    height, width, _ = image.shape
     for n in range(len(runs)):
         run = runs[n]
         row, start, end = run.row, run.start, run.end
-        polygon = polygons[max(run.polygon, 0)]
+        polygon, pixels = polygons[max(run.polygon, 0)], band[row & (LANES - 1)]
         if run.polygon == BACKDROP:
-            _fill(pixels, start, end, sky_colour(horizon, height, row))
+            _fill(pixels, start, end, sky_colour(*view, height, row))
         elif polygon.texture < 0:
             _fill(pixels, start, end, polygon.colour)
         else:
             if sheets[polygon.texture, 0].fine_detail:
                 _paint_filtered(pixels, start, end, row + 0.5, polygon, texels, sheets)
             else:
-                _paint_nearest(pixels, start, end, row + 0.5, polygon, texels, sheets, scratch)
+                _paint_nearest(pixels, start, end, row + 0.5, polygon, texels, sheets)
             if polygon.colour != _WHITE:
                 _dim(pixels, start, end, (polygon.colour & 0xFF) + 1)
         if end == width:
-            _copy(pixels, image_bytes, 3 * width * row, 3 * width)
+            _copy(pixels, image[row].flat, 3 * width)
 
 
 @inner
@@ -88,27 +93,26 @@ def _paint_nearest(
     polygon: Any,
     texels: Array,
     sheets: Array,
-    scratch: Array,
 ) -> None:
     """One texel for each pixel, from the level that suits the middle of the run."""
     full = sheets[polygon.texture, 0]
     _, _, du_dx, dv_dx, du_dy, dv_dy = _footprint(polygon, (start + end) / 2, y, full)
     level = _level_for(min(max(abs(du_dx), abs(dv_dx)), max(abs(du_dy), abs(dv_dy))))
     sheet = sheets[polygon.texture, level]
-    first, width, height = sheet.first, sheet.width, sheet.height
+    first, width, height, pitch = sheet.first, sheet.width, sheet.height, sheet.pitch
     single, x = np.float32, start + 0.5
     near, near_step = single(_at(polygon.nearness, x, y)), single(polygon.nearness[0])
     u, u_step = single(_at(polygon.u, x, y) * width), single(polygon.u[0] * width)
     v, v_step = single(_at(polygon.v, x, y) * height), single(polygon.v[0] * height)
-    # Finding all the texels first, in single precision, lets that loop run eight wide.
-    for n in range((end - start + 7) // 8 * 8):
-        step = single(np.int32(n))
-        depth = single(1) / (near + near_step * step)
-        column = np.int32(_within((u + u_step * step) * depth, single(width - 1)))
-        line = np.int32(_within((v + v_step * step) * depth, single(height - 1)))
-        scratch[n] = first + line * (width + 2 * MARGIN) + column
-    for n in range(end - start):
-        put_pixel(pixels, start + n, texels[scratch[n]])
+    for n in range(0, end - start, LANES):
+        steps = load(_COUNT_SINGLY, 0) + n
+        depth = 1 / (near + near_step * steps)
+        column = to_whole(max(min((u + u_step * steps) * depth, width - 1), 0))
+        line = to_whole(max(min((v + v_step * steps) * depth, height - 1), 0))
+        places = first + line * pitch + column
+        put_pixels(pixels, start + n, gather(texels, places))
+        for rows in _ROWS_AHEAD:
+            prefetch(texels, lane_of(places, 0) + rows * pitch)
 
 
 @inner
@@ -161,23 +165,25 @@ def _paint_stretch(
 ) -> None:
     """Filter where the texture has detail, and leap across its plain areas."""
     (u, du), (v, dv) = across, down
-    first, pitch = sheet.first, sheet.width + 2 * MARGIN
+    first, pitch = sheet.first, sheet.pitch
+    patches, patch_pitch = sheet.patches, (sheet.width >> PATCH_BITS) + 1
     pixels_per_texel = int(256 * _ONE / (max(abs(du), abs(dv)) + 1))  # in 256ths
     tap_reach = max(abs(tap[0]), abs(tap[1])) * (_TAPS - 1) // 2 // _ONE
     while column < end:
-        texel = _texel(texels, first + (v >> 16) * pitch + (u >> 16))
-        room = (texel >> 24) - 1 - tap_reach
-        if room >= 0:
-            leap = 1 + (room * pixels_per_texel >> 8)
+        texel = texels[
+            np.uint64(patches + (v >> 16 + PATCH_BITS) * patch_pitch + (u >> 16 + PATCH_BITS))
+        ]
+        leap = 1 + (((texel >> 24 & 255) - 1 - tap_reach) * pixels_per_texel >> 8)
+        if leap >= min(_SHORTEST_LEAP, end - column):
             _fill(pixels, column, min(column + leap, end), texel)
-            column, u, v = column + leap, u + leap * du, v + leap * dv
-            continue
-        for _ in range(min(_STRIDE, end - column)):
+        else:
+            leap, steps = LANES, min(load(_COUNT, 0), end - column - 1)
+            us, vs = u + steps * du, v + steps * dv
             if tap[0] | tap[1]:
-                put_pixel(pixels, column, _average(texels, first, pitch, u, v, tap))
+                put_pixels(pixels, column, _average(texels, first, pitch, us, vs, tap))
             else:
-                put_pixel(pixels, column, _bilinear(texels, first, pitch, u, v))
-            column, u, v = column + 1, u + du, v + dv
+                put_pixels(pixels, column, _bilinear(texels, first, pitch, us, vs))
+        column, u, v = column + leap, u + leap * du, v + leap * dv
 
 
 @inner
@@ -206,43 +212,42 @@ def _level_for(footprint: float) -> int:
 
 
 @inner
-def _bilinear(texels: Array, first: int, pitch: int, u: int, v: int) -> int:
+def _bilinear(texels: Array, first: int, pitch: int, u: Lanes, v: Lanes) -> Lanes:
     u, v = u - _ONE // 2, v - _ONE // 2
     above, right = first + (v >> 16) * pitch + (u >> 16), u >> 8 & 255
     below = above + pitch
-    top = _mix(_spread(_texel(texels, above)), _spread(_texel(texels, above + 1)), right)
-    bottom = _mix(_spread(_texel(texels, below)), _spread(_texel(texels, below + 1)), right)
-    return _gather(_mix(top, bottom, v >> 8 & 255))
+    top = _mix(gather(texels, above), gather(texels, above + 1), right)
+    bottom = _mix(gather(texels, below), gather(texels, below + 1), right)
+    return _mix(top, bottom, v >> 8 & 255)
 
 
 @inner
-def _average(texels: Array, first: int, pitch: int, u: int, v: int, tap: tuple[int, int]) -> int:
+def _average(
+    texels: Array, first: int, pitch: int, u: Lanes, v: Lanes, tap: tuple[int, int]
+) -> Lanes:
     """The mean of texels spaced evenly along a long, thin footprint."""
-    u, v, total = u - (tap[0] * (_TAPS - 1) >> 1), v - (tap[1] * (_TAPS - 1) >> 1), 0
+    u, v = u - (tap[0] * (_TAPS - 1) >> 1), v - (tap[1] * (_TAPS - 1) >> 1)
+    red_blue = green = spread(np.int32(0))
     for _ in range(_TAPS):
-        total += _spread(_texel(texels, first + (v >> 16) * pitch + (u >> 16)))
+        texel = gather(texels, first + (v >> 16) * pitch + (u >> 16))
+        red_blue, green = red_blue + (texel & _RED_BLUE), green + (texel & _GREEN)
         u, v = u + tap[0], v + tap[1]
-    return _gather((total * (256 // _TAPS) >> 8) & _SPREAD)
+    return _packed(red_blue * (256 // _TAPS), green * (256 // _TAPS))
 
 
 @inner
-def _texel(texels: Array, index: int) -> int:
-    return int(np.int64(texels[np.uint64(index)]))
+def _mix(a: Lanes, b: Lanes, share_of_b: Lanes) -> Lanes:
+    share_of_a = 256 - share_of_b
+    return _packed(
+        (a & _RED_BLUE) * share_of_a + (b & _RED_BLUE) * share_of_b,
+        (a & _GREEN) * share_of_a + (b & _GREEN) * share_of_b,
+    )
 
 
 @inner
-def _spread(colour: int) -> int:
-    return (colour & 0xFF00FF) | (colour & 0xFF00) << 24
-
-
-@inner
-def _gather(spread: int) -> int:
-    return (spread & 0xFF00FF) | spread >> 24 & 0xFF00
-
-
-@inner
-def _mix(a: int, b: int, share_of_b: int) -> int:
-    return (a * (256 - share_of_b) + b * share_of_b) >> 8 & _SPREAD
+def _packed(red_blue: Lanes, green: Lanes) -> Lanes:
+    """A colour, from sums whose weights add up to 256."""
+    return red_blue >> 8 & _RED_BLUE | green >> 8 & _GREEN
 
 
 @inner
@@ -276,6 +281,6 @@ def _dim(pixels: Array, start: int, end: int, brightness: int) -> None:
 
 
 @inner
-def _copy(source: Array, target: Array, first: int, count: int) -> None:
+def _copy(source: Array, target: Array, count: int) -> None:
     for n in range(np.uint64(count)):
-        target[np.uint64(first) + n] = source[n]
+        target[n] = source[n]

@@ -1,7 +1,6 @@
-"""Stage two: which polygon each pixel shows, as runs along the rows.
+"""Stage two: which polygon each pixel of a band shows, as runs along its rows.
 
-A row is kept as a linked list of runs, into which each polygon's span is cut by depth. Depth is
-compared only at the ends of runs, so the work hardly grows with the image's width.
+The band's rows are the lanes, so a polygon is drawn into the depth buffer a column at a time.
 """
 
 import math
@@ -10,104 +9,82 @@ from typing import Any
 import numpy as np
 
 from platepatrol.compiled import Array, inner
-from platepatrol.envs.render.fast.records import BACKDROP, EDGES
+from platepatrol.envs.render.fast.lanes import (
+    LANES,
+    Lanes,
+    bits,
+    greatest,
+    least,
+    load,
+    spread,
+    store,
+    to_single,
+    to_whole,
+    where,
+)
+from platepatrol.envs.render.fast.machine import lowest_bit
+from platepatrol.envs.render.fast.records import BACKDROP, BOTTOM, EDGES, TOP
+
+_ROW_CENTRES = np.arange(LANES) + 0.5
 
 
 @inner
-def find_runs(
-    polygons: Array,
-    top: int,
-    bottom: int,
-    shortlist: Array,
-    ends: Array,
-    owners: Array,
-    runs: Array,
-) -> int:
-    """Fill `runs` for a band of rows, and return how many there are.
+def cover_band(polygons: Array, extents: Array, top: int, nearest: Array, owners: Array) -> None:
+    """Fill two blank (width, LANES) buffers with each pixel's 1 / depth, and its polygon."""
+    y = load(_ROW_CENTRES, 0) + top
+    for first in range(0, len(polygons), LANES):
+        tops, bottoms = load(extents[TOP], first), load(extents[BOTTOM], first)
+        in_band = bits((tops < top + LANES) & (top < bottoms))
+        in_band &= (1 << min(len(polygons) - first, LANES)) - 1
+        while in_band:
+            index, in_band = np.uint64(first + lowest_bit(in_band)), in_band & (in_band - 1)
+            rows = (y >= extents[TOP, index]) & (y < extents[BOTTOM, index])
+            _cover(polygons[index], np.int32(index), y, rows, nearest, owners)
 
-    `ends` and `owners` are for one row at a time, and indexed by the column at which a run begins.
-    """
-    count = listed = 0
-    width = len(ends) - 1
-    for index in range(len(polygons)):
-        shortlist[listed] = index
-        listed += (polygons[index].top < bottom) & (polygons[index].bottom > top)
-    for row in range(top, bottom):
-        ends[0], owners[0] = width, BACKDROP
-        cursor = 0
-        for n in range(listed):
-            polygon = polygons[np.uint32(shortlist[n])]
-            if polygon.top <= row < polygon.bottom:
-                left, right = _span(polygon, row + 0.5, width)
-                if left < right:
-                    cursor = _insert(
-                        polygons, shortlist[n], row + 0.5, left, right, ends, owners, cursor
-                    )
-        count = _list_runs(ends, owners, row, runs, count)
+
+@inner
+def take_runs(
+    nearest: Array, owners: Array, top: int, rows: int, starts: Array, runs: Array
+) -> int:
+    """Fill `runs`, in the order in which they end, and count them. Leaves the buffers blank."""
+    count, width = 0, len(owners)
+    store(starts, 0, spread(np.int64(0)))
+    for end in range(1, width + 1):
+        last, ending = LANES * (end - 1), (1 << rows) - 1
+        if end < width:
+            ending &= bits(load(owners, last) != load(owners, last + LANES))
+        while ending:
+            lane, run = lowest_bit(ending), runs[np.uint64(count)]
+            run.row, run.polygon = top + lane, owners[np.uint64(end - 1), np.uint64(lane)]
+            run.start, run.end, starts[lane] = starts[lane], end, end
+            count, ending = count + 1, ending & (ending - 1)
+        store(nearest, last, spread(np.float32(0)))
+        store(owners, last, spread(np.int32(BACKDROP)))
     return count
 
 
 @inner
-def _list_runs(ends: Array, owners: Array, row: int, runs: Array, count: int) -> int:
-    start, last_owner = 0, BACKDROP - 1
-    while start < len(ends) - 1:
-        if owners[start] != last_owner:
-            run, last_owner, count = runs[count], owners[start], count + 1
-            run.row, run.start, run.polygon = row, start, last_owner
-        start = runs[count - 1].end = int(ends[start])
-    return count
+def _cover(polygon: Any, index: Any, y: Lanes, rows: Lanes, nearest: Array, owners: Array) -> None:
+    left, right = _span(polygon, y, len(nearest))
+    rows = rows & (left < right)
+    left, right = to_whole(where(rows, left, len(nearest))), to_whole(where(rows, right, 0))
+    first, plane = least(left), polygon.nearness
+    at_first = to_single(plane[1] * y + (plane[0] * (first + 0.5) + plane[2]))
+    columns, steps, slope = spread(first), spread(np.float32(0)), np.float32(plane[0])
+    for place in range(LANES * first, LANES * greatest(right), LANES):
+        mine = where((columns >= left) & (columns < right), at_first + slope * steps, 0)
+        theirs, owner = load(nearest, place), load(owners, place)
+        # Indices only grow. `where` alone would become a masked store, which AMD does slowly.
+        store(owners, place, max(where(theirs < mine, spread(index), BACKDROP), owner))
+        store(nearest, place, max(mine, theirs))
+        columns, steps = columns + 1, steps + 1
 
 
 @inner
-def _span(polygon: Any, y: float, width: int) -> tuple[int, int]:
-    """The columns whose centres a polygon covers on one row."""
-    left, right = 0.0, float(width)
-    for n in range(polygon.left_edges):
-        left = max(left, polygon.edges[n, 0] * y + polygon.edges[n, 1])
-    for n in range(EDGES - polygon.right_edges, EDGES):
-        right = min(right, polygon.edges[n, 0] * y + polygon.edges[n, 1])
-    return math.ceil(min(left, width) - 0.5), math.ceil(max(right, 0) - 0.5)
-
-
-@inner
-def _insert(
-    polygons: Array,
-    index: int,
-    y: float,
-    left: int,
-    right: int,
-    ends: Array,
-    owners: Array,
-    cursor: int,
-) -> int:
-    """Cut a span into the row wherever it is nearer. Returns the start of a run near it."""
-    start = cursor if cursor <= left else 0
-    while ends[start] <= left:
-        start = int(ends[start])
-    cursor = start
-    mine = polygons[index].nearness
-    while start < right:
-        end, owner = int(ends[start]), owners[start]
-        first, last = max(start, left), min(end, right)
-        if owner != BACKDROP:
-            theirs = polygons[owner].nearness
-            slope = mine[0] - theirs[0]
-            lead = 0.5 * slope + (mine[1] - theirs[1]) * y + mine[2] - theirs[2]
-            first, last = _where_positive(slope, lead, first, last)
-        if first < last:
-            if last < end:
-                ends[last], owners[last] = end, owner
-            ends[start] = first
-            ends[first], owners[first] = last, index
-        start = end
-    return cursor
-
-
-@inner
-def _where_positive(slope: float, lead: float, first: int, last: int) -> tuple[int, int]:
-    """Narrow a range of columns to those where slope * column + lead is above zero."""
-    at_first, at_last = slope * first + lead > 0, slope * (last - 1) + lead > 0
-    if at_first == at_last:
-        return first, last if at_first else first
-    crossing = min(max(math.ceil(-lead / slope), first), last)
-    return (first, crossing) if at_first else (crossing, last)
+def _span(polygon: Any, y: Lanes, width: int) -> tuple[Lanes, Lanes]:
+    """On each row, the first column whose centre is inside all edges, and one past the last."""
+    left, right = spread(0.0), spread(float(width))
+    for n in range(EDGES):
+        x = polygon.edges[n, 0] * y
+        left, right = max(x + polygon.edges[n, 1], left), min(x + polygon.edges[n, 2], right)
+    return math.ceil(left - 0.5), math.ceil(right - 0.5)
