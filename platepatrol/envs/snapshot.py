@@ -90,7 +90,7 @@ class SnapshotEnv(CameraEnv[NDArray[np.float32]], EzPickle):
         self.labels = self.place.labels
         small = _LABELLING_WIDTH, max(round(_LABELLING_WIDTH * height / width), 1)
         self._labelling_lens = Intrinsics.from_field_of_view(*small, FIELD_OF_VIEW)
-        self.action_space = spaces.Box[Any](-1.0, 1.0, (4,), np.float32)
+        self.action_space: spaces.Space[Any] = spaces.Box(-1.0, 1.0, (4,), np.float32)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None

@@ -41,5 +41,5 @@ def errors(sigmas: ArrayLike, random: Random) -> Array:
     )
 
 
-def box(low: ArrayLike, high: ArrayLike) -> spaces.Box[Any]:
+def box(low: ArrayLike, high: ArrayLike) -> spaces.Space[Any]:
     return spaces.Box(np.asarray(low, np.float32), np.asarray(high, np.float32))
