@@ -1,57 +1,69 @@
 """Measuring how much road a robot covers, in a way that spinning and rocking cannot add to."""
 
 import math
+from typing import Any
 
+import numpy as np
+
+from platepatrol.compiled import Array, brief, inner
 from platepatrol.envs.world.track import Track
 from platepatrol.geometry import Point
-from platepatrol.tiles import TILE_SIZE, Cell
+from platepatrol.tiles import TILE_SIZE
 
 PIECE = 0.01
 """The roads' centre lines are cut into pieces this long."""
 MEMORY = 4.0
 """Metres of other road to cover before a piece counts again: less than the shortest loop."""
 
-_Piece = tuple[Cell, int, int]
-_NO_ROAD = 0.0, 0.0, ()
+_PIECES_OF_A_ROAD = int(TILE_SIZE / 2 / PIECE) + 1
 
 
 class RoadCoverage:
     def __init__(self, track: Track, start: Point) -> None:
-        self._track = track
-        self._place = start
-        self._count = 0
-        piece, self.off_centre = self._nearest_piece(*start)
+        self._exits, self._place = track.exits, start
+        self._due = np.zeros((*self._exits.shape, _PIECES_OF_A_ROAD), np.int32)
+        """For each piece, the count from which it is fresh again."""
+        self._first, self.off_centre = _cover(self._exits, self._due, start, start, 0)
         """Metres from the nearest centre line."""
-        self._counted_at: dict[_Piece | None, float] = {piece: 0}
+        self._count = self._first
 
     @property
     def metres(self) -> float:
-        return self._count * PIECE
+        return (self._count - self._first) * PIECE
 
     def move_to(self, place: Point) -> float:
         """The metres of fresh road beside the way to `place`."""
-        (x0, y0), (x1, y1) = self._place, place
-        before, self._place = self._count, place
-        steps = math.ceil(math.dist((x0, y0), place) / PIECE)
-        for step in range(1, steps + 1):
-            piece, self.off_centre = self._nearest_piece(
-                x0 + (x1 - x0) * step / steps, y0 + (y1 - y0) * step / steps
-            )
-            if piece and self._count - self._counted_at.get(piece, -math.inf) > MEMORY / PIECE:
-                self._count += 1
-                self._counted_at[piece] = self._count
+        before = self._count
+        self._count, self.off_centre = _cover(self._exits, self._due, self._place, place, before)
+        self._place = place
         return (self._count - before) * PIECE
 
-    def _nearest_piece(self, x: float, y: float) -> tuple[_Piece | None, float]:
-        cell = self._track.grid.cell_at(x, y)
-        centre_x, centre_y, exits = self._track.centres_and_exits.get(cell, _NO_ROAD)
-        east, north = x - centre_x, y - centre_y
-        if not exits:
-            return None, TILE_SIZE / 2
-        reaches, side = (east, north, -east, -north), exits[0]
-        for other in exits:
-            side = other if reaches[other] > reaches[side] else side
-        along = reaches[side] if reaches[side] > 0 else 0.0
-        return (cell, side, int(along / PIECE)), abs(
-            east * east + north * north - along * along
-        ) ** 0.5
+
+@brief
+def _cover(exits: Array, due: Array, start: Point, end: Point, count: int) -> tuple[int, float]:
+    """Returns the new count of pieces, and how far from a centre line the way ends."""
+    east, north = end[0] - start[0], end[1] - start[1]
+    steps = max(math.ceil(math.hypot(east, north) / PIECE), 1)
+    for step in range(1, steps + 1):
+        x, y = start[0] + east * step / steps, start[1] + north * step / steps
+        piece, off_centre = _nearest_piece(exits, x, y)
+        if piece[2] >= 0 and due[piece] <= count:
+            count += 1
+            due[piece] = count + round(MEMORY / PIECE) + 1
+    return count, off_centre
+
+
+@inner
+def _nearest_piece(exits: Array, x: float, y: float) -> tuple[Any, float]:
+    """Its column, row, side and number, and its distance. The side is -1 on a tile with no road."""
+    columns, rows, _ = exits.shape
+    column, row = int(x / TILE_SIZE + columns / 2), int(y / TILE_SIZE + rows / 2)
+    east = x - (column + 0.5 - columns / 2) * TILE_SIZE
+    north = y - (row + 0.5 - rows / 2) * TILE_SIZE
+    side, along = -1, -math.inf
+    for other, reach in enumerate((east, north, -east, -north)):
+        if exits[column, row, other] and reach > along:
+            side, along = other, reach
+    along = max(along, 0.0)
+    off_centre = math.sqrt(abs(east * east + north * north - along * along))
+    return (column, row, side, int(along / PIECE)), TILE_SIZE / 2 if side < 0 else off_centre

@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from platepatrol.envs import rules
 from platepatrol.envs.actions import OTHER_STALL, Report
 from platepatrol.envs.lap import LapCounter
@@ -12,10 +14,9 @@ from platepatrol.envs.world.obstacles import Kind
 from platepatrol.envs.world.robot import BODY_SIZE
 from platepatrol.envs.world.track import Stall, Track
 from platepatrol.envs.world.world import Contact, WorldState
-from platepatrol.geometry import Pose, wrap_angle
+from platepatrol.geometry import wrap_angle
 from platepatrol.optics import Intrinsics
 from platepatrol.plates import PANEL_HEIGHT, is_plate
-from platepatrol.tiles import ROAD_WIDTH
 
 _CLEAR_FRAMES = round(rules.INCIDENT_CLEARANCE * FRAME_RATE)
 _REPEAT_FRAMES = round(rules.OFF_ROAD_REPEAT * FRAME_RATE)
@@ -23,7 +24,7 @@ _REAR = -BODY_SIZE[0] / 2 + 0.02
 """Contacts behind this are on the robot's rear: the truck sinks in by up to a tick's travel."""
 _CAMERA_REACH = 0.1  # from the robot's centre, with room to spare
 _FARTHEST_READING = rules.READING_DISTANCE + _CAMERA_REACH
-_WELL_INSIDE = ROAD_WIDTH / 2 - 0.002
+_WHEEL_POINTS = np.array(rules.WHEEL_POINTS)
 _TOUCHES = {
     Kind.PEDESTRIAN: (EventKind.PEDESTRIAN, rules.PEDESTRIAN_PENALTY),
     Kind.TRUCK: (EventKind.VEHICLE, rules.VEHICLE_PENALTY),
@@ -108,27 +109,13 @@ class Referee:
             self._log(offence, rules.STOP_SIGN_PENALTY, "Did not halt at a stop sign")
 
     def _judge_road(self) -> None:
-        pose, on_road = self._state.robot.pose, 0
-        if self._is_well_on_the_road(pose):
+        on_road = self._track.paving.count(self._state.robot.pose, _WHEEL_POINTS)
+        if on_road >= rules.WHEEL_POINTS_NEEDED:
             return
-        for point in rules.WHEEL_POINTS:
-            on_road += self._track.is_road(*pose.point_at(*point))
-            if on_road >= rules.WHEEL_POINTS_NEEDED:
-                return
         self._frames_off_road = 0 if self._begins_incident("road") else self._frames_off_road + 1
         if self._frames_off_road % _REPEAT_FRAMES == 0:
             text = "Still off the road" if self._frames_off_road else "Left the road"
             self._log(EventKind.OFF_ROAD, rules.OFF_ROAD_PENALTY, text)
-
-    def _is_well_on_the_road(self, pose: Pose) -> bool:
-        """The usual case, which is quick to tell: on a straight stretch, between the lines.
-
-        Of any two opposite wheel points, one is then between the lines too.
-        """
-        x, y, exits = self._track.centres_and_exits.get(self._cell, (0.0, 0.0, ()))
-        return (0 in exits and 2 in exits and abs(pose.y - y) < _WELL_INSIDE) or (
-            1 in exits and 3 in exits and abs(pose.x - x) < _WELL_INSIDE
-        )
 
     def _judge_lap(self) -> None:
         self._lap_counter.update(self._cell)

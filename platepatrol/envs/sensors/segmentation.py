@@ -26,7 +26,8 @@ def classes_seen(vantage: Vantage) -> Array:
     if track:
         to_samples = camera.rays()[:2]
         to_samples[:, 3] += track.grid.half_size
-        _mark_road(classes, depth, to_samples * SAMPLES / TILE_SIZE, *track.paving_by_tile)
+        road = track.paving_with_lines
+        _mark_road(classes, depth, to_samples * SAMPLES / TILE_SIZE, road.shapes, road.samples)
     return classes
 
 

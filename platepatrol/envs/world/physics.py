@@ -3,7 +3,7 @@
 from platepatrol.envs.bullet import Bullet
 from platepatrol.envs.render.camera import Vector, yaw_and_pitch
 from platepatrol.envs.world.obstacles import Kind, Obstacle
-from platepatrol.envs.world.robot import Robot
+from platepatrol.envs.world.robot import Robot, RobotState
 from platepatrol.envs.world.traffic import TICK
 from platepatrol.geometry import Point
 
@@ -40,7 +40,7 @@ class Physics:
         }
         self._asked_for: list[Obstacle] = []
         self._placed: dict[int, Obstacle] = {}
-        self._has_offences = False
+        self._ticks = 1
         self.robot = Robot(bullet)
 
     def surround_with(self, obstacles: list[Obstacle]) -> None:
@@ -59,19 +59,24 @@ class Physics:
             if before.get(box) != obstacle:
                 x, y, heading = obstacle.pose
                 place(box, (x, y, obstacle.kind.value[2] / 2), yaw_and_pitch(heading))
-        self._has_offences = any(obstacle.name for obstacle in obstacles)
 
-    def tick(self) -> list[tuple[Obstacle, Point]]:
-        """Returns what the robot touched that it should not have, and where."""
+    def drive(self, robot: RobotState, speed: float, turn: float, ticks: int) -> None:
+        """Begin a frame, whose steps will each be of so many ticks."""
+        if ticks != self._ticks:
+            self._ticks = ticks
+            self._bullet.setPhysicsEngineParameter(fixedTimeStep=ticks * TICK, numSubSteps=ticks)
+        self.robot.write_state(robot)
+        self.robot.drive(speed, turn, ticks)
+
+    def step(self) -> list[tuple[Obstacle, Point]]:
+        """Returns what the robot is then touching that it should not, and where."""
         self._bullet.stepSimulation()
-        if not self._has_offences:
-            return []
         return [
             (obstacle, contact[5][:2])
-            for contact in self._bullet.getContactPoints(self.robot.body)
-            if (obstacle := self._placed.get(contact[2]))
-            and obstacle.name
-            and contact[8] <= TOUCHING_DISTANCE
+            for box, obstacle in self._placed.items()
+            if obstacle.name
+            for contact in self._bullet.getContactPoints(self.robot.body, box)
+            if contact[8] <= TOUCHING_DISTANCE
         ]
 
     def close(self) -> None:
@@ -87,4 +92,6 @@ class Physics:
         )
         # With any friction, the robot climbs what it drives into.
         bullet.changeDynamics(body, -1, lateralFriction=0.0)
+        # Asleep it is as solid as before, but Bullet no longer reports on it after each step.
+        bullet.changeDynamics(body, -1, activationState=bullet.ACTIVATION_STATE_SLEEP)
         return body

@@ -102,8 +102,11 @@ class Robot:
         for wheel, speed in zip(_WHEELS, state.wheel_speeds, strict=True):
             bullet.resetJointState(self.body, wheel, 0.0, speed)
 
-    def drive(self, speed: float, turn: float) -> None:
-        """Set the motors for a forward speed in m/s and a turn rate in rad/s to the left."""
+    def drive(self, speed: float, turn: float, ticks: int) -> None:
+        """Set the motors for a forward speed in m/s and a turn rate in rad/s to the left.
+
+        Bullet allows a motor the impulse of a whole step in each of that step's `ticks`.
+        """
         difference = turn * WHEEL_SPACING / 2
         self._bullet.setJointMotorControlArray(
             self.body,
@@ -113,5 +116,5 @@ class Robot:
                 (speed - difference) / WHEEL_RADIUS,
                 (speed + difference) / WHEEL_RADIUS,
             ],
-            forces=[WHEEL_TORQUE, WHEEL_TORQUE],
+            forces=[WHEEL_TORQUE / ticks] * 2,
         )

@@ -8,11 +8,11 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from platepatrol.envs.world.paving import Paving
 from platepatrol.geometry import Point, Pose
 from platepatrol.tiles import (
     LIGHT_PLACE,
     LINE_WIDTH,
-    SAMPLES,
     SIGN_PLACE,
     TILE_SIZE,
     Arrival,
@@ -21,7 +21,6 @@ from platepatrol.tiles import (
     Tile,
     arrivals,
     neighbour,
-    paving,
 )
 
 CAR_SIZE = (0.2, 0.1, 0.08)
@@ -115,35 +114,23 @@ class Track:
 
     def is_road(self, x: float, y: float) -> bool:
         """Whether a point is inside the white lines."""
-        column, across = divmod(x / TILE_SIZE + self.grid.columns / 2, 1)
-        row, up = divmod(y / TILE_SIZE + self.grid.rows / 2, 1)
-        samples = self._paving.get((int(column), int(row)))
-        return samples is not None and bool(
-            samples[
-                max(SAMPLES - 1 - int(up * SAMPLES), 0), min(int(across * SAMPLES), SAMPLES - 1)
-            ]
-        )
+        return bool(self.paving.count(Pose(float(x), float(y), 0.0), np.zeros((1, 2))))
 
     @cached_property
-    def _paving(self) -> dict[Cell, NDArray[np.bool_]]:
-        return {cell: paving(tile) for cell, tile in self.tiles.items()}
+    def paving(self) -> Paving:
+        return Paving(self.tiles)
 
     @cached_property
-    def paving_by_tile(self) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
-        """For each column and row, an index into a stack of pavings with their white lines."""
-        shapes = list(dict.fromkeys(self.tiles.values()))
-        indices = np.empty((self.grid.columns, self.grid.rows), np.int64)
+    def paving_with_lines(self) -> Paving:
+        return Paving(self.tiles, LINE_WIDTH)
+
+    @cached_property
+    def exits(self) -> NDArray[np.bool_]:
+        """For each column, row and side, whether a road leaves that way."""
+        exits = np.zeros((self.grid.columns, self.grid.rows, len(Side)), bool)
         for cell, tile in self.tiles.items():
-            indices[cell] = shapes.index(tile)
-        return indices, np.array([paving(shape, LINE_WIDTH) for shape in shapes])
-
-    @cached_property
-    def centres_and_exits(self) -> dict[Cell, tuple[float, float, tuple[int, ...]]]:
-        """In plain numbers, for what is asked in every frame."""
-        return {
-            cell: (*self.grid.centre(cell), tuple(sorted(map(int, tile.exits))))
-            for cell, tile in self.tiles.items()
-        }
+            exits[cell][list(tile.exits)] = True
+        return exits
 
     @cached_property
     def roads(self) -> tuple[Pose, ...]:

@@ -90,6 +90,10 @@ class Traffic:
             self._movers["ticks"][index] -= ticks
         _advance(self._movers, self.routes.legs, ticks, self.poses)
 
+    def near(self, x: float, y: float, reach: float) -> list[int]:
+        """The indices of those no farther than `reach` east or west, and north or south."""
+        return _near(self.poses, x, y, reach)
+
     def pose(self, index: int) -> Pose:
         return Pose(*self.poses[index, :3].tolist())
 
@@ -140,6 +144,11 @@ def _advance(movers: Array, legs: Array, ticks: int, poses: Array) -> None:
         poses[index, 1] = leg.start[1] + chord * math.sin(leg.start[2] + half_turn)
         poses[index, 2] = leg.start[2] + 2 * half_turn
         poses[index, 3] = share if leg.length else 0.0
+
+
+@brief
+def _near(poses: Array, x: float, y: float, reach: float) -> list[int]:
+    return [n for n in range(len(poses)) if abs(poses[n, 0] - x) < reach > abs(poses[n, 1] - y)]
 
 
 @inner

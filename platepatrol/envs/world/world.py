@@ -9,7 +9,7 @@ import numpy as np
 from platepatrol.compiled import Array
 from platepatrol.envs.rules import FRAME_RATE
 from platepatrol.envs.world.lights import PHASE_AT
-from platepatrol.envs.world.obstacles import ROBOT_REACH, Fixtures, Kind, Obstacle
+from platepatrol.envs.world.obstacles import Fixtures, Kind, Obstacle
 from platepatrol.envs.world.physics import Physics
 from platepatrol.envs.world.robot import RobotState
 from platepatrol.envs.world.track import Track
@@ -24,7 +24,7 @@ START_TWIST = math.radians(3)
 REVERSING_SPEED = -0.05
 """Slower than this backwards is only the rocking of a robot at rest."""
 
-_TRAFFIC_REACH = ROBOT_REACH + 0.16  # half a truck, and its travel in a frame
+_TRAFFIC_REACH = 0.41  # half of the robot and of a truck, and more than both travel in a frame
 _SLOT_SIZES = np.array([len(slot) for slot in PLATE_SLOTS])
 
 
@@ -80,7 +80,7 @@ class World:
     def __init__(self, track: Track) -> None:
         self._track = track
         self._routes = Routes(track)
-        self.fixtures = Fixtures(track)
+        self._fixtures = Fixtures(track)
 
     def draw_state(self, random: np.random.Generator) -> WorldState:
         """Everything that varies between episodes is drawn from `random`."""
@@ -100,24 +100,20 @@ class World:
     ) -> list[Contact]:
         """Hold a command for one frame, and return every contact made on the way."""
         traffic, names, (x, y, _) = state.traffic, self._routes.names, state.robot.pose
-        fixtures = self.fixtures.near(x, y, math.hypot(*state.robot.velocity[:2]) / FRAME_RATE)
-        movers = [
-            index
-            for index, (east, north, _, _) in enumerate(traffic.poses.tolist())
-            if abs(east - x) < _TRAFFIC_REACH > abs(north - y)
-        ]
-        physics.robot.write_state(state.robot)
-        physics.robot.drive(speed, turn)
+        fixtures = self._fixtures.near(x, y, math.hypot(*state.robot.velocity[:2]) / FRAME_RATE)
+        movers = traffic.near(x, y, _TRAFFIC_REACH)
         if not movers:
             traffic.advance(TICKS)
             physics.surround_with(fixtures)
+        # A touch can be over within a frame, so it is looked for at each tick if one is possible.
+        ticks = 1 if movers or (fixtures and any(fixture.name for fixture in fixtures)) else TICKS
+        physics.drive(state.robot, speed, turn, ticks)
         contacts = []
-        for _ in range(TICKS):
+        for _ in range(TICKS // ticks):
             if movers:
                 traffic.advance(1, [index for index in movers if names[index] in state.touched])
                 physics.surround_with(fixtures + [self._mover(traffic, index) for index in movers])
-            # Asked at every tick, since a pedestrian's touch can be over within a frame.
-            touches = physics.tick()
+            touches = physics.step()
             if touches or state.touched:
                 state.touched = frozenset(obstacle.name for obstacle, _ in touches)
                 robot = physics.robot.read_state()

@@ -8,7 +8,7 @@ import pytest
 from platepatrol.envs.tracks import load_track
 from platepatrol.envs.world.physics import Physics
 from platepatrol.envs.world.robot import RobotState
-from platepatrol.envs.world.world import World
+from platepatrol.envs.world.world import TICKS, World
 from platepatrol.geometry import Pose, wrap_angle
 
 CLASSIC = load_track("classic")
@@ -51,6 +51,20 @@ def test_the_tyres_limit_what_a_command_achieves(physics):
     for _ in range(6):
         WORLD.advance(physics, state, 1.5, 0)
     assert state.robot.forward_speed == pytest.approx(1.5, abs=0.01)
+
+
+def test_a_frame_in_one_step_is_the_same_as_a_step_for_each_tick(physics):
+    random, robot = np.random.default_rng(0), in_the_open().robot
+    physics.surround_with([])
+    for speed, turn in (random.uniform(-1, 1, (60, 2)) * (1.5, 8)).tolist():
+        outcomes = []
+        for ticks in (1, TICKS):
+            physics.drive(robot, speed, turn, ticks)
+            for _ in range(TICKS // ticks):
+                physics.step()
+            outcomes.append(physics.robot.read_state())
+        robot = outcomes[0]
+        assert robot == outcomes[1]
 
 
 def test_without_grip_the_robot_goes_nowhere():
