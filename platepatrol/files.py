@@ -1,10 +1,11 @@
-"""Writing files without losing anybody's work."""
+"""Finding and opening a user's files, and writing files without losing anybody's work."""
 
 import os
 import unicodedata
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from platepatrol.errors import InputError
 
@@ -14,6 +15,34 @@ STAGING = ".incoming"
 def readable(name: str | Path) -> str:
     """A file's name as text that can be saved and compared, however its accents were stored."""
     return unicodedata.normalize("NFC", os.fsencode(name).decode(errors="replace"))
+
+
+def files_in(folder: Path, suffixes: Collection[str]) -> list[Path]:
+    """In it and below it, in order. What is hidden, or left by a Mac's zip, is passed over."""
+    found, visited = [], set()
+    for parent, subfolders, names in os.walk(folder, followlinks=True):
+        visited.add(Path(parent).resolve())  # so that a link back up ends
+        subfolders[:] = [
+            name
+            for name in subfolders
+            if not name.startswith((".", "__MACOSX"))
+            and Path(parent, name).resolve() not in visited
+        ]
+        shown = (Path(parent, name) for name in names if not name.startswith("."))
+        found += [path for path in shown if path.suffix.lower() in suffixes]
+    return sorted(found)
+
+
+def opened(path: Path | str, things: str) -> BinaryIO:
+    """To read. `things` are what a folder in its place could have held, such as "images"."""
+    try:
+        return Path(path).open("rb")
+    except (FileNotFoundError, NotADirectoryError):
+        raise InputError(f"{path} does not exist. Check the path.") from None
+    except IsADirectoryError:
+        raise InputError(f"{path} is a folder with no {things} in it. Check the path.") from None
+    except PermissionError:
+        raise InputError(f"{path} may not be read. Check its permissions.") from None
 
 
 def check_writable(path: Path, *, overwrite: bool) -> None:

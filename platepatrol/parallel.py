@@ -27,9 +27,8 @@ from platepatrol.errors import InputError
 
 CONNECT_SECONDS = 10
 
-_CALLS_PER_WORKER = (
-    3  # under way at once: enough to keep it busy, and few enough to keep memory flat
-)
+_CALLS_PER_WORKER = 3
+"""Under way at once: enough to keep it busy, and few enough to keep memory flat."""
 
 Returned = TypeVar("Returned")
 
@@ -44,7 +43,7 @@ class Parcel:
 @dataclass(frozen=True, kw_only=True)
 class Workers:
     jobs: int | None = None
-    """None is every core that this process may use, which a batch system may have limited."""
+    """None is one for each usable core."""
     scheduler: str | None = None
     """The address of a Dask scheduler, to use in place of this machine."""
 
@@ -53,6 +52,11 @@ class _Pool(NamedTuple):
     executor: Executor
     size: Callable[[], int]
     deliver: Callable[[Path], object]
+
+
+def usable_cores() -> int:
+    """A batch system may allow this process fewer than the machine has."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def share_out(
@@ -64,11 +68,8 @@ def share_out(
     """The results, in the order that they finish. A local worker calls `clear_up` as it ends."""
     calls = iter(calls)
     running: set[Future[Returned]] = set()
-    with (
-        _cluster(workers.scheduler)
-        if workers.scheduler
-        else _processes(workers.jobs, clear_up) as pool
-    ):
+    scheduler, jobs = workers.scheduler, workers.jobs
+    with _cluster(scheduler) if scheduler else _processes(jobs, clear_up) as pool:
         while True:
             for call in islice(calls, max(_CALLS_PER_WORKER * pool.size() - len(running), 0)):
                 arguments = [pool.deliver(a.path) if isinstance(a, Parcel) else a for a in call]
@@ -82,14 +83,12 @@ def share_out(
 
 @contextmanager
 def _processes(jobs: int | None, clear_up: Callable[[], None] | None) -> Iterator[_Pool]:
-    cores = (
-        len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    )
+    jobs = jobs or usable_cores()
     context = multiprocessing.get_context("spawn")
     lifeline, held_end = context.Pipe(duplex=False)
-    executor = ProcessPoolExecutor(jobs or cores, context, _start_worker, (lifeline, clear_up))
+    executor = ProcessPoolExecutor(jobs, context, _start_worker, (lifeline, clear_up))
     try:
-        yield _Pool(executor, lambda: jobs or cores, lambda path: path)
+        yield _Pool(executor, lambda: jobs, lambda path: path)
     except BrokenProcessPool:
         raise InputError(
             "A worker was killed, perhaps for lack of memory. Run the command again, "

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from platepatrol.errors import InputError
-from platepatrol.files import atomic_path, check_writable
+from platepatrol.files import atomic_path, check_writable, opened
 from platepatrol.quiet import native_stderr_silenced
 
 SUFFIXES = frozenset(
@@ -39,12 +39,8 @@ class Video:
 @contextmanager
 def read_video(path: Path) -> Iterator[Video]:
     """Frames are decoded one at a time, upright."""
-    try:
-        file = path.open("rb")
-    except OSError as error:
-        raise InputError(f"{path} cannot be opened: {error.strerror}. Check the path.") from None
     # From a stream, so that FFmpeg never sees a name that it could misread.
-    with file:
+    with opened(path, "videos") as file:
         with native_stderr_silenced():
             capture = cv2.VideoCapture(file, cv2.CAP_FFMPEG, [])  # type: ignore[call-overload]
 

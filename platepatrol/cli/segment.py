@@ -11,7 +11,7 @@ from platepatrol.cli import options
 from platepatrol.cli.images import Finding, report_on_each
 from platepatrol.cli.terminal import compiling_announced
 from platepatrol.errors import InputError
-from platepatrol.files import readable, write_atomically
+from platepatrol.files import files_in, readable, write_atomically
 
 if TYPE_CHECKING:
     from platepatrol.perception.clouds import Cloud, Findings
@@ -80,7 +80,6 @@ def segment(
     """
     from platepatrol.perception import clouds as library
     from platepatrol.perception.clouds.files import SUFFIXES
-    from platepatrol.perception.images import files_in
 
     settings = library.ROBOT if scene == "robot" else library.TABLE
     given = {name: value for name, value in stages.items() if value is not None}
@@ -88,9 +87,7 @@ def segment(
     finder = library.ObjectFinder(
         replace(settings, crops=crops, **given), library.CloudClassifier.load(model)
     )
-    files = [
-        file for name in clouds for file in [*map(str, files_in(Path(name), SUFFIXES))] or [name]
-    ]
+    files = [str(file) for name in clouds for file in files_in(Path(name), SUFFIXES) or (name,)]
     outputs = _Outputs(clusters, yaml, picture, cut_outs, overwrite)
     outputs.check(files)
 

@@ -5,9 +5,7 @@ compressed `.npz` of `header`, which is JSON, and `motion`: one row for each qua
 ten-thousandths, each value as its change from the frame before.
 """
 
-import io
-import zipfile
-import zlib
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,10 +21,9 @@ from platepatrol.envs.world.robot import RobotState
 from platepatrol.envs.world.track import Track
 from platepatrol.envs.world.world import Moment
 from platepatrol.errors import InputError
-from platepatrol.formats import decode_versioned
+from platepatrol.formats import archive_bytes, read_archive
 
 FORMAT_VERSION = 1
-MAX_UNPACKED_BYTES = 200_000_000
 
 _UNIT = 1e-4
 _ROBOT_VALUES, _MOVER_VALUES = 7, 4
@@ -63,50 +60,25 @@ class Replay:
     def to_bytes(self) -> bytes:
         events = [(e.frame, e.kind, e.points, e.text, e.report) for e in self.events]
         header = _Header(
-            FORMAT_VERSION,
-            self.result,
-            self.track.has_traffic,
-            self.camera_size,
-            events,
+            FORMAT_VERSION, self.result, self.track.has_traffic, self.camera_size, events
         )
-        steps = np.rint(np.array([_flatten(moment) for moment in self.moments]).T / _UNIT).astype(
-            np.int32
-        )
-        file = io.BytesIO()
-        np.savez_compressed(
-            file,
-            header=np.frombuffer(msgspec.json.encode(header), np.uint8),
-            motion=np.ascontiguousarray(np.diff(steps, prepend=np.int32(0))),
-        )
-        return file.getvalue()
+        values = np.array([_flatten(moment) for moment in self.moments]).T
+        changes = np.diff(np.rint(values / _UNIT).astype(np.int32), prepend=np.int32(0))
+        return archive_bytes(header, motion=np.ascontiguousarray(changes))
 
 
 def load_replay(path: Path | str) -> Replay:
     if not Path(path).is_file():
         raise InputError(f"No replay at {path}. Evaluations keep theirs under replays/.")
     not_ours = "is damaged or not a replay. Run its episode again."
-    try:
-        with zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
-                raise ValueError
-        with np.load(path) as file:
-            header = decode_versioned(
-                file["header"].tobytes(), _Header, FORMAT_VERSION, path, not_ours
-            )
-            return _rebuild(header, file["motion"])
-    except InputError:
-        raise
-    except (zipfile.BadZipFile, zlib.error, EOFError, LookupError, TypeError, ValueError):
-        raise InputError(f"{path} {not_ours}") from None
+    return read_archive(Path(path), _Header, FORMAT_VERSION, not_ours, _rebuild)
 
 
-def _rebuild(header: _Header, motion: np.ndarray) -> Replay:
+def _rebuild(header: _Header, arrays: Mapping[str, np.ndarray]) -> Replay:
     track = parse_track(header.result.track_text)
     track = track if header.traffic else track.without_traffic()
-    moments = [
-        _unflatten(values, track)
-        for values in np.ascontiguousarray(motion.cumsum(axis=1).T * _UNIT)
-    ]
+    frames = np.ascontiguousarray(arrays["motion"].cumsum(axis=1).T * _UNIT)
+    moments = [_unflatten(values, track) for values in frames]
     events = []
     for frame, kind, points, text, report in header.events:
         x, y, _ = (round(metres, 3) for metres in moments[frame].robot.position)

@@ -13,6 +13,7 @@ from platepatrol.datasets.characters import (
     rendered_characters,
     with_distorted_copies,
 )
+from platepatrol.datasets.labelling import accuracy_of
 from platepatrol.files import check_writable, write_atomically
 from platepatrol.perception.plates import CharacterClassifier
 from platepatrol.plates import ALPHABET
@@ -87,9 +88,9 @@ def train_plate_reader(
     plot_curves(history, curves)
     plot_confusion(counts, ALPHABET, confusion)
     own_accuracy = (
-        _accuracy(_confusion_counts(classifier, own_validation)) if own_validation else None
+        accuracy_of(_confusion_counts(classifier, own_validation)) if own_validation else None
     )
-    return TrainingReport(out, curves, confusion, _accuracy(counts), own_accuracy)
+    return TrainingReport(out, curves, confusion, accuracy_of(counts), own_accuracy)
 
 
 def _generate(
@@ -112,7 +113,3 @@ def _confusion_counts(classifier: CharacterClassifier, characters: Characters) -
         counts, (characters.labels, classifier.predict_proba(characters.images).argmax(axis=1)), 1
     )
     return counts
-
-
-def _accuracy(counts: np.ndarray) -> float:
-    return float(counts.trace() / counts.sum())

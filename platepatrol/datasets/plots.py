@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 from numpy.typing import NDArray
 
+from platepatrol.datasets.labelling import accuracy_of
 from platepatrol.files import atomic_path
 
 
@@ -54,7 +55,7 @@ def plot_confusion(counts: NDArray[np.int64], labels: Sequence[str], path: Path)
     is_crowded = max(map(len, labels)) * len(labels) > 12 * side
     axes.set_xticks(range(len(labels)), list(labels), parse_math=False, rotation=90 * is_crowded)
     axes.set_yticks(range(len(labels)), list(labels), parse_math=False)
-    accuracy = counts.trace() / counts.sum()
+    accuracy = accuracy_of(counts)
     axes.set(
         xlabel="taken for",
         ylabel="truth",

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from platepatrol.envs.actions import checked_shares
 from platepatrol.envs.base import CameraEnv, Info
 from platepatrol.envs.render.camera import Camera, Vector, yaw_and_pitch
-from platepatrol.envs.render.renderers import check_renderer, make_renderer
-from platepatrol.envs.render.scene import Image, Renderer, Scene
+from platepatrol.envs.render.renderers import RendererSlot
+from platepatrol.envs.render.scene import Image, Renderer
 from platepatrol.envs.rules import FRAME_RATE, checked_camera_size
 from platepatrol.envs.tracks import TrackName, open_source
 from platepatrol.envs.vantage import Vantage
@@ -83,9 +83,7 @@ class SnapshotEnv(CameraEnv[NDArray[np.float32]], EzPickle):
         super().__init__(Intrinsics.from_field_of_view(width, height, FIELD_OF_VIEW), *extras)
         if "odometry" in self.sensors:
             raise InputError("A walker has no wheels, and so no odometry. Leave it out.")
-        check_renderer(renderer)
-        self._renderer_name = renderer
-        self._drawn: tuple[Scene, Renderer] | None = None
+        self._renderers = RendererSlot(renderer)
         self.place: Place = Meadow() if track == MEADOW else Town(open_source(track))
         self.labels = self.place.labels
         small = _LABELLING_WIDTH, max(round(_LABELLING_WIDTH * height / width), 1)
@@ -124,8 +122,7 @@ class SnapshotEnv(CameraEnv[NDArray[np.float32]], EzPickle):
         return self._observe(), 0.0, False, False, self._info()
 
     def close(self) -> None:
-        if self._drawn:
-            self._drawn[1].close()
+        self._renderers.close()
         super().close()
 
     def visit(self, label: str) -> Image:
@@ -193,8 +190,4 @@ class SnapshotEnv(CameraEnv[NDArray[np.float32]], EzPickle):
         )
 
     def _renderer(self) -> Renderer:
-        if self._drawn is None or self._drawn[0] is not self.place.scene:
-            if self._drawn:
-                self._drawn[1].close()
-            self._drawn = self.place.scene, make_renderer(self._renderer_name, self.place.scene)
-        return self._drawn[1]
+        return self._renderers.for_scene(self.place.scene)

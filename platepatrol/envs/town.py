@@ -132,8 +132,7 @@ class TownEnv(CameraEnv[Acted], EzPickle):
 
     def vantage(self) -> Vantage:
         state, venue = self.state, self._venue
-        venue.stage.show_plates(state.plates)
-        venue.stage.show(state.moment())
+        venue.stage.show_state(state)
         robot, scene = state.robot, venue.stage.scene
         camera = robot.camera(self.intrinsics)
         return Vantage(scene, venue.renderer, camera, robot, state.frame, self.track, state)

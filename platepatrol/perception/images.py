@@ -1,8 +1,6 @@
 """Reading image files, and bringing large images down to a working size."""
 
-import os
 import warnings
-from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +11,7 @@ import PIL.ImageOps
 from numpy.typing import NDArray
 
 from platepatrol.errors import InputError
+from platepatrol.files import files_in, opened
 from platepatrol.perception.colours import Image
 
 SUFFIXES = frozenset(
@@ -29,37 +28,18 @@ def images_in(folder: Path) -> list[Path]:
     return files_in(folder, SUFFIXES)
 
 
-def files_in(folder: Path, suffixes: Collection[str]) -> list[Path]:
-    found, visited = [], set()
-    for parent, subfolders, names in os.walk(folder, followlinks=True):
-        visited.add(Path(parent).resolve())  # so that a link back up ends
-        subfolders[:] = [
-            n for n in subfolders if n[0] != "." and Path(parent, n).resolve() not in visited
-        ]
-        found += [
-            Path(parent, n) for n in names if n[0] != "." and Path(n).suffix.lower() in suffixes
-        ]
-    return sorted(found)
-
-
 def load_image(path: Path | str) -> Image:
     """8-bit RGB as a viewer shows it: upright, and with white behind any transparency."""
+    quietly = warnings.catch_warnings(action="ignore", category=PIL.Image.DecompressionBombWarning)
     try:
-        with (
-            warnings.catch_warnings(action="ignore", category=PIL.Image.DecompressionBombWarning),
-            PIL.Image.open(path) as file,
-        ):
+        with opened(path, "images") as stream, quietly, PIL.Image.open(stream) as file:
             if file.width * file.height > MAX_MEGAPIXELS * 1e6:
                 raise PIL.Image.DecompressionBombError
             return _as_rgb(PIL.ImageOps.exif_transpose(file))
+    except InputError:
+        raise
     except PIL.Image.DecompressionBombError:
         raise InputError(f"{path} is over {MAX_MEGAPIXELS} megapixels. Scale it down.") from None
-    except FileNotFoundError:
-        raise InputError(f"{path} does not exist. Check the path.") from None
-    except IsADirectoryError:
-        raise InputError(f"{path} is a folder with no images in it. Check the path.") from None
-    except PermissionError:
-        raise InputError(f"{path} may not be read. Check its permissions.") from None
     except (OSError, SyntaxError, ValueError):  # as Pillow reports the various kinds of damage
         raise InputError(f"{path} is damaged or not an image. Save it as PNG or JPEG.") from None
 

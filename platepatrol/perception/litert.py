@@ -8,6 +8,7 @@ from ai_edge_litert.interpreter import Interpreter
 from numpy.typing import NDArray
 
 from platepatrol.errors import InputError
+from platepatrol.formats import check_model_exists
 from platepatrol.quiet import native_stderr_silenced
 
 MAX_MODEL_BYTES = 500_000_000
@@ -18,10 +19,7 @@ def read_model(path: Path, input_name: str, if_other: str) -> tuple[bytes, int]:
 
     Ours are told apart by their input's name. `if_other` follows the path in the message.
     """
-    if not path.is_file():
-        raise InputError(
-            f"No model at {path}. Check the path, or leave it out for the shipped one."
-        )
+    check_model_exists(path)
     try:
         if 0 < path.stat().st_size <= MAX_MODEL_BYTES:
             model = path.read_bytes()

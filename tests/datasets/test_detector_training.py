@@ -99,7 +99,7 @@ def test_the_band_widens_for_objects_far_from_the_middle_row():
 def test_a_folder_as_people_save_it_reads_like_a_clean_one(tmp_path):
     clean, messy = write_folder(tmp_path / "clean"), write_folder(tmp_path / "messy")
     (messy / "classes.txt").unlink()
-    (messy / "labels/Classes.TXT").write_text("tomate \r\n\r\nmu\u0302re\r\n", "utf-16")
+    (messy / "labels/Classes.TXT").write_text("tomate \r\n\r\nmu\u0302re\r\n", "utf-8-sig")
     for path in list(messy.glob("labels/0*")):
         text = "\r\n" + path.read_text().replace(" ", "\t").replace("\n", " \r\n\r\n")
         path.unlink()

@@ -16,7 +16,7 @@ from platepatrol.contest.evaluation.seeds import RandomSeeds
 from platepatrol.contest.settings import Limits
 from platepatrol.errors import InputError
 from platepatrol.files import locked, write_atomically
-from platepatrol.formats import read_versioned
+from platepatrol.formats import read_versioned, write_json
 
 FORMAT_VERSION = 1
 SUPERSEDED, REPORT, GRADES = "superseded.jsonl", "report.html", "grades.csv"
@@ -137,9 +137,7 @@ class Store:
         return manifest
 
     def _save_manifest(self) -> None:
-        write_atomically(
-            self.folder / EVALUATION_FILE, msgspec.json.format(msgspec.json.encode(self._manifest))
-        )
+        write_json(self.folder / EVALUATION_FILE, self._manifest)
 
     def _read_records(self) -> list[Record]:
         path = self.folder / RESULTS_FILE

@@ -24,9 +24,8 @@ from platepatrol.contest.result import Status
 from platepatrol.contest.settings import Limits
 from platepatrol.envs.render.scene import Image
 from platepatrol.envs.rules import Equipment
-from platepatrol.waiting import answers_within
+from platepatrol.interprocess import answers_within, memory_file
 
-_MEMORY_FOLDER = Path("/dev/shm")
 # Or glibc hands an agent's image-sized temporaries back to the system, and faults them in again.
 _KEEP_FREED_MEMORY = {
     "MALLOC_MMAP_THRESHOLD_": str(16 << 20),
@@ -45,18 +44,10 @@ class Host:
         self.scratch = Path(tempfile.mkdtemp(prefix="platepatrol-"))
         self._control, theirs = Pipe()
         # -P keeps a student's `random.py` in the working folder from standing in for the real one.
-        command = [
-            sys.executable,
-            "-P",
-            "-u",
-            "-m",
-            f"{__package__}.host",
-            str(theirs.fileno()),
-            str(self.scratch),
-        ]
+        command = [sys.executable, "-P", "-u", "-m", f"{__package__}.host"]
         with theirs:
             self._process = subprocess.Popen(
-                command,
+                [*command, str(theirs.fileno()), str(self.scratch)],
                 pass_fds=[theirs.fileno()],
                 env=ONE_THREAD | _KEEP_FREED_MEMORY | dict(os.environ) | {"PYTHONHASHSEED": "0"},
                 stdin=subprocess.DEVNULL,
@@ -104,8 +95,7 @@ class RemoteContestant:
         self._ending: Ending | None = None
         self.thinking_seconds = 0.0
         self.canvas: Image | None = None
-        folder = _MEMORY_FOLDER if _MEMORY_FOLDER.is_dir() else None
-        self._frame_file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115 - `finish` closes it
+        self._frame_file = memory_file()
         self._line, theirs = Pipe()
         with theirs:
             host.begin(Begin(entrant, limits), theirs, self._frame_file.fileno())

@@ -4,12 +4,12 @@ The world draws straight into a slot, and the agent is handed that very memory. 
 again only once the agent has let go of its frame, so frames are still the agent's to keep.
 """
 
-import mmap
-import os
 import weakref
 
 import numpy as np
 from numpy.typing import NDArray
+
+from platepatrol.interprocess import mapped
 
 SLOTS = 4
 _SPARE = SLOTS - 1
@@ -20,17 +20,13 @@ class SharedFrames:
     def __init__(self, file: int, camera_size: tuple[int, int]) -> None:
         width, height = camera_size
         self._shape, self._size = (height, width, 3), height * width * 3
-        os.ftruncate(file, SLOTS * self._size)
-        self._memory = mmap.mmap(file, 0)
-        self._lent: weakref.WeakValueDictionary[int, NDArray[np.uint8]] = (
-            weakref.WeakValueDictionary()
-        )
+        self._memory = mapped(file, SLOTS * self._size)
+        self._lent = weakref.WeakValueDictionary[int, NDArray[np.uint8]]()
 
     def frame(self, slot: int) -> NDArray[np.uint8]:
         # Every view of the frame has this array as its base, and so keeps it alive.
-        self._lent[slot] = pixels = np.frombuffer(
-            self._memory, np.uint8, self._size, slot * self._size
-        )
+        pixels = np.frombuffer(self._memory, np.uint8, self._size, slot * self._size)
+        self._lent[slot] = pixels
         return pixels.reshape(self._shape)
 
     def frame_to_keep(self, slot: int) -> NDArray[np.uint8]:

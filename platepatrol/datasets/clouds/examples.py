@@ -8,13 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from platepatrol.datasets import Progress
+from platepatrol.datasets.labelling import Labelled, files_of_split, labelled_by_folder
 from platepatrol.errors import InputError
-from platepatrol.files import readable
+from platepatrol.files import files_in
 from platepatrol.perception.clouds import ROBOT, TABLE, load_cloud, segment
 from platepatrol.perception.clouds.features import COLOUR_FEATURES, Histogram, describe
 from platepatrol.perception.clouds.files import SUFFIXES
 from platepatrol.perception.clouds.segmentation import check_scale
-from platepatrol.perception.images import files_in
 
 MAX_FILES = 50_000
 LEAST_EXAMPLES = 3
@@ -68,17 +68,9 @@ def stored_examples(data: Path, units: str, progress: Progress) -> list[Example]
     return examples
 
 
-def _labelled_files(data: Path) -> list[tuple[Path, str]]:
-    paths = files_in(data, SUFFIXES)
-    places = {path: [*map(readable, path.relative_to(data).parts)] for path in paths}
-    if training := {p: parts[1:] for p, parts in places.items() if parts[0].lower() == "train"}:
-        places = training
-    files, spellings = [], dict[str, str]()
-    for path, (label, *below) in places.items():
-        if not below:
-            raise InputError(f"{path} has no label. Move it into a folder named for one.")
-        if label != "__MACOSX":
-            files.append((path, spellings.setdefault(label.casefold(), label)))
+def _labelled_files(data: Path) -> Labelled:
+    training = files_of_split(data, "train", SUFFIXES)
+    files = labelled_by_folder(training or ((path, data) for path in files_in(data, SUFFIXES)))
     if not files:
         raise InputError(f"{data} has no PCD or PLY files. Put them in a folder for each label.")
     if len(files) > MAX_FILES:

@@ -11,6 +11,7 @@ from sklearn.model_selection import StratifiedGroupKFold
 
 from platepatrol.datasets import Progress
 from platepatrol.datasets.clouds.examples import LEAST_EXAMPLES, Example
+from platepatrol.datasets.labelling import accuracy_of
 from platepatrol.errors import InputError
 from platepatrol.perception.clouds import CloudClassifier
 
@@ -28,7 +29,7 @@ class Validation:
 
     @property
     def accuracy(self) -> float:
-        return float(self.confusion.trace() / self.confusion.sum())
+        return accuracy_of(self.confusion)
 
 
 def fit(examples: Sequence[Example]) -> CloudClassifier:

@@ -1,6 +1,6 @@
 """The oracle's drives, from which plates and scenes are picked."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,8 +12,8 @@ from platepatrol.envs.competition import PlatePatrolEnv
 from platepatrol.envs.conditions import Conditions
 from platepatrol.envs.conditions.weather import Weather
 from platepatrol.envs.render.camera import Camera
-from platepatrol.envs.render.renderers import make_renderer
-from platepatrol.envs.render.scene import Renderer, Scene, View
+from platepatrol.envs.render.renderers import RendererSlot
+from platepatrol.envs.render.scene import View
 from platepatrol.envs.rules import FRAME_RATE
 from platepatrol.envs.seeding import EpisodeSeeds
 from platepatrol.envs.tracks import parse_source
@@ -25,6 +25,7 @@ WOBBLE = 0.35
 WOBBLE_MEMORY = 0.8
 """A drifting error in rad/s is added to the steering, so that the frames show recoveries too."""
 
+_FRESH_WOBBLE = WOBBLE * (1 - WOBBLE_MEMORY**2) ** 0.5
 _UNWATCHED = (8, 8)
 
 
@@ -44,8 +45,7 @@ class Driver:
         self.env = PlatePatrolEnv(_UNWATCHED, track=parse_source(str(plan.track)))
         self._intrinsics = camera_intrinsics(*plan.size)
         self._conditions = Conditions.parse(plan.conditions)
-        self._renderer_name = plan.renderer
-        self._drawn: tuple[Scene, Renderer] | None = None
+        self._renderers = RendererSlot(plan.renderer)
 
     def drive(self, random: np.random.Generator) -> list[Frame]:
         env, oracle = self.env, OracleAgent()
@@ -58,34 +58,21 @@ class Driver:
         frames, wobble = [], 0.0
         while not env.referee.sheet.ending:
             command = oracle.act(observation)
-            frames.append(
-                Frame(
-                    env.state.time,
-                    env.state.moment(),
-                    env.state.robot.camera(self._intrinsics),
-                    command,
-                )
-            )
-            wobble = WOBBLE_MEMORY * wobble + random.normal(
-                0, WOBBLE * (1 - WOBBLE_MEMORY**2) ** 0.5
-            )
+            camera = env.state.robot.camera(self._intrinsics)
+            frames.append(Frame(env.state.time, env.state.moment(), camera, command))
+            wobble = WOBBLE_MEMORY * wobble + random.normal(0, _FRESH_WOBBLE)
             turn = command.turn + wobble * min(command.speed, 1.0)
-            observation, *_ = env.step(
-                Command(command.speed, turn, command.report, command.finished).to_action()
-            )
+            observation, *_ = env.step(replace(command, turn=turn).to_action())
         return frames[:-1] or frames  # the last command is only to finish
 
     def view(self, frame: Frame, conditions: Conditions | None = None) -> View:
         """Of a frame of the latest drive, in the plan's conditions unless others are given."""
         env, scene = self.env, self.env.stage.scene
         env.stage.show(frame.moment)
-        if self._drawn is None or self._drawn[0] is not scene:
-            if self._drawn:
-                self._drawn[1].close()
-            self._drawn = scene, make_renderer(self._renderer_name, scene)
-        view = self._drawn[1].view(frame.camera)
+        renderer = self._renderers.for_scene(scene)
+        view = renderer.view(frame.camera)
         number, robot = round(frame.time * FRAME_RATE), frame.moment.robot
-        vantage = Vantage(scene, self._drawn[1], frame.camera, robot, number, env.track)
+        vantage = Vantage(scene, renderer, frame.camera, robot, number, env.track)
         weather = Weather(conditions or self._conditions, self._weather_seed)
         weather.spoil(vantage, view.colour, view.depth, view.ids)
         return view

@@ -26,7 +26,7 @@ from platepatrol.envs.tracks import open_source
 from platepatrol.envs.walking.places import MEADOW
 from platepatrol.errors import InputError
 from platepatrol.files import STAGING, locked, write_atomically, write_together
-from platepatrol.formats import read_versioned
+from platepatrol.formats import read_versioned, write_json
 from platepatrol.parallel import Workers, share_out
 from platepatrol.perception.colours import Image
 from platepatrol.perception.images import png_bytes
@@ -133,9 +133,7 @@ def _adopt(folder: Path, plan: Plan, count: int) -> int:
                     f"{folder} was collected with {was}. Use the same, or choose another --out."
                 )
         count = max(count, before.count)
-    write_atomically(
-        path, msgspec.json.format(msgspec.json.encode(_Manifest(FORMAT_VERSION, plan, count)))
-    )
+    write_json(path, _Manifest(FORMAT_VERSION, plan, count))
     return count
 
 

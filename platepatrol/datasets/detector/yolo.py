@@ -1,6 +1,5 @@
 """Reading a folder in YOLO's format, such as `collect scenes` writes."""
 
-import codecs
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,10 +8,10 @@ from numpy.typing import NDArray
 
 from platepatrol.datasets.collecting.plan import BLOCK
 from platepatrol.errors import InputError
-from platepatrol.files import readable
+from platepatrol.files import files_in, readable
 from platepatrol.perception.colours import Image
 from platepatrol.perception.detection.interface import Detection
-from platepatrol.perception.images import files_in, images_in, load_image
+from platepatrol.perception.images import images_in, load_image
 
 MAX_IMAGES = 200_000
 MAX_CLASSES = 100
@@ -109,14 +108,11 @@ def _lines(path: Path) -> list[tuple[int, str]]:
     try:
         if path.stat().st_size > MAX_TEXT_BYTES:
             raise InputError(f"{path} is over {MAX_TEXT_BYTES // 1000} kB. Is it the right file?")
-        data = path.read_bytes()
+        text = path.read_text("utf-8-sig")
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Mend or remove it.") from None
-    try:
-        is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        text = data.decode("utf-16" if is_wide else "utf-8-sig")
     except UnicodeDecodeError:
-        text = data.decode("cp1252", errors="replace")
+        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     return [(n, line.strip()) for n, line in enumerate(text.splitlines(), 1) if line.strip()]
 
 

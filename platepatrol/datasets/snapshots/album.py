@@ -16,10 +16,7 @@ class Album:
         self.folder = folder
         self.split = SPLITS[0]
         self.counts = Counter(
-            (split, label)
-            for split in SPLITS
-            if folder.is_dir()
-            for _, label in labelled_pictures(folder, split)
+            (split, label) for split in SPLITS for _, label in labelled_pictures(folder, split)
         )
         """By split and label, with those that were there before."""
         self._taken: list[tuple[str, str, list[str]]] = []
@@ -31,11 +28,8 @@ class Album:
         """Returns the original's path in the folder."""
         stamp = datetime.now().strftime("%Y%m%d-%H%M%S-%f")[:-3]
         names = (f"{stamp}{f'-{n}' if n else ''}" for n in count())
-        name = next(
-            name
-            for name in names
-            if not (self.folder / self.split / label / f"{name}.png").exists()
-        )
+        home = self.folder / self.split / label
+        name = next(name for name in names if not (home / f"{name}.png").exists())
         files = snapshot_files(stages, self.split, label, name)
         write_together(self.folder, files)
         self._taken.append((self.split, label, list(files)))

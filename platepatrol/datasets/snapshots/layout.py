@@ -9,11 +9,17 @@ from pathlib import Path
 
 import numpy as np
 
+from platepatrol.datasets.labelling import Labelled, files_of_split, labelled_by_folder
 from platepatrol.errors import InputError
-from platepatrol.files import readable
 from platepatrol.perception.colours import Image
 from platepatrol.perception.edges import Orientations, Stages, find_edges, orientations_of
-from platepatrol.perception.images import images_in, load_grey, load_image, png_bytes, shrunk
+from platepatrol.perception.images import (
+    SUFFIXES,
+    load_grey,
+    load_image,
+    png_bytes,
+    shrunk,
+)
 
 SPLITS = ("train", "test", "validation")
 MAX_PICTURES = 200_000
@@ -21,8 +27,6 @@ MAX_PICTURES = 200_000
 _LONGEST_SIDE = 1280  # in a larger photograph, an outline is too gradual to count as an edge
 # An edge image is mostly black, and a photograph is not.
 _BRIGHTEST_EDGES, _DARKEST_PHOTOGRAPH = 100, 8
-
-Labelled = list[tuple[Path, str]]
 
 
 def snapshot_files(stages: Stages, split: str, label: str, name: str) -> dict[str, bytes]:
@@ -36,18 +40,7 @@ def snapshot_files(stages: Stages, split: str, label: str, name: str) -> dict[st
 
 
 def labelled_pictures(folder: Path, split: str, known: Sequence[str] = ()) -> Labelled:
-    """A split's pictures and labels. Letter case does not matter; `known` labels keep theirs."""
-    spellings = {label.casefold(): label for label in known}
-    pictures = []
-    for root in sorted(
-        path for path in folder.iterdir() if path.name.lower() == split and path.is_dir()
-    ):
-        for path in images_in(root):
-            label, *below = map(readable, path.relative_to(root).parts)
-            if below and label != "__MACOSX":
-                pictures.append((path, spellings.setdefault(label.casefold(), label)))
-            elif not below:
-                raise InputError(f"{path} has no label. Move it into a folder named for one.")
+    pictures = labelled_by_folder(files_of_split(folder, split, SUFFIXES), known)
     if len(pictures) > MAX_PICTURES:
         raise InputError(f"{folder / split} has over {MAX_PICTURES:,} pictures. Use a part of it.")
     return pictures

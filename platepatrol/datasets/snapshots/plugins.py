@@ -12,7 +12,8 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from platepatrol.datasets.snapshots.layout import Labelled, examples
+from platepatrol.datasets.labelling import Labelled
+from platepatrol.datasets.snapshots.layout import examples
 from platepatrol.errors import InputError
 from platepatrol.files import write_atomically
 from platepatrol.perception.colours import Image

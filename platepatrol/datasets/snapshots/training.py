@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
 
 from platepatrol.datasets import Progress
-from platepatrol.datasets.snapshots.layout import Labelled, examples, labelled_pictures
+from platepatrol.datasets.labelling import Labelled, accuracy_of
+from platepatrol.datasets.snapshots.layout import examples, labelled_pictures
 from platepatrol.datasets.snapshots.plugins import UsersClassifier, load_measures
 from platepatrol.errors import InputError
 from platepatrol.perception.objects.classifier import NaiveBayesClassifier
@@ -31,11 +32,11 @@ class Scores:
 
     @property
     def accuracy(self) -> float:
-        return float(self.confusion.trace() / self.confusion.sum())
+        return accuracy_of(self.confusion)
 
 
 def training_pictures(data: Path) -> Labelled:
-    pictures = labelled_pictures(data, "train") if data.is_dir() else []
+    pictures = labelled_pictures(data, "train")
     if not pictures:
         raise InputError(
             f"{data} has no pictures in train/<label>/. "

@@ -118,8 +118,7 @@ def _runs(folder: Path, kind: str) -> list[list[Path]]:
         raise InputError(f"{folder} has no folder {kind}/. {remedy}")
     runs = defaultdict(list)
     for path in sorted((path for root in roots for path in images_in(root)), key=_file_order):
-        if "__MACOSX" not in path.relative_to(folder).parts:
-            runs[path.parent].append(path)
+        runs[path.parent].append(path)
     if (count := sum(map(len, runs.values()))) < MIN_PATCHES:
         raise InputError(f"{roots[0]} has {count} images. Give it at least {MIN_PATCHES}.")
     return list(runs.values())

@@ -52,8 +52,7 @@ def preview(track: Track) -> Image:
     side = int(np.clip(_PREVIEW_TILE * max(track.grid.columns, track.grid.rows), *_PREVIEW_SIDES))
     venue, view = Venue(track, "fast"), AerialView(track, 2 * side)
     state = venue.world.draw_state(np.random.default_rng(0))
-    venue.stage.show_plates(state.plates)
-    venue.stage.show(state.moment())
+    venue.stage.show_state(state)
     with venue.stage.with_robot():
         image = venue.renderer.colour(view.camera)
     view.arrow(image, track.start.advanced(0.1), 0.2, ROBOT_ORANGE)

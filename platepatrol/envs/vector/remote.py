@@ -5,11 +5,9 @@ It is started as a program of its own, so a user's script needs no `__main__` gu
 
 import contextlib
 import math
-import mmap
 import os
 import subprocess
 import sys
-import tempfile
 import weakref
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
@@ -21,17 +19,15 @@ import numpy as np
 from platepatrol.envs.base import CameraEnv
 from platepatrol.envs.render.scene import Image
 from platepatrol.envs.vector.group import Group, Order
-from platepatrol.waiting import answers_within
+from platepatrol.interprocess import answers_within, mapped, memory_file
 
-_MEMORY_FOLDER = Path("/dev/shm")
 _PROGRAM = f"from {__name__} import serve; serve()"
 
 
 class RemoteGroup:
     def __init__(self, first: CameraEnv[Any], count: int) -> None:
         self._line, theirs = Pipe()
-        folder = _MEMORY_FOLDER if _MEMORY_FOLDER.is_dir() else None
-        with theirs, tempfile.TemporaryFile(dir=folder) as file:
+        with theirs, memory_file() as file:
             self.frames = _frames_in(file.fileno(), first, count)
             descriptors = theirs.fileno(), file.fileno()
             process = subprocess.Popen(
@@ -91,8 +87,7 @@ def _next_message(line: Connection) -> Any:
 
 def _frames_in(file: int, env: CameraEnv[Any], count: int) -> Image:
     shape = count, env.intrinsics.height, env.intrinsics.width, 3
-    os.ftruncate(file, math.prod(shape))
-    return np.frombuffer(mmap.mmap(file, 0), np.uint8).reshape(shape)
+    return np.frombuffer(mapped(file, math.prod(shape)), np.uint8).reshape(shape)
 
 
 def _package_path() -> str:

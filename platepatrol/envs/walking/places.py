@@ -108,13 +108,12 @@ class Town(Place):
             self._move_to(track)
         self.world = self._state = self._venue.world.draw_state(random)
         self.scene = self._venue.stage.scene
-        self._venue.stage.show_plates(self._state.plates)
-        self._venue.stage.show(self._state.moment())
+        self._venue.stage.show_state(self._state)
 
     def advance(self) -> None:
         self._state.traffic.advance(TICKS)
         self._state.frame += 1
-        self._venue.stage.show(self._state.moment())
+        self._venue.stage.show_state(self._state)
 
     def things(self) -> list[Thing]:
         track, traffic = self._venue.track, self._state.traffic

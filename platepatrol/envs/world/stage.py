@@ -21,7 +21,7 @@ from platepatrol.envs.world.lights import PHASES, lamp_for
 from platepatrol.envs.world.looks import forest, furniture, ground, panel, people, vehicles
 from platepatrol.envs.world.looks.shapes import face, placed, sunlit
 from platepatrol.envs.world.track import WALL_HEIGHT, Track
-from platepatrol.envs.world.world import Moment
+from platepatrol.envs.world.world import Moment, WorldState
 from platepatrol.geometry import Pose
 from platepatrol.plates import ALPHABET
 from platepatrol.tiles import LIGHT_PLACE, SIGN_PLACE, Side
@@ -66,6 +66,10 @@ class Stage:
             self._plates = plates
             glyphs = [self._glyphs[c] for stall in self._stalls for c in plates[stall]]
             self.scene.part_textures[self._plate_cells] = glyphs
+
+    def show_state(self, state: WorldState) -> None:
+        self.show_plates(state.plates)
+        self.show(state.moment())
 
     def show(self, moment: Moment) -> None:
         self._moment = moment

@@ -1,9 +1,7 @@
 """A linear SVM on an object's histograms, which gives no label to what it has not seen."""
 
 import warnings
-import zipfile
-import zlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -13,8 +11,12 @@ from numpy.typing import NDArray
 
 from platepatrol import assets
 from platepatrol.errors import InputError
-from platepatrol.files import atomic_path
-from platepatrol.formats import MAX_BYTES, decode_versioned
+from platepatrol.files import write_atomically
+from platepatrol.formats import (
+    archive_bytes,
+    check_model_exists,
+    read_archive,
+)
 from platepatrol.perception.clouds.cloud import Cloud
 from platepatrol.perception.clouds.features import ASPECTS, COLOUR_FEATURES, FEATURES, describe
 
@@ -99,44 +101,27 @@ class CloudClassifier:
         return None if guess == SCENERY else guess
 
     def save(self, path: Path | str) -> None:
-        import msgspec
-
-        header = msgspec.json.encode(_Header(FORMAT_VERSION, self.labels, self.needs_colour))
+        header = _Header(FORMAT_VERSION, self.labels, self.needs_colour)
         arrays = {name: getattr(self, name).astype(np.float32) for name in _ARRAYS}
-        with atomic_path(Path(path)) as scratch, scratch.open("wb") as file:
-            np.savez_compressed(file, header=np.frombuffer(header, np.uint8), **arrays)
+        write_atomically(Path(path), archive_bytes(header, **arrays))
 
     @classmethod
     def load(cls, path: Path | str | None = None) -> Self:
         """By default the shipped one, which knows the simulator's objects."""
         path = Path(path or assets.CLOUD_MODEL)
-        if not path.is_file():
-            raise InputError(
-                f"No model at {path}. Check the path, or leave it out for the shipped one."
-            )
+        check_model_exists(path)
         not_ours = "is not a cloud model. Make one with `platepatrol train clouds`."
-        try:
-            with path.open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
-                if sum(entry.file_size for entry in zipfile.ZipFile(file).infolist()) > MAX_BYTES:
-                    raise ValueError
-                text = archive["header"].tobytes()
-                header = decode_versioned(text, _Header, FORMAT_VERSION, path, not_ours)
-                arrays = (archive[name].astype(float) for name in _ARRAYS)
-                model = cls(header.labels, header.needs_colour, *arrays)
-                if not model._fits_together():
-                    raise ValueError
-        except InputError:
-            raise
-        except (EOFError, KeyError, MemoryError, ValueError, zipfile.BadZipFile, zlib.error):
-            raise InputError(f"{path} {not_ours}") from None
-        return model
+        return read_archive(path, _Header, FORMAT_VERSION, not_ours, cls._rebuilt)
 
-    def _fits_together(self) -> bool:
-        count, kept = len(self.labels), self.owners.size
+    @classmethod
+    def _rebuilt(cls, header: _Header, arrays: Mapping[str, Matrix]) -> Self:
+        fields = {name: arrays[name].astype(float) for name in _ARRAYS}
+        count, kept = len(header.labels), fields["owners"].size
         shapes = [(count, FEATURES), (count,), (kept, FEATURES), (kept,), (count, len(ASPECTS))]
-        return [getattr(self, name).shape for name in _ARRAYS] == shapes and (
-            count > 1 and set(self.owners) == set(range(count))
-        )
+        fits = [array.shape for array in fields.values()] == shapes
+        if not (fits and count > 1 and set(fields["owners"]) == set(range(count))):
+            raise ValueError
+        return cls(header.labels, header.needs_colour, **fields)
 
 
 def _summarise(examples: Matrix) -> tuple[Matrix, list[float]]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from platepatrol.errors import InputError
+from platepatrol.formats import check_model_exists
 from platepatrol.perception.detection.interface import Detector
 
 
@@ -57,8 +58,7 @@ def load_detector(method: str | None = None, model: Path | str | None = None) ->
 
 
 def _method_of(model: Path) -> str:
-    if not model.is_file():
-        raise InputError(f"There is no model file at {model}. Check the path.")
+    check_model_exists(model)
     with model.open("rb") as file:
         head = file.read(_HEAD_BYTES)
     for name, method in METHODS.items():

@@ -12,7 +12,7 @@ from sklearn.naive_bayes import BernoulliNB
 
 from platepatrol.errors import InputError
 from platepatrol.files import write_atomically
-from platepatrol.formats import read_versioned
+from platepatrol.formats import check_model_exists, read_versioned
 from platepatrol.perception.objects.features import MEASURES, Measure
 from platepatrol.perception.objects.picture import EdgePicture
 from platepatrol.perception.objects.thresholds import Feature, choose_features
@@ -132,10 +132,7 @@ class NaiveBayesClassifier:
     def load(cls, path: Path | str, measures: Mapping[str, Measure] | None = None) -> Self:
         """A model holds no code, so any measures of the user's must be given again."""
         path, classifier = Path(path), cls(measures)
-        if not path.is_file():
-            raise InputError(
-                f"No model at {path}. Check the path, or leave it out for the shipped one."
-            )
+        check_model_exists(path)
         not_ours = "is not an object model. Make one with `platepatrol train objects`."
         classifier._adopt(read_versioned(path, _ModelFile, FORMAT_VERSION, not_ours))
         for feature in classifier.features:

@@ -1,6 +1,5 @@
 """The sliding-window search, for single frames and for video."""
 
-import os
 from collections import deque
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -11,6 +10,7 @@ import numpy as np
 from platepatrol import assets
 from platepatrol.compiled import Array
 from platepatrol.errors import InputError
+from platepatrol.parallel import usable_cores
 from platepatrol.perception.colours import Image
 from platepatrol.perception.detection.interface import Detection, overlaps
 from platepatrol.perception.images import check_rgb
@@ -37,7 +37,7 @@ class HogDetector:
 
     def __init__(self, model: VehicleModel | None = None, *, threads: int | None = None) -> None:
         self.model = model or VehicleModel.load(assets.VEHICLE_MODEL)
-        self._threads = threads or os.cpu_count() or 1
+        self._threads = threads or usable_cores()
 
     def detect(self, rgb: Image) -> list[Detection]:
         return self.detections(self.heat_map(self.votes(rgb), rgb))

@@ -1,11 +1,27 @@
-"""Waiting for another process that is expected to answer very soon."""
+"""Working closely with another process: sharing memory with it, and waiting for its answers."""
 
+import mmap
 import os
 import select
+import tempfile
 import time
 from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import IO
 
 WAKEFUL_SECONDS = 0.003
+
+_MEMORY_FOLDER = Path("/dev/shm")
+
+
+def memory_file() -> IO[bytes]:
+    """It has no name, so nothing is left of it however its processes end."""
+    return tempfile.TemporaryFile(dir=_MEMORY_FOLDER if _MEMORY_FOLDER.is_dir() else None)
+
+
+def mapped(file: int, size: int) -> mmap.mmap:
+    os.ftruncate(file, size)
+    return mmap.mmap(file, 0)
 
 
 def answers_within(line: Connection, seconds: float | None = None) -> bool:
