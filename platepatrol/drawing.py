@@ -29,24 +29,15 @@ class Area(NamedTuple):
         """The largest part of this area, in its middle, that has that shape."""
         scale = min(self.width / width, self.height / height)
         across, down = max(round(width * scale), 1), max(round(height * scale), 1)
-        return Area(
-            self.left + (self.width - across) // 2,
-            self.top + (self.height - down) // 2,
-            across,
-            down,
-        )
+        left, top = self.left + (self.width - across) // 2, self.top + (self.height - down) // 2
+        return Area(left, top, across, down)
 
     def paste(self, image: NDArray[np.uint8], picture: NDArray[np.uint8]) -> None:
         """An RGB or grey image, as large as fits. A small one keeps its square pixels."""
         area = self.fitted(image.shape[1], image.shape[0])
         scale = area.height / len(image)
-        method = (
-            cv2.INTER_NEAREST_EXACT
-            if scale > 1
-            else cv2.INTER_LINEAR
-            if scale >= 0.5
-            else cv2.INTER_AREA
-        )
+        shrinking = cv2.INTER_LINEAR if scale >= 0.5 else cv2.INTER_AREA
+        method = cv2.INTER_NEAREST_EXACT if scale > 1 else shrinking
         area.of(picture)[:] = np.atleast_3d(cv2.resize(image, area[2:], interpolation=method))
 
 
@@ -63,6 +54,13 @@ def write(
     region = image[max(top, 0) :, max(left, 0) :][: cover.shape[0], : cover.shape[1]]
     cover = cover[: region.shape[0], : region.shape[1]]
     region[:] = region + cover * (np.array(colour, np.float32) - region)
+
+
+def write_up_to(
+    image: NDArray[np.uint8], text: str, corner: tuple[float, float], size: int, colour: Colour
+) -> None:
+    """The same, with its top right at `corner`."""
+    write(image, text, (corner[0] - text_width(text, size), corner[1]), size, colour)
 
 
 @cache

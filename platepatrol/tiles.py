@@ -75,6 +75,17 @@ def neighbour(cell: Cell, side: Side) -> Cell:
     return cell[0] + east, cell[1] + north
 
 
+def way_back(arrival: Arrival) -> Arrival:
+    """Across the same seam, into the tile that it came from."""
+    cell, back = arrival[0], arrival[1].turned(2)
+    return neighbour(cell, back), back
+
+
+def cells_along(way: Sequence[Arrival]) -> list[Cell]:
+    """With the one that it sets out from."""
+    return [way_back(way[0])[0], *(cell for cell, _ in way)]
+
+
 def side_towards(cell: Cell, other: Cell) -> Side:
     return next(side for side in Side if neighbour(cell, side) == other)
 

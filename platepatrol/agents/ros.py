@@ -56,9 +56,8 @@ class RosAgent(Agent):
     def act(self, observation: Observation) -> Command:
         self.now = float(observation["time"])
         if not self._clock_stopped:
-            self.image_callback(
-                np.asarray(cv2.cvtColor(observation["camera"], cv2.COLOR_RGB2BGR), np.uint8)
-            )
+            bgr = cv2.cvtColor(observation["camera"], cv2.COLOR_RGB2BGR)
+            self.image_callback(np.asarray(bgr, np.uint8))
         # A frame carries one report, so the finish waits, at rest, for any that are queued.
         report = self._reports.popleft() if self._reports else None
         if self._clock_stopped:

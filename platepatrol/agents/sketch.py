@@ -32,9 +32,8 @@ class Sketch:
         if region.size:
             chosen = (np.asarray(mask) != 0).view(np.uint8)
             chosen = cv2.resize(chosen, region.shape[1::-1], interpolation=cv2.INTER_NEAREST) > 0
-            region[chosen] = region[chosen] * (1 - _MASK_OPACITY) + np.multiply(
-                colour, _MASK_OPACITY
-            )
+            tint = np.multiply(colour, _MASK_OPACITY)
+            region[chosen] = region[chosen] * (1 - _MASK_OPACITY) + tint
 
     def line(self, points: ArrayLike, colour: Colour = YELLOW, *, closed: bool = False) -> None:
         """Through a list of (x, y)."""

@@ -14,7 +14,7 @@ _REASONS = 5
 
 @click.command()
 @click.argument("images", nargs=-1, required=True, metavar="IMAGE...")
-@options.object_model
+@options.model("objects")
 @options.edges
 @click.option("--explain", is_flag=True, help="Show the features that decided each verdict.")
 @options.features
@@ -43,19 +43,14 @@ def classify(
 
     def look(file: str) -> Finding:
         verdict = judge.explain(*load_edges(file, is_edges=edges))
-        fields = {
-            "label": verdict.label,
-            "probabilities": {k: round(p, 4) for k, p in verdict.probabilities.items()},
-        }
-        text = verdict.label + (
-            f" ({verdict.probabilities[verdict.label]:.0%})" if verdict.probabilities else ""
-        )
+        label, chances = verdict.label, verdict.probabilities
+        fields: dict[str, object] = {"label": label}
+        fields["probabilities"] = {name: round(chance, 4) for name, chance in chances.items()}
+        text = f"{label} ({chances[label]:.0%})" if chances else label
         if explain:
             reasons = verdict.reasons[:_REASONS]
+            fields["reasons"] = [{"feature": r, "odds": round(odds, 2)} for r, odds in reasons]
             text += "".join(f"\n  x{odds:<6.1f}{reason}" for reason, odds in reasons)
-            return fields | {
-                "reasons": [{"feature": r, "odds": round(odds, 2)} for r, odds in reasons]
-            }, text
         return fields, text
 
     report_on_each(images, look, {"label": None}, as_json=as_json)

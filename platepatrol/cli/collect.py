@@ -14,13 +14,7 @@ from platepatrol.cli.terminal import print_json, progress_bar, resumable, say
 @click.option(
     "--count", type=int, default=400, metavar="N", help="Samples in all, with any that are there."
 )
-@click.option(
-    "--seed",
-    type=click.IntRange(min=0),
-    default=0,
-    metavar="N",
-    help="The same seed gives the same files.",
-)
+@options.seed("the samples, down to the last byte")
 @click.option(
     "--out",
     type=options.PATH,
@@ -80,12 +74,8 @@ def collect(
         )
     sheet = click.format_filename(out / running.CONTACT_SHEET)
     if as_json:
-        print_json(
-            {
-                "counts": {group: dict(classes) for group, classes in counts.items()},
-                "contact_sheet": sheet,
-            }
-        )
+        plain = {group: dict(classes) for group, classes in counts.items()}
+        print_json({"counts": plain, "contact_sheet": sheet})
     else:
         print_counts(counts)
         say(f"Have a look at {sheet}.")

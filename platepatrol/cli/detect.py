@@ -5,7 +5,7 @@ import sys
 import tempfile
 from collections import Counter
 from collections.abc import Iterable
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
@@ -19,6 +19,7 @@ from platepatrol.files import check_writable, readable, write_atomically
 
 if TYPE_CHECKING:
     from platepatrol.perception.detection import Detection, Detector, Preprocessing
+    from platepatrol.video import Video
 
 _SHORTFALL = 0.9  # of the frames that a video claims, which some formats only estimate
 
@@ -114,7 +115,7 @@ class _Search:
 
         from platepatrol.perception.detection import follow
         from platepatrol.perception.detection.overlay import draw_detections
-        from platepatrol.video import read_video, write_video
+        from platepatrol.video import read_video
 
         out, track = self._output(path, ".mp4"), follow(self.detector)
         seen: Counter[str] = Counter()
@@ -123,9 +124,7 @@ class _Search:
         self.frames.truncate()
         with (
             read_video(path) as video,
-            write_video(out, video.size, video.rate, overwrite=True)
-            if out
-            else nullcontext() as add,
+            _writer_like(video, out) as add,
             progress_bar() as progress,
         ):
             for count, frame in enumerate(video.frames, 1):
@@ -167,6 +166,12 @@ class _Search:
         self.names.add(name.casefold())
         check_writable(self.folder / name, overwrite=self.overwrite)
         return self.folder / name
+
+
+def _writer_like(video: "Video", out: Path | None) -> AbstractContextManager[Any]:
+    from platepatrol.video import write_video
+
+    return write_video(out, video.size, video.rate, overwrite=True) if out else nullcontext()
 
 
 def _fields(found: Iterable["Detection"]) -> dict[str, Any]:

@@ -103,10 +103,8 @@ def evaluate(
         memory_gb=memory_limit,
         output_mb=output_limit,
     )
-    if (
-        suite
-        and click.get_current_context().get_parameter_source("seeds") != ParameterSource.DEFAULT
-    ):
+    seeds_from = click.get_current_context().get_parameter_source("seeds")
+    if suite and seeds_from != ParameterSource.DEFAULT:
         raise InputError("A suite has its own seeds. Leave out --seeds.")
     folders = {name: out / name for name in SUITES} if suite == "all" else {suite or "": out}
     for name, folder in folders.items():

@@ -34,12 +34,9 @@ def report_on_each(
                 with stdout_to_stderr(as_json):
                     fields, text = look(file)
             except InputError as error:
-                any_failed, fields, text = (
-                    True,
-                    nothing | {"error": click.format_filename(str(error))},
-                    "",
-                )
-                say(f"Error: {fields['error']}")
+                message = click.format_filename(str(error))
+                any_failed, fields, text = True, nothing | {"error": message}, ""
+                say(f"Error: {message}")
             if as_json:
                 print_json({"file": name} | fields)
             elif text:

@@ -14,20 +14,31 @@ from platepatrol.files import check_writable
 
 PATH = click.Path(path_type=Path, readable=False)
 
-seed = click.option(
-    "--seed",
-    type=click.IntRange(min=0),
-    default=0,
-    metavar="N",
-    help="Decides the plates, the traffic and the start.",
-)
-training_seed = click.option(
-    "--seed",
-    type=click.IntRange(0, 2**32 - 1),
-    default=0,
-    metavar="N",
-    help="Decides the data and the first weights.",
-)
+Decorator = Callable[[Any], Any]
+
+
+def seed(decides: str, most: int | None = None) -> Decorator:
+    kind = click.IntRange(0, most)
+    return click.option("--seed", type=kind, default=0, metavar="N", help=f"Decides {decides}.")
+
+
+def model(command: str) -> Decorator:
+    text = f"From `train {command}`, in place of the shipped one."
+    return click.option("--model", type=PATH, metavar="FILE", help=text)
+
+
+def model_out(default: str, text: str | None = None) -> Decorator:
+    return click.option("--out", type=PATH, default=default, metavar="MODEL", help=text)
+
+
+def size(default: str) -> Decorator:
+    return click.option(
+        "--size", callback=_parse_size, metavar="WxH", show_default=default, help="Of the camera."
+    )
+
+
+episode_seed = seed("the plates, the traffic and the start")
+training_seed = seed("the data and the first weights", most=2**32 - 1)
 renderer = click.option(
     "--renderer",
     type=click.Choice(["fast", "pybullet"], case_sensitive=False),
@@ -79,6 +90,18 @@ classifier = click.option(
     metavar="FILE.py",
     help="A class of your own, with train and classify.",
 )
+classifier_data = click.option(
+    "--data",
+    type=PATH,
+    metavar="DIR",
+    help="Pictures for --classifier to train on, in train/<label>/.",
+)
+units = click.option(
+    "--units",
+    type=click.Choice(["m", "cm", "mm"], case_sensitive=False),
+    default="m",
+    help="Of the clouds' coordinates. Options and results are always in metres.",
+)
 
 
 def _parse_size(
@@ -89,23 +112,6 @@ def _parse_size(
     if not (match := re.fullmatch(r"([0-9]{1,9})\s*[xX,]\s*([0-9]{1,9})", text.strip())):
         raise click.BadParameter("give a width and a height, like 640x480.")
     return checked_camera_size((int(match[1]), int(match[2])))
-
-
-def size(default: str) -> Callable[[Any], Any]:
-    return click.option(
-        "--size", callback=_parse_size, metavar="WxH", show_default=default, help="Of the camera."
-    )
-
-
-object_model = click.option(
-    "--model", type=PATH, metavar="FILE", help="From `train objects`, in place of the shipped one."
-)
-classifier_data = click.option(
-    "--data",
-    type=PATH,
-    metavar="DIR",
-    help="Pictures for --classifier to train on, in train/<label>/.",
-)
 
 
 def check_one_classifier(
@@ -120,14 +126,6 @@ def check_one_classifier(
         raise click.UsageError(
             "--data is for --classifier. For the built-in one, use `train objects` and --model."
         )
-
-
-units = click.option(
-    "--units",
-    type=click.Choice(["m", "cm", "mm"], case_sensitive=False),
-    default="m",
-    help="Of the clouds' coordinates. Options and results are always in metres.",
-)
 
 
 def check_outputs(

@@ -17,12 +17,7 @@ if TYPE_CHECKING:
 @click.option(
     "--cropped", is_flag=True, help="Each image is one plate, already cut out, dark on light."
 )
-@click.option(
-    "--model",
-    type=options.PATH,
-    metavar="FILE",
-    help="From `train plates`, in place of the shipped one.",
-)
+@options.model("plates")
 @options.as_json
 def read(images: tuple[str, ...], cropped: bool, model: Path | None, as_json: bool) -> None:
     """Read the stalls and plates in images, or in folders of them."""

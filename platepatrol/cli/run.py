@@ -43,7 +43,7 @@ def _parse_start(context: click.Context, option: click.Parameter, text: str | No
 
 @click.command()
 @click.argument("agent", required=False)
-@options.seed
+@options.episode_seed
 @options.renderer
 @options.track
 @options.conditions
@@ -129,7 +129,7 @@ def run(
 
 
 @click.command()
-@options.seed
+@options.episode_seed
 @options.track
 @options.conditions
 @options.no_traffic

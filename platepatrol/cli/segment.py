@@ -1,6 +1,5 @@
 """`platepatrol segment`."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -20,13 +19,13 @@ _NAME = "{name}"
 _CLOUD_SUFFIXES = (".pcd", ".ply")
 
 
-def _stage(name: str, kind: Any, metavar: str, text: str) -> Callable[[Any], Any]:
+def _stage(name: str, kind: Any, metavar: str, text: str) -> options.Decorator:
     return click.option(name, type=kind, metavar=metavar, help=text)
 
 
 @click.command()
 @click.argument("clouds", nargs=-1, required=True, metavar="CLOUD...")
-@_stage("--model", options.PATH, "FILE", "From `train clouds`, in place of the shipped one.")
+@options.model("clouds")
 @options.units
 @click.option(
     "--scene",

@@ -29,7 +29,7 @@ from platepatrol.cli.terminal import compiling_announced
 @options.size("640x480")
 @options.conditions
 @options.renderer
-@options.object_model
+@options.model("objects")
 @options.features
 @options.classifier
 @options.classifier_data

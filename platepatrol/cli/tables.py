@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from platepatrol.contest.evaluation.leaderboard import Standing
     from platepatrol.contest.result import Result
     from platepatrol.datasets.snapshots.training import Scores
+    from platepatrol.envs.scoresheet import StallScore
     from platepatrol.perception.objects.classifier import NaiveBayesClassifier
 
 _MOST_PENALTIES = 12
@@ -22,6 +23,7 @@ _ENDINGS = {
     "time_limit": ", the time limit",
     "error": ", the limit, as the agent failed",
 }
+_DIVISIONS = {rules.OPEN: "  (open division)", rules.UNRANKED: "  (unranked)"}
 
 
 def _console() -> Console:
@@ -33,39 +35,23 @@ def _points(points: int) -> Text:
     return Text(f"{points:+}" if points else "0", "green" if points > 0 else "red")
 
 
+def _fault(stall: "StallScore") -> str:
+    if stall.points:
+        return ""
+    if stall.guess == stall.truth:
+        return "reported before it was seen close up"
+    return "wrong" if stall.guess else "not reported"
+
+
 def print_scorecard(result: "Result") -> None:
     console = _console()
-    table = Table(
-        "Stall",
-        "Truth",
-        "Guess",
-        Column("Points", justify="right"),
-        "",
-        box=box.SIMPLE_HEAD,
-        pad_edge=False,
-    )
+    points = Column("Points", justify="right")
+    table = Table("Stall", "Truth", "Guess", points, "", box=box.SIMPLE_HEAD, pad_edge=False)
     for stall in result.stalls:
-        fault = (
-            "not reported"
-            if not stall.guess
-            else "wrong"
-            if stall.guess != stall.truth
-            else "reported before it was seen close up"
-        )
-        table.add_row(
-            f"P{stall.stall}",
-            stall.truth,
-            stall.guess or "-",
-            _points(stall.points),
-            "" if stall.points else fault,
-        )
-    table.add_row(
-        "Lap",
-        "",
-        "",
-        _points(rules.LAP_POINTS * result.lap_done),
-        "" if result.lap_done else "not completed",
-    )
+        cells = f"P{stall.stall}", stall.truth, stall.guess or "-"
+        table.add_row(*cells, _points(stall.points), _fault(stall))
+    lap, fault = (rules.LAP_POINTS, "") if result.lap_done else (0, "not completed")
+    table.add_row("Lap", "", "", _points(lap), fault)
     console.print(table)
 
     lost = sum(event.points for event in result.penalties)
@@ -77,23 +63,13 @@ def print_scorecard(result: "Result") -> None:
     total = Text(
         f"{result.score}/{result.max_score}", "bold green" if result.is_perfect else "bold"
     )
-    division = {rules.OPEN: "  (open division)", rules.UNRANKED: "  (unranked)"}.get(
-        result.division, ""
-    )
-    console.print(" Total      ", total, division, sep="")
+    console.print(" Total      ", total, _DIVISIONS.get(result.division, ""), sep="")
     console.print(f" Time       {result.time:.1f} s{_ENDINGS[result.status]}")
 
 
 def print_leaderboard(standings: Sequence["Standing"]) -> None:
     figures = ("Score", "95% CI", "Perfect", "Time", "Penalty", "Think", "Failed")
-    table = Table(
-        Column("#", justify="right"),
-        Column("Agent", overflow="fold"),
-        *(Column(name, justify="right", no_wrap=True) for name in figures),
-        box=box.SIMPLE_HEAD,
-        padding=(0, 1, 0, 0),
-        pad_edge=False,
-    )
+    table = _figures("Agent", *figures, ranked=True)
     division = rules.CAMERA
     for standing in standings:
         if standing.division != division:
@@ -120,16 +96,12 @@ def print_leaderboard(standings: Sequence["Standing"]) -> None:
             )
 
 
-def _figures(first: str, *names: str) -> Table:
+def _figures(first: str, *names: str, ranked: bool = False) -> Table:
     """A column of text, then columns of numbers."""
-    columns = (Column(Text(name), justify="right", no_wrap=True) for name in names)
-    return Table(
-        Column(first, overflow="fold"),
-        *columns,
-        box=box.SIMPLE_HEAD,
-        padding=(0, 1, 0, 0),
-        pad_edge=False,
-    )
+    columns = [Column("#", justify="right")] if ranked else []
+    columns += [Column(first, overflow="fold")]
+    columns += [Column(Text(name), justify="right", no_wrap=True) for name in names]
+    return Table(*columns, box=box.SIMPLE_HEAD, padding=(0, 1, 0, 0), pad_edge=False)
 
 
 def print_counts(counts: Mapping[str, Mapping[str, int]]) -> None:

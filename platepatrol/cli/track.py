@@ -13,9 +13,7 @@ from platepatrol.files import check_writable, readable, write_atomically
 
 @click.command()
 @click.argument("name", default="classic", metavar="[TRACK]")
-@click.option(
-    "--seed", type=click.IntRange(min=0), default=0, metavar="N", help="Of a generated town."
-)
+@options.seed("a generated town")
 @click.option("--out", type=options.PATH, metavar="FILE.png", help="Draw it from the air.")
 @click.option("--save", type=options.PATH, metavar="FILE", help="Write it as a track file to edit.")
 @options.overwrite
@@ -27,7 +25,6 @@ def track(
 
     TRACK is classic, generated, generated:9x9, or the path of a text map.
     """
-    from platepatrol.envs.rules import LAP_POINTS
     from platepatrol.envs.tracks import load_track
     from platepatrol.envs.tracks.file import renamed
 
@@ -44,25 +41,19 @@ def track(
         "junctions_with_stop_signs": len(town.stop_signs),
         "cones": len(town.cones),
     }
-    most = LAP_POINTS + sum(stall.points for stall in town.stalls)
     columns, rows, text_map = town.grid.columns, town.grid.rows, tomllib.loads(town.text)["map"]
     if as_json:
         print_json(
             {"track": town.name, "columns": columns, "rows": rows, "map": text_map}
-            | {"max_score": most, "time_limit": town.time_limit}
+            | {"max_score": town.max_score, "time_limit": town.time_limit}
             | {"stalls": [stall.number for stall in town.stalls]}
             | counts
         )
     else:
-        click.echo(
-            f"{text_map}\n{town.name}: {columns} x {rows} tiles, {most} points at most, "
-            f"{town.time_limit:g} s"
-        )
-        click.echo(
-            ", ".join(
-                f"{kind.replace('_', ' ')} {n}" for kind, n in counts.items() if n
-            ).capitalize()
-        )
+        limits = f"{town.max_score} points at most, {town.time_limit:g} s"
+        present = ", ".join(f"{kind.replace('_', ' ')} {n}" for kind, n in counts.items() if n)
+        click.echo(f"{text_map}\n{town.name}: {columns} x {rows} tiles, {limits}")
+        click.echo(present.capitalize())
     if save:
         write_atomically(save, renamed(town, readable(save.stem)).encode())
         say(f"Wrote {save}.")

@@ -9,6 +9,10 @@ Progress = Callable[[str, int, int], None]
 """Told the present stage, the steps done in it, and their number."""
 
 
+def unwatched(*_: object) -> None:
+    """The `Progress` that tells nobody."""
+
+
 def check_train_extra() -> None:
     if not all(find_spec(name) for name in ("tensorflow", "keras")):
         raise InputError(

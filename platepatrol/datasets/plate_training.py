@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from platepatrol.datasets import Progress, check_train_extra
+from platepatrol.datasets import Progress, check_train_extra, unwatched
 from platepatrol.datasets.characters import (
     Characters,
     drawn_characters,
@@ -45,7 +45,7 @@ def train_plate_reader(
     epochs: int,
     seed: int = 0,
     overwrite: bool = False,
-    progress: Progress = lambda stage, done, total: None,
+    progress: Progress = unwatched,
 ) -> TrainingReport:
     """Train on `count` generated characters, and on those in `data`. Plots go beside `out`."""
     curves, confusion = (

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 
-from platepatrol.envs import rules
 from platepatrol.envs.rules import FRAME_RATE
 from platepatrol.envs.world.track import Track
 
@@ -68,7 +67,7 @@ class StallScore:
 
 class Scoresheet:
     def __init__(self, track: Track, plates: Mapping[int, str]) -> None:
-        self.max_score = rules.LAP_POINTS + sum(stall.points for stall in track.stalls)
+        self.max_score = track.max_score
         self.stalls = {number: StallScore(number, plate) for number, plate in plates.items()}
         self.events: list[Event] = []
         self.penalties: list[Event] = []

@@ -30,7 +30,7 @@ class CrosswalkWatch:
     def __init__(self, middle: Pose) -> None:
         """`middle` faces along the road, either way."""
         self._middle = middle
-        self._latest: tuple[float, float] | None = None  # time, and place across the road
+        self._latest = -math.inf, 0.0  # time, and place across the road
         self._direction = 0
         self._crossed_at = self._clear_at = -math.inf
         self._watched_since = math.inf
@@ -59,7 +59,7 @@ class CrosswalkWatch:
         arrival = time + driver.seconds_to(place - OVERLAP, driver.pace.top_speed)
         leaving = time + driver.seconds_to(place + OVERLAP, max(driver.speed, PASSING_SPEED))
         is_safe = self._clear_at <= arrival and leaving <= self._crossed_at + SHORTEST_REST
-        is_deserted = time - max(self._watched_since, (self._latest or (-1e9,))[0]) > DESERTED_AFTER
+        is_deserted = time - max(self._watched_since, self._latest[0]) > DESERTED_AFTER
         may_go = is_safe or is_deserted or self._is_committed
         self._is_committed = may_go and not driver.can_stop_by(place - OVERLAP - 0.1)
         return NO_LIMIT if may_go or driver.place > place - OVERLAP else driver.speed_to_reach(stop)
@@ -68,12 +68,9 @@ class CrosswalkWatch:
         if abs(across) < SURELY_CROSSING[0] - SURELY_CROSSING[1] * distance:
             if time - self._crossed_at > 1:  # a new crossing
                 self._direction = 0
-            if (
-                self._latest
-                and time - self._latest[0] < 0.3
-                and abs(across - self._latest[1]) > 0.025
-            ):
-                self._direction = self._direction or (1 if across > self._latest[1] else -1)
+            then, was_at = self._latest
+            if time - then < 0.3 and abs(across - was_at) > 0.025:
+                self._direction = self._direction or (1 if across > was_at else -1)
             to_go = OUT_OF_THE_WAY - (across * self._direction or -abs(across))
             self._crossed_at, self._clear_at = time, time + (to_go + 0.02 * distance) / SLOWEST_WALK
         elif abs(across) > OUT_OF_THE_WAY + 0.02 * distance:

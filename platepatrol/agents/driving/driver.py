@@ -9,7 +9,7 @@ from platepatrol.agents.driving.town_map import centre_of
 from platepatrol.agents.lanes import lane_through, seams_along
 from platepatrol.agents.steering import turn_rate
 from platepatrol.geometry import Point, Pose, wrap_angle
-from platepatrol.tiles import Arrival, Cell, Side, neighbour
+from platepatrol.tiles import Arrival, Cell, Side, cells_along, way_back
 
 CORNER_RADIUS = 0.3
 """As wide as the cut corners allow."""
@@ -47,13 +47,11 @@ class Driver:
     ) -> None:
         """The robot is on, or near, the tile at `index`."""
         self.way = way
-        cells = [neighbour(way[0][0], way[0][1].turned(2)), *(cell for cell, _ in way)]
-        centres = [centre_of(cell) for cell in cells]
+        centres = [centre_of(cell) for cell in cells_along(way)]
         self.lane = lane_through(centres, cones, CORNER_RADIUS)
         self.seams = seams_along(self.lane, centres)
-        self.place = self.lane.nearest(
-            pose.x, pose.y, self.seams[index] - 0.3, self.seams[index] + 0.9
-        )
+        seam = self.seams[index]
+        self.place = self.lane.nearest(pose.x, pose.y, seam - 0.3, seam + 0.9)
 
     def locate(self, pose: Pose) -> None:
         self.place = self.lane.nearest(pose.x, pose.y, self.place - 0.3, self.place + 0.3)
@@ -106,11 +104,7 @@ class Driver:
         """On the spot, from rest. The way becomes the way back, until the next `follow`."""
         index = self.index
         leaving = self.way[min(index + 1, len(self.way) - 1)][1]
-        back = [(self.way[index][0], leaving.turned(2))]
-        back += [
-            (neighbour(cell, side.turned(2)), side.turned(2))
-            for cell, side in self.way[index::-1][:1]
-        ]
+        back = [(self.way[index][0], leaving.turned(2)), way_back(self.way[index])]
         self.follow(back, 0, pose, cones)
         self.is_turning_round = True
 
@@ -119,11 +113,8 @@ class Driver:
         left = wrap_angle(self.lane.pose_at(self.place).heading - pose.heading - 2.5) + 2.5
         last_step = abs(left) <= SPIN_STEP * self._frame_time
         self.is_turning_round = not last_step
-        wanted = (
-            left / self._frame_time
-            if last_step
-            else max(left / self._frame_time - SPIN_STEP, SPIN_STEP)
-        )
+        at_once = left / self._frame_time
+        wanted = at_once if last_step else max(at_once - SPIN_STEP, SPIN_STEP)
         return min(wanted, self.turn + SPIN_STEP, SPIN_RATE)
 
     def _speed_for_bends(self) -> float:

@@ -52,11 +52,10 @@ class Lookout:
 
     def placed(self, detections: "list[Detection]") -> list[Sighted]:
         farthest_row = float(self._camera.to_image(_FARTHEST, 0)[1])
+        feet = [self._camera.to_ground(0, max(d.box[3], farthest_row))[0] for d in detections]
         return [
-            self._sighted(
-                d.label, d.box, float(self._camera.to_ground(0, max(d.box[3], farthest_row))[0])
-            )
-            for d in detections
+            self._sighted(d.label, d.box, float(ahead))
+            for d, ahead in zip(detections, feet, strict=True)
         ]
 
     def _sighted(self, label: str, box: tuple[float, float, float, float], ahead: float) -> Sighted:

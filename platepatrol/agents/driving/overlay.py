@@ -40,9 +40,8 @@ def draw_findings(
         sketch.line(in_image(points), colour)
 
     places = np.linspace(driver.place + 0.11, min(driver.place + 0.7, driver.lane.length), 20)
-    ground_line(
-        np.array([locator.pose.relative(*driver.lane.pose_at(p)[:2]) for p in places]), _ROUTE
-    )
+    route = [locator.pose.relative(*driver.lane.pose_at(place)[:2]) for place in places]
+    ground_line(np.array(route), _ROUTE)
     if findings.road:
         sketch.dots(in_image(findings.road.edges), _EDGE)
     if findings.marker is not None:
@@ -55,8 +54,7 @@ def draw_findings(
         if reading.corners is not None:
             sketch.line(reading.corners, _PLATE, closed=True)
             left, top = reading.corners.min(axis=0).tolist()
-            sketch.text(
-                f"P{reading.stall} {reading.text} {reading.confidence:.0%}", (left, top - 4), _PLATE
-            )
+            caption = f"P{reading.stall} {reading.text} {reading.confidence:.0%}"
+            sketch.text(caption, (left, top - 4), _PLATE)
     sketch.text(findings.activity, colour=BRIGHT)
     sketch.text(f"Marker lines: {locator.lines_counted}", colour=_MARKER)

@@ -1,6 +1,7 @@
 """An agent that locates itself, follows a chain of tiles, reads plates and minds pedestrians."""
 
 import math
+from abc import abstractmethod
 from collections import Counter
 from collections.abc import Collection
 
@@ -10,7 +11,7 @@ from platepatrol.agents.driving.locator import Locator
 from platepatrol.agents.driving.logbook import Bay, Logbook
 from platepatrol.agents.driving.lookout import PEDESTRIAN, Lookout, Sighted
 from platepatrol.agents.driving.overlay import Findings, draw_findings
-from platepatrol.agents.driving.town_map import TownMap, centre_of
+from platepatrol.agents.driving.town_map import TownMap, middle_of
 from platepatrol.agents.interface import Agent, Briefing, Command
 from platepatrol.agents.sketch import Sketch
 from platepatrol.geometry import Point, Pose
@@ -89,13 +90,9 @@ class Patroller(Agent):
     def _read_plate(self, image: Image, bay: Bay, travel: Side, seam: float) -> float:
         if not (stalls := self.stalls_in(bay, travel)):
             return NO_LIMIT
-        driver, entry, (cell, side), (along, across) = (
-            self.driver,
-            self.logbook.entries[bay],
-            bay,
-            PANEL_PLACE,
-        )
-        road = Pose(*centre_of(cell), travel.heading)
+        driver, entry = self.driver, self.logbook.entries[bay]
+        (cell, side), (along, across) = bay, PANEL_PLACE
+        road = middle_of(cell, travel)
         panel = road.point_at(along, across if side == travel.turned(1) else -across)
         thorough = self._is_wary or driver.speed < 0.6
         self.logbook.read(image, self.locator.pose, bay, panel, stalls, thorough=thorough)
@@ -110,9 +107,9 @@ class Patroller(Agent):
         stands = (is_in_doubt or self._is_wary) and self._frames_stood[bay] < PATIENCE
         return driver.speed_to_reach(best, 0.0 if stands else self.reading_speed)
 
+    @abstractmethod
     def stalls_in(self, bay: Bay, travel: Side) -> Collection[int]:
         """The numbers that a bay may have; none if its panel cannot face this way."""
-        raise NotImplementedError
 
     def crosswalks_ahead(self) -> list[tuple[float, Cell, Side]]:
         """The place of each one's middle, its tile, and the travel there."""
@@ -125,13 +122,11 @@ class Patroller(Agent):
         ]
 
     def mind_pedestrians(self, sighted: list[Sighted], time: float) -> float:
-        pedestrians, limit = (
-            [thing.place for thing in sighted if thing.label == PEDESTRIAN],
-            NO_LIMIT,
-        )
+        pedestrians = [thing.place for thing in sighted if thing.label == PEDESTRIAN]
+        limit = NO_LIMIT
         for place, cell, travel in self.crosswalks_ahead():
             if cell not in self._crosswalks:
-                self._crosswalks[cell] = CrosswalkWatch(Pose(*centre_of(cell), travel.heading))
+                self._crosswalks[cell] = CrosswalkWatch(middle_of(cell, travel))
             self._crosswalks[cell].see(self.eye, pedestrians, time)
             limit = min(limit, self._crosswalks[cell].speed_limit(self.driver, place, time))
         return limit
@@ -145,9 +140,8 @@ class Patroller(Agent):
         reason, limit = min(speed_limits.items(), key=lambda entry: entry[1])
         speed, turn = self.driver.drive(self.locator.pose, limit)
         is_limited = limit <= speed and math.isfinite(limit)
-        self.findings.activity = (
-            "Turning round" if self.driver.is_turning_round else reason if is_limited else "Driving"
-        )
+        activity = reason if is_limited else "Driving"
+        self.findings.activity = "Turning round" if self.driver.is_turning_round else activity
         report = self.logbook.next_report()
         return Command(speed, turn, report, is_done and not self.logbook.has_more_to_report)
 

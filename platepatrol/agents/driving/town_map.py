@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from platepatrol.agents.driving.edge_fit import nearest_edge
-from platepatrol.geometry import Point
+from platepatrol.geometry import Point, Pose
 from platepatrol.perception.ground import Metres
-from platepatrol.tiles import LINE_WIDTH, TILE_SIZE, Cell, Tile, distance_to_paving
+from platepatrol.tiles import LINE_WIDTH, TILE_SIZE, Cell, Side, Tile, distance_to_paving
 
 _SAMPLES = 124  # along a tile: 5 mm apart
 _REACH = 32  # tiles each way from the origin, which is more than any town has
@@ -17,6 +17,10 @@ _UNKNOWN = np.zeros((_SAMPLES, _SAMPLES, 3), np.float32)
 
 def centre_of(cell: Cell) -> Point:
     return cell[0] * TILE_SIZE, cell[1] * TILE_SIZE
+
+
+def middle_of(cell: Cell, travel: Side) -> Pose:
+    return Pose(*centre_of(cell), travel.heading)
 
 
 def cell_at(x: float, y: float) -> Cell:

@@ -78,9 +78,8 @@ class ExplorerAgent(Patroller):
             self.driven.append(driver.way[self._index])
             self._surveyor.note_driven(*self.driven[-1])
         guess = driver.way[-1][0] if self._frames_stuck > GUESS_AFTER else None
-        news |= self._surveyor.survey(
-            road, [s.place for s in sighted if s.label == "cone"], guess=guess
-        )
+        cones = [s.place for s in sighted if s.label == "cone"]
+        news |= self._surveyor.survey(road, cones, guess=guess)
         news |= self._trucks.see(self.eye, [s.place for s in sighted if s.label == TRUCK], time)
         plates_read, self._plates_read = self._plates_read, len(self.logbook.sure_stalls())
         return news or plates_read != self._plates_read

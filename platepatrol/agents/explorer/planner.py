@@ -8,7 +8,7 @@ from platepatrol.agents.driving.logbook import Logbook
 from platepatrol.agents.driving.town_map import TownMap
 from platepatrol.agents.lanes import shortest_way
 from platepatrol.envs.lap import LapCounter
-from platepatrol.tiles import Arrival, Cell, Side, arrivals, neighbour, trace_loop
+from platepatrol.tiles import Arrival, Cell, Side, arrivals, cells_along, neighbour, trace_loop
 
 # As tiles of plain driving.
 TURNING_ROUND_COST = 3.0
@@ -28,20 +28,15 @@ class Planner:
         stalls: tuple[int, ...],
         has_signal: Callable[[Cell], bool],
     ) -> None:
-        self._town, self._logbook, self._stalls, self._has_signal = (
-            town,
-            logbook,
-            set(stalls),
-            has_signal,
-        )
+        self._town, self._logbook = town, logbook
+        self._stalls, self._has_signal = set(stalls), has_signal
 
     def way_on(self, driven: list[Arrival], oncoming: dict[Arrival, float]) -> list[Arrival]:
         """From the last of `driven`. Empty if nothing is left to do, or that tile is not mapped."""
 
         def cost(before: Arrival, after: Arrival) -> float:
-            delays = TURN_COSTS[(after[1] - before[1]) % 4] + SIGNAL_COST * self._has_signal(
-                after[0]
-            )
+            turning = TURN_COSTS[(after[1] - before[1]) % 4]
+            delays = turning + SIGNAL_COST * self._has_signal(after[0])
             return 1 + delays + ONCOMING_TRUCK_COST * oncoming.get(after, 0)
 
         way: list[Arrival] = []
@@ -75,11 +70,8 @@ class Planner:
         if is_reading:
             visited = {cell for cell, _ in driven}
             yield {way for way in cars if passes[way] < TRIES_AT_A_CAR}
-            yield (
-                {way for way in ways if way[0] not in visited}
-                if self._logbook.found() < len(self._stalls)
-                else set()
-            )
+            if self._logbook.found() < len(self._stalls):
+                yield {way for way in ways if way[0] not in visited}
         yield self._lap_goals(driven)
 
     def _may_face(self, way: Arrival) -> bool:
@@ -91,7 +83,7 @@ class Planner:
 
     def _lap_goals(self, driven: list[Arrival]) -> set[Arrival]:
         loop = self._outer_loop()
-        counter = LapCounter(loop, neighbour(driven[0][0], driven[0][1].turned(2)))
+        counter = LapCounter(loop, cells_along(driven)[0])
         for cell, _ in driven:
             counter.update(cell)
         if counter.complete or len(loop) < 4:

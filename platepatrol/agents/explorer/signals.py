@@ -5,7 +5,7 @@ from collections import Counter
 
 from platepatrol.agents.driving.driver import NO_LIMIT, Driver
 from platepatrol.agents.driving.lookout import Sighted
-from platepatrol.agents.driving.town_map import TownMap, centre_of
+from platepatrol.agents.driving.town_map import TownMap, middle_of
 from platepatrol.envs.rules import FRAME_RATE, HALT_SECONDS
 from platepatrol.geometry import Pose
 from platepatrol.perception.ground import GroundCamera
@@ -56,9 +56,8 @@ class SignalWatch:
                 must_stop = waited < _HALT_FRAMES
             else:
                 may_go = is_green or (was_green and not driver.can_stop_by(line - 0.05))
-                must_stop = (
-                    self.has(cell, "light") and not may_go and waited < GIVE_UP_AFTER * FRAME_RATE
-                )
+                may_go |= waited >= GIVE_UP_AFTER * FRAME_RATE
+                must_stop = self.has(cell, "light") and not may_go
             is_there = driver.place > line - WAIT_BEFORE - 0.03
             waiting_at = arrival if is_there else waiting_at
             if must_stop:
@@ -74,9 +73,7 @@ class SignalWatch:
         """Only where one for this road would stand; those for other roads are in view too."""
         (cell, travel), camera = arrival, self._camera
         for kind, ((along, across, up), height) in _KINDS.items():
-            ahead, left = pose.relative(
-                *Pose(*centre_of(cell), travel.heading).point_at(along, across)
-            )
+            ahead, left = pose.relative(*middle_of(cell, travel).point_at(along, across))
             if ahead < camera.ahead + 0.05:
                 continue
             x, y = map(float, camera.to_image(ahead, left, up))

@@ -1,14 +1,15 @@
 """Making the map. Each side of a tile has a road, a parked car or grass; the camera says which."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 import numpy as np
 
 from platepatrol.agents.driving.locator import Locator
-from platepatrol.agents.driving.town_map import TownMap, cell_at, centre_of
+from platepatrol.agents.driving.town_map import TownMap, cell_at, middle_of
 from platepatrol.compiled import Array
-from platepatrol.geometry import Point, Pose
+from platepatrol.geometry import Point
 from platepatrol.perception.ground import GroundCamera
 from platepatrol.perception.road import RoadView, Surface
 from platepatrol.tiles import CONE_OFFSET, TILE_SIZE, Cell, Side, Tile, neighbour
@@ -25,6 +26,8 @@ CLEAR_MAJORITY = 0.68
 MEMORY = 0.85
 """Kept of older samples when new ones come, which are usually from nearer."""
 
+_OWN_ZONES = {Surface.CAR: CAR_ZONE, Surface.RED_BAR: BAR_ZONE, Surface.WHITE_BAR: STOP_LINE_ZONE}
+_ZONES = np.transpose([_OWN_ZONES.get(surface, ROAD_ZONE) for surface in Surface])
 _AROUND = 5  # tiles across the square, round the robot's, that samples can fall in
 
 
@@ -87,9 +90,8 @@ class Surveyor:
 
     def _tile(self, cell: Cell, *, must_guess: bool) -> Tile | None:
         exits, bays = set(self._driven[cell]), set()
-        for side, (_, grass, paved, _, car, _) in zip(
-            Side, self._samples[cell].tolist(), strict=True
-        ):
+        for side in Side:
+            _, grass, paved, _, car, _ = self._samples[cell][side].tolist()
             beyond = self._town.tiles.get(neighbour(cell, side))
             is_plain = max(grass, paved) > max(CLEAR_MAJORITY * (grass + paved), ENOUGH_SAMPLES)
             if side in exits:
@@ -109,10 +111,8 @@ class Surveyor:
         if not is_joined or (len(exits) < 2 and not must_guess):
             return None
         # Paint, once seen, is not forgotten when the robot has driven on to it.
-        known, seen = (
-            self._town.tiles.get(cell, Tile()),
-            self._samples[cell].max(axis=0) > 1.5 * ENOUGH_SAMPLES,
-        )
+        known = self._town.tiles.get(cell, Tile())
+        seen = self._samples[cell].max(axis=0) > 1.5 * ENOUGH_SAMPLES
         crosswalk = len(exits) == 2 and bool(known.crosswalk or seen[Surface.RED_BAR])
         stop_lines = len(exits) > 2 and bool(known.stop_lines or seen[Surface.WHITE_BAR])
         return Tile(frozenset(exits), frozenset(bays), crosswalk, stop_lines)
@@ -122,23 +122,13 @@ class Surveyor:
         tile = self._town.tiles.get(cell)
         if not (tile and tile.is_straight):
             return False
-        road = Pose(*centre_of(cell), min(tile.exits).heading)
+        road = middle_of(cell, min(tile.exits))
         along, left = road.relative(*place)
         if abs(along) > 0.15 or not 0.04 < abs(left) < 0.14:
             return False
         self._cone_sides[cell] += 1 if left > 0 else -1
         before = self._town.cones.get(cell)
         self._town.cones[cell] = road.point_at(
-            0.0, CONE_OFFSET * (-1) ** (self._cone_sides[cell] < 0)
+            0.0, math.copysign(CONE_OFFSET, self._cone_sides[cell])
         )
         return self._town.cones[cell] != before
-
-
-_ZONES = np.transpose(
-    [
-        {Surface.CAR: CAR_ZONE, Surface.RED_BAR: BAR_ZONE, Surface.WHITE_BAR: STOP_LINE_ZONE}.get(
-            s, ROAD_ZONE
-        )
-        for s in Surface
-    ]
-)

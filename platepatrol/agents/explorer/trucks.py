@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from platepatrol.agents.driving.driver import NO_LIMIT, Driver
 from platepatrol.agents.driving.town_map import TownMap, cell_at, centre_of
 from platepatrol.geometry import Point, Pose
-from platepatrol.tiles import TILE_SIZE, Arrival, Side, Tile, neighbour
+from platepatrol.tiles import TILE_SIZE, Arrival, Side, Tile, neighbour, way_back
 
 SIGHT = 1.6
 FORGET_AFTER = 0.7
@@ -69,7 +69,7 @@ class TruckWatch:
             self._vote(truck)
         before = self._ways
         self._ways = {
-            way for way, votes in self._votes.items() if votes > 2 + 2 * self._votes[_reverse(way)]
+            way for way, votes in self._votes.items() if votes > 2 + 2 * self._votes[way_back(way)]
         }
         return self._ways != before
 
@@ -77,7 +77,7 @@ class TruckWatch:
         """How sure it is that a truck comes the other way. They turn only right, or go straight."""
         sureness = dict.fromkeys(self._ways, SURE)
         for is_onward in (True, False):
-            waiting = [(way if is_onward else _reverse(way), SURE) for way in self._ways]
+            waiting = [(way if is_onward else way_back(way), SURE) for way in self._ways]
             while waiting:
                 (cell, travel), sure = waiting.pop()
                 exits = self._town.tiles.get(cell, Tile()).exits
@@ -85,15 +85,15 @@ class TruckWatch:
                 sure *= 1 if len(choices) == 1 else LIKELY
                 for side in choices:
                     onward = neighbour(cell, side), side
-                    way = onward if is_onward else _reverse(onward)
+                    way = onward if is_onward else way_back(onward)
                     if (
                         sure >= LIKELY
                         and sure > sureness.get(way, 0)
-                        and _reverse(way) not in self._ways
+                        and way_back(way) not in self._ways
                     ):
                         sureness[way] = sure
                         waiting.append((onward, sure))
-        return {_reverse(way): sure for way, sure in sureness.items()}
+        return {way_back(way): sure for way, sure in sureness.items()}
 
     def is_head_on(self, driver: Driver, oncoming: dict[Arrival, float]) -> bool:
         """Whether a truck is coming down this lane, or is about to turn into it."""
@@ -102,10 +102,8 @@ class TruckWatch:
             if place and place > driver.place + 0.1 and truck.heads(tangent) < -_MOVING:
                 return True
             for seam, cell, travel in driver.tiles_ahead(0.45):
-                centre = complex(*centre_of(cell))
-                is_nearing = (
-                    abs(centre - truck.place) < 0.8 and truck.heads(centre - truck.place) > _MOVING
-                )
+                to_centre = complex(*centre_of(cell)) - truck.place
+                is_nearing = abs(to_centre) < 0.8 and truck.heads(to_centre) > _MOVING
                 if seam > driver.place - 0.1 and is_nearing and (cell, travel) in oncoming:
                     return True
         return False
@@ -119,10 +117,8 @@ class TruckWatch:
             if place and truck.heads(tangent) > _MOVING:
                 continue
             for seam, cell, _ in driver.tiles_ahead(0.6):
-                tile, to_centre = (
-                    self._town.tiles.get(cell),
-                    complex(*centre_of(cell)) - truck.place,
-                )
+                tile = self._town.tiles.get(cell)
+                to_centre = complex(*centre_of(cell)) - truck.place
                 may_join = tile is None or len(tile.exits) > 2
                 is_leaving = abs(to_centre) > 0.2 and truck.heads(to_centre) < -_MOVING
                 is_on_a_road_to_it = (
@@ -154,8 +150,3 @@ class TruckWatch:
             cell = cell_at(*way.point_at(TILE_SIZE / 2 - 0.12))
             along, left = way.relative(*centre_of(cell))
             self._votes[cell, travel] += abs(left) < 0.15 and -0.05 < along < TILE_SIZE - 0.2
-
-
-def _reverse(way: Arrival) -> Arrival:
-    cell, back = way[0], way[1].turned(2)
-    return neighbour(cell, back), back

@@ -45,6 +45,5 @@ class OracleAgent(Agent):
         due_now, due_next = self._timetable[state.frame : state.frame + 2]
         speed = (due_next - due_now) / self._frame_time + CATCH_UP * (due_now - self._place)
         speed = min(max(speed, 0.0), rules.MAX_SPEED) if due_next > due_now else 0.0
-        return Command(
-            speed, turn_rate(self._route, self._place, pose, speed, self._frame_time), report
-        )
+        turn = turn_rate(self._route, self._place, pose, speed, self._frame_time)
+        return Command(speed, turn, report)

@@ -6,7 +6,7 @@ from platepatrol.agents.lanes import lane_through, seams_along, shortest_way
 from platepatrol.envs.lap import LapCounter
 from platepatrol.envs.world.track import Track
 from platepatrol.geometry import Pose, RoundedPath
-from platepatrol.tiles import STOP_LINE, TILE_SIZE, Side, arrivals, neighbour
+from platepatrol.tiles import STOP_LINE, TILE_SIZE, Side, arrivals, cells_along, neighbour
 
 CORNER_RADIUS = 0.3
 
@@ -41,19 +41,14 @@ def plan_route(track: Track, start: Pose) -> Route:
     while onward := shortest_way(way[-1], panels - set(way[1:]), track.ways_on):
         way += onward
 
-    cells = [neighbour(way[0][0], way[0][1].turned(2)), *(cell for cell, _ in way)]
-    centres = [track.grid.centre(cell) for cell in cells]
+    centres = [track.grid.centre(cell) for cell in cells_along(way)]
     lane = lane_through(centres, track.cones, CORNER_RADIUS)
     lines = [
         (seam + TILE_SIZE / 2 - STOP_LINE, cell, travel)
         for seam, (cell, travel) in zip(seams_along(lane, centres), way, strict=True)
     ][1:]
-    return Route(
-        lane,
-        [place for place, cell, _ in lines if cell in track.stop_signs],
-        [
-            (at, track.lights.index(cell), travel)
-            for at, cell, travel in lines
-            if cell in track.lights
-        ],
-    )
+    signs = [place for place, cell, _ in lines if cell in track.stop_signs]
+    lights = [
+        (at, track.lights.index(cell), way) for at, cell, way in lines if cell in track.lights
+    ]
+    return Route(lane, signs, lights)

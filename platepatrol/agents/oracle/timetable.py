@@ -93,15 +93,10 @@ class Timetable:
 
     def _next_frame(self) -> tuple[Array, Array]:
         self._future.frame += 1
-        before, during, self._bodies = (
-            self._bodies,
-            self._half_a_frame_on(),
-            self._half_a_frame_on(),
-        )
-        walkers = self._future.traffic.routes.pedestrians
-        clearances = np.where(
-            np.arange(len(during)) < walkers, PEDESTRIAN_CLEARANCE, TRUCK_CLEARANCE
-        )
+        before, during = self._bodies, self._half_a_frame_on()
+        self._bodies = self._half_a_frame_on()
+        is_walker = np.arange(len(during)) < self._future.traffic.routes.pedestrians
+        clearances = np.where(is_walker, PEDESTRIAN_CLEARANCE, TRUCK_CLEARANCE)
         return np.concatenate([before, during, self._bodies]), np.tile(clearances, 3)
 
     def _half_a_frame_on(self) -> Array:

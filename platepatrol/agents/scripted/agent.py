@@ -7,7 +7,7 @@ from platepatrol.agents.driving.driver import NO_LIMIT, TURNING_PLACE, Pace
 from platepatrol.agents.driving.logbook import Bay
 from platepatrol.agents.driving.lookout import TRUCK, Sighted
 from platepatrol.agents.driving.patroller import Patroller
-from platepatrol.agents.driving.town_map import centre_of
+from platepatrol.agents.driving.town_map import middle_of
 from platepatrol.agents.interface import Briefing, Command, Observation
 from platepatrol.agents.scripted import course
 from platepatrol.agents.scripted.truck import SPEEDS, TruckWatch
@@ -76,12 +76,11 @@ class ScriptedAgent(Patroller):
         """Only for what matters here; by colour if the weather allows."""
         lookout, crosswalks = self.lookout, self.crosswalks_ahead()
         if not is_clear:
-            return (
-                lookout.placed(lookout.detect(image)) if crosswalks or self._is_near_truck else []
-            )
+            matters = crosswalks or self._is_near_truck
+            return lookout.placed(lookout.detect(image)) if matters else []
         sighted = lookout.truck_by_colour(image) if self._is_near_truck else []
         for _, cell, travel in crosswalks:
-            sighted += lookout.pedestrians_by_colour(image, Pose(*centre_of(cell), travel.heading))
+            sighted += lookout.pedestrians_by_colour(image, middle_of(cell, travel))
         return sighted
 
     def _mind_truck(self, sighted: list[Sighted], *, is_clear: bool) -> float:
@@ -107,9 +106,8 @@ class ScriptedAgent(Patroller):
             is_just_past = self._truck.could_be(0, WORTH_TURNING_ROUND)
             if is_just_past and not self._truck.could_be(WORTH_TURNING_ROUND + 0.3, 4.5):
                 self.leg = Leg.AGAINST_THE_TRUCK
-                driver.follow(
-                    course.LAP + course.AGAINST_THE_TRUCK, driver.index, self.locator.pose
-                )
+                way = course.LAP + course.AGAINST_THE_TRUCK
+                driver.follow(way, driver.index, self.locator.pose)
         return NO_LIMIT
 
     def _turn_round_past_p8(self) -> float:

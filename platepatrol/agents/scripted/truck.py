@@ -7,6 +7,7 @@ import numpy as np
 
 from platepatrol.agents.driving.town_map import centre_of
 from platepatrol.agents.scripted import course
+from platepatrol.envs.rules import FRAME_RATE
 from platepatrol.geometry import Point, Pose, RoundedPath
 from platepatrol.tiles import TILE_SIZE
 
@@ -18,7 +19,7 @@ _LOOP = RoundedPath(
     [centre_of(c) for c in (course.JUNCTION, (-1, -1), (-1, 1), (1, 1), (1, -1), course.JUNCTION)],
     0.2,
 )
-_STEP = SPEEDS[0] / 15  # so that it moves by one to three steps in a frame
+_STEP = SPEEDS[0] / FRAME_RATE  # so that it moves by one to three steps in a frame
 _PLACES = np.arange(0, _LOOP.length, _STEP)
 _POINTS = np.array([complex(*_LOOP.pose_at(place)[:2]) for place in _PLACES])
 _HALF_VIEW = np.radians(62)

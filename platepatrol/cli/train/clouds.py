@@ -11,13 +11,7 @@ from platepatrol.files import check_writable
 
 @click.command()
 @click.argument("data", type=options.PATH, required=False)
-@click.option(
-    "--out",
-    type=options.PATH,
-    default="clouds.npz",
-    metavar="MODEL",
-    help="Its confusion matrix is saved beside it.",
-)
+@options.model_out("clouds.npz", "Its confusion matrix is saved beside it.")
 @click.option(
     "--worlds",
     type=click.IntRange(8, 4000),
@@ -25,9 +19,7 @@ from platepatrol.files import check_writable
     metavar="N",
     help="Without DATA, the worlds to take eight frames from.",
 )
-@click.option(
-    "--seed", type=click.IntRange(min=0), default=0, metavar="N", help="Decides those worlds."
-)
+@options.seed("those worlds")
 @options.units
 @options.overwrite
 @options.as_json

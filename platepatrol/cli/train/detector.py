@@ -12,13 +12,7 @@ _FIGURES = "objects", "precision", "recall", "mean_average_precision", "average_
 
 @click.command()
 @click.argument("data", type=options.PATH, required=False)
-@click.option(
-    "--out",
-    type=options.PATH,
-    default="detector.tflite",
-    metavar="MODEL",
-    help="Its curves are saved beside it.",
-)
+@options.model_out("detector.tflite", "Its curves are saved beside it.")
 @click.option(
     "--count",
     type=click.IntRange(20, 1_000_000),

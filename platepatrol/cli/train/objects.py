@@ -17,13 +17,7 @@ from platepatrol.files import check_writable
 
 @click.command()
 @click.argument("data", type=options.PATH)
-@click.option(
-    "--out",
-    type=options.PATH,
-    default="objects.json",
-    metavar="MODEL",
-    help="Its confusion matrix is saved beside it.",
-)
+@options.model_out("objects.json", "Its confusion matrix is saved beside it.")
 @options.edges
 @click.option("--validation", is_flag=True, help="Also score the hold-out. Do it once, at the end.")
 @options.features

@@ -14,13 +14,7 @@ from platepatrol.cli.terminal import (
 
 @click.command()
 @click.argument("data", type=options.PATH, required=False)
-@click.option(
-    "--out",
-    type=options.PATH,
-    default="plates.tflite",
-    metavar="MODEL",
-    help="Its plots are saved beside it.",
-)
+@options.model_out("plates.tflite", "Its plots are saved beside it.")
 @click.option(
     "--count", type=click.IntRange(500, 2_000_000), default=300_000, help="Characters to generate."
 )
@@ -43,12 +37,10 @@ def plates(
             out, data, count=count, epochs=epochs, seed=seed, overwrite=overwrite, progress=progress
         )
     if as_json:
-        print_json(
-            {
-                name: str(value) if isinstance(value, Path) else value
-                for name, value in vars(report).items()
-            }
-        )
+        files = {
+            k: click.format_filename(v) for k, v in vars(report).items() if isinstance(v, Path)
+        }
+        print_json(vars(report) | files)
         return
     click.echo(f"Accuracy on held-out generated characters: {report.accuracy:.2%}")
     if report.own_accuracy is not None:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("data", type=options.PATH)
-@click.option("--out", type=options.PATH, default="vehicles.json", metavar="MODEL")
+@options.model_out("vehicles.json")
 @click.option(
     "--without",
     type=click.Choice(["hog", "texture", "histogram", "bins"], case_sensitive=False),
@@ -39,9 +39,7 @@ if TYPE_CHECKING:
     show_default="0.57",
     help="Of the frames to be searched, as a share of their height from the top.",
 )
-@click.option(
-    "--seed", type=click.IntRange(min=0), default=0, metavar="N", help="Decides the varied copies."
-)
+@options.seed("the varied copies")
 @options.overwrite
 @options.as_json
 def vehicles(

@@ -4,7 +4,7 @@ from typing import Self
 
 import numpy as np
 
-from platepatrol.drawing import BACKGROUND, BRIGHT, DIM, Area, text_width, write
+from platepatrol.drawing import BACKGROUND, BRIGHT, DIM, Area, write, write_up_to
 from platepatrol.envs.display.dashboard import SIZE, camera_area
 from platepatrol.envs.display.window import Key, open_window
 from platepatrol.envs.render.scene import Image
@@ -41,13 +41,7 @@ class Viewer:
             bar[:, : round(played * TIMELINE.width)] = ROBOT_ORANGE
         if pixel := self._pixel_under_cursor(camera_image):
             text, right = describe_pixel(camera_image, *pixel), TIMELINE.left + TIMELINE.width
-            write(
-                canvas,
-                text,
-                (right - 28 - text_width(text, _TEXT_SIZE), _TEXT_TOP),
-                _TEXT_SIZE,
-                BRIGHT,
-            )
+            write_up_to(canvas, text, (right - 28, _TEXT_TOP), _TEXT_SIZE, BRIGHT)
             Area(right - 20, _TEXT_TOP, 20, 20).of(canvas)[:] = camera_image[pixel[1], pixel[0]]
         return self.window.show(canvas)
 

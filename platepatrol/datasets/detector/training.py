@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from platepatrol.datasets import Progress, check_train_extra
+from platepatrol.datasets import Progress, check_train_extra, unwatched
 from platepatrol.datasets.collecting.labels import CLASSES
 from platepatrol.datasets.detector.crops import Crops
 from platepatrol.datasets.detector.views import Labelled, random_views
@@ -65,7 +65,7 @@ def train_detector(
     steps: int,
     seed: int = 0,
     overwrite: bool = False,
-    progress: Progress = lambda stage, done, total: None,
+    progress: Progress = unwatched,
 ) -> TrainingReport:
     """Train on the folder `data`, or else on `count` new frames. The curves go beside `out`."""
     curves = out.parent / f"{out.stem}-curves.png"

@@ -7,7 +7,18 @@ import numpy as np
 
 from platepatrol.datasets.snapshots.album import Album
 from platepatrol.datasets.snapshots.layout import SPLITS
-from platepatrol.drawing import BACKGROUND, BAD, BRIGHT, CARD, DIM, GOOD, Area, text_width, write
+from platepatrol.drawing import (
+    BACKGROUND,
+    BAD,
+    BRIGHT,
+    CARD,
+    DIM,
+    GOOD,
+    Area,
+    text_width,
+    write,
+    write_up_to,
+)
 from platepatrol.perception.colours import Image
 from platepatrol.perception.edges import Stages
 from platepatrol.perception.objects.classifier import Verdict
@@ -25,8 +36,8 @@ _PANELS = {
 }
 _REASONS = Area(664, 648, 604, 76)
 _KEYS = (
-    "W A S D: walk   Arrows: look   Space: take a picture   Tab: split   U: undo   N: "
-    "new world   Esc: close"
+    "W A S D: walk   Arrows: look   Space: take a picture   Tab: split   U: undo   "
+    "N: new world   Esc: close"
 )
 _ACCENT = (255, 160, 70)
 _MOST_BARS = 4
@@ -69,13 +80,13 @@ def draw_screen(
 
 def _draw_counts(card: Image, labels: Sequence[str], album: Album) -> None:
     for column, label in enumerate(labels):
-        write(card, label, (290 + 110 * column - text_width(label, 18), 12), 18, DIM)
+        write_up_to(card, label, (290 + 110 * column, 12), 18, DIM)
     for row, split in enumerate(SPLITS):
         colour, top = _ACCENT if split == album.split else DIM, 42 + 28 * row
         write(card, f"{'>' if split == album.split else ' '} {split}", (12, top), 20, colour)
         for column, label in enumerate(labels):
             number = str(album.counts[split, label])
-            write(card, number, (290 + 110 * column - text_width(number, 20), top), 20, colour)
+            write_up_to(card, number, (290 + 110 * column, top), 20, colour)
 
 
 def _draw_shot(screen: Image, shot: Shot) -> None:
@@ -84,17 +95,15 @@ def _draw_shot(screen: Image, shot: Shot) -> None:
     card, verdict = _VERDICT.of(screen), shot.verdict
     is_right = verdict.label.casefold() == shot.truth.casefold()
     write(card, "THE CLASSIFIER SAYS", (16, 14), 18, DIM)
-    write(
-        card, verdict.label, (14, 48), 44, BRIGHT if not shot.truth else GOOD if is_right else BAD
-    )
-    note = "No clear subject" if not shot.truth else "Right" if is_right else f"It is {shot.truth}"
+    colour, note = (GOOD, "Right") if is_right else (BAD, f"It is {shot.truth}")
+    if not shot.truth:
+        colour, note = BRIGHT, "No clear subject"
+    write(card, verdict.label, (14, 48), 44, colour)
     write(card, note, (16, 116), 20, DIM)
-    likeliest = sorted(verdict.probabilities, key=lambda label: -verdict.probabilities[label])[
-        :_MOST_BARS
-    ]
-    for row, label in enumerate(sorted(likeliest)):
+    likeliest = sorted(verdict.probabilities, key=lambda label: -verdict.probabilities[label])
+    for row, label in enumerate(sorted(likeliest[:_MOST_BARS])):
         top, share = 18 + 34 * row, verdict.probabilities[label]
-        write(card, label[:10], (350 - text_width(label[:10], 18), top + 2), 18, BRIGHT)
+        write_up_to(card, label[:10], (350, top + 2), 18, BRIGHT)
         card[top : top + 22, 360:530] = BACKGROUND
         card[top : top + 22, 360 : 360 + round(170 * share)] = _ACCENT
         write(card, f"{share:4.0%}", (544, top + 2), 18, BRIGHT)

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from platepatrol.compiled import Array
-from platepatrol.datasets import Progress
+from platepatrol.datasets import Progress, unwatched
 from platepatrol.errors import InputError
 from platepatrol.files import readable
 from platepatrol.perception.colours import Image
@@ -55,7 +55,7 @@ class Patches:
         return parts
 
 
-def load_patches(folder: Path | str, progress: Progress = lambda *_: None) -> Patches:
+def load_patches(folder: Path | str, progress: Progress = unwatched) -> Patches:
     """From `vehicles/` and `non-vehicles/`, and any folders in them, each of which is a run."""
     runs = [
         (run, kind == "vehicles")

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
-from platepatrol.datasets import Progress
+from platepatrol.datasets import Progress, unwatched
 from platepatrol.datasets.vehicles.mining import Backdrop, mine, mosaics
 from platepatrol.datasets.vehicles.patches import Patches
 from platepatrol.datasets.vehicles.pipeline import VehicleClassifier
@@ -57,7 +57,7 @@ class Training:
 def train_vehicles(
     patches: Patches,
     settings: Settings = Settings(),
-    progress: Progress = lambda *_: None,
+    progress: Progress = unwatched,
 ) -> Training:
     """The model that is returned is trained once more, on all the patches."""
     is_held = patches.parts(PARTS) == PARTS - 1

@@ -57,7 +57,7 @@ def preview(track: Track) -> Image:
         image = venue.renderer.colour(view.camera)
     view.arrow(image, track.start.advanced(0.1), 0.2, ROBOT_ORANGE)
     for cell, travel in (way for loop in track.truck_loops for way in arrivals(loop)):
-        seam = Pose(*track.grid.centre(cell), travel.heading).advanced(-TILE_SIZE / 2)
+        seam = track.grid.middle(cell, travel).advanced(-TILE_SIZE / 2)
         view.arrow(image, seam.advanced(-0.07), 0.14, TRUCK_CREAM)
     for stall in track.stalls:
         view.arrow(image, stall.car.advanced(-0.29), 0.12, (150, 170, 255))

@@ -17,6 +17,7 @@ from platepatrol.drawing import (
     Colour,
     text_width,
     write,
+    write_up_to,
 )
 from platepatrol.envs.display.course import AerialView
 from platepatrol.envs.render.camera import Camera
@@ -108,7 +109,7 @@ def _draw_score(card: Image, sheet: Scoresheet, time: float) -> None:
     )
     for row, (name, value, colour) in enumerate(rows):
         write(card, name, (16, 114 + 28 * row), 20, DIM)
-        write(card, value, (card.shape[1] - 16 - text_width(value, 20), 114 + 28 * row), 20, colour)
+        write_up_to(card, value, (card.shape[1] - 16, 114 + 28 * row), 20, colour)
 
 
 def _stalls_to_show(sheet: Scoresheet) -> list[StallScore]:
@@ -128,23 +129,12 @@ def _draw_stalls(area: Image, stalls: list[StallScore]) -> None:
         card = Area(column * width, row * height, width - gap, height - gap).of(area)
         card[:] = CARD
         write(card, f"P{stall.stall}", (12, 7), 18, DIM)
-        write(
-            card,
-            stall.guess or "----",
-            (12, 27),
-            32,
-            _verdict_colour(stall) if stall.guess else DIM,
-        )
+        colour = _verdict_colour(stall) if stall.guess else DIM
+        write(card, stall.guess or "----", (12, 27), 32, colour)
         if stall.guess:
             fault = "too early" if stall.guess == stall.truth else f"is {stall.truth}"
             note = f"+{stall.points}" if stall.points else fault
-            write(
-                card,
-                note,
-                (card.shape[1] - 12 - text_width(note, 18), 7),
-                18,
-                _verdict_colour(stall),
-            )
+            write_up_to(card, note, (card.shape[1] - 12, 7), 18, colour)
 
 
 def _draw_events(card: Image, sheet: Scoresheet) -> None:

@@ -47,9 +47,7 @@ def read_track(path: Path) -> Track:
     if path.stat().st_size > MAX_FILE_BYTES:
         raise InputError(f"{path} is over 1 MB, too large to be a track file. Check the path.")
     try:
-        text = path.read_text(
-            encoding="utf-8-sig", errors="replace"
-        )  # odd bytes may be a comment's
+        text = path.read_text("utf-8-sig", errors="replace")  # odd bytes may be a comment's
         if "\0" in text:
             raise InputError("this is not UTF-8 text. Save it as UTF-8.")
         if re.search(r"^\s*(version|name|map)\s*=", text, re.MULTILINE):

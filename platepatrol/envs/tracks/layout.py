@@ -4,7 +4,7 @@ from platepatrol.envs.tracks import text_map
 from platepatrol.envs.tracks.text_map import TextMap
 from platepatrol.envs.world.track import Grid, Track
 from platepatrol.errors import InputError
-from platepatrol.geometry import Pose
+from platepatrol.geometry import Point, Pose
 from platepatrol.tiles import (
     CONE_OFFSET,
     START_OFFSET,
@@ -30,12 +30,7 @@ def lay_out(plan: TextMap, name: str, text: str) -> Track:
     for cell in plan.marks:
         _check_tile(plan, cell, tiles[cell])
     outer_loop = _outer_loop(plan)
-    cones = tuple(
-        Pose(*plan.grid.centre(cell), min(plan.exits[cell]).heading).point_at(
-            0.0, CONE_OFFSET if sum(cell) % 2 else -CONE_OFFSET
-        )
-        for cell in plan.marked(text_map.CONE)
-    )
+    cones = tuple(_cone(plan, cell) for cell in plan.marked(text_map.CONE))
     return Track(
         name,
         plan.grid,
@@ -49,6 +44,11 @@ def lay_out(plan: TextMap, name: str, text: str) -> Track:
         cones,
         text,
     )
+
+
+def _cone(plan: TextMap, cell: Cell) -> Point:
+    road = plan.grid.middle(cell, min(plan.exits[cell]))
+    return road.point_at(0.0, CONE_OFFSET if sum(cell) % 2 else -CONE_OFFSET)
 
 
 def _check_tile(plan: TextMap, cell: Cell, tile: Tile) -> None:
@@ -105,12 +105,12 @@ def _start(plan: TextMap, outer_loop: tuple[Cell, ...]) -> Pose:
             ways,
             key=lambda way: (plan.marks[way[0]] not in plain, plan.marks[way[1][0]] not in plain),
         )
-        return start_pose(plan.grid, cell, side)
+        return _start_pose(plan.grid, cell, side)
     side = text_map.STARTS[plan.marks[arrows[0]]]
     if side not in plan.exits[arrows[0]]:
         raise plan.mistake(arrows[0], "the start faces the grass. Point it along a road.")
-    return start_pose(plan.grid, arrows[0], side)
+    return _start_pose(plan.grid, arrows[0], side)
 
 
-def start_pose(grid: Grid, cell: Cell, side: Side) -> Pose:
-    return Pose(*grid.centre(cell), side.heading).advanced(START_OFFSET)
+def _start_pose(grid: Grid, cell: Cell, side: Side) -> Pose:
+    return grid.middle(cell, side).advanced(START_OFFSET)

@@ -31,9 +31,7 @@ def first_arrival(track: Track) -> Arrival:
 def open_ways(track: Track) -> set[Arrival]:
     """Those that can be reached from the start, and from which the lap can be reached again."""
     onward = _reachable([first_arrival(track)], track.ways_on)
-    lap = onward.intersection(arrivals(track.outer_loop)) or onward.intersection(
-        arrivals(track.outer_loop[::-1])
-    )
+    lap = onward & {*arrivals(track.outer_loop)} or onward & {*arrivals(track.outer_loop[::-1])}
     ways_back = defaultdict(list)
     for way in onward:
         for following in track.ways_on(way):
@@ -65,7 +63,7 @@ def with_stalls(track: Track, stalls: Iterable[Stall], ways: set[Arrival]) -> Tr
     for stall in stalls:
         car, travel = stall.car, stall.travel
         cell = track.grid.cell_at(car.x, car.y)
-        along, left = Pose(*track.grid.centre(cell), travel.heading).relative(car.x, car.y)
+        along, left = track.grid.middle(cell, travel).relative(car.x, car.y)
         side, tile = travel.turned(1 if left > 0 else -1), tiles.get(cell)
         if (
             tile is None

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from platepatrol.envs.rules import LAP_POINTS
 from platepatrol.envs.world.paving import Paving
 from platepatrol.geometry import Point, Pose
 from platepatrol.tiles import (
@@ -49,6 +50,9 @@ class Grid:
 
     def centre(self, cell: Cell) -> Point:
         return self.corner(cell[0] + 0.5, cell[1] + 0.5)
+
+    def middle(self, cell: Cell, travel: Side) -> Pose:
+        return Pose(*self.centre(cell), travel.heading)
 
     def cell_at(self, x: float, y: float) -> Cell:
         return (
@@ -105,6 +109,10 @@ class Track:
         """As a generator of towns does; but this is the same for every seed."""
         return self
 
+    @property
+    def max_score(self) -> int:
+        return LAP_POINTS + sum(stall.points for stall in self.stalls)
+
     def without_traffic(self) -> "Track":
         return replace(self, truck_loops=(), has_traffic=False)
 
@@ -136,7 +144,7 @@ class Track:
     def roads(self) -> tuple[Pose, ...]:
         """From each tile's centre, along each road that leaves it."""
         return tuple(
-            Pose(*self.grid.centre(cell), side.heading)
+            self.grid.middle(cell, side)
             for cell, tile in self.tiles.items()
             for side in sorted(tile.exits)
         )
@@ -178,12 +186,10 @@ class Track:
     def signs_at(self, cell: Cell) -> dict[Side, Pose]:
         """For each way of entering a junction: where its light or sign stands, and faces."""
         ahead, left, _ = LIGHT_PLACE if cell in self.lights else SIGN_PLACE
+        travels = [side.turned(2) for side in sorted(self.tiles[cell].exits)]
         return {
-            side.turned(2): Pose(
-                *Pose(*self.grid.centre(cell), side.turned(2).heading).point_at(ahead, left),
-                side.heading,
-            )
-            for side in sorted(self.tiles[cell].exits)
+            way: Pose(*self.grid.middle(cell, way).point_at(ahead, left), way.turned(2).heading)
+            for way in travels
         }
 
     @cached_property
