@@ -49,6 +49,4 @@ def explain(error: BaseException) -> str:
         message = "".join(report.format()).rstrip()
     message = message.encode(errors="replace").decode()
     half = _LONGEST_MESSAGE // 2
-    return (
-        message if len(message) <= _LONGEST_MESSAGE else f"{message[:half]}\n...\n{message[-half:]}"
-    )
+    return message if len(message) <= 2 * half else f"{message[:half]}\n...\n{message[-half:]}"

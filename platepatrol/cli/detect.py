@@ -122,11 +122,7 @@ class _Search:
         newest = count = 0
         self.frames.seek(0)
         self.frames.truncate()
-        with (
-            read_video(path) as video,
-            _writer_like(video, out) as add,
-            progress_bar() as progress,
-        ):
+        with read_video(path) as video, _writer_like(video, out) as add, progress_bar() as progress:
             for count, frame in enumerate(video.frames, 1):
                 tracked = track(self.prepare(frame))
                 fields = _fields(tracked.values()) | {"ids": list(tracked)}

@@ -108,6 +108,7 @@ class Episode:
         score, time = sheet.score, self.env.state.time
         if self.failure:
             status, score, time = self.failure.status, min(score, 0), self.env.track.time_limit
+        ignored = [event for event in sheet.events if event.kind in IGNORED_REPORTS]
         return Result(
             agent=self._name,
             seed=self._seed,
@@ -118,9 +119,7 @@ class Episode:
             penalties=sheet.penalties,
             lap_done=sheet.lap_done,
             stalls=list(sheet.stalls.values()),
-            ignored_reports=[e for e in sheet.events if e.kind in IGNORED_REPORTS][
-                :MOST_IGNORED_REPORTS
-            ],
+            ignored_reports=ignored[:MOST_IGNORED_REPORTS],
             error=self.failure.message if self.failure else None,
             division=self.equipment.division if self._ranked else rules.UNRANKED,
             track=self.env.track.name,

@@ -81,16 +81,12 @@ def _stall_sheet(character: str, random: Random) -> Image:
     pen = int(random.integers(6, 14))
     _stamp(sheet, stroke_glyph(strokes, pen), 1)
     if random.random() < 0.5:
-        _stamp(
-            sheet,
-            stroke_glyph(STROKES[str(random.choice(list(STROKES)))], pen),
-            2 * (character == "P"),
-        )
+        neighbour = STROKES[str(random.choice(list(STROKES)))]
+        _stamp(sheet, stroke_glyph(neighbour, pen), 2 * (character == "P"))
     if random.random() < 0.6:  # the car beside the panel
         edge = round(_CELL * random.uniform(0.92, 1.15))
-        (sheet if character == "P" else sheet[:, ::-1])[:, : min(edge, _CELL + 3)] = (
-            random.integers(120, 256)
-        )
+        from_the_car = sheet if character == "P" else sheet[:, ::-1]
+        from_the_car[:, : min(edge, _CELL + 3)] = random.integers(120, 256)
     return sheet
 
 
@@ -111,13 +107,8 @@ def _clutter(sheet: Image, direction: int, random: Random) -> None:
             random.integers(0, random.integers(40, 170), _SHEET // 4, np.uint8), 4
         )
     if random.random() < 0.4:
-        _blot(
-            sheet,
-            random.uniform(0.25, 0.75) * _SHEET,
-            row(0.8, 1.15),
-            (0.16 * _CELL, 0.04 * _CELL),
-            random,
-        )
+        x, y = random.uniform(0.25, 0.75) * _SHEET, row(0.8, 1.15)
+        _blot(sheet, x, y, (0.16 * _CELL, 0.04 * _CELL), random)
     if random.random() < 0.6:
         edge = round(row(0.72, 1.4))
         beyond, rest = (

@@ -59,19 +59,16 @@ def train_plate_reader(
 
     validation_count = round(count * VALIDATION_SHARE)
     made, miscuts = _generate(count + validation_count, random, progress)
-    validation, training = (
-        made[:validation_count],
-        Characters.joined(made[validation_count:], miscuts),
-    )
+    validation = made[:validation_count]
+    training = Characters.joined(made[validation_count:], miscuts)
     own_validation = None
     if own:
         own = own[random.permutation(len(own))]
         held_out = int(len(own) * OWN_VALIDATION_SHARE)  # before copying, so that no copy leaks
         own_validation = own[:held_out]
         wanted = round(count * OWN_SHARE / (1 - OWN_SHARE))
-        training = Characters.joined(
-            training, with_distorted_copies(own[held_out:], wanted, random)
-        )
+        copies = with_distorted_copies(own[held_out:], wanted, random)
+        training = Characters.joined(training, copies)
 
     progress("Training", 0, epochs)
     from platepatrol.datasets.plate_network import fit_network
@@ -109,7 +106,6 @@ def _generate(
 
 def _confusion_counts(classifier: CharacterClassifier, characters: Characters) -> np.ndarray:
     counts = np.zeros((len(ALPHABET), len(ALPHABET)), np.int64)
-    np.add.at(
-        counts, (characters.labels, classifier.predict_proba(characters.images).argmax(axis=1)), 1
-    )
+    guesses = classifier.predict_proba(characters.images).argmax(axis=1)
+    np.add.at(counts, (characters.labels, guesses), 1)
     return counts

@@ -43,15 +43,8 @@ def plot_confusion(counts: NDArray[np.int64], labels: Sequence[str], path: Path)
     axes.imshow(counts, cmap="Blues", norm=LogNorm(0.5, max(counts.max(), 1)))
     for truth, guess in np.argwhere(counts):
         colour = "white" if counts[truth, guess] > np.sqrt(counts.max()) else "black"
-        axes.text(
-            guess,
-            truth,
-            str(counts[truth, guess]),
-            ha="center",
-            va="center",
-            size=text_size,
-            color=colour,
-        )
+        text = str(counts[truth, guess])
+        axes.text(guess, truth, text, ha="center", va="center", size=text_size, color=colour)
     is_crowded = max(map(len, labels)) * len(labels) > 12 * side
     axes.set_xticks(range(len(labels)), list(labels), parse_math=False, rotation=90 * is_crowded)
     axes.set_yticks(range(len(labels)), list(labels), parse_math=False)

@@ -47,13 +47,8 @@ class PlatePatrolEnv(TownEnv[Mapping[str, Any]]):
                 self._drive(speed, turn)
         terminated = sheet.ending is EventKind.FINISHED
         truncated = sheet.ending is EventKind.TIME_LIMIT
-        return (
-            self._observe(),
-            float(sheet.score - score_before),
-            terminated,
-            truncated,
-            self._info(),
-        )
+        reward = float(sheet.score - score_before)
+        return self._observe(), reward, terminated, truncated, self._info()
 
     def _action_space(self) -> spaces.Space[Any]:
         return action_space()

@@ -55,11 +55,8 @@ class Referee:
             stall = "a stall outside 1-99" if number == OTHER_STALL else f"stall {number}"
             self._log(EventKind.UNKNOWN_STALL, 0, f"Ignored {plate} for {stall}: no such stall")
         elif not is_plate(plate):
-            self._log(
-                EventKind.MALFORMED_PLATE,
-                0,
-                f"Ignored {plate} for P{number}: not two letters and two digits",
-            )
+            text = f"Ignored {plate} for P{number}: not two letters and two digits"
+            self._log(EventKind.MALFORMED_PLATE, 0, text)
         else:
             self._mark(self.sheet.stalls[number], plate)
 
@@ -90,12 +87,8 @@ class Referee:
             kind, verdict = EventKind.PLATE_RIGHT, "right"
             points = next(s.points for s in self._track.stalls if s.number == score.stall)
         if (plate, points) != (score.guess, score.points):  # saying it again is no event
-            self._log(
-                kind,
-                points - score.points,
-                f"P{score.stall} {plate}: {verdict}",
-                (score.stall, plate),
-            )
+            text = f"P{score.stall} {plate}: {verdict}"
+            self._log(kind, points - score.points, text, (score.stall, plate))
 
     def _judge_contact(self, contact: Contact) -> None:
         if not _is_rear_hit(contact) and self._begins_incident(contact.name):

@@ -40,9 +40,8 @@ DIVISIONS = (CAMERA, OPEN, UNRANKED) = ("camera", "open", "unranked")
 
 def checked_camera_size(size: Any) -> tuple[int, int]:
     sides = list(size) if isinstance(size, tuple | list | np.ndarray) else []
-    if len(sides) != 2 or not all(
-        isinstance(s, Integral) and int(s) in CAMERA_SIDES for s in sides
-    ):
+    are_allowed = all(isinstance(side, Integral) and int(side) in CAMERA_SIDES for side in sides)
+    if len(sides) != 2 or not are_allowed:
         raise InputError(
             f"camera_size must be (width, height), whole numbers from {CAMERA_SIDES[0]} "
             f"to {CAMERA_SIDES[-1]}, not {size!r}."

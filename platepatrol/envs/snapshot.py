@@ -107,15 +107,13 @@ class SnapshotEnv(CameraEnv[NDArray[np.float32]], EzPickle):
         self.place.advance()
         x, y = self.pose.point_at(ahead * WALKING_SPEED, left * WALKING_SPEED)
         # Any step away is allowed, so that traffic cannot trap the walker.
-        if not self.place.contains(x, y) or self._room_at(x, y) < min(
-            self._room_at(*self.pose[:2]), ELBOW_ROOM
-        ):
+        least_room = min(self._room_at(*self.pose[:2]), ELBOW_ROOM)
+        if not self.place.contains(x, y) or self._room_at(x, y) < least_room:
             x, y, _ = self.pose
         velocity = (x - self.pose.x) * FRAME_RATE, (y - self.pose.y) * FRAME_RATE, 0.0
         self.pose = Pose(x, y, wrap_angle(self.pose.heading + turn * TURNING_RATE))
-        self.elevation = min(
-            max(self.elevation + nod * NODDING_RATE, -STEEPEST_LOOK), STEEPEST_LOOK
-        )
+        elevation = self.elevation + nod * NODDING_RATE
+        self.elevation = min(max(elevation, -STEEPEST_LOOK), STEEPEST_LOOK)
         self._frame += 1
         self._take_stance(velocity, turn * TURNING_RATE * FRAME_RATE)
         self._rig.follow(self._walker, self._frame)
@@ -131,15 +129,9 @@ class SnapshotEnv(CameraEnv[NDArray[np.float32]], EzPickle):
         return self.camera_image()
 
     def vantage(self) -> Vantage:
-        place, camera = self.place, self._camera()
+        place, renderer, camera = self.place, self._renderer(), self._camera()
         return Vantage(
-            place.scene,
-            self._renderer(),
-            camera,
-            self._walker,
-            self._frame,
-            place.track,
-            place.world,
+            place.scene, renderer, camera, self._walker, self._frame, place.track, place.world
         )
 
     def subject(self) -> Subject:
@@ -154,18 +146,14 @@ class SnapshotEnv(CameraEnv[NDArray[np.float32]], EzPickle):
         random = self.np_random
         for _ in range(_VISIT_TRIES):
             things = [thing for thing in self.place.things() if thing.label == label]
-            towards = Pose(
-                *things[random.integers(len(things))].place, random.uniform(-math.pi, math.pi)
-            )
+            thing = things[random.integers(len(things))]
+            towards = Pose(*thing.place, random.uniform(-math.pi, math.pi))
             x, y = towards.point_at(-random.uniform(*VISIT_DISTANCES))
             self.pose = Pose(x, y, towards.heading + random.uniform(-VISIT_TWIST, VISIT_TWIST))
             self.elevation = random.uniform(-VISIT_NOD, VISIT_NOD)
             self._take_stance((0.0, 0.0, 0.0), 0.0)
-            if (
-                self.place.contains(x, y)
-                and self._room_at(x, y) >= ELBOW_ROOM
-                and self.subject().label == label
-            ):
+            has_room = self.place.contains(x, y) and self._room_at(x, y) >= ELBOW_ROOM
+            if has_room and self.subject().label == label:
                 return
             self.place.advance()
         raise InputError(

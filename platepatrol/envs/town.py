@@ -131,11 +131,9 @@ class TownEnv(CameraEnv[Acted], EzPickle):
         return self._observe()
 
     def vantage(self) -> Vantage:
-        state, venue = self.state, self._venue
-        venue.stage.show_state(state)
-        robot, scene = state.robot, venue.stage.scene
-        camera = robot.camera(self.intrinsics)
-        return Vantage(scene, venue.renderer, camera, robot, state.frame, self.track, state)
+        state, robot = self.state, self.state.robot
+        self._venue.stage.show_state(state)
+        return self._venue.vantage(robot.camera(self.intrinsics), robot, state.frame, state)
 
     def picture(self, camera_image: Image) -> Image:
         """The dashboard for this frame, round a picture from the robot's camera."""

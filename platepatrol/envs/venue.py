@@ -3,11 +3,14 @@
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from platepatrol.envs.render.camera import Camera
 from platepatrol.envs.render.renderers import make_renderer
 from platepatrol.envs.render.scene import Renderer
+from platepatrol.envs.vantage import Vantage
+from platepatrol.envs.world.robot import RobotState
 from platepatrol.envs.world.stage import Stage
 from platepatrol.envs.world.track import Track
-from platepatrol.envs.world.world import World
+from platepatrol.envs.world.world import World, WorldState
 
 if TYPE_CHECKING:
     from platepatrol.envs.display.dashboard import Dashboard
@@ -34,6 +37,11 @@ class Venue:
         from platepatrol.envs.display.dashboard import Dashboard
 
         return Dashboard(self.track, self.stage)
+
+    def vantage(
+        self, camera: Camera, robot: RobotState, frame: int, state: WorldState | None = None
+    ) -> Vantage:
+        return Vantage(self.stage.scene, self.renderer, camera, robot, frame, self.track, state)
 
     def close(self) -> None:
         if "renderer" in vars(self):

@@ -29,9 +29,8 @@ class GroundCamera:
         """Where a point below the horizon lies, if it is `up` metres above the ground."""
         lens = self.intrinsics
         scale = (self.height - up) / (np.asarray(y, float) - lens.height / 2)
-        return self.ahead + scale * lens.focal_length, scale * (
-            lens.width / 2 - np.asarray(x, float)
-        )
+        left = scale * (lens.width / 2 - np.asarray(x, float))
+        return self.ahead + scale * lens.focal_length, left
 
     def tipped(self, ahead: Metres, left: Metres, pitch: float) -> tuple[Metres, Metres]:
         """Where places from `to_ground` truly are, if the robot's nose dips by a small `pitch`."""

@@ -92,7 +92,7 @@ def test_filters_come_before_the_method(cli):
         (["detect", TOWN, "--method", "hsv", "--patches"], "Use hog"),
         (["detect", TOWN, "--model", TOWN], "not a detector's model"),
         (["detect", TOWN, "--model", STORED / "objects-1.json"], "not a vehicle model"),
-        (["detect", TOWN, "--model", "nowhere"], "no model file"),
+        (["detect", TOWN, "--model", "nowhere"], "No model at"),
         (["detect", "nowhere.mp4"], "Check the path"),
         (["train", "vehicles", "."], "no folder vehicles/"),
         (["train", "vehicles", ".", "--horizon", "57"], "0.2 to 0.7"),

@@ -5,12 +5,7 @@ from pathlib import Path
 import click
 
 from platepatrol.cli import options
-from platepatrol.cli.terminal import (
-    print_json,
-    progress_bar,
-    say,
-    stdout_to_stderr,
-)
+from platepatrol.cli.terminal import print_json, progress_bar, say, stdout_to_stderr
 from platepatrol.errors import InputError
 from platepatrol.files import check_writable
 

@@ -5,11 +5,7 @@ from pathlib import Path
 import click
 
 from platepatrol.cli import options
-from platepatrol.cli.terminal import (
-    compiling_announced,
-    print_json,
-    progress_bar,
-)
+from platepatrol.cli.terminal import compiling_announced, print_json, progress_bar
 
 
 @click.command()

@@ -6,7 +6,7 @@ import os
 import re
 import warnings
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -15,29 +15,10 @@ from platepatrol.errors import InputError
 
 MAX_FILES = 20_000
 EVALUATION_FILE, RESULTS_FILE = "evaluation.json", "results.jsonl"
-DATA_SUFFIXES = frozenset(
-    [
-        ".npy",
-        ".npz",
-        ".pt",
-        ".pth",
-        ".ckpt",
-        ".safetensors",
-        ".tflite",
-        ".onnx",
-        ".h5",
-        ".keras",
-        ".pkl",
-        ".pickle",
-        ".joblib",
-        ".zip",
-        ".bin",
-        ".json",
-        ".yaml",
-        ".yml",
-        ".toml",
-    ]
-)
+DATA_SUFFIXES = {
+    *(".npy", ".npz", ".pt", ".pth", ".ckpt", ".safetensors", ".tflite", ".onnx", ".h5", ".keras"),
+    *(".pkl", ".pickle", ".joblib", ".zip", ".bin", ".json", ".yaml", ".yml", ".toml"),
+}
 """Beside an agent's file, these count as its own even if its code does not name them."""
 
 _ENVIRONMENT_FOLDERS = ("bin", "lib", "lib64", "include", "share")
@@ -48,34 +29,26 @@ def belongings(entrant: Entrant) -> dict[str, Path]:
     """By their paths from the agent's folder, or from where its package is installed."""
     if entrant.folder is None:
         return _installed_files(entrant.module.partition(".")[0])
+    folder, module = entrant.folder, entrant.module
     if entrant.owns_folder:
-        files = set(_files_under(entrant.folder))
-    else:
-        first = (
-            [entrant.folder / entrant.module]
-            if entrant.is_file
-            else _module_files(entrant.folder, entrant.module)
-        )
-        files = _reachable(first, entrant.folder)
-        files |= _data_beside(entrant.folder, files)
-    return {path.relative_to(entrant.folder).as_posix(): path for path in sorted(files)}
+        return _by_path(_files_under(folder), folder)
+    first = [folder / module] if entrant.is_file else _module_files(folder, module)
+    files = _reachable(first, folder)
+    return _by_path(files | _data_beside(folder, files), folder)
 
 
 def _installed_files(package: str) -> dict[str, Path]:
-    spec = find_spec(package)
+    spec, files = find_spec(package), dict[str, Path]()
     if spec and spec.submodule_search_locations:
-        folders = [Path(location) for location in spec.submodule_search_locations]
-        return {
-            path.relative_to(f.parent).as_posix(): path
-            for f in folders
-            for path in sorted(_files_under(f))
-        }
-    if spec and spec.origin and (file := Path(spec.origin)).is_file():
-        return {
-            path.relative_to(file.parent).as_posix(): path
-            for path in sorted(_reachable([file], file.parent))
-        }
-    return {}
+        for folder in map(Path, spec.submodule_search_locations):
+            files |= _by_path(_files_under(folder), folder.parent)
+    elif spec and spec.origin and (file := Path(spec.origin)).is_file():
+        files = _by_path(_reachable([file], file.parent), file.parent)
+    return files
+
+
+def _by_path(files: Iterable[Path], root: Path) -> dict[str, Path]:
+    return {path.relative_to(root).as_posix(): path for path in sorted(files)}
 
 
 def _reachable(first: list[Path], folder: Path) -> set[Path]:
@@ -156,9 +129,8 @@ def _files_under(folder: Path) -> Iterator[Path]:
     count = 0
     for parent, subfolders, names in os.walk(folder, followlinks=True):
         is_environment = "pyvenv.cfg" in names or "conda-meta" in subfolders
-        if parent != str(folder) and (
-            is_environment or {EVALUATION_FILE, RESULTS_FILE} <= set(names)
-        ):
+        is_evaluation = {EVALUATION_FILE, RESULTS_FILE} <= set(names)
+        if parent != str(folder) and (is_environment or is_evaluation):
             subfolders.clear()
             continue
         subfolders[:] = [

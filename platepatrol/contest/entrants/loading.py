@@ -25,20 +25,12 @@ def make_agent(entrant: Entrant) -> Agent:
     if entrant.folder:
         os.chdir(entrant.folder)
         sys.path.insert(0, str(entrant.folder))
-    if (
-        entrant.owns_folder
-        and (versions := sorted(map(str, Path().glob(f"*/{TEAM_FILE}"))))
-        and not Path(entrant.module).exists()
-    ):
+    is_missing = entrant.owns_folder and not Path(entrant.module).exists()
+    if is_missing and (versions := sorted(map(str, Path().glob(f"*/{TEAM_FILE}")))):
         raise InputError(f"The folder has several agents: {', '.join(versions)}. Keep one.")
-    module = (
-        import_file(Path(entrant.module))
-        if entrant.is_file
-        else importlib.import_module(entrant.module)
-    )
-    agent_class = (
-        _named_class(module, entrant) if entrant.class_name else _only_class(module, entrant)
-    )
+    name = entrant.module
+    module = import_file(Path(name)) if entrant.is_file else importlib.import_module(name)
+    agent_class = (_named_class if entrant.class_name else _only_class)(module, entrant)
     if inspect.isabstract(agent_class):
         missing = " or ".join(f"`{name}`" for name in sorted(agent_class.__abstractmethods__))
         raise InputError(
@@ -70,9 +62,8 @@ def _named_class(module: ModuleType, entrant: Entrant) -> type[Agent]:
 def _only_class(module: ModuleType, entrant: Entrant) -> type[Agent]:
     """The file's own agent, or else the one that it imports, leaving out mere base classes."""
     classes = _agent_classes(module)
-    classes = [c for c in classes if c.__module__ == module.__name__] or [
-        c for c in classes if not inspect.isabstract(c)
-    ]
+    own = [c for c in classes if c.__module__ == module.__name__]
+    classes = own or [c for c in classes if not inspect.isabstract(c)]
     classes = [c for c in classes if not any(c in other.__mro__[1:] for other in classes)]
     if not classes:
         raise InputError(
@@ -89,9 +80,5 @@ def _only_class(module: ModuleType, entrant: Entrant) -> type[Agent]:
 
 
 def _agent_classes(module: ModuleType) -> list[type[Agent]]:
-    members = vars(module).values()
-    return list(
-        dict.fromkeys(
-            m for m in members if isinstance(m, type) and issubclass(m, Agent) and m is not Agent
-        )
-    )
+    classes = dict.fromkeys(m for m in vars(module).values() if isinstance(m, type))
+    return [c for c in classes if issubclass(c, Agent) and c is not Agent]

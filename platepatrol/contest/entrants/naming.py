@@ -62,13 +62,8 @@ def resolve(text: str) -> Entrant:
     path = Path(os.path.abspath(location))  # noqa: PTH100 - a link keeps its own name
     suffix = f":{class_name}" if class_name else ""
     if path.suffix.lower() == ".py" and path.is_file():
-        is_team = path.name.lower() == TEAM_FILE
-        return Entrant(
-            (path.parent.name if is_team else path.stem) + suffix,
-            path.name,
-            class_name,
-            path.parent,
-        )
+        name = path.parent.name if path.name.lower() == TEAM_FILE else path.stem
+        return Entrant(name + suffix, path.name, class_name, path.parent)
     team_file = _team_file(path) if path.is_dir() else None
     if class_name and not team_file and (entrant := _module(text, location, class_name)):
         return entrant

@@ -27,10 +27,8 @@ class Package:
     def label(self) -> str:
         """A file name of its own, on any file system."""
         readable = re.sub(r"[^\w-]+", "_", self.entrant.name).strip("_-")[:40]
-        digest = hashlib.sha256(
-            f"{self.entrant.name}\0{self.fingerprint}".encode(errors="replace")
-        ).hexdigest()
-        return f"{readable or 'agent'}-{digest[:8]}"
+        identity = f"{self.entrant.name}\0{self.fingerprint}".encode(errors="replace")
+        return f"{readable or 'agent'}-{hashlib.sha256(identity).hexdigest()[:8]}"
 
     def parcel_in(self, folder: Path) -> Parcel | None:
         """Its files as a zip. None for an installed agent, which runs where it is."""

@@ -41,14 +41,9 @@ class Standing:
         count = len(self.records)
         if count < 2:
             return None
-        scores, times_scored = np.unique(
-            [record.score for record in self.records], return_counts=True
-        )
-        means = (
-            np.random.default_rng(0).multinomial(count, times_scored / count, _RESAMPLES)
-            @ scores
-            / count
-        )
+        scores, times = np.unique([record.score for record in self.records], return_counts=True)
+        resamples = np.random.default_rng(0).multinomial(count, times / count, _RESAMPLES)
+        means = resamples @ scores / count
         low, high = np.quantile(means, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2]).tolist()
         return low, high
 

@@ -15,6 +15,7 @@ from platepatrol.envs.tracks.file import parse_track
 from platepatrol.envs.world.looks.ground import tile_texture
 from platepatrol.envs.world.track import Track
 from platepatrol.errors import InputError
+from platepatrol.perception.images import png_bytes
 
 MOST_PATHS = 20
 MOST_PENALTY_MARKS = 400
@@ -50,20 +51,14 @@ def _from_above(track_text: str) -> tuple[Track, str]:
 def _ground_picture(track: Track) -> str:
     grid = track.grid
     side = min(_MAP_PIXELS // max(grid.columns, grid.rows), 160)
-    rows = []
-    for row in reversed(range(grid.rows)):
-        tiles = (track.tiles[column, row].upright() for column in range(grid.columns))
-        rows.append(
-            np.hstack(
-                [
-                    np.rot90(
-                        cv2.resize(tile_texture(t), (side, side), interpolation=cv2.INTER_AREA), n
-                    )
-                    for t, n in tiles
-                ]
-            )
-        )
-    return base64.b64encode(cv2.imencode(".png", np.vstack(rows)[..., ::-1])[1].tobytes()).decode()
+
+    def picture(column: int, row: int) -> np.ndarray:
+        tile, turns = track.tiles[column, row].upright()
+        small = cv2.resize(tile_texture(tile), (side, side), interpolation=cv2.INTER_AREA)
+        return np.rot90(small, turns)
+
+    rows = [[picture(column, row) for column in range(grid.columns)] for row in range(grid.rows)]
+    return base64.b64encode(png_bytes(np.vstack([np.hstack(row) for row in rows[::-1]]))).decode()
 
 
 def _paths(records: Sequence[Record], folder: Path) -> list[str]:
@@ -74,15 +69,10 @@ def _paths(records: Sequence[Record], folder: Path) -> list[str]:
             moments = load_replay(folder / record.replay).moments
         except InputError:  # deleted to save room, which costs the map only this line
             continue
-        points = np.rint(
-            [(1000 * m.robot.position[0], -1000 * m.robot.position[1]) for m in moments]
-        ).astype(np.int32)
-        paths.append(
-            " ".join(
-                f"{x},{y}"
-                for x, y in cv2.approxPolyDP(points, _PATH_TOLERANCE, False).reshape(-1, 2)
-            )
-        )
+        places = np.array([moment.robot.pose[:2] for moment in moments])
+        points = np.rint(places * (1000, -1000)).astype(np.int32)
+        corners = cv2.approxPolyDP(points, _PATH_TOLERANCE, False).reshape(-1, 2)
+        paths.append(" ".join(f"{x},{y}" for x, y in corners))
     return paths
 
 

@@ -41,12 +41,8 @@ def dot_plot(
 ) -> Plot:
     values = [[measure(record) for record in standing.records] for standing in standings]
     low, high = min([0.0, *map(min, values)]), max([1.0, *map(max, values)])
-    step: int = next(
-        s * 10**power
-        for power in range(9)
-        for s in (1, 2, 5)
-        if (high - low) / (s * 10**power) <= 7
-    )
+    steps: list[int] = [digit * 10**power for power in range(9) for digit in (1, 2, 5)]
+    step = next(step for step in steps if (high - low) / step <= 7)
     first, last = math.floor(low / step), math.ceil(high / step)
 
     def place(value: float) -> float:
@@ -58,23 +54,13 @@ def dot_plot(
         groups: dict[int, list[float]] = {}
         for value in own:
             groups.setdefault(round(place(value)), []).append(value)
-        dots = [
-            (
-                place(mean := sum(g) / len(g)),
-                round(2.5 + 7.5 * math.sqrt(len(g) / len(own)), 1),
-                f"{len(g)} at {mean:.3g}",
-            )
-            for g in groups.values()
-        ]
+        dots = []
+        for group in groups.values():
+            mean, radius = fmean(group), round(2.5 + 7.5 * math.sqrt(len(group) / len(own)), 1)
+            dots.append((place(mean), radius, f"{len(group)} at {mean:.3g}"))
         interval = interval_of(standing)
-        rows.append(
-            Row(
-                standing.agent,
-                dots,
-                place(sum(own) / len(own)),
-                interval and (place(interval[0]), place(interval[1])),
-            )
-        )
+        ends = interval and (place(interval[0]), place(interval[1]))
+        rows.append(Row(standing.agent, dots, place(fmean(own)), ends))
     return Plot([(place(tick * step), f"{tick * step:g}") for tick in range(first, last + 1)], rows)
 
 

@@ -61,16 +61,10 @@ def losses(record: Record) -> list[str]:
             )
             reasons.append(f"P{stall.stall} {fault}")
     if missing := [f"P{stall.stall}" for stall in record.stalls if not stall.guess]:
-        reasons.append(
-            "No plate reported"
-            if len(missing) == len(record.stalls)
-            else f"Not reported: {', '.join(missing)}"
-        )
-    return (
-        reasons
-        + ([] if record.lap_done else ["No lap"])
-        + [event.text for event in record.ignored_reports[:1]]
-    )
+        is_all = len(missing) == len(record.stalls)
+        reasons.append("No plate reported" if is_all else f"Not reported: {', '.join(missing)}")
+    reasons += [] if record.lap_done else ["No lap"]
+    return reasons + [event.text for event in record.ignored_reports[:1]]
 
 
 def _replay_command(path: Path) -> str:
@@ -101,11 +95,5 @@ def _stall_counts(standing: Standing) -> dict[str, tuple[int, int, int]]:
 def _misreads(standing: Standing) -> list[tuple[tuple[str, str], int]]:
     """The commonest pairs of a true character and what it was read as."""
     stalls = (stall for record in standing.records for stall in record.stalls)
-    pairs = (
-        pair
-        for s in stalls
-        if s.guess
-        for pair in zip(s.truth, s.guess, strict=True)
-        if pair[0] != pair[1]
-    )
-    return Counter(pairs).most_common(MOST_MISREADS)
+    pairs = (pair for s in stalls if s.guess for pair in zip(s.truth, s.guess, strict=True))
+    return Counter(pair for pair in pairs if pair[0] != pair[1]).most_common(MOST_MISREADS)

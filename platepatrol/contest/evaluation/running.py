@@ -59,13 +59,9 @@ def evaluate(
         for seed, (name, weather) in seeds.episodes.items():
             settings_by_seed[seed] = replace(settings, track=name, conditions=weather)
         seeds = list(settings_by_seed)
-    for entrant in resolve_all(agents):  # before anything is written
-        if (
-            entrant.folder
-            and entrant.owns_folder
-            and entrant.folder.resolve() == Path(out).resolve()
-        ):
-            raise InputError(f"{out} is an agent's own folder. Choose another --out.")
+    teams = [e.folder.resolve() for e in resolve_all(agents) if e.folder and e.owns_folder]
+    if Path(out).resolve() in teams:  # before anything is written
+        raise InputError(f"{out} is an agent's own folder. Choose another --out.")
     with Store(Path(out), terms) as store:
         chosen = (
             store.draw_seeds(seeds)

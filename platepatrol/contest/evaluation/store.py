@@ -84,11 +84,8 @@ class Store:
 
     def supersede(self, package: Package) -> int:
         """Set aside the results of the agent's other versions, and return how many there were."""
-        stale = [
-            r
-            for r in self.records.values()
-            if r.agent == package.entrant.name and r.fingerprint != package.fingerprint
-        ]
+        own = (record for record in self.records.values() if record.agent == package.entrant.name)
+        stale = [record for record in own if record.fingerprint != package.fingerprint]
         if stale:
             self._append(SUPERSEDED, stale)
             for record in stale:
@@ -107,9 +104,8 @@ class Store:
 
     def tidy(self) -> None:
         """Rewrite the results in order, whichever order they came in."""
-        write_atomically(
-            self.folder / RESULTS_FILE, _lines([self.records[key] for key in sorted(self.records)])
-        )
+        in_order = [self.records[key] for key in sorted(self.records)]
+        write_atomically(self.folder / RESULTS_FILE, _lines(in_order))
 
     def _append(self, name: str, records: list[Record]) -> None:
         with (self.folder / name).open("ab") as file:
@@ -141,11 +137,7 @@ class Store:
 
     def _read_records(self) -> list[Record]:
         path = self.folder / RESULTS_FILE
-        lines = (
-            path.read_text(encoding="utf-8-sig", errors="replace").split("\n")
-            if path.exists()
-            else []
-        )
+        lines = path.read_text("utf-8-sig", errors="replace").split("\n") if path.exists() else []
         records = []
         for number, line in enumerate(lines, 1):
             try:

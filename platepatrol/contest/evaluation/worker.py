@@ -119,9 +119,8 @@ def _unpacked(package: Package, archive: Archive, scratch: Path) -> Entrant:
     folder = scratch.resolve() / package.label
     if not folder.exists():
         folder.mkdir()
-        with zipfile.ZipFile(
-            io.BytesIO(archive) if isinstance(archive, bytes) else archive
-        ) as file:
+        source = io.BytesIO(archive) if isinstance(archive, bytes) else archive
+        with zipfile.ZipFile(source) as file:
             for entry in file.infolist():
                 Path(file.extract(entry, folder)).chmod(entry.external_attr >> 16 & 0o755 | 0o600)
     return replace(package.entrant, folder=folder)

@@ -55,14 +55,14 @@ def play_for(audience: Audience, episode: Episode, agent: Agent | None) -> Itera
             audience.show(picture, image)
 
 
+def sketch_over(picture: Image, camera_size: tuple[int, int]) -> Sketch:
+    """To draw on a dashboard's camera."""
+    return Sketch(camera_area(camera_size).of(picture), camera_size)
+
+
 def sketched_picture(episode: Episode, camera_image: Image, agent: Agent) -> Image:
     """The dashboard, with the agent's own drawing over its camera."""
     picture = episode.env.picture(camera_image)
     with blamed_on_agent():
-        agent.draw(
-            Sketch(
-                camera_area(episode.equipment.camera_size).of(picture),
-                episode.equipment.camera_size,
-            )
-        )
+        agent.draw(sketch_over(picture, episode.equipment.camera_size))
     return picture

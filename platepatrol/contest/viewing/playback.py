@@ -3,16 +3,14 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from platepatrol.agents import Sketch
 from platepatrol.contest.replay import Replay
+from platepatrol.contest.viewing.live import sketch_over
 from platepatrol.drawing import BRIGHT
 from platepatrol.envs.conditions import Conditions
 from platepatrol.envs.conditions.weather import Weather
-from platepatrol.envs.display.dashboard import camera_area
 from platepatrol.envs.render.scene import Image
 from platepatrol.envs.rules import FRAME_RATE
 from platepatrol.envs.seeding import EpisodeSeeds
-from platepatrol.envs.vantage import Vantage
 from platepatrol.envs.venue import Venue
 from platepatrol.envs.world.robot import RobotState, camera_intrinsics
 from platepatrol.geometry import wrap_angle
@@ -47,11 +45,9 @@ class Playback:
         venue, robot = self._venue, self._robot_at(frame)
         venue.stage.show(replay.moments[frame])
         camera = robot.camera(self._intrinsics)
-        image = self._weather.photograph(
-            Vantage(venue.stage.scene, venue.renderer, camera, robot, frame, replay.track)
-        )
+        image = self._weather.photograph(venue.vantage(camera, robot, frame))
         picture = venue.dashboard.draw(image, replay.scoresheet_at(frame), self._trail[: frame + 1])
-        sketch = Sketch(camera_area(replay.camera_size).of(picture), replay.camera_size)
+        sketch = sketch_over(picture, replay.camera_size)
         sketch.text(f"{result.agent}, seed {result.seed}", colour=BRIGHT)
         if result.error and frame == self.last_frame:
             sketch.text(f"Failed here, and scores {result.score}: {result.error.splitlines()[-1]}")
@@ -90,9 +86,8 @@ class Playback:
                     window.close()
                 viewer.paused |= name in ("left", "right", "n")
             if window.pressed_at and window.pressed_at[1] >= TIMELINE.top - TIMELINE.height:
-                target = round(
-                    (window.pressed_at[0] - TIMELINE.left) / TIMELINE.width * self.last_frame
-                )
+                share = (window.pressed_at[0] - TIMELINE.left) / TIMELINE.width
+                target = round(share * self.last_frame)
             elif target == frame and not viewer.paused:
                 target += 1
             frame = min(max(target, 0), self.last_frame)

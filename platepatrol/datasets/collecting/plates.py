@@ -6,7 +6,7 @@ import json
 from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import islice, zip_longest
+from itertools import chain, islice, zip_longest
 from pathlib import Path
 
 import numpy as np
@@ -79,20 +79,13 @@ class Plates:
             ]
             looks.append([own[n] for n in random.permutation(len(own))])
         looks = [looks[n] for n in random.permutation(len(looks))]
-        for stall, frame, corners in (
-            look for turn in zip_longest(*looks) for look in turn if look
-        ):
-            view = self._driver.view(frame)
-            is_panel = (view.ids == env.stage.scene.names.index(f"panel {stall.number}")).view(
-                np.uint8
-            )
-            if (
-                rectify(is_panel, homography(corners), (0.5, 0.5), (0.94, 0.94), (32, 32)).mean()
-                >= LEAST_VISIBLE
-            ):
-                yield self._files(
-                    number, view.colour, corners, stall.number, env.state.plates[stall.number]
-                )
+        for stall, frame, corners in filter(None, chain(*zip_longest(*looks))):
+            view, text = self._driver.view(frame), env.state.plates[stall.number]
+            is_panel = view.ids == env.stage.scene.names.index(f"panel {stall.number}")
+            to_image = homography(corners)
+            shown = rectify(is_panel.view(np.uint8), to_image, (0.5, 0.5), (0.94, 0.94), (32, 32))
+            if shown.mean() >= LEAST_VISIBLE:
+                yield self._files(number, view.colour, corners, stall.number, text)
                 number += 1
 
     def _files(
@@ -104,10 +97,8 @@ class Plates:
         )
         path = f"plates/{number:06}_{text}.png"
         files = {path: png_bytes(plate)}
-        for place, (character, cut) in enumerate(
-            zip(text, cut_panel(image, corners)[0], strict=True)
-        ):
-            files[f"characters/{character}/{number:06}-{place}.png"] = png_bytes(cut)
+        for place, cut in enumerate(cut_panel(image, corners)[0]):
+            files[f"characters/{text[place]}/{number:06}-{place}.png"] = png_bytes(cut)
         row = {
             "file": path,
             "text": text,

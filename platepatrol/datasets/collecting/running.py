@@ -119,10 +119,8 @@ def _adopt(folder: Path, plan: Plan, count: int) -> int:
     """Record the plan, or check it against the folder's. Returns the largest count yet."""
     path = folder / MANIFEST
     # A folder in which nothing was ever made is bound to nothing.
-    if (
-        any((folder / name).exists() for kind in KINDS.values() for name in kind.folders)
-        and path.exists()
-    ):
+    has_samples = any((folder / name).exists() for kind in KINDS.values() for name in kind.folders)
+    if has_samples and path.exists():
         before = read_versioned(
             path, _Manifest, FORMAT_VERSION, "is damaged. Restore it, or choose another --out."
         )

@@ -73,31 +73,15 @@ class Scenes:
                     )
             file.write("\n]}\n")
         write_atomically(folder / "classes.txt", "".join(f"{name}\n" for name in CLASSES).encode())
-        samples = [
-            (
-                _with_boxes(load_image(folder / f"images/{n:06}.png"), sample(n)["objects"]),
-                f"{n:06}",
-            )
-            for n in shown
-        ]
+        images = {n: load_image(folder / f"images/{n:06}.png") for n in shown}
+        samples = [(_with_boxes(images[n], sample(n)["objects"]), f"{n:06}") for n in shown]
         return Summary({"objects": counts}, samples)
 
     def _files(self, number: int, frame: Frame, view: View) -> Files:
         width, height = self._plan.size
         visible = visible_objects(view.ids, self._driver.env.stage, frame.camera, frame.moment)
         objects = [_annotation(thing) for thing in visible]
-        lines = []
-        for found in objects:
-            left, top, across, down = found["bbox"]
-            shares = (
-                (left + across / 2) / width,
-                (top + down / 2) / height,
-                across / width,
-                down / height,
-            )
-            lines.append(
-                f"{found['category_id'] - 1} {' '.join(f'{share:.6f}' for share in shares)}\n"
-            )
+        lines = [_yolo_line(thing, width, height) for thing in visible]
         camera = frame.camera
         sample = {
             "drive": number // BLOCK,
@@ -130,6 +114,13 @@ def spread_frames(driver: Driver, random: np.random.Generator) -> list[Frame]:
     return [frames[pick] for pick in picks.astype(int)]
 
 
+def _yolo_line(thing: Visible, width: int, height: int) -> str:
+    left, top, right, bottom = thing.box
+    centre = (left + right) / 2 / width, (top + bottom) / 2 / height
+    shares = *centre, (right - left) / width, (bottom - top) / height
+    return f"{CLASSES.index(thing.label)} {' '.join(f'{share:.6f}' for share in shares)}\n"
+
+
 def _annotation(thing: Visible) -> dict[str, Any]:
     """In COCO's terms."""
     left, top, right, bottom = thing.box
@@ -145,9 +136,8 @@ def _annotation(thing: Visible) -> dict[str, Any]:
 
 def _run_lengths(mask: Image, left: int, right: int) -> list[int]:
     """COCO's: down the columns, outside first. The mask is empty beyond `left` and `right`."""
-    changes = np.flatnonzero(
-        np.diff(mask[:, left:right].ravel("F"), prepend=0, append=0)
-    ) + left * len(mask)
+    steps = np.diff(mask[:, left:right].ravel("F"), prepend=0, append=0)
+    changes = np.flatnonzero(steps) + left * len(mask)
     return list(np.diff(changes, prepend=0, append=mask.size).tolist())
 
 

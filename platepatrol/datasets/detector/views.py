@@ -17,7 +17,6 @@ from platepatrol.envs.conditions.weather import Weather
 from platepatrol.envs.render.camera import yaw_and_pitch
 from platepatrol.envs.rules import CAMERA_SIZE
 from platepatrol.envs.tracks import TownGenerator, load_track
-from platepatrol.envs.vantage import Vantage
 from platepatrol.envs.venue import Venue
 from platepatrol.envs.world.lights import PHASES
 from platepatrol.envs.world.robot import CAMERA_AHEAD, RobotState, camera_intrinsics
@@ -95,7 +94,7 @@ def _random_view(
     camera = robot.camera(lens)
     view = venue.renderer.view(camera)
     frame, seed = random.integers(2**31, size=2).tolist()
-    vantage = Vantage(stage.scene, venue.renderer, camera, robot, frame % 1000, venue.track)
+    vantage = venue.vantage(camera, robot, frame % 1000)
     Weather(conditions, seed).spoil(vantage, view.colour, view.depth, view.ids)
     if random.random() < _SOFTENED_SHARE:
         cv2.GaussianBlur(view.colour, (5, 5), random.uniform(0.5, 1.5), dst=view.colour)

@@ -13,13 +13,7 @@ from platepatrol.datasets.labelling import Labelled, files_of_split, labelled_by
 from platepatrol.errors import InputError
 from platepatrol.perception.colours import Image
 from platepatrol.perception.edges import Orientations, Stages, find_edges, orientations_of
-from platepatrol.perception.images import (
-    SUFFIXES,
-    load_grey,
-    load_image,
-    png_bytes,
-    shrunk,
-)
+from platepatrol.perception.images import SUFFIXES, load_grey, load_image, png_bytes, shrunk
 
 SPLITS = ("train", "test", "validation")
 MAX_PICTURES = 200_000
@@ -59,11 +53,8 @@ def load_edges(path: Path | str, *, is_edges: bool) -> tuple[Image, Orientations
         raise InputError(
             f"{path} is not white edges on black. If it is a photograph, leave out --edges."
         )
-    if (
-        stages
-        and typical < _DARKEST_PHOTOGRAPH
-        and (stages.original == stages.grey[..., None]).all()
-    ):
+    is_dark = typical < _DARKEST_PHOTOGRAPH
+    if stages and is_dark and (stages.original == stages.grey[..., None]).all():
         raise InputError(f"{path} looks like an edge image. If it is one, add --edges.")
     return edges, orientations_of(edges)
 

@@ -55,9 +55,7 @@ class Training:
 
 
 def train_vehicles(
-    patches: Patches,
-    settings: Settings = Settings(),
-    progress: Progress = unwatched,
+    patches: Patches, settings: Settings = Settings(), progress: Progress = unwatched
 ) -> Training:
     """The model that is returned is trained once more, on all the patches."""
     is_held = patches.parts(PARTS) == PARTS - 1

@@ -73,9 +73,8 @@ class Window:
         for event in pygame.event.get():
             if event.type in (pygame.MOUSEMOTION, pygame.MOUSEBUTTONDOWN):
                 self.cursor = (event.pos[0] - area.left) * scale, (event.pos[1] - area.top) * scale
-                clicked |= (
-                    event.type == pygame.MOUSEBUTTONDOWN and event.button == pygame.BUTTON_LEFT
-                )
+                is_press = event.type == pygame.MOUSEBUTTONDOWN
+                clicked |= is_press and event.button == pygame.BUTTON_LEFT
             elif event.type == pygame.KEYDOWN:
                 name = pygame.key.name(event.key)
                 keys.append(Key(name, event.unicode, is_repeat=name in self.held))
@@ -91,9 +90,7 @@ class Window:
 def open_window(remedy: str) -> Window:
     """A window that somebody can see. With no display, SDL would draw to nowhere unasked."""
     window = Window()
-    if (
-        pygame.display.get_driver() in ("offscreen", "dummy")
-        and "SDL_VIDEODRIVER" not in os.environ
-    ):
+    is_unseen = pygame.display.get_driver() in ("offscreen", "dummy")
+    if is_unseen and "SDL_VIDEODRIVER" not in os.environ:
         raise InputError(f"There is no display to open a window on. {remedy}")
     return window

@@ -74,13 +74,11 @@ class Meadow(Place):
         }
         self._things = []
         labels = random.permutation(self.labels * _OF_EACH_KIND).tolist()
-        for number, (label, place) in enumerate(
-            zip(labels, _scatter(len(labels), random), strict=True), 1
-        ):
+        places = _scatter(len(labels), random)
+        for number, (label, place) in enumerate(zip(labels, places, strict=True), 1):
             name, pose = f"{label} {number}", Pose(*place, random.uniform(0, math.tau))
-            meshes[name] = sunlit(
-                placed(_FIGURES[label](random), pose, scale=random.uniform(*_SIZES))
-            )
+            figure = _FIGURES[label](random)
+            meshes[name] = sunlit(placed(figure, pose, scale=random.uniform(*_SIZES)))
             self._things.append(Thing(label, (name,), place, _FIGURE_RADIUS))
         parts = [Part(mesh, object_id) for object_id, mesh in enumerate(meshes.values(), 1)]
         self.scene = Scene(parts, [], ["sky", *meshes])
@@ -160,9 +158,8 @@ def _scatter(count: int, random: np.random.Generator) -> list[Point]:
     while True:
         places: list[Point] = []
         for x, y in random.uniform(-_OBJECTS_RADIUS, _OBJECTS_RADIUS, (200, 2)).tolist():
-            if math.hypot(x, y) < _OBJECTS_RADIUS and all(
-                math.dist((x, y), p) > _SPACING for p in places
-            ):
+            is_apart = all(math.dist((x, y), place) > _SPACING for place in places)
+            if is_apart and math.hypot(x, y) < _OBJECTS_RADIUS:
                 places.append((x, y))
                 if len(places) == count:
                     return places

@@ -34,9 +34,8 @@ def find_subject(
     things: Sequence[Thing], view: View, names: Sequence[str], camera: Camera
 ) -> Subject:
     """The nearest thing in the picture, if it is well framed and has no rival."""
-    shares = dict(
-        zip(names, np.bincount(view.ids.ravel(), minlength=len(names)) / view.ids.size, strict=True)
-    )
+    pixels = np.bincount(view.ids.ravel(), minlength=len(names))
+    shares = dict(zip(names, pixels / view.ids.size, strict=True))
 
     def distance(thing: Thing) -> float:
         return math.dist(thing.place, camera.position[:2])

@@ -5,12 +5,7 @@ from dataclasses import dataclass, field
 
 from platepatrol import assets
 from platepatrol.envs.bullet import Bullet
-from platepatrol.envs.render.camera import (
-    Camera,
-    Quaternion,
-    Vector,
-    yaw_and_pitch,
-)
+from platepatrol.envs.render.camera import Camera, Quaternion, Vector, yaw_and_pitch
 from platepatrol.geometry import Pose
 from platepatrol.optics import Intrinsics
 

@@ -155,9 +155,8 @@ def _near(poses: Array, x: float, y: float, reach: float) -> list[int]:
 def _begin(mover: Any, leg: Any) -> None:
     if leg.draws_anew:
         # Knuth's 64-bit congruential generator, of which only the high bits are good.
-        mover.random = mover.random * np.uint64(6364136223846793005) + np.uint64(
-            1442695040888963407
-        )
+        mover.random *= np.uint64(6364136223846793005)
+        mover.random += np.uint64(1442695040888963407)
         mover.draw = (mover.random >> np.uint64(32)) / 2**32
     speed = leg.speeds[0] + mover.draw * (leg.speeds[1] - leg.speeds[0])
     pause = leg.pauses[0] + mover.draw * (leg.pauses[1] - leg.pauses[0])

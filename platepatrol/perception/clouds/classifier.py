@@ -12,11 +12,7 @@ from numpy.typing import NDArray
 from platepatrol import assets
 from platepatrol.errors import InputError
 from platepatrol.files import write_atomically
-from platepatrol.formats import (
-    archive_bytes,
-    check_model_exists,
-    read_archive,
-)
+from platepatrol.formats import archive_bytes, check_model_exists, read_archive
 from platepatrol.perception.clouds.cloud import Cloud
 from platepatrol.perception.clouds.features import ASPECTS, COLOUR_FEATURES, FEATURES, describe
 

@@ -42,11 +42,8 @@ def make_grid(points: Points, size: float, wanted: Mask | None = None) -> Grid:
     bounds = np.concatenate([[0], np.flatnonzero(keys[1:] != keys[:-1]) + 1, [len(keys)]])
     asking = np.diff(bounds) if wanted is None else np.add.reduceat(wanted[order], bounds[:-1])
     chosen = np.flatnonzero(asking)
-    cells, runs = (
-        np.column_stack([bounds[chosen], bounds[chosen + 1]]),
-        np.empty((len(chosen), 9, 2), int),
-    )
-    crowds = np.zeros(len(chosen), int)
+    cells = np.column_stack([bounds[chosen], bounds[chosen + 1]])
+    runs, crowds = np.empty((len(chosen), 9, 2), int), np.zeros(len(chosen), int)
     _find_runs(keys[bounds[:-1]], bounds, chosen, runs, crowds)
     if crowds @ asking[chosen] > MAX_PAIRS:
         raise InputError("The points are too crowded to search. Use a voxel grid, or a larger one.")

@@ -81,11 +81,8 @@ class NaiveBayesClassifier:
             raise InputError("The pictures all measure the same. Check that they are not blank.")
         present = np.array([feature.holds(columns[feature.measure]) for feature in features]).T
         counts = [present[truth == name].sum(axis=0).tolist() for name in names]
-        self._adopt(
-            _ModelFile(
-                FORMAT_VERSION, names, [labels.count(name) for name in names], features, counts
-            )
-        )
+        pictures = [labels.count(name) for name in names]
+        self._adopt(_ModelFile(FORMAT_VERSION, names, pictures, features, counts))
 
     def classify(self, edge_pixels: ArrayLike, orientations: ArrayLike) -> str:
         return self.explain(edge_pixels, orientations).label
@@ -98,9 +95,8 @@ class NaiveBayesClassifier:
         probabilities = self._bayes.predict_proba(present[None])[0]
         # By their logarithms, as the probabilities of the losers may all round to nothing.
         chances = np.where(present, self.feature_probabilities, 1 - self.feature_probabilities)
-        runner_up, winner = np.argsort(np.log(chances).sum(axis=1) + self._bayes.class_log_prior_)[
-            -2:
-        ]
+        evidence = np.log(chances).sum(axis=1) + self._bayes.class_log_prior_
+        runner_up, winner = np.argsort(evidence)[-2:]
         odds = (chances[winner] / chances[runner_up]).tolist()
         reasons = [
             (feature.describe(holds), o)
@@ -144,13 +140,9 @@ class NaiveBayesClassifier:
 
     def _adopt(self, model: _ModelFile) -> None:
         # One weighted row for each label gives scikit-learn the very counts that the pictures did.
-        shares = (
-            np.reshape(model.counts, (len(model.labels), len(model.features)))
-            / np.array(model.pictures)[:, None]
-        )
-        self._bayes = BernoulliNB(alpha=SMOOTHING, binarize=None).fit(
-            shares, range(len(shares)), model.pictures
-        )
+        shares = np.array(model.counts) / np.array(model.pictures)[:, None]
+        self._bayes = BernoulliNB(alpha=SMOOTHING, binarize=None)
+        self._bayes.fit(shares, range(len(shares)), model.pictures)
         self._model = model
 
     def _trained(self) -> _ModelFile:
@@ -166,9 +158,8 @@ class NaiveBayesClassifier:
         picture = EdgePicture(edge_pixels, orientations)
         values = {name: self._measures[name](picture) for name in names}
         for name in self._own.keys() & values.keys():
-            if not isinstance(values[name], int | float | np.number | np.bool_) or np.isnan(
-                values[name]
-            ):
+            is_number = isinstance(values[name], int | float | np.number | np.bool_)
+            if not is_number or np.isnan(values[name]):
                 raise InputError(
                     f"The feature '{name}' gave {values[name]!r:.40}. Return one number, "
                     "or True or False."

@@ -123,11 +123,8 @@ def edges_overhead(picture: EdgePicture) -> float:
     """% of the top of the picture, over the figure, on edges"""
     figure = picture.figure
     columns = slice(max(figure.left - figure.width, 0), figure.right + figure.width)
-    return 100 * float(
-        picture.is_edge[
-            : max(figure.ground_line - figure.drop, len(picture.is_edge) // 10), columns
-        ].mean()
-    )
+    rows = max(figure.ground_line - figure.drop, len(picture.is_edge) // 10)
+    return 100 * float(picture.is_edge[:rows, columns].mean())
 
 
 def edge_brightness(picture: EdgePicture) -> float:

@@ -130,13 +130,8 @@ class EdgePicture:
         )
         whole = _nearest_patch(self.is_edge, ground_line + 1, ground_line)
         if whole is None:
-            return Figure(
-                WORKING_WIDTH // 2 - 1,
-                WORKING_WIDTH // 2 + 1,
-                ground_line,
-                ground_line + 2,
-                ground_line,
-            )
+            middle = WORKING_WIDTH // 2
+            return Figure(middle - 1, middle + 1, ground_line, ground_line + 2, ground_line)
         # Once more, below any distant things that it overlaps.
         first_row = ground_line + round(_FAR_CLUTTER * (whole[2] - ground_line))
         left, right, foot = _nearest_patch(self.is_edge, first_row, ground_line) or whole
@@ -144,9 +139,8 @@ class EdgePicture:
         present = np.asarray(self.is_upright[:foot, left:right].any(axis=1))
         present[foot - (foot - ground_line) // 4 :] = True
         gaps = np.flatnonzero(~present[1:] & ~present[:-1])
-        return Figure(
-            left, right, min(int(gaps[-1]) + 2, foot - 1) if len(gaps) else 0, foot, ground_line
-        )
+        top = min(int(gaps[-1]) + 2, foot - 1) if len(gaps) else 0
+        return Figure(left, right, top, foot, ground_line)
 
 
 def _nearest_patch(is_edge: Mask, first_row: int, ground_line: int) -> tuple[int, int, int] | None:

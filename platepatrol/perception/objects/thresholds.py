@@ -59,9 +59,8 @@ def _best_split(values: NDArray[np.float64], is_one: NDArray[np.bool_]) -> tuple
     order = np.argsort(values, kind="stable")
     values, total, ones = values[order], len(values), is_one.sum()
     below, ones_below = np.arange(1, total), is_one[order].cumsum()[:-1]
-    left_over = below * _entropy(ones_below / below) + (total - below) * _entropy(
-        (ones - ones_below) / (total - below)
-    )
+    above, ones_above = total - below, ones - ones_below
+    left_over = below * _entropy(ones_below / below) + above * _entropy(ones_above / above)
     gains = np.where(values[1:] > values[:-1], _entropy(ones / total) - left_over / total, 0.0)
     best = gains.argmax()
     return float(gains[best]), _plain_number_between(values[best], values[best + 1])

@@ -46,9 +46,7 @@ def _find(image: Image, coarse_masks: Masks, masks: Masks) -> list[Corners]:
     panels: list[Corners] = []
     for gaps in sorted(_stacks(_grey_gaps(blue, grey), blue.shape), key=len, reverse=True):
         corners = _trace_outline(gaps, blue)
-        if corners is not None and not any(
-            _contains(panel, corners.mean(axis=0)) for panel in panels
-        ):
+        if corners is not None and not any(_holds(panel, corners) for panel in panels):
             panels.append(corners)
     return [
         corners + np.array([left, top], np.float32)
@@ -133,9 +131,8 @@ def _trace_outline(gaps: NDArray[np.intp], blue: Image) -> Corners | None:
     sides = []
     for columns, outward in ((lefts, -1), (rights, 1)):
         slope, intercept = np.polyfit(rows, columns - 0.5, 1)
-        beside = np.rint(slope * every_row + intercept + outward * (1.5 + 0.02 * width)).astype(
-            np.intp
-        )
+        line = slope * every_row + intercept
+        beside = np.rint(line + outward * (1.5 + 0.02 * width)).astype(np.intp)
         is_blue = blue[every_row, beside.clip(0, blue.shape[1] - 1)] > 0
         is_blue[1:-1] |= is_blue[:-2] & is_blue[2:]  # one noisy pixel does not end the side
         breaks = np.concatenate([[-1], np.flatnonzero(~is_blue), [len(blue)]])
@@ -155,5 +152,5 @@ def _trace_outline(gaps: NDArray[np.intp], blue: Image) -> Corners | None:
     return np.array([top_left, top_right, bottom_right, bottom_left], np.float32)
 
 
-def _contains(corners: Corners, point: NDArray[np.float32]) -> bool:
-    return cv2.pointPolygonTest(corners, point.tolist(), False) >= 0
+def _holds(panel: Corners, other: Corners) -> bool:
+    return cv2.pointPolygonTest(panel, other.mean(axis=0).tolist(), False) >= 0

@@ -64,9 +64,8 @@ class RoadFinder:
         _, rows = camera.to_image(camera.ahead + np.arange(0.02, RANGE, _ROW_SPACING), 0)
         rows = rows[:-1][-np.diff(rows) < _WIDEST_ROW_GAP * lens.height]
         nearest = np.arange(lens.height - 1, rows[0], -_WIDEST_ROW_GAP * lens.height)
-        self._rows = np.unique(np.concatenate([nearest, rows[rows < lens.height]]).astype(np.intp))[
-            ::-1
-        ]
+        rows = np.concatenate([nearest, rows[rows < lens.height]])
+        self._rows = np.unique(rows.astype(np.intp))[::-1]
         self._columns = min(_COLUMNS, lens.width)
         across = (np.arange(self._columns) + 0.5) * lens.width / self._columns
         self._ahead, self._left = camera.to_ground(across, self._rows[:, None] + 0.5)

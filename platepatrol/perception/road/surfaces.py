@@ -41,9 +41,8 @@ def classify(
         last_blue, blues = -_PANEL_COLUMNS - 1, 0
         for column in range(columns):
             surface = SURFACE_OF_HUE[hsv[row, column, 0]]
-            if hsv[row, column, 1] <= (
-                least_for_grass[row, column] if surface == _GRASS else least
-            ):
+            needed = least_for_grass[row, column] if surface == _GRASS else least
+            if hsv[row, column, 1] <= needed:
                 surface = _PAVED
             blues = blues + 1 if surface == _CAR else 0
             if surface == _CAR:

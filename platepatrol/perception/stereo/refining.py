@@ -28,12 +28,7 @@ def snapped_to_colours(disparity: NDArray[np.float32], image: Image) -> NDArray[
 
 @kernel
 def _vote(
-    levels: Array,
-    image: Array,
-    doubtful: Array,
-    likeness: Array,
-    votes: Array,
-    snapped: Array,
+    levels: Array, image: Array, doubtful: Array, likeness: Array, votes: Array, snapped: Array
 ) -> None:
     height, width = levels.shape
     for y in range(height):

@@ -91,11 +91,8 @@ def _add_levels(image: Array, bin_of_level: Array, cell: int, sums: Array) -> No
     starts = np.empty(columns * cell * channels, np.uint32)
     for i in range(len(starts)):
         starts[i] = (i // (cell * channels) * channels + i % channels) * depth
-    lines, bands, share = (
-        image.reshape(len(image), -1),
-        sums.reshape(rows, -1),
-        np.float32(1 / cell**2),
-    )
+    lines, bands = image.reshape(len(image), -1), sums.reshape(rows, -1)
+    share = np.float32(1 / cell**2)
     for y in range(rows * cell):
         line, band = lines[y], bands[y // cell]
         for i in range(len(starts)):

@@ -62,9 +62,8 @@ class SearchArea:
         starts = np.s_[: -WINDOW_CELLS : self.stride]
         ends = np.s_[WINDOW_CELLS :: self.stride]
         edges = np.broadcast_arrays(xs[starts], ys[starts, None], xs[ends], ys[ends, None])
-        return resized(rgb[top:bottom, left:right], columns * CELL, rows * CELL), np.stack(
-            edges, -1
-        )
+        image = resized(rgb[top:bottom, left:right], columns * CELL, rows * CELL)
+        return image, np.stack(edges, -1)
 
 
 def dash_camera_areas(horizon: float = DASH_CAMERA_HORIZON) -> tuple[SearchArea, ...]:

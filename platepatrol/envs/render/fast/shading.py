@@ -86,13 +86,7 @@ def paint_ids(runs: Array, polygons: Array, ids: Array) -> None:
 
 @inner
 def _paint_nearest(
-    pixels: Array,
-    start: int,
-    end: int,
-    y: float,
-    polygon: Any,
-    texels: Array,
-    sheets: Array,
+    pixels: Array, start: int, end: int, y: float, polygon: Any, texels: Array, sheets: Array
 ) -> None:
     """One texel for each pixel, from the level that suits the middle of the run."""
     full = sheets[polygon.texture, 0]

@@ -13,7 +13,7 @@ from platepatrol.envs.render.camera import Vector, rotation_matrix, yaw_and_pitc
 from platepatrol.envs.render.scene import Mesh
 from platepatrol.envs.world.looks import people
 from platepatrol.envs.world.looks.forest import BARK, LEAVES
-from platepatrol.envs.world.looks.shapes import box, joined, lathe
+from platepatrol.envs.world.looks.shapes import block, joined, lathe
 
 CUBE_GREEN = (30, 190, 60)
 
@@ -29,33 +29,26 @@ def steve(random: Random) -> Mesh:
     armour = _ARMOUR[random.integers(len(_ARMOUR))]
     hip, shoulder = 0.032, 0.058
     pieces = [
-        _block((0, 0, hip + 0.003), (0.016, 0.026, 0.008), _JOINT),
-        _block((0, 0, 0.05), (0.026, 0.036, 0.022), armour),
-        _block((0.0125, 0, 0.05), (0.003, 0.02, 0.011), _JOINT),
-        _block((-0.017, 0, 0.051), (0.01, 0.026, 0.017), _JOINT),
-        _block((0, 0, 0.069), (0.018, 0.02, 0.012), armour),
-        _block((0.008, 0, 0.07), (0.004, 0.016, 0.005), _VISOR),
-        _block((0, 0, 0.062), (0.008, 0.008, 0.004), _JOINT),
-        _block((-0.004, 0.006, 0.079), (0.0015, 0.0015, 0.009), _JOINT),
+        block((0, 0, hip + 0.003), (0.016, 0.026, 0.008), _JOINT),
+        block((0, 0, 0.05), (0.026, 0.036, 0.022), armour),
+        block((0.0125, 0, 0.05), (0.003, 0.02, 0.011), _JOINT),
+        block((-0.017, 0, 0.051), (0.01, 0.026, 0.017), _JOINT),
+        block((0, 0, 0.069), (0.018, 0.02, 0.012), armour),
+        block((0.008, 0, 0.07), (0.004, 0.016, 0.005), _VISOR),
+        block((0, 0, 0.062), (0.008, 0.008, 0.004), _JOINT),
+        block((-0.004, 0.006, 0.079), (0.0015, 0.0015, 0.009), _JOINT),
     ]
     stride = random.uniform(-0.55, 0.55)
     for side in (1, -1):
         thigh, knee = _limb((0, 0.012 * side, hip), 0.015, 0.007, side * stride - 0.35, _JOINT)
         shin, ankle = _limb(knee, 0.015, 0.011, side * stride + 0.35, armour)
-        foot = _block((ankle[0] + 0.003, ankle[1], ankle[2] - 0.002), (0.022, 0.014, 0.005), _JOINT)
+        foot = block((ankle[0] + 0.003, ankle[1], ankle[2] - 0.002), (0.022, 0.014, 0.005), _JOINT)
         swing = random.uniform(-0.9, 0.5)
         upper, elbow = _limb((0, 0.026 * side, shoulder), 0.016, 0.006, swing, _JOINT)
         lower, wrist = _limb(elbow, 0.015, 0.01, swing - random.uniform(0.2, 1.4), armour)
-        pad = _block((0, 0.025 * side, shoulder), (0.015, 0.012, 0.01), armour)
-        pieces += [
-            thigh,
-            shin,
-            foot,
-            upper,
-            lower,
-            pad,
-            _block(wrist, (0.007, 0.007, 0.007), _JOINT),
-        ]
+        pad = block((0, 0.025 * side, shoulder), (0.015, 0.012, 0.01), armour)
+        hand = block(wrist, (0.007, 0.007, 0.007), _JOINT)
+        pieces += [thigh, shin, foot, upper, lower, pad, hand]
     return _on_the_ground(joined(*pieces))
 
 
@@ -80,21 +73,20 @@ def tree(random: Random) -> Mesh:
         length, root = random.uniform(0.05, 0.09), (0.0, 0.0, height * random.uniform(0.75, 0.98))
         tuft = _tuft(int(random.integers(len(LEAVES))))
         tuft = Mesh(tuft.corners * random.uniform(0.02, 0.034) + (0, 0, length), tuft.colours)
-        bough = _block((0, 0, length / 2), (0.007, 0.007, length), BARK)
+        bough = block((0, 0, length / 2), (0.007, 0.007, length), BARK)
         pieces.append(_turned(bough + tuft, yaw, tilt, root))
     return joined(*pieces)
 
 
 def cube(random: Random) -> Mesh:
     side = random.uniform(0.05, 0.066)
-    return _block((0, 0, side / 2), (side, side, side), CUBE_GREEN)
+    return block((0, 0, side / 2), (side, side, side), CUBE_GREEN)
 
 
 @cache
 def _trunk() -> Mesh:
-    return lathe([(0.024, 0.0), (0.016, 0.16)], 7, BARK) + lathe(
-        [(0.016, 0.16), (0.011, 1.0)], 7, BARK
-    )
+    foot, stem = [(0.024, 0.0), (0.016, 0.16)], [(0.016, 0.16), (0.011, 1.0)]
+    return lathe(foot, 7, BARK) + lathe(stem, 7, BARK)
 
 
 @cache
@@ -102,26 +94,14 @@ def _tuft(shade: int) -> Mesh:
     return lathe([(0.0, -0.8), (0.9, -0.35), (0.9, 0.35), (0.0, 0.8)], 6, LEAVES[shade])
 
 
-@cache
-def _unit_cube() -> Mesh:
-    return box((-0.5, 0.5), (-0.5, 0.5), (-0.5, 0.5), (0, 0, 0))
-
-
-def _block(centre: Vector, size: Vector, colour: Colour) -> Mesh:
-    return Mesh(_unit_cube().corners * size + centre, np.full((6, 3), colour, np.uint8))
-
-
 def _limb(
     joint: Vector, length: float, thickness: float, swing: float, colour: Colour
 ) -> tuple[Mesh, Vector]:
     """It hangs from a joint, swung backwards by `swing`. Also returns its far end."""
-    hanging = _block((0, 0, -length / 2), (thickness, thickness, length), colour)
+    hanging = block((0, 0, -length / 2), (thickness, thickness, length), colour)
     x, y, z = joint
-    return _turned(hanging, 0, swing, joint), (
-        x - length * math.sin(swing),
-        y,
-        z - length * math.cos(swing),
-    )
+    end = x - length * math.sin(swing), y, z - length * math.cos(swing)
+    return _turned(hanging, 0, swing, joint), end
 
 
 def _turned(mesh: Mesh, yaw: float, pitch: float, origin: Vector) -> Mesh:

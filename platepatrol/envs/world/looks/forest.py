@@ -58,13 +58,7 @@ def mural() -> Image:
     haze = np.linspace(*_HAZE, _MURAL_HEIGHT).astype(np.uint8)
     image = np.repeat(haze[:, None], _MURAL_WIDTH, axis=1)
     for colour, count, height in _RANKS:
-        cv2.rectangle(
-            image,
-            (0, int(_MURAL_HEIGHT * (1 - 0.3 * height))),
-            (_MURAL_WIDTH, _MURAL_HEIGHT),
-            colour,
-            -1,
-        )
+        image[int(_MURAL_HEIGHT * (1 - 0.3 * height)) :] = colour
         for n in random.permutation(count):
             x = (n + random.uniform(-0.35, 0.35)) * _MURAL_WIDTH / count
             size = _MURAL_HEIGHT * height * random.uniform(0.78, 1.08)

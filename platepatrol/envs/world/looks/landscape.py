@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from platepatrol.envs.render.scene import Mesh
-from platepatrol.envs.world.looks.shapes import box, joined, lathe, placed, sunlit
+from platepatrol.envs.world.looks.shapes import block, joined, lathe, placed, sunlit
 from platepatrol.geometry import Pose
 
 FIELD_RADIUS = 1.5
@@ -44,17 +44,12 @@ def hills(random: Random) -> Mesh:
     for n in range(count):
         width, depth = random.uniform(0.5, 1.3, 2)
         bearing = (n + random.uniform(-0.5, 0.5)) * math.tau / count
-        x, y = Pose(0, 0, bearing).point_at(
-            FIELD_RADIUS + 0.5 + max(width, depth) + random.uniform(0, 1)
-        )
-        shades = (
-            colour
-            * random.uniform(0.85, 1.15)
-            * random.uniform(0.93, 1.07, (len(_mound().colours), 1))
-        )
-        hill = Mesh(
-            _mound().corners * (width, depth, random.uniform(0.15, 0.9)), shades.astype(np.uint8)
-        )
+        distance = FIELD_RADIUS + 0.5 + max(width, depth) + random.uniform(0, 1)
+        x, y = Pose(0, 0, bearing).point_at(distance)
+        shade = colour * random.uniform(0.85, 1.15)
+        shades = shade * random.uniform(0.93, 1.07, (len(_mound().colours), 1))
+        size = width, depth, random.uniform(0.15, 0.9)
+        hill = Mesh(_mound().corners * size, shades.astype(np.uint8))
         ring.append(placed(hill, Pose(x, y, random.uniform(0, math.tau))))
     return sunlit(joined(*ring))
 
@@ -64,8 +59,8 @@ def walls(random: Random) -> Mesh:
     for _ in range(random.integers(4, 12)):
         length, bearing = random.uniform(0.2, 1.1), random.uniform(0, math.tau)
         x, y = Pose(0, 0, bearing).point_at(FIELD_RADIUS + 0.3 + random.uniform(0, 0.4))
-        colour = np.full((6, 3), random.choice(_WALLS), np.uint8)
-        wall = Mesh(_slab().corners * (0.04, length, random.uniform(0.06, 0.36)), colour)
+        colour, height = random.choice(_WALLS), random.uniform(0.06, 0.36)
+        wall = block((0, 0, height / 2), (0.04, length, height), colour)
         pieces.append(placed(wall, Pose(x, y, bearing + random.uniform(-0.5, 0.5))))
     return sunlit(joined(*pieces))
 
@@ -73,8 +68,3 @@ def walls(random: Random) -> Mesh:
 @cache
 def _mound() -> Mesh:
     return lathe([(1.0, 0.0), (0.72, 0.45), (0.42, 0.8), (0.16, 0.97), (0.0, 1.0)], 9, (0, 0, 0))
-
-
-@cache
-def _slab() -> Mesh:
-    return box((-0.5, 0.5), (-0.5, 0.5), (0.0, 1.0), (0, 0, 0))

@@ -1,12 +1,13 @@
 """Convex solids to build props from, and the sun that shades them."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from platepatrol.drawing import Colour
-from platepatrol.envs.render.camera import rotation_matrix, yaw_and_pitch
+from platepatrol.envs.render.camera import Vector, rotation_matrix, yaw_and_pitch
 from platepatrol.envs.render.scene import Mesh, area_vectors
 from platepatrol.geometry import Pose
 
@@ -42,6 +43,16 @@ def prism(outline: Sequence[tuple[float, float]], y: Range, colour: Colour) -> M
 
 def box(x: Range, y: Range, z: Range, colour: Colour) -> Mesh:
     return prism([(x[0], z[0]), (x[1], z[0]), (x[1], z[1]), (x[0], z[1])], y, colour)
+
+
+def block(centre: Vector, size: Vector, colour: Colour) -> Mesh:
+    """A box, made quickly enough for worlds that are new at each reset."""
+    return Mesh(_unit_cube().corners * size + centre, np.full((6, 3), colour, np.uint8))
+
+
+@cache
+def _unit_cube() -> Mesh:
+    return box((-0.5, 0.5), (-0.5, 0.5), (-0.5, 0.5), (0, 0, 0))
 
 
 def wheel(x: float, y: Range, radius: float, tyre: Colour, hub: Colour) -> Mesh:

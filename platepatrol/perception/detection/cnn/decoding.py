@@ -78,9 +78,8 @@ class Decoder:
         is_own = (sizes(boxes) >= HANDOVER) | ~is_finers
         boxes = np.minimum(np.maximum((boxes + cells["shift"]) * cells["scale"], 0), self._frame)
         is_own &= (boxes[:, 2] > boxes[:, 0]) & (boxes[:, 3] > boxes[:, 1])
-        scores = 0.5 + 0.5 * np.tanh(
-            codes[is_own, BOX_CHANNELS:] / 2
-        )  # a sigmoid that cannot overflow
+        logits = codes[is_own, BOX_CHANNELS:]
+        scores = 0.5 + 0.5 * np.tanh(logits / 2)  # a sigmoid that cannot overflow
         return merged(boxes[is_own], scores, self._labels, self._min_score)
 
 
