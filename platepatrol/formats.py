@@ -28,7 +28,7 @@ def decode_versioned(
         fields = msgspec.json.decode(text)
         if fields["version"] <= version:
             return msgspec.convert(fields, shape)
-    except (ValueError, LookupError, TypeError):
+    except (msgspec.DecodeError, ValueError, LookupError, TypeError):
         raise InputError(f"{path} {if_bad}") from None
     raise InputError(f"{path} is from a newer Plate Patrol. Upgrade to open it.")
 
