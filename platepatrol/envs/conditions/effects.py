@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from platepatrol.compiled import Array
 from platepatrol.envs.conditions import filters, patterns, raindrops
 from platepatrol.envs.noise import GAUSSIAN, row_offsets
-from platepatrol.envs.render.crew import do_together, pieces_for
+from platepatrol.envs.render.crew import do_in_bands
 from platepatrol.envs.rules import CAMERA_SIZE
 from platepatrol.envs.vantage import Vantage
 from platepatrol.envs.world.looks.ground import ROAD
@@ -43,16 +43,7 @@ class Shot:
         return np.random.default_rng([self.seed, self.vantage.frame, self.eye, purpose])
 
     def in_bands(self, work: Callable[[slice], object]) -> None:
-        height, width, _ = self.image.shape
-        pieces = pieces_for(width * height // 8)  # a filter is so much quicker than drawing
-        # So many rows that the threads seldom wait for each other to call a kernel.
-        rows = -(-height // (1 if pieces == 1 else 2 * pieces))
-
-        def do_piece(piece: int) -> None:
-            for top in range(piece * rows, height, pieces * rows):
-                work(slice(top, top + rows))
-
-        do_together(do_piece, pieces)
+        do_in_bands(work, self.image.shape)
 
 
 def noisy(shot: Shot, strength: float) -> None:

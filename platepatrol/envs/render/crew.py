@@ -36,25 +36,29 @@ def call_helpers(job: Callable[[], object], count: int) -> None:
         _helpers_queue().put(job)
 
 
-def do_together(job: Callable[[int], object], pieces: int) -> None:
-    """Call `job` for each piece. Whatever the helpers are too late for, this thread does."""
-    if pieces == 1:
-        job(0)
+def do_in_bands(work: Callable[[slice], object], shape: tuple[int, ...]) -> None:
+    """Filter a picture's rows. Whatever the helpers are too late for, this thread does."""
+    height, width = shape[:2]
+    threads = pieces_for(width * height // 8)  # a filter is so much quicker than drawing
+    if threads == 1:
+        work(slice(0, height))
         return
-    waiting = iter(range(pieces))
-    outcomes: SimpleQueue[Exception | None] = SimpleQueue()
+    # So many rows that the threads seldom wait for each other to call a kernel.
+    rows = -(-height // (2 * threads))
+    tops = range(0, height, rows)
+    waiting, outcomes = iter(tops), SimpleQueue[Exception | None]()
 
-    def work() -> None:
-        for piece in waiting:
+    def take_bands() -> None:
+        for top in waiting:
             try:
-                job(piece)
+                work(slice(top, top + rows))
                 outcomes.put(None)
             except Exception as error:
                 outcomes.put(error)
 
-    call_helpers(work, pieces - 1)
-    work()
-    for error in [outcomes.get() for _ in range(pieces)]:
+    call_helpers(take_bands, threads - 1)
+    take_bands()
+    for error in [outcomes.get() for _ in tops]:
         if error:
             raise error
 

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from platepatrol.compiled import Array, kernel
+from platepatrol.compiled import Array, inner, kernel
+from platepatrol.envs.render.crew import do_in_bands
 from platepatrol.envs.vantage import Vantage
 from platepatrol.tiles import SAMPLES, TILE_SIZE
 
@@ -21,13 +22,19 @@ def classes_seen(vantage: Vantage) -> Array:
     vantage.renderer.draw(camera, None, depth, ids)
     kinds = [name.split()[0].lower() for name in vantage.scene.names]
     table = np.array([CLASSES.index(kind) if kind in CLASSES else 0 for kind in kinds], np.uint8)
-    classes = np.empty(camera.shape, np.uint8)
-    _look_up(ids, table, classes)
-    if track:
-        to_samples = camera.rays()[:2]
-        to_samples[:, 3] += track.grid.half_size
-        road = track.paving_with_lines
-        _mark_road(classes, depth, to_samples * SAMPLES / TILE_SIZE, road.shapes, road.samples)
+    classes, rays = np.empty(camera.shape, np.uint8), camera.rays()[:2]
+    rays[:, 3] += track.grid.half_size if track else 0
+    to_samples = (rays * SAMPLES / TILE_SIZE).astype(np.float32)
+
+    def classify(band: slice) -> None:
+        _look_up(ids[band], table, classes[band])
+        if track:
+            road = track.paving_with_lines
+            _mark_road(
+                classes[band], depth[band], band.start, to_samples, road.shapes, road.samples
+            )
+
+    do_in_bands(classify, camera.shape)
     return classes
 
 
@@ -39,14 +46,27 @@ def _look_up(ids: Array, table: Array, classes: Array) -> None:
 
 
 @kernel
-def _mark_road(classes: Array, depth: Array, rays: Array, shapes: Array, paving: Array) -> None:
-    last_east, last_north = len(shapes) * SAMPLES - 1, shapes.shape[1] * SAMPLES - 1
+def _mark_road(
+    classes: Array, depth: Array, top: int, rays: Array, shapes: Array, paving: Array
+) -> None:
+    easts, norths = np.empty(classes.shape[1], np.uint32), np.empty(classes.shape[1], np.uint32)
+    side = np.uint32(SAMPLES)
     for y in range(len(classes)):
-        for x in range(classes.shape[1]):
-            if classes[y, x] == _GROUND:
-                east = (rays[0, 0] * x + rays[0, 1] * y + rays[0, 2]) * depth[y, x] + rays[0, 3]
-                north = (rays[1, 0] * x + rays[1, 1] * y + rays[1, 2]) * depth[y, x] + rays[1, 3]
-                across, up = min(max(int(east), 0), last_east), min(max(int(north), 0), last_north)
-                shape = shapes[across // SAMPLES, up // SAMPLES]
-                if paving[shape, SAMPLES - 1 - up % SAMPLES, across % SAMPLES]:
-                    classes[y, x] = _ROAD
+        _place_along(rays[0], top + y, depth[y], len(shapes) * SAMPLES, easts)
+        _place_along(rays[1], top + y, depth[y], shapes.shape[1] * SAMPLES, norths)
+        row = classes[y]
+        for x in range(len(row)):
+            if row[x] == _GROUND:
+                shape = np.uint32(shapes[easts[x] // side, norths[x] // side])
+                if paving[shape, ~norths[x] % side, easts[x] % side]:  # north is the top row
+                    row[x] = _ROAD
+
+
+@inner
+def _place_along(ray: Array, y: int, depths: Array, count: int, places: Array) -> None:
+    """For each pixel of a row, which of so many samples it shows along one of the world's axes."""
+    first, last = ray[1] * np.float32(y) + ray[2], np.float32(count - 1)
+    for x in range(len(places)):
+        place = (ray[0] * np.float32(np.int32(x)) + first) * depths[x] + ray[3]
+        place = place if place < last else last
+        places[x] = np.int32(place if place > 0 else np.float32(0))

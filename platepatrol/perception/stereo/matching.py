@@ -1,10 +1,13 @@
 """Semi-global matching: each pixel's best disparity, given that neighbours mostly agree."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from platepatrol.compiled import Array, kernel
+from platepatrol.parallel import usable_cores
 from platepatrol.perception.colours import Image
 
 CENSUS_RADIUS = 2
@@ -24,14 +27,33 @@ _NEVER = 10_000
 
 def match(left: Image, right: Image, max_disparity: int) -> NDArray[np.float32]:
     """For every pixel of `left`, whether or not `right` shows it."""
-    costs = np.empty((*left.shape[:2], max_disparity + 1), np.uint8)
-    # Mirrored, so that a growing disparity walks forwards through memory.
-    mirrored = np.ascontiguousarray(right[:, ::-1].transpose(0, 2, 1))
-    _compare(left, mirrored, _census(left), np.ascontiguousarray(_census(right)[:, ::-1]), costs)
-    totals = np.zeros(costs.shape, np.int16)
-    for direction in (1, -1):
-        _sweep(costs, left, direction, totals)
-    return _lowest(totals)
+    height, width, count = *left.shape[:2], max_disparity + 1
+    costs, totals = (
+        np.empty((height, width, count), np.uint8),
+        np.zeros((height, width, count), np.int16),
+    )
+    top, bottom = slice(0, height // 2), slice(height // 2, height)
+    # Two rows in turn. A margin of pixels starts the paths, and one of disparities fences them.
+    paths = np.zeros((2, 2, width + 2, 4, count + 2), np.int16)
+    paths[..., 0] = paths[..., -1] = _NEVER
+    lowest = np.zeros(paths.shape[:-1], np.int16)
+
+    def compare(rows: slice) -> None:
+        # Mirrored, so that a growing disparity walks forwards through memory.
+        mirrored = np.ascontiguousarray(right[rows, ::-1].transpose(0, 2, 1))
+        _compare(left[rows], mirrored, left_bits[rows], right_bits[rows, ::-1].copy(), costs[rows])
+
+    def sweep(rows: slice, is_upward: int) -> None:
+        ends = (rows.stop - 1, rows.start - 1, -1) if is_upward else (rows.start, rows.stop, 1)
+        _sweep(costs, left, *ends, paths[is_upward], lowest[is_upward], totals)
+
+    # One sweep goes down while the other comes up, so they are never in the same half.
+    with ThreadPoolExecutor(min(usable_cores(), 2)) as pool:
+        left_bits, right_bits = pool.map(_census, (left, right))
+        list(pool.map(compare, (top, bottom)))
+        list(pool.map(sweep, (top, bottom), (0, 1)))
+        list(pool.map(sweep, (bottom, top), (0, 1)))
+        return np.concatenate(list(pool.map(_lowest, (totals[top], totals[bottom]))))
 
 
 def _census(image: Image) -> NDArray[np.uint64]:
@@ -73,21 +95,26 @@ def _compare(left: Array, right: Array, left_bits: Array, right_bits: Array, cos
 
 
 @kernel
-def _sweep(costs: Array, image: Array, direction: int, totals: Array) -> None:
+def _sweep(
+    costs: Array,
+    image: Array,
+    first: int,
+    end: int,
+    direction: int,
+    paths: Array,
+    lowest: Array,
+    totals: Array,
+) -> None:
     """Add the cheapest ways to each pixel along four paths: from one side, and the row before."""
     height, width, count = costs.shape
-    # Two rows in turn. A margin of pixels starts the paths, and one of disparities fences them.
-    paths = np.zeros((2, width + 2, 4, count + 2), np.int16)
-    paths[:, :, :, 0] = paths[:, :, :, -1] = _NEVER
-    lowest = np.zeros((2, width + 2, 4), np.int16)
-    for row in range(height):
-        y, now = (row if direction > 0 else height - 1 - row), row % 2
+    for y in range(first, end, direction):
+        now = y % 2
         for column in range(width):
             x = column if direction > 0 else width - 1 - column
             cost, total = costs[y, x], totals[y, x]
             for path in range(4):
                 then, from_x = (now, x - direction) if path == 3 else (1 - now, x + path - 1)
-                near_y = y if path == 3 or row == 0 else y - direction
+                near_y = y if path == 3 else min(max(y - direction, 0), height - 1)
                 near_x, step = min(max(from_x, 0), width - 1), 0
                 for c in range(3):
                     here, there = np.int16(image[y, x, c]), np.int16(image[near_y, near_x, c])
