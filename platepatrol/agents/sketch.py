@@ -31,9 +31,10 @@ class Sketch:
             region = region[top:bottom, left:right]
         if region.size:
             chosen = (np.asarray(mask) != 0).view(np.uint8)
-            chosen = cv2.resize(chosen, region.shape[1::-1], interpolation=cv2.INTER_NEAREST) > 0
+            where = cv2.resize(chosen, region.shape[1::-1], interpolation=cv2.INTER_NEAREST)
             tint = np.multiply(colour, _MASK_OPACITY)
-            region[chosen] = region[chosen] * (1 - _MASK_OPACITY) + tint
+            tinting = np.column_stack([(1 - _MASK_OPACITY) * np.eye(3), tint])
+            cv2.copyTo(cv2.transform(region, tinting), where, region)
 
     def line(self, points: ArrayLike, colour: Colour = YELLOW, *, closed: bool = False) -> None:
         """Through a list of (x, y)."""
