@@ -2,9 +2,10 @@
 
     xvfb-run python scripts/benchmark.py [PART...]
 
-The parts are batch, steps, towns, extras, renderers, episode, start, isolation, cores, library and
-commands; with none named, all of them run, in about fifteen minutes. ViZDoom, MiniWorld and
-CarRacing are timed too if they are installed. Only MiniWorld needs the display.
+The parts are batch, steps, towns, extras, renderers, episode, start, isolation, cores, library,
+commands and windows; with none named, all of them run, in about twenty-five minutes. ViZDoom,
+MiniWorld and CarRacing are timed too if they are installed, and Duckietown if DUCKIETOWN_PYTHON
+names a Python that has it. Only the windows, MiniWorld and Duckietown need the display.
 """
 
 import sys
@@ -17,10 +18,13 @@ from benchmarks.commands import commands
 from benchmarks.episodes import cores, episode, isolation, start
 from benchmarks.library import library
 from benchmarks.simulator import batch, extras, renderers, steps, towns
+from benchmarks.windows import windows
 
-_SIMULATOR: tuple[Callable[[], None], ...] = batch, steps, towns, extras, renderers
-_THE_REST: tuple[Callable[[], None], ...] = episode, start, isolation, cores, library, commands
-PARTS = {part.__name__: part for part in (*_SIMULATOR, *_THE_REST)}
+_PARTS: tuple[Callable[[], None], ...] = (
+    *(batch, steps, towns, extras, renderers),
+    *(episode, start, isolation, cores, library, commands, windows),
+)
+PARTS = {part.__name__: part for part in _PARTS}
 
 
 def main() -> None:

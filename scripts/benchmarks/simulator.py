@@ -1,87 +1,56 @@
 """The environments, beside whichever peers are installed."""
 
 import math
-import os
 import sys
-from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from functools import partial
-from importlib import import_module
-from importlib.util import find_spec
 from typing import Any, cast
 
 import gymnasium as gym
 import numpy as np
 import psutil
 
-from benchmarks.timing import FIRST_SEED, in_alternation, run_command, seconds
+from benchmarks.peers import peers
+from benchmarks.timing import (
+    DRIVE,
+    FIRST_SEED,
+    PATROL,
+    ROUNDS,
+    STEPS,
+    in_alternation,
+    run_command,
+    seconds,
+    stepper,
+)
 from platepatrol.envs.competition import PlatePatrolEnv
 from platepatrol.envs.conditions import NAMES
 from platepatrol.envs.driving import DriveEnv
-from platepatrol.envs.render.crew import CORES_ARE_TAKEN
 from platepatrol.envs.render.renderers import make_renderer
 from platepatrol.envs.sensors import SENSORS
 
-DRIVE, PATROL = "platepatrol:PlatePatrolDrive-v0", "platepatrol:PlatePatrol-v0"
 SIZES = ((84, 84), (160, 120), (640, 480), (1280, 720))
-STEPS, ROUNDS = 400, 7
-
-
-def stepper(env: Any, count: int = STEPS, *, threads: bool = True) -> Callable[[], None]:
-    """Takes `count` random steps, resetting as needed. It never says that it has finished."""
-    env.reset(seed=FIRST_SEED)
-    env.action_space.seed(FIRST_SEED)
-    actions = [env.action_space.sample() for _ in range(count * (ROUNDS + 1))]
-    waiting = iter([a | {"finished": 0} if isinstance(a, dict) else a for a in actions])
-
-    def take_steps() -> None:
-        token = CORES_ARE_TAKEN.set(not threads)
-        for _ in range(count):
-            ended = env.step(next(waiting))[2:4]
-            if not isinstance(env, gym.vector.VectorEnv) and any(ended):
-                env.reset()
-        CORES_ARE_TAKEN.reset(token)
-
-    return take_steps
-
-
-def peers(width: int, height: int) -> Iterator[tuple[str, Any]]:
-    if find_spec("vizdoom"):
-        import_module("vizdoom.gymnasium_wrapper")
-        sizes = import_module("vizdoom").ScreenResolution
-        # It has nothing smaller than 160 x 120, so that stands in for 84 x 84.
-        size = getattr(sizes, f"RES_{width}X{height}", sizes.RES_160X120)
-        yield "ViZDoom", gym.make("VizdoomMyWayHome-v1", screen_resolution=size)
-    if find_spec("miniworld") and os.environ.get("DISPLAY") and width < 640:
-        yield (
-            "MiniWorld",
-            gym.make("miniworld:MiniWorld-Sidewalk-v0", obs_width=width, obs_height=height),
-        )
-    if find_spec("Box2D") and width < 100:
-        yield "CarRacing", gym.make("CarRacing-v3")
 
 
 def steps() -> None:
     """Steps a second through `gym.make`."""
     for size in SIZES:
         with ExitStack() as stack:
-            envs = {
-                "Drive": gym.make(DRIVE, camera_size=size),
-                "Patrol": gym.make(PATROL, camera_size=size),
-            }
-            envs |= dict(peers(*size))
-            jobs = {name: stepper(stack.enter_context(env)) for name, env in envs.items()}
-            alone = stack.enter_context(gym.make(DRIVE, camera_size=size))
-            jobs["Drive on one thread"] = stepper(alone, threads=False)
-            times = in_alternation(jobs, ROUNDS)
-        print(f"Steps a second at {size[0]} x {size[1]}")
-        for name, time in times.items():
-            ratios = [f"{times[peer] / time:.2f} times {peer}" for peer in list(envs)[2:]]
-            print(
-                f"  {name}: {STEPS / time:,.0f}",
-                *ratios * name.startswith(("Drive", "Patrol")),
-                sep="; ",
+            drive, patrol, alone = (
+                stack.enter_context(gym.make(name, camera_size=size))
+                for name in (DRIVE, PATROL, DRIVE)
             )
+            ours = {"Drive": stepper(drive), "Patrol": stepper(patrol)}
+            ours["Drive on one thread"] = stepper(alone, threads=False)
+            others = list(peers(*size, stack))
+            times = in_alternation(ours | {name: job for name, _, job in others}, ROUNDS)
+        rates = {name: count / times[name] for name, count, _ in others}
+        print(f"Steps a second at {size[0]} x {size[1]}")
+        for name in ours:
+            rate = STEPS / times[name]
+            ratios = (f"{rate / theirs:.2f} times {peer}" for peer, theirs in rates.items())
+            print(f"  {name}: {rate:,.0f}", *ratios, sep="; ")
+        for peer, theirs in rates.items():
+            print(f"  {peer}: {theirs:,.0f}")
         if size[0] < 640:
             print(f"  PyBullet's own step: {_bullets_share(size):.0%} of Drive's")
 

@@ -5,11 +5,19 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from statistics import median
+from typing import Any
+
+import gymnasium as gym
+
+from platepatrol.envs.render.crew import CORES_ARE_TAKEN
 
 FIRST_SEED = 2_000_000
 """Far from any seed that anything was tuned or trained on."""
 COMMAND = [sys.executable, "-m", "platepatrol"]
+DRIVE, PATROL = "platepatrol:PlatePatrolDrive-v0", "platepatrol:PlatePatrol-v0"
+STEPS, ROUNDS = 400, 7
 
 # A small parent starts the command and reports on it, as a child begins with its parent's peak.
 _PARENT = """
@@ -32,15 +40,44 @@ def in_alternation(jobs: Mapping[str, Callable[[], object]], rounds: int) -> dic
     return dict(zip(jobs, map(median, zip(*times[1:], strict=True)), strict=True))
 
 
+def stepper(env: Any, count: int = STEPS, *, threads: bool = True) -> Callable[[], None]:
+    """Takes `count` random steps, resetting as needed. It never says that it has finished."""
+    env.reset(seed=FIRST_SEED)
+    env.action_space.seed(FIRST_SEED)
+    actions = [env.action_space.sample() for _ in range(count * (ROUNDS + 1))]
+    waiting = iter([a | {"finished": 0} if isinstance(a, dict) else a for a in actions])
+
+    def take_steps() -> None:
+        token = CORES_ARE_TAKEN.set(not threads)
+        for _ in range(count):
+            ended = env.step(next(waiting))[2:4]
+            if not isinstance(env, gym.vector.VectorEnv) and any(ended):
+                env.reset()
+        CORES_ARE_TAKEN.reset(token)
+
+    return take_steps
+
+
+def peak_megabytes() -> float:
+    """Of this process."""
+    return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) * 1024 / 1e6
+
+
+def run_module(module: str, *arguments: str) -> str:
+    """One of the benchmark's own, as a program. Returns the last line that it prints."""
+    environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[1])}
+    return _output_of([sys.executable, "-m", module, *arguments], environment).splitlines()[-1]
+
+
 def run_command(command: list[str], **environment: str) -> tuple[float, float]:
     """Seconds from launch to exit, and the peak megabytes of its largest process."""
-    outcome = subprocess.run(
-        [sys.executable, "-c", _PARENT, *command],
-        capture_output=True,
-        text=True,
-        env=os.environ | environment,
-    )
-    if outcome.returncode:
-        sys.exit(f"{' '.join(command)} failed:\n{outcome.stderr}")
-    wall, kilobytes = outcome.stdout.split()
+    report = _output_of([sys.executable, "-c", _PARENT, *command], os.environ | environment)
+    wall, kilobytes = report.split()
     return float(wall), int(kilobytes) * 1024 / 1e6
+
+
+def _output_of(command: list[str], environment: Mapping[str, str]) -> str:
+    outcome = subprocess.run(command, capture_output=True, text=True, env=environment)
+    if outcome.returncode:
+        sys.exit(outcome.stderr)
+    return outcome.stdout
