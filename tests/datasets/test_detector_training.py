@@ -111,6 +111,13 @@ def test_a_folder_as_people_save_it_reads_like_a_clean_one(tmp_path):
     assert open_yolo_folder(messy).unlabelled == 1
 
 
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
+def test_text_in_another_encoding_is_not_guessed_at(tmp_path, encoding):
+    (write_folder(tmp_path) / "classes.txt").write_text("tomate\nmûre\n", encoding)
+    with pytest.raises(InputError, match="Save it as UTF-8"):
+        open_yolo_folder(tmp_path)
+
+
 def test_a_collection_gives_its_own_boxes_and_is_split_by_drive(tmp_path):
     folder = shutil.copytree(STORED / "scenes-1", tmp_path / "scenes")
     for number in range(1, 40):

@@ -12,7 +12,7 @@ import numba
 
 MOST_THREADS = 4
 """More gain little, since each has to take its turn with the interpreter."""
-PIXELS_FOR_A_THREAD = 9000
+PIXELS_FOR_A_THREAD = 24_000
 """A smaller piece is done before a helper has woken."""
 
 
@@ -39,7 +39,7 @@ def call_helpers(job: Callable[[], object], count: int) -> None:
 def do_in_bands(work: Callable[[slice], object], shape: tuple[int, ...]) -> None:
     """Filter a picture's rows. Whatever the helpers are too late for, this thread does."""
     height, width = shape[:2]
-    threads = pieces_for(width * height // 8)  # a filter is so much quicker than drawing
+    threads = pieces_for(width * height // 3)  # a filter is so much quicker than drawing
     if threads == 1:
         work(slice(0, height))
         return

@@ -13,7 +13,6 @@ LEVELS = 8
 """Each is half as wide and high as the one before."""
 MARGIN = 4
 """Texels repeated round each level, so that a filter need not mind the edges."""
-
 PATCH_BITS = 2
 """A patch is 4 x 4 texels. Patches stay in the cache, so plain areas are drawn from them."""
 
@@ -48,17 +47,16 @@ class Atlas:
         for level in range(LEVELS):
             height, width, _ = pixels.shape
             rgba = cv2.cvtColor(pixels, cv2.COLOR_RGB2RGBA)
-            patches = (
-                self._append(_patches(rgba).view(np.int32).ravel()) if texture.fine_detail else 0
-            )
+            patches = self._append(_patches(rgba)) if texture.fine_detail else 0
             framed = cv2.copyMakeBorder(rgba, MARGIN, MARGIN, MARGIN, MARGIN, cv2.BORDER_REPLICATE)
-            first = self._append(framed.view(np.int32).ravel()) + MARGIN * (framed.shape[1] + 1)
+            first = self._append(framed) + MARGIN * (framed.shape[1] + 1)
             sheets[level] = first, framed.shape[1], width, height, texture.fine_detail, patches
             half = max(width // 2, 1), max(height // 2, 1)
             pixels = cv2.resize(pixels, half, interpolation=cv2.INTER_AREA)
         return sheets
 
-    def _append(self, block: Array) -> int:
+    def _append(self, rgba: Array) -> int:
+        block = rgba.view(np.int32).ravel()
         first, self._used = self._used, self._used + len(block)
         if self._used > len(self.texels):
             self.texels = np.resize(self.texels, self._used + len(self.texels) // 4)

@@ -60,9 +60,8 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
     """Start to bring an element into the cache. It does no harm if there is no such element."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        place = builder.bitcast(
-            address(context, builder, array, *values), ir.IntType(8).as_pointer()
-        )
+        element = address(context, builder, array, *values)
+        place = builder.bitcast(element, ir.IntType(8).as_pointer())
         to_read_and_keep = map(ir.IntType(32), (0, 3, 1))
         call(builder, "prefetch.p0", ir.VoidType(), place, *to_read_and_keep)
 
