@@ -1,6 +1,7 @@
 """Ways to time things."""
 
 import os
+import random
 import subprocess
 import sys
 import time
@@ -17,7 +18,7 @@ FIRST_SEED = 2_000_000
 """Far from any seed that anything was tuned or trained on."""
 COMMAND = [sys.executable, "-m", "platepatrol"]
 DRIVE, PATROL = "platepatrol:PlatePatrolDrive-v0", "platepatrol:PlatePatrol-v0"
-STEPS, ROUNDS = 400, 7
+STEPS, ROUNDS = 400, 15
 
 # A small parent starts the command and reports on it, as a child begins with its parent's peak.
 _PARENT = """
@@ -35,9 +36,15 @@ def seconds(job: Callable[[], object]) -> float:
 
 
 def in_alternation(jobs: Mapping[str, Callable[[], object]], rounds: int) -> dict[str, float]:
-    """Each job's median seconds, after a round to warm up."""
-    times = [[seconds(job) for job in jobs.values()] for _ in range(rounds + 1)]
-    return dict(zip(jobs, map(median, zip(*times[1:], strict=True)), strict=True))
+    """Each job's median seconds, after a round to warm up.
+
+    The order changes in each round, as a job is slowed by what the one before leaves running.
+    """
+    shuffler, times = random.Random(0), {name: list[float]() for name in jobs}
+    for _ in range(rounds + 1):
+        for name in shuffler.sample(list(jobs), len(jobs)):
+            times[name].append(seconds(jobs[name]))
+    return {name: median(own[1:]) for name, own in times.items()}
 
 
 def stepper(env: Any, count: int = STEPS, *, threads: bool = True) -> Callable[[], None]:
