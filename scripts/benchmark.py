@@ -14,10 +14,11 @@ from collections.abc import Callable
 from contextlib import chdir
 
 import cv2
+from benchmarks.batch import batch
 from benchmarks.commands import commands
 from benchmarks.episodes import cores, episode, isolation, start
 from benchmarks.library import library
-from benchmarks.simulator import batch, extras, renderers, steps, towns
+from benchmarks.simulator import extras, renderers, steps, towns
 from benchmarks.windows import windows
 
 _PARTS: tuple[Callable[[], None], ...] = (

@@ -8,7 +8,6 @@ from typing import Any, cast
 
 import gymnasium as gym
 import numpy as np
-import psutil
 
 from benchmarks.peers import peers
 from benchmarks.timing import (
@@ -63,21 +62,6 @@ def _bullets_share(size: tuple[int, int]) -> float:
         bullet.stepSimulation = lambda: spent.append(seconds(own_step))
         take_steps()
     return sum(spent) / whole
-
-
-def batch(count: int = 16) -> None:
-    """`make_vec` against one environment."""
-    with gym.make(DRIVE) as one:
-        many = gym.make_vec(DRIVE, count)
-        jobs = {"one": stepper(one, count * 200), "many": stepper(many, 200)}
-        times = in_alternation(jobs, ROUNDS)
-        processes = [psutil.Process(), *psutil.Process().children(recursive=True)]
-        memory = sum(process.memory_info().rss for process in processes)
-        many.close()
-    print(
-        f"{count} environments at 84 x 84: {count * 200 / times['many']:,.0f} steps a second, "
-        f"{times['one'] / times['many']:.2f} times one; {memory / 1e6:.0f} MB in all processes"
-    )
 
 
 def towns() -> None:
