@@ -1,7 +1,7 @@
 """How every hot loop is compiled.
 
 Numba's cache notices changes only to a kernel's own file, so kernels call none in other files,
-unless they stamp those as the renderer's `bands` does.
+unless they stamp those as the renderer's `frame` does.
 """
 
 from collections.abc import Callable

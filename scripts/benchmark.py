@@ -3,7 +3,7 @@
     xvfb-run python scripts/benchmark.py [PART...]
 
 The parts are batch, steps, towns, extras, renderers, episode, start, isolation, cores, library,
-commands and windows; with none named, all of them run, in about twenty minutes. ViZDoom,
+commands and windows; with none named, all of them run, in 10 to 20 minutes. ViZDoom,
 MiniWorld and CarRacing are timed too if they are installed, and Duckietown if DUCKIETOWN_PYTHON
 names a Python that has it. Only the windows, MiniWorld and Duckietown need the display.
 """
