@@ -18,6 +18,8 @@ POLICY = Path(__file__).with_name("ppo_policy.zip")
 MAX_SPEED, MAX_TURN = 1.5, 8.0  # what an action of 1 means
 PACE = 0.4  # the same path, driven slowly enough to read from
 FIRST_CORNER = 1.0  # seconds of turning left, since the panels face anticlockwise traffic
+TURNED_ROUND = -2.5  # radians to the left, in all
+FRAME = 1 / 15  # seconds
 SECONDS = 20.0
 
 
@@ -28,13 +30,19 @@ class PpoAgent(Agent):
     def reset(self, briefing: Briefing) -> None:
         self.policy = PPO.load(POLICY)
         self.reader = PlateReader()
+        self.turned, self.hand = 0.0, 1
 
     def act(self, observation: Observation) -> Command:
         image, time = observation["camera"], observation["time"]
         if time < FIRST_CORNER:
             return Command(0.5, 1.45)
-        small = cv2.resize(image, (84, 84), interpolation=cv2.INTER_AREA)
-        (speed, turn), _ = self.policy.predict(small, deterministic=True)
+        # A policy may learn to lap only clockwise. In a mirror, it then laps the other way.
+        if self.turned < TURNED_ROUND:
+            self.hand = -1
+        small = cv2.resize(image, (84, 84), interpolation=cv2.INTER_AREA)[:, :: self.hand].copy()
+        action, _ = self.policy.predict(small, deterministic=True)
+        speed, turn = PACE * MAX_SPEED * action[0], PACE * MAX_TURN * action[1] * self.hand
+        self.turned += turn * FRAME
         sure = [plate for plate in self.reader.read(image) if plate.confidence > 0.9]
         report = (sure[0].stall, sure[0].text) if sure and sure[0].stall else None
-        return Command(PACE * MAX_SPEED * speed, PACE * MAX_TURN * turn, report, time > SECONDS)
+        return Command(speed, turn, report, time > SECONDS)
