@@ -19,7 +19,6 @@ MAX_SPEED, MAX_TURN = 1.5, 8.0  # what an action of 1 means
 PACE = 0.4  # the same path, driven slowly enough to read from
 FIRST_CORNER = 1.0  # seconds of turning left, since the panels face anticlockwise traffic
 TURNED_ROUND = -2.5  # radians to the left, in all
-FRAME = 1 / 15  # seconds
 SECONDS = 20.0
 
 
@@ -30,6 +29,7 @@ class PpoAgent(Agent):
     def reset(self, briefing: Briefing) -> None:
         self.policy = PPO.load(POLICY)
         self.reader = PlateReader()
+        self.frame_time = briefing.frame_time
         self.turned, self.hand = 0.0, 1
 
     def act(self, observation: Observation) -> Command:
@@ -42,7 +42,7 @@ class PpoAgent(Agent):
         small = cv2.resize(image, (84, 84), interpolation=cv2.INTER_AREA)[:, :: self.hand].copy()
         action, _ = self.policy.predict(small, deterministic=True)
         speed, turn = PACE * MAX_SPEED * action[0], PACE * MAX_TURN * action[1] * self.hand
-        self.turned += turn * FRAME
+        self.turned += turn * self.frame_time
         sure = [plate for plate in self.reader.read(image) if plate.confidence > 0.9]
         report = (sure[0].stall, sure[0].text) if sure and sure[0].stall else None
         return Command(speed, turn, report, time > SECONDS)
