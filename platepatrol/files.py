@@ -10,6 +10,10 @@ from typing import BinaryIO
 from platepatrol.errors import InputError
 
 STAGING = ".incoming"
+MARK = "Made by Plate Patrol"
+"""Written near the start of our pictures, videos, clouds and lists, as a comment."""
+
+_MARK_WITHIN = 4096  # bytes
 
 
 def readable(name: str | Path) -> str:
@@ -43,6 +47,12 @@ def opened(path: Path | str, things: str) -> BinaryIO:
         raise InputError(f"{path} is a folder with no {things} in it. Check the path.") from None
     except PermissionError:
         raise InputError(f"{path} may not be read. Check its permissions.") from None
+
+
+def is_marked(path: Path) -> bool:
+    """Whether a file begins with `MARK`, and so is one of this package's outputs."""
+    with path.open("rb") as file:
+        return MARK.encode() in file.read(_MARK_WITHIN)
 
 
 def check_writable(path: Path, *, overwrite: bool) -> None:

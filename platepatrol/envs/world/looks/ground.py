@@ -17,11 +17,11 @@ from platepatrol.tiles import (
     towards,
 )
 
-GRASS = (26, 135, 65)
+GRASS = (28, 140, 68)
 ROAD = (84, 84, 84)
 WHITE = (255, 255, 255)
 MARKER = (107, 119, 111)
-STOP_BAR = (244, 0, 0)
+STOP_BAR = (255, 0, 0)
 
 MARKER_WIDTH = 0.0026
 STRIPES = 5
