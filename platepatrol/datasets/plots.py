@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from numpy.typing import NDArray
 
 from platepatrol.datasets.labelling import accuracy_of
-from platepatrol.files import atomic_path
+from platepatrol.files import MARK, atomic_path
 
 
 def plot_curves(
@@ -60,4 +60,4 @@ def plot_confusion(counts: NDArray[np.int64], labels: Sequence[str], path: Path)
 def _save(figure: Figure, path: Path) -> None:
     # A label in a script that the font lacks is drawn as boxes, which needs no warning.
     with atomic_path(path) as scratch, warnings.catch_warnings(action="ignore"):
-        figure.savefig(scratch, dpi=100)
+        figure.savefig(scratch, dpi=100, metadata={"Comment": MARK})

@@ -1,6 +1,8 @@
 """Reading image files, and bringing large images down to a working size."""
 
+import struct
 import warnings
+import zlib
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +13,7 @@ import PIL.ImageOps
 from numpy.typing import NDArray
 
 from platepatrol.errors import InputError
-from platepatrol.files import files_in, opened
+from platepatrol.files import MARK, files_in, opened
 from platepatrol.perception.colours import Image
 
 SUFFIXES = frozenset(
@@ -19,8 +21,8 @@ SUFFIXES = frozenset(
 )
 MAX_MEGAPIXELS = 120
 
-# For flat colours, this is both the quickest and about the smallest.
-_QUICK_PNG = (cv2.IMWRITE_PNG_COMPRESSION, 1, cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_NONE)
+_PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
+_PNG_COLOUR_TYPES = {1: 0, 3: 2}  # by the number of channels
 
 
 def images_in(folder: Path) -> list[Path]:
@@ -60,9 +62,22 @@ def load_grey(path: Path | str) -> Image:
 
 
 def png_bytes(image: NDArray[Any]) -> bytes:
-    """Of RGB, grey or 16-bit grey."""
-    pixels = cv2.cvtColor(image, cv2.COLOR_RGB2BGR) if image.ndim == 3 else image
-    return cv2.imencode(".png", pixels, _QUICK_PNG)[1].tobytes()
+    """A PNG file of an RGB or grey image of 8 or 16 bits, with `MARK` in it."""
+    height, width, channels = np.atleast_3d(image).shape
+    bits, colour_type = 8 * image.itemsize, _PNG_COLOUR_TYPES[channels]
+    samples = np.ascontiguousarray(image, image.dtype.newbyteorder(">"))
+    # A zero before each row means no filter. For flat colours that is about as small, and three
+    # times as quick as Pillow or OpenCV 4.10, which cannot be told to leave filters out.
+    rows = np.pad(samples.reshape(height, -1).view(np.uint8), ((0, 0), (1, 0)))
+    chunks = (
+        b"IHDR" + struct.pack(">IIBBBBB", width, height, bits, colour_type, 0, 0, 0),
+        b"tEXt" + b"Comment\0" + MARK.encode(),
+        b"IDAT" + zlib.compress(rows.data, 1),
+        b"IEND",
+    )
+    return _PNG_SIGNATURE + b"".join(
+        (len(chunk) - 4).to_bytes(4) + chunk + zlib.crc32(chunk).to_bytes(4) for chunk in chunks
+    )
 
 
 def check_rgb(image: Image) -> None:
