@@ -1,14 +1,13 @@
-"""How every hot loop is compiled.
-
-Numba's cache notices changes only to a kernel's own file, so kernels call none in other files,
-unless they stamp those as the renderer's `frame` does.
-"""
+"""How every hot loop is compiled."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
 from numpy.typing import NDArray
+
+from platepatrol.kernel_cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Array = NDArray[Any]
@@ -19,12 +18,12 @@ _BARE |= {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
 def kernel(function: Function) -> Function:
     """Without fast-math, so that results are the same to the bit however a loop is split up."""
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    return _cached(function, nogil=True)
 
 
 def brief(function: Function) -> Function:
     """A kernel that is over too soon to be worth letting other threads run meanwhile."""
-    return cast(Function, numba.njit(cache=True, error_model="numpy")(function))
+    return _cached(function, nogil=False)
 
 
 def inner(function: Function) -> Function:
@@ -33,3 +32,10 @@ def inner(function: Function) -> Function:
     It counts no references either, which would cost more than many such functions do.
     """
     return cast(Function, numba.njit(**_BARE)(function))
+
+
+def _cached(function: Function, *, nogil: bool) -> Function:
+    dispatcher: Any = numba.njit(nogil=nogil, error_model="numpy")(function)
+    with suppress(RuntimeError):  # with no folder to write in, it is compiled at every start
+        dispatcher._cache = KernelCache(function)
+    return cast(Function, dispatcher)

@@ -3,14 +3,9 @@
 Any number of threads may take part. They share out the work by counting in the frame's tally.
 """
 
-import zlib
-from collections.abc import Callable
-from pathlib import Path
-
 import numpy as np
 
 from platepatrol.compiled import Array, inner, kernel
-from platepatrol.envs.render import sky
 from platepatrol.envs.render.fast.lanes import LANES
 from platepatrol.envs.render.fast.machine import SPILL, add_atomically
 from platepatrol.envs.render.fast.projection import project_scene
@@ -23,53 +18,46 @@ _ARRIVED, _PROJECTED, _POLYGONS, _ROWS_TAKEN, _ROWS_DONE = range(TALLIES)
 _PATIENCE = 40_000
 """Looks at the tally, in about a tenth of a millisecond, while another thread ends its work."""
 
-_SOURCES = [*sorted(Path(__file__).parent.glob("*.py")), Path(sky.__file__)]
 
-
-def _compile(stamp: int) -> Callable[..., bool]:
-    """Numba's cache looks at a kernel's own file and its closure, so `stamp` covers the others."""
-
-    @kernel
-    def draw_frame(
-        tally: Array,
-        is_helper: bool,
-        scene: tuple[Array, Array, Array, Array],
-        eye: Eye,
-        polygons: Array,
-        extents: Array,
-        sheets: Array,
-        texels: Array,
-        colour: Array,
-        depth: Array,
-        ids: Array,
-    ) -> bool:
-        """Fill those of the last three that are not empty. Returns whether the frame is whole."""
-        if not add_atomically(tally, _ARRIVED, 1):
-            tally[_POLYGONS] = project_scene(scene, eye, polygons, extents)
-            add_atomically(tally, _PROJECTED, 1)
-        if not _reaches(tally, _PROJECTED, 1):
-            return False
-        _, orientation, (width, height), focal_length = eye
-        nearest = np.zeros((width, LANES), np.float32)
-        owners = np.full((width, LANES), BACKDROP, np.int32)
-        starts, runs = np.empty(LANES, np.int64), np.empty(LANES * width, RUN)
-        band = np.empty((LANES, 3 * width + SPILL), np.uint8)
+@kernel
+def draw_frame(
+    tally: Array,
+    is_helper: bool,
+    scene: tuple[Array, Array, Array, Array],
+    eye: Eye,
+    polygons: Array,
+    extents: Array,
+    sheets: Array,
+    texels: Array,
+    colour: Array,
+    depth: Array,
+    ids: Array,
+) -> bool:
+    """Fill those of the last three that are not empty. Returns whether the frame is whole."""
+    if not add_atomically(tally, _ARRIVED, 1):
+        tally[_POLYGONS] = project_scene(scene, eye, polygons, extents)
+        add_atomically(tally, _PROJECTED, 1)
+    if not _reaches(tally, _PROJECTED, 1):
+        return False
+    _, orientation, (width, height), focal_length = eye
+    nearest = np.zeros((width, LANES), np.float32)
+    owners = np.full((width, LANES), BACKDROP, np.int32)
+    starts, runs = np.empty(LANES, np.int64), np.empty(LANES * width, RUN)
+    band = np.empty((LANES, 3 * width + SPILL), np.uint8)
+    top = add_atomically(tally, _ROWS_TAKEN, LANES)
+    while top < height:
+        cover_band(polygons[: tally[_POLYGONS]], extents, top, nearest, owners)
+        seen = runs[: take_runs(nearest, owners, top, min(LANES, height - top), starts, runs)]
+        if len(colour):
+            view = orientation, focal_length
+            paint_colour(seen, polygons, sheets, texels, view, band, colour)
+        if len(depth):
+            paint_depth(seen, polygons, depth)
+        if len(ids):
+            paint_ids(seen, polygons, ids)
+        add_atomically(tally, _ROWS_DONE, LANES)
         top = add_atomically(tally, _ROWS_TAKEN, LANES)
-        while top < height:
-            cover_band(polygons[: tally[_POLYGONS]], extents, top, nearest, owners)
-            seen = runs[: take_runs(nearest, owners, top, min(LANES, height - top), starts, runs)]
-            if len(colour):
-                view = orientation, focal_length
-                paint_colour(seen, polygons, sheets, texels, view, band, colour)
-            if len(depth):
-                paint_depth(seen, polygons, depth)
-            if len(ids):
-                paint_ids(seen, polygons, ids)
-            add_atomically(tally, _ROWS_DONE, LANES)
-            top = add_atomically(tally, _ROWS_TAKEN, LANES)
-        return not is_helper and _reaches(tally, _ROWS_DONE, height) and stamp >= 0
-
-    return draw_frame
+    return not is_helper and _reaches(tally, _ROWS_DONE, height)
 
 
 @inner
@@ -78,6 +66,3 @@ def _reaches(tally: Array, place: int, count: int) -> bool:
         if add_atomically(tally, place, 0) >= count:
             return True
     return False
-
-
-draw_frame = _compile(zlib.crc32(b"".join(path.read_bytes() for path in _SOURCES)))
