@@ -7,16 +7,17 @@ import numpy as np
 from platepatrol.envs import rules
 from platepatrol.envs.actions import OTHER_STALL, Report
 from platepatrol.envs.lap import LapCounter
+from platepatrol.envs.render.camera import Vector
 from platepatrol.envs.rules import FRAME_RATE
 from platepatrol.envs.scoresheet import Event, EventKind, Scoresheet, StallScore
 from platepatrol.envs.stop_lines import StopLineWatch
 from platepatrol.envs.world.obstacles import Kind
 from platepatrol.envs.world.robot import BODY_SIZE
-from platepatrol.envs.world.track import Stall, Track
-from platepatrol.envs.world.world import Contact, WorldState
-from platepatrol.geometry import wrap_angle
+from platepatrol.envs.world.track import Stall
+from platepatrol.envs.world.world import Contact, World, WorldState
+from platepatrol.geometry import Pose, wrap_angle
 from platepatrol.optics import Intrinsics
-from platepatrol.plates import PANEL_HEIGHT, is_plate
+from platepatrol.plates import PANEL_HEIGHT, PANEL_WIDTH, PLATE_COLUMNS, PLATE_ROW, is_plate
 
 _CLEAR_FRAMES = round(rules.INCIDENT_CLEARANCE * FRAME_RATE)
 _REPEAT_FRAMES = round(rules.OFF_ROAD_REPEAT * FRAME_RATE)
@@ -36,8 +37,9 @@ _TOUCHES = {
 class Referee:
     """Judges one episode, from its first frame."""
 
-    def __init__(self, track: Track, state: WorldState, intrinsics: Intrinsics | None) -> None:
+    def __init__(self, world: World, state: WorldState, intrinsics: Intrinsics | None) -> None:
         """Without `intrinsics` no panel is ever seen, which suits a drive that reports none."""
+        track = world.track
         self.sheet = Scoresheet(track, state.plates)
         self.seen_stalls: set[int] = set()
         self._track = track
@@ -48,7 +50,7 @@ class Referee:
         self._stop_lines = StopLineWatch(track, state)
         self._last_offence: dict[str, int] = {}
         self._frames_off_road = 0
-        self._note_panels_in_view()
+        self._note_panels_in_view(world)
 
     def hear_report(self, number: int, plate: str) -> None:
         if number not in self.sheet.stalls:
@@ -63,7 +65,7 @@ class Referee:
     def hear_finish(self) -> None:
         self._log(EventKind.FINISHED, 0, "Finished")
 
-    def judge_frame(self, contacts: list[Contact]) -> None:
+    def judge_frame(self, world: World, contacts: list[Contact]) -> None:
         """Call after each step of the world, with the contacts that it returned."""
         x, y, _ = self._state.robot.pose
         self._cell = self._track.grid.cell_at(x, y)
@@ -73,7 +75,7 @@ class Referee:
         if self._track.lights or self._track.stop_signs:
             self._judge_stop_lines()
         self._judge_lap()
-        self._note_panels_in_view()
+        self._note_panels_in_view(world)
         if self._state.time >= self._track.time_limit:
             self._log(EventKind.TIME_LIMIT, 0, "Out of time")
 
@@ -115,13 +117,13 @@ class Referee:
         if self._lap_counter.complete and not self.sheet.lap_done:
             self._log(EventKind.LAP, rules.LAP_POINTS, "Lap of the outer loop")
 
-    def _note_panels_in_view(self) -> None:
+    def _note_panels_in_view(self, world: World) -> None:
         if lens := self._intrinsics:
             for stall in self._track.stalls_around(self._cell):
-                if stall.number not in self.seen_stalls and self._is_in_view(stall, lens):
+                if stall.number not in self.seen_stalls and self._is_in_view(stall, lens, world):
                     self.seen_stalls.add(stall.number)
 
-    def _is_in_view(self, stall: Stall, lens: Intrinsics) -> bool:
+    def _is_in_view(self, stall: Stall, lens: Intrinsics, world: World) -> bool:
         panel, robot = stall.panel, self._state.robot
         ahead, left = panel.relative(robot.pose.x, robot.pose.y)
         if ahead < -_CAMERA_REACH or ahead * ahead + left * left > _FARTHEST_READING**2:
@@ -131,6 +133,7 @@ class Referee:
             math.dist(camera.position, middle) <= rules.READING_DISTANCE
             and panel.relative(*camera.position[:2])[0] > 0
             and camera.sees(middle)
+            and not world.is_hidden(self._state, camera.position, [middle, *_characters(panel)])
         )
 
     def _begins_incident(self, subject: str) -> bool:
@@ -145,6 +148,12 @@ class Referee:
         self.sheet.record(
             Event(self._state.time, kind, points, text, round(x, 3), round(y, 3), report)
         )
+
+
+def _characters(panel: Pose) -> list[Vector]:
+    """The middle of each character of a panel's plate."""
+    height = PANEL_HEIGHT * (1 - PLATE_ROW)
+    return [(*panel.point_at(0.0, (x - 0.5) * PANEL_WIDTH), height) for x in PLATE_COLUMNS]
 
 
 def _is_rear_hit(contact: Contact) -> bool:

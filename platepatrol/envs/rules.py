@@ -8,7 +8,7 @@ import numpy as np
 
 from platepatrol.errors import InputError
 
-VERSION = 1
+VERSION = 2
 
 FRAME_RATE = 15
 CAMERA_SIZE = (1280, 720)

@@ -126,6 +126,7 @@ class SnapshotEnv(CameraEnv[NDArray[np.float32]], EzPickle):
     def visit(self, label: str) -> Image:
         """Go to a random place in this world with a clear picture of that label, and take it."""
         self._stand_before(label)
+        self._mount_sensors(self._walker)  # or the gyro would feel the jump
         return self.camera_image()
 
     def vantage(self) -> Vantage:

@@ -143,14 +143,14 @@ class TownEnv(CameraEnv[Acted], EzPickle):
         if start:
             self.state.robot = RobotState.at_rest(start)
         self.referee = Referee(
-            self.track, self.state, self.intrinsics if self.hears_reports else None
+            self._venue.world, self.state, self.intrinsics if self.hears_reports else None
         )
         self._trail = [self.state.robot.pose]
         self._mount_sensors(self.state.robot)
 
     def _drive(self, speed: float, turn: float) -> None:
-        state = self.state
-        self.referee.judge_frame(self._venue.world.advance(self._physics, state, speed, turn))
+        state, world = self.state, self._venue.world
+        self.referee.judge_frame(world, world.advance(self._physics, state, speed, turn))
         self._trail.append(state.robot.pose)
         if self.sensors:
             self._rig.follow(state.robot, state.frame)

@@ -1,5 +1,6 @@
 """Every rule, made to happen in the world."""
 
+import copy
 import math
 from functools import partial
 
@@ -66,6 +67,23 @@ def test_a_panel_must_have_been_seen(env, pose):
     assert kinds(env) == ["plate_unseen"]
 
 
+def test_a_panel_is_seen_only_where_the_picture_shows_its_plate(full_env):
+    """The margins allow for things that hide a part of it, or do not fill their boxes."""
+    random, verdicts = np.random.default_rng(0), []
+    for seed in range(500):
+        stall = full_env.track.stalls[6 + seed % 2]  # the inner two, with most to hide them
+        place = stall.panel.point_at(random.uniform(0.25, 0.55), random.uniform(-0.35, 0.35))
+        heading = math.atan2(stall.panel.y - place[1], stall.panel.x - place[0])
+        start(full_env, (*place, heading), seed)
+        x, y = full_env.vantage().camera.project(np.array([*stall.panel[:2], 0.02])).astype(int)
+        name = full_env.stage.scene.names[full_env.camera_view().ids[y, x]]
+        verdicts.append((name.split()[0], stall.number in full_env.referee.seen_stalls))
+    hidden = [(name, is_seen) for name, is_seen in verdicts if name != "panel"]
+    assert {name for name, _ in hidden} == {"truck", "tree"}
+    assert np.mean([is_seen for _, is_seen in hidden]) < 0.1
+    assert np.mean([is_seen for name, is_seen in verdicts if name == "panel"]) > 0.9
+
+
 def test_an_early_report_does_not_ripen_but_a_seen_panel_stays_seen(env):
     plate = start(env, (-0.3, -1.24, EAST))[2]
     assert report(env, 2, plate) + hold(env, 40, 0.5) == 0
@@ -103,24 +121,47 @@ def test_a_short_cut_through_the_inner_loop_breaks_the_lap(empty_env):
     assert kinds(empty_env) == [], "seventeen lines, but not one after another"
 
 
-def test_a_pedestrian_costs_ten_once_and_holds_still(env):
-    start(env, (1.24, 0.62, NORTH))
-    assert hold(env, 90) == -10
+@pytest.mark.parametrize("seed", range(8))
+def test_a_pedestrian_costs_ten_once_and_then_walks_round_a_robot_that_stays(env, seed):
+    place = np.random.default_rng(seed).uniform((1.18, 0.56, -math.pi), (1.3, 0.68, math.pi))
+    start(env, place, seed)
+    path = []
+    for _ in range(300):
+        hold(env, 1)
+        path.append(env.state.traffic.pose(1)[:2])
     assert kinds(env) == ["pedestrian"]
+    assert max(map(math.dist, path, path[1:])) < 1.21 / 15, "with no jump"
+    late = np.array(path[120:])
+    assert late[:, 0].min() < 1.07 and late[:, 0].max() > 1.4, "from kerb to kerb"
+    assert np.linalg.norm(late - env.state.robot.pose[:2], axis=1).min() > 0.13
+    assert math.dist(place[:2], env.state.robot.pose[:2]) < 0.03, "without shoving the robot"
 
 
-def test_traffic_holds_still_only_while_touching(env):
+@pytest.mark.parametrize("speed", [0.1, 0.4, 1.0])
+def test_a_pedestrian_who_is_pushed_gets_clear_and_is_soon_back_on_time(env, speed):
     start(env, (1.24, 0.2, NORTH))
     walker = partial(env.state.traffic.pose, 1)
     while abs(walker().x - 1.24) > 0.04:
         hold(env, 1)
+    undisturbed, began = copy.deepcopy(env.state.traffic), env.state.frame
     env.state.robot = env.state.robot.at_rest(Pose(walker().x, 0.62 - 0.084, NORTH))
-    hold(env, 3, 0.2)
-    held_at = walker()
-    hold(env, 20, 0.2)
-    assert math.dist(walker()[:2], held_at[:2]) < 0.02
-    hold(env, 8, -0.3)
-    assert math.dist(walker()[:2], held_at[:2]) > 0.1
+    while env.state.robot.pose.y < 0.95:
+        hold(env, 1, speed)
+        assert env.state.frame - began < 15 + 0.45 / speed * 15, "the robot is not held up"
+    hold(env, 15)
+    undisturbed.advance(4 * (env.state.frame - began))
+    assert (walker(), env.state.traffic.detours) == (undisturbed.pose(1), {})
+    assert kinds(env) == ["pedestrian"]
+
+
+def test_the_truck_holds_still_only_while_touching(env):
+    meet_truck(env, math.pi, 0.0)
+    hold(env, 5, 0.1)
+    held_at = env.state.traffic.pose(2)
+    hold(env, 20, 0.1)
+    assert math.dist(env.state.traffic.pose(2)[:2], held_at[:2]) < 0.02
+    hold(env, 8, -0.5)
+    assert math.dist(env.state.traffic.pose(2)[:2], held_at[:2]) > 0.1
 
 
 def test_a_parked_car_costs_five_for_each_incident_and_does_not_move(env):

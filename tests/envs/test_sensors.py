@@ -9,10 +9,11 @@ from gymnasium.utils.env_checker import data_equivalence
 
 from platepatrol import Command
 from platepatrol.envs.competition import PlatePatrolEnv
+from platepatrol.envs.render.camera import rotation_matrix
 from platepatrol.envs.sensors import SENSORS
 from platepatrol.envs.sensors.segmentation import CLASSES
 from platepatrol.envs.world.robot import STEREO_BASELINE
-from platepatrol.geometry import Pose
+from platepatrol.geometry import Pose, wrap_angle
 
 FACING_A_WALL = (1.24, 0.0, 0.0)
 BEHIND_A_CAR = (0.2, -1.041, 0.0)
@@ -84,7 +85,9 @@ def test_radar_measures_the_trucks_speed(exact):
     at(exact, (0.9, -0.62, math.pi))
     while not (exact.state.traffic.pose(2).y < -0.619 and 0 < exact.state.traffic.pose(2).x < 0.3):
         seen = step(exact)
-    assert seen["radar"][1] == pytest.approx(-exact.state.traffic.speed(2), abs=0.01)
+    assert seen["radar"][1] == pytest.approx(
+        -math.hypot(*exact.state.traffic.velocity(2)), abs=0.01
+    )
 
 
 def test_the_imu_feels_gravity_speeding_up_and_a_turn(exact):
@@ -93,6 +96,18 @@ def test_the_imu_feels_gravity_speeding_up_and_a_turn(exact):
     for _ in range(6):
         seen = step(exact, 0.4, -2.0)
     assert seen["imu"][[1, 5]] == pytest.approx((-0.8, -2.0), abs=0.15)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_imu_adds_up_to_the_heading_and_the_velocity(exact, seed):
+    at(exact, (-1.0, 1.24, 3.0))
+    heading, velocity = 3.0, np.zeros(3)
+    for speed, turn in np.random.default_rng(seed).uniform((-0.2, -8), (0.2, 8), (100, 2)):
+        imu, robot = step(exact, speed, turn)["imu"], exact.state.robot
+        heading += imu[5] / 15
+        velocity += (rotation_matrix(robot.orientation) @ imu[:3] - (0, 0, 9.81)) / 15
+        assert wrap_angle(heading - robot.pose.heading) == pytest.approx(0, abs=0.003)
+        assert velocity == pytest.approx(robot.velocity, abs=1e-3)
 
 
 def test_odometry_starts_at_zero_and_gps_is_the_place(exact):

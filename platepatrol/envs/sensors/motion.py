@@ -8,7 +8,7 @@ from gymnasium import spaces
 
 from platepatrol.compiled import Array
 from platepatrol.envs.conditions.weather import Weather
-from platepatrol.envs.render.camera import rotation_matrix
+from platepatrol.envs.render.camera import Quaternion, rotation_matrix
 from platepatrol.envs.rules import FRAME_RATE
 from platepatrol.envs.sensors.sensor import Random, Sensor, box, errors
 from platepatrol.envs.vantage import Vantage
@@ -29,25 +29,26 @@ _GPS_DRIFT_KEPT = math.exp(-1 / (10 * FRAME_RATE))  # it forgets in about 10 s
 
 
 class Imu(Sensor):
-    """Specific force, as its mean over the last frame, then turn rates; in the robot's frame."""
+    """Specific force and then turn rates, in the robot's frame, as means over the last frame."""
 
     def __init__(self, robot: RobotState, weather: Weather, random: Random) -> None:
         self._bias = errors(_IMU_BIASES, random)
-        self._velocity = robot.velocity
-        self._acceleration = np.zeros(3)
+        self._robot = robot
+        self._acceleration = self._rates = np.zeros(3)
 
     @staticmethod
     def space(lens: Intrinsics) -> spaces.Space[Any]:
         return box(-_IMU_LIMITS, _IMU_LIMITS)
 
     def follow(self, robot: RobotState, random: Random) -> None:
-        self._acceleration = np.subtract(robot.velocity, self._velocity) * FRAME_RATE
-        self._velocity = robot.velocity
+        self._acceleration = np.subtract(robot.velocity, self._robot.velocity) * FRAME_RATE
+        self._rates = _rotation_between(self._robot.orientation, robot.orientation) * FRAME_RATE
+        self._robot = robot
 
     def read(self, vantage: Vantage, random: Random) -> Array:
-        robot, force = vantage.robot, np.add(self._acceleration, (0, 0, GRAVITY))
-        true = np.array([force, robot.angular_velocity]) @ rotation_matrix(robot.orientation)
-        return _held(true.ravel() + self._bias + errors(_IMU_SIGMAS, random), _IMU_LIMITS)
+        force = np.add(self._acceleration, (0, 0, GRAVITY))
+        true = np.concatenate([force @ rotation_matrix(vantage.robot.orientation), self._rates])
+        return _held(true + self._bias + errors(_IMU_SIGMAS, random), _IMU_LIMITS)
 
 
 class Odometry(Sensor):
@@ -91,6 +92,18 @@ class Gps(Sensor):
     def read(self, vantage: Vantage, random: Random) -> Array:
         error = self._drift + errors([_GPS_SIGMA] * 2, random)
         return _held(error + vantage.robot.position[:2], _GPS_LIMITS)
+
+
+def _rotation_between(first: Quaternion, second: Quaternion) -> Array:
+    """The axis, in the body's frame, times the angle that takes one orientation to the other."""
+    (x0, y0, z0, w0), (x1, y1, z1, w1) = first, second
+    x = w0 * x1 - x0 * w1 - y0 * z1 + z0 * y1
+    y = w0 * y1 + x0 * z1 - y0 * w1 - z0 * x1
+    z = w0 * z1 - x0 * y1 + y0 * x1 - z0 * w1
+    w = w0 * w1 + x0 * x1 + y0 * y1 + z0 * z1
+    sine = math.hypot(x, y, z)  # of half the angle
+    angle = math.copysign(2 * math.atan2(sine, abs(w)), w)
+    return np.array([x, y, z]) * (angle / (sine or 1.0))
 
 
 def _held(values: Array, limits: Array) -> Array:

@@ -92,12 +92,11 @@ class Radar(RangeFinder):
 
 def _velocity_of(name: str, vantage: Vantage) -> Array:
     world = vantage.world
-    if not world or name not in world.traffic.routes.names or name in world.touched:
+    if not world or name not in world.traffic.routes.names:
         return np.zeros(3)
     index = world.traffic.routes.names.index(name)
-    heading = world.traffic.pose(index).heading
-    speed = world.traffic.speed(index)
-    return np.array([speed * math.cos(heading), speed * math.sin(heading), 0.0])
+    is_waiting = name in world.touched and index not in world.traffic.detours
+    return np.zeros(3) if is_waiting else np.array([*world.traffic.velocity(index), 0.0])
 
 
 def _turned_left(orientation: Quaternion, quarters: int) -> Quaternion:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from platepatrol.compiled import Array, brief
+from platepatrol.envs.render.camera import Vector
 from platepatrol.envs.world.track import CAR_SIZE, TRUNK_RADIUS, WALL_HEIGHT, Track
 from platepatrol.envs.world.traffic import PEDESTRIAN_SIZE, TRUCK_SIZE
 from platepatrol.geometry import Pose
@@ -18,6 +19,7 @@ WALL_CLEARANCE = 0.06
 
 _REACH_AT_REST = 0.135  # its corners, and how far its tyres or a blow could push it in a frame
 _WALL_THICKNESS = 1.0
+_ALL_BUT_THE_END = 1 - 1e-6  # of a line of sight, so that a box does not hide its own surface
 
 
 class Kind(Enum):
@@ -37,6 +39,17 @@ class Obstacle(NamedTuple):
     name: str
     """Empty if touching it is no offence."""
     pose: Pose
+
+    def blocks(self, eye: Vector, point: Vector) -> bool:
+        """Whether the line from the eye passes through this box before it reaches the point."""
+        size = self.kind.value
+        start, end = ((*self.pose.relative(x, y), z - size[2] / 2) for x, y, z in (eye, point))
+        enters, leaves = 0.0, _ALL_BUT_THE_END
+        for side, first, last in zip(size, start, end, strict=True):
+            change = last - first or math.ulp(side)
+            near, far = sorted(((-side / 2 - first) / change, (side / 2 - first) / change))
+            enters, leaves = max(enters, near), min(leaves, far)
+        return enters < leaves
 
 
 class Fixtures:

@@ -21,6 +21,10 @@ CAMERA_HEIGHT = 0.0825
 FIELD_OF_VIEW = math.radians(135)
 STEREO_BASELINE = 0.04
 
+STALL_SPEED = 0.001
+"""A command that asks less than this of both tyres, in m/s, is a stop."""
+
+_ROCKING = 0.01, 0.15, 0.0005  # the most speed, turn rate and travel in a frame that it makes
 _BODY, _WHEELS = -1, (0, 1)
 _FAR_AWAY = (0.0, 0.0, 1000.0)
 
@@ -58,6 +62,22 @@ class RobotState:
         camera = Camera(intrinsics, self.position, self.orientation)
         camera.position = camera.point_at(CAMERA_AHEAD, 0.0, CAMERA_HEIGHT - CENTRE_HEIGHT)
         return camera
+
+
+def settled(before: RobotState, after: RobotState, speed: float, turn: float) -> RobotState:
+    """The robot after a frame of that command: `after`, unless it has stopped and only rocks.
+
+    Real tyres' rolling resistance holds a stopped robot still. Bullet's costs a quarter of every
+    step and still creeps, so the robot is put to sleep in its place.
+    """
+    if abs(speed) + abs(turn) * WHEEL_SPACING / 2 >= STALL_SPEED:
+        return after
+    most_speed, most_spin, most_travel = _ROCKING
+    only_rocks = math.dist(before.position, after.position) < most_travel and all(
+        math.hypot(*state.velocity) < most_speed and math.hypot(*state.angular_velocity) < most_spin
+        for state in (before, after)
+    )
+    return RobotState(before.position, before.orientation) if only_rocks else after
 
 
 def camera_intrinsics(width: int, height: int) -> Intrinsics:

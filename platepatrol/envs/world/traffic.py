@@ -1,23 +1,27 @@
-"""Pedestrians and trucks. They go round their routes in simulated time and avoid nothing.
+"""Pedestrians and trucks. They go round their routes in simulated time.
 
-A route is a ring of legs: a walk, a turn on the spot, a wait, a straight or a corner.
+A route is a ring of legs: a walk, a turn on the spot, a wait, a straight or a corner. They ignore
+the robot until they touch it. Then a truck waits, and a pedestrian walks round it.
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
 
 from platepatrol.compiled import Array, brief, inner
+from platepatrol.envs.world.detours import BERTH, step_round
 from platepatrol.envs.world.track import Track
-from platepatrol.geometry import Pose, RoundedPath
+from platepatrol.geometry import Point, Pose, RoundedPath
 from platepatrol.tiles import KERBS, Cell
 
 TICK = 1 / 60
 
 PEDESTRIAN_SIZE = (0.04, 0.04, 0.06)
 WALKING_SPEEDS = (0.5, 1.0)
+DETOUR_SPEED = 1.2
+"""Above any walking speed, so that one who has gone round the robot is soon back on time."""
 TURNING_RATE = 2.0
 WAITING_TIMES = (1.0, 2.5)
 HEAD_STARTS = (30.0, 90.0)
@@ -59,6 +63,7 @@ class Routes:
     def __init__(self, track: Track) -> None:
         routes = [_crossings(crosswalk) for crosswalk in track.pedestrian_crossings]
         self.pedestrians = len(routes)
+        self.crosswalks = track.pedestrian_crossings
         routes += [_circuit(track, loop) for loop in track.truck_loops]
         self.names = track.traffic_names
         legs: list[Any] = []
@@ -82,13 +87,25 @@ class Traffic:
         self._movers["random"] = random.bit_generator.random_raw(count)
         self._movers["leg"] = routes.first_legs
         self._movers["began"] = -random.uniform(*HEAD_STARTS, count)
+        self.detours: dict[int, Point] = {}
+        """By index: the velocity of each pedestrian who is keeping clear of the robot."""
         self.advance(0)
 
-    def advance(self, ticks: int, held: Iterable[int] = ()) -> None:
-        """All move on, but for those whose indices are `held`."""
-        for index in held:
-            self._movers["ticks"][index] -= ticks
+    def advance(self, ticks: int) -> None:
+        """Move everyone along their routes, as if there were no robot."""
         _advance(self._movers, self.routes.legs, ticks, self.poses)
+
+    def react(self, touched: Collection[str], robot: Point) -> None:
+        """Move everyone on by one tick, given the names of those that the robot is touching."""
+        for index, name in enumerate(self.routes.names):
+            if name in touched and index < self.routes.pedestrians:
+                self.detours[index] = 0.0, 0.0
+            elif name in touched:
+                self._movers["ticks"][index] -= 1
+        before = {index: self.pose(index)[:2] for index in self.detours}
+        self.advance(1)
+        for index, place in before.items():
+            self._keep_clear(index, place, robot)
 
     def near(self, x: float, y: float, reach: float) -> list[int]:
         """The indices of those no farther than `reach` east or west, and north or south."""
@@ -97,9 +114,22 @@ class Traffic:
     def pose(self, index: int) -> Pose:
         return Pose(*self.poses[index, :3].tolist())
 
-    def speed(self, index: int) -> float:
-        mover = self._movers[index]
-        return float(self.routes.legs[mover["leg"]]["length"] / mover["duration"])
+    def velocity(self, index: int) -> Point:
+        if index in self.detours:
+            return self.detours[index]
+        mover, heading = self._movers[index], self.poses[index, 2]
+        speed = float(self.routes.legs[mover["leg"]]["length"] / mover["duration"])
+        return speed * math.cos(heading), speed * math.sin(heading)
+
+    def _keep_clear(self, index: int, before: Point, robot: Point) -> None:
+        """The detour lasts until the pedestrian is back on time and the robot is out of the way."""
+        due = self.pose(index)[:2]
+        x, y = self.poses[index, :2] = step_round(before, due, robot, DETOUR_SPEED * TICK)
+        self.detours[index] = (x - before[0]) / TICK, (y - before[1]) / TICK
+        across, along = self.routes.crosswalks[index].relative(*robot)
+        is_in_the_way = abs(along) < BERTH and KERBS[0] - BERTH < across < KERBS[1] + BERTH
+        if (x, y) == due and not is_in_the_way:
+            del self.detours[index]
 
 
 def _crossings(crosswalk: Pose) -> list[_Leg]:

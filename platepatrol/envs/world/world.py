@@ -1,17 +1,19 @@
 """The town in motion: the robot, the traffic, the lights and the plates of one episode."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from platepatrol.compiled import Array
+from platepatrol.envs.render.camera import Vector
 from platepatrol.envs.rules import FRAME_RATE
 from platepatrol.envs.world.lights import PHASE_AT
 from platepatrol.envs.world.obstacles import Fixtures, Kind, Obstacle
 from platepatrol.envs.world.physics import Physics
-from platepatrol.envs.world.robot import RobotState
+from platepatrol.envs.world.robot import RobotState, settled
 from platepatrol.envs.world.track import Track
 from platepatrol.envs.world.traffic import TICK, Routes, Traffic
 from platepatrol.geometry import Point, Pose
@@ -22,7 +24,7 @@ TICKS = round(1 / (FRAME_RATE * TICK))
 START_SHIFT = 0.01
 START_TWIST = math.radians(3)
 REVERSING_SPEED = -0.05
-"""Slower than this backwards is only the rocking of a robot at rest."""
+"""Slower than this backwards is only the rocking of a robot that has just stopped."""
 
 _TRAFFIC_REACH = 0.41  # half of the robot and of a truck, and more than both travel in a frame
 _SLOT_SIZES = np.array([len(slot) for slot in PLATE_SLOTS])
@@ -78,13 +80,13 @@ class World:
     """Built once for a track; an episode's own part of it is a `WorldState`."""
 
     def __init__(self, track: Track) -> None:
-        self._track = track
+        self.track = track
         self._routes = Routes(track)
         self._fixtures = Fixtures(track)
 
     def draw_state(self, random: np.random.Generator) -> WorldState:
         """Everything that varies between episodes is drawn from `random`."""
-        track = self._track
+        track = self.track
         picks = (random.random((len(track.stalls), len(PLATE_SLOTS))) * _SLOT_SIZES).astype(int)
         plates = {
             stall.number: "".join(map(str.__getitem__, PLATE_SLOTS, row))
@@ -99,9 +101,11 @@ class World:
         self, physics: Physics, state: WorldState, speed: float, turn: float
     ) -> list[Contact]:
         """Hold a command for one frame, and return every contact made on the way."""
-        traffic, names, (x, y, _) = state.traffic, self._routes.names, state.robot.pose
+        traffic, (x, y, _) = state.traffic, state.robot.pose
         fixtures = self._fixtures.near(x, y, math.hypot(*state.robot.velocity[:2]) / FRAME_RATE)
         movers = traffic.near(x, y, _TRAFFIC_REACH)
+        if traffic.detours:
+            movers += traffic.detours.keys() - movers
         if not movers:
             traffic.advance(TICKS)
             physics.surround_with(fixtures)
@@ -111,7 +115,10 @@ class World:
         contacts = []
         for _ in range(TICKS // ticks):
             if movers:
-                traffic.advance(1, [index for index in movers if names[index] in state.touched])
+                if state.touched or traffic.detours:
+                    traffic.react(state.touched, physics.robot.read_state().pose[:2])
+                else:
+                    traffic.advance(1)
                 physics.surround_with(fixtures + [self._mover(traffic, index) for index in movers])
             touches = physics.step()
             if touches or state.touched:
@@ -119,8 +126,17 @@ class World:
                 robot = physics.robot.read_state()
                 contacts += [_contact(robot, obstacle, place, speed) for obstacle, place in touches]
         state.frame += 1
-        state.robot = physics.robot.read_state()
+        state.robot = settled(state.robot, physics.robot.read_state(), speed, turn)
         return contacts
+
+    def is_hidden(self, state: WorldState, eye: Vector, points: Sequence[Vector]) -> bool:
+        """Whether anything solid stands between the eye and any of the points."""
+        x, y, _ = eye
+        reach = max(math.dist(eye, point) for point in points)
+        movers = state.traffic.near(x, y, reach + _TRAFFIC_REACH)
+        obstacles = self._fixtures.near(x, y, reach)
+        obstacles += [self._mover(state.traffic, index) for index in movers]
+        return any(obstacle.blocks(eye, point) for obstacle in obstacles for point in points)
 
     def _mover(self, traffic: Traffic, index: int) -> Obstacle:
         kind = Kind.PEDESTRIAN if index < self._routes.pedestrians else Kind.TRUCK

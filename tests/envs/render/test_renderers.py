@@ -157,3 +157,12 @@ def test_the_renderers_agree_in_a_town_with_signs_and_in_bad_weather():
     (fast, fast_ids), (reference, reference_ids) = pictures
     assert (fast_ids == reference_ids).mean() > 0.99
     assert abs(fast - reference).mean() < 2
+
+
+@pytest.mark.parametrize("renderer", ["fast", "pybullet"])
+def test_the_red_bar_and_the_grass_are_seen_in_the_originals_colours(renderer):
+    with PlatePatrolEnv((640, 360), renderer, traffic=False) as env:
+        image = env.reset(seed=0, options={"start": (1.24, 0.2, np.pi / 2)})[0]["camera"]
+        camera = env.vantage().camera
+    places = camera.project(np.array([(1.24, 0.44, 0), (1.43, 0.44, 0)])).astype(int)
+    assert [image[y, x].tolist() for x, y in places] == [[255, 0, 0], [28, 140, 68]]

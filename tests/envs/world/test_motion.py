@@ -53,6 +53,27 @@ def test_the_tyres_limit_what_a_command_achieves(physics):
     assert state.robot.forward_speed == pytest.approx(1.5, abs=0.01)
 
 
+@pytest.mark.parametrize(
+    ("speed", "turn"), [(0, 0), (0.3, 0), (-0.5, 0), (1.5, 0), (0, 8), (1.0, 5.0), (0.02, 0)]
+)
+@pytest.mark.parametrize("stop", [(0, 0), (1e-4, -0.005)])
+def test_a_robot_is_still_half_a_second_after_it_is_told_to_stop(physics, speed, turn, stop):
+    state = in_the_open(0.7)
+    for command in [(speed, turn)] * 11 + [stop] * 7:
+        WORLD.advance(physics, state, *command)
+    stopped = state.robot
+    for _ in range(30):
+        WORLD.advance(physics, state, *stop)
+        assert (state.robot.position, state.robot.orientation) == (
+            stopped.position,
+            stopped.orientation,
+        )
+    assert (state.robot.velocity, state.robot.wheel_turns) == ((0, 0, 0), (0, 0))
+    for _ in range(30):
+        WORLD.advance(physics, state, 0.004, 0)
+    assert stopped.pose.relative(*state.robot.pose[:2])[0] == pytest.approx(0.008, abs=0.002)
+
+
 def test_a_frame_in_one_step_is_the_same_as_a_step_for_each_tick(physics):
     random, robot = np.random.default_rng(0), in_the_open().robot
     physics.surround_with([])
@@ -122,7 +143,7 @@ def test_the_truck_goes_clockwise_with_a_new_speed_at_each_corner():
         traffic.advance(1)
         x, y, heading = traffic.pose(2)
         turned += wrap_angle(heading - before.heading)
-        speeds.add(round(traffic.speed(2), 9))
+        speeds.add(round(math.hypot(*traffic.velocity(2)), 9))
         assert 0.299 < math.dist(before[:2], (x, y)) * 60 < 0.901
         assert 0.55 < max(abs(x), abs(y)) < 0.621
     assert len(speeds) in (9, 10)
