@@ -10,7 +10,7 @@ from platepatrol.cli import options
 from platepatrol.cli.images import Finding, report_on_each
 from platepatrol.cli.terminal import compiling_announced
 from platepatrol.errors import InputError
-from platepatrol.files import files_in, readable, write_atomically
+from platepatrol.files import MARK, files_in, readable, write_atomically
 
 if TYPE_CHECKING:
     from platepatrol.perception.clouds import Cloud, Findings
@@ -165,9 +165,10 @@ def _yaml_bytes(document: dict[str, Any]) -> bytes:
             return self.represent_scalar("tag:yaml.org,2002:str", text, None if is_word else '"')
 
     Dumper.add_representer(str, Dumper.represent_text)
-    return yaml.dump(
+    text = yaml.dump(
         document, None, Dumper, allow_unicode=True, default_flow_style=None, sort_keys=False
-    ).encode()
+    )
+    return f"# {MARK}\n{text}".encode()
 
 
 def _describe(cloud: "Cloud", findings: "Findings") -> str:

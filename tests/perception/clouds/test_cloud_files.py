@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from platepatrol.errors import InputError
+from platepatrol.files import is_marked
 from platepatrol.perception.clouds import Cloud, load_cloud, save_cloud
 
 POINTS = np.array([[0.5, -1.25, 2], [np.nan, np.nan, np.nan], [3, 4, 5], [3, 4, 5]], "<f4")
@@ -45,6 +46,9 @@ def compressed():
 
 
 FACE = "element face 1\nproperty list uchar int vertex_indices\n"
+CAMERA = "element camera 1\n" + "".join(
+    f"property float {name}\n" for name in ("view_px", "view_py", "view_pz", "focal")
+)
 LITTLE, BIG = "binary_little_endian", "binary_big_endian"
 TEXT_PCD, TEXT_PLY = pcd("ascii", text(PACKED.view("<f4"))), ply("ascii", text(*COLOURS.T))
 GOOD = {
@@ -80,6 +84,8 @@ BAD = {
     "promises both": TEXT_PCD.replace(b"HEIGHT 1", b"HEIGHT 2"),
     "cut short": pcd("binary_compressed", compressed()[:-1]),
     "damaged compressed": pcd("binary_compressed", compressed().replace(b"\x40\x03", b"\x5f\x03")),
+    "camera that is damaged": ply(LITTLE, binary(*COLOURS.T) + bytes(5), after=CAMERA),
+    "viewpoint that is not": ply("ascii", text(*COLOURS.T) + b"1 nan 3 0", after=CAMERA),
     "no x, y and z": TEXT_PLY.replace(b"float x", b"float u"),
 }
 
@@ -113,8 +119,49 @@ def test_random_damage_gives_a_cloud_or_a_message(tmp_path):
 
 
 @pytest.mark.parametrize("name", ["a.pcd", "a.PLY"])
-@pytest.mark.parametrize(("offset", "colours"), [(0, COLOURS[[0, 2]]), (5_000_000.001, None)])
+@pytest.mark.parametrize("offset", [0, 5_000_000.001])
+@pytest.mark.parametrize("colours", [COLOURS[[0, 2]], None])
 def test_what_is_saved_comes_back_even_in_map_coordinates(tmp_path, name, offset, colours):
-    cloud = Cloud(POINTS[[0, 2]].astype(float) + offset, colours)
+    cloud = Cloud(POINTS[[0, 2]].astype(float) + offset, colours, (offset + 0.5, -2.0, 0.25))
     save_cloud(cloud, tmp_path / name)
     np.testing.assert_equal(vars(load_cloud(tmp_path / name)), vars(cloud))
+    assert is_marked(tmp_path / name)
+
+
+def test_a_pcd_in_map_coordinates_states_pcls_types_and_holds_every_digit(tmp_path):
+    points = np.random.default_rng(0).random((2, 3)) + (5e5, 54e5, 300)
+    save_cloud(Cloud(points, COLOURS[[0, 2]]), tmp_path / "a.pcd")
+    header, rows = (tmp_path / "a.pcd").read_text().split("DATA ascii\n")
+    assert "FIELDS x y z rgb\nSIZE 4 4 4 4\nTYPE F F F U\n" in header
+    assert np.loadtxt(rows.splitlines()).tolist() == np.c_[points, PACKED[[0, 2]]].tolist()
+
+
+@pytest.mark.parametrize("kind", ["float", "double", "int"])
+def test_text_keeps_its_digits_whatever_type_is_stated(tmp_path, kind):
+    rows = b"500000.1234 5400000.5678 300.0001 0\n" * 4
+    stated = b"TYPE I I I" if kind == "int" else b"TYPE F F F"
+    for content in (
+        ply("ascii", rows, names="label", xyz=kind),
+        pcd("ascii", rows).replace(b"TYPE F F F", stated),
+    ):
+        (tmp_path / "a").write_bytes(content)
+        assert load_cloud(tmp_path / "a").points[0].tolist() == [500000.1234, 5400000.5678, 300.0001]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        ply("ascii", text(*COLOURS.T) + b"3 0 1 2\n\n1 2 3 0\n", after=FACE + CAMERA),
+        ply("ascii", b"1 2 3 0\n" + text(*COLOURS.T), before=CAMERA),
+        ply(LITTLE, binary(*COLOURS.T) + b"\0" + struct.pack("<4f", 1, 2, 3, 0), after=FACE + CAMERA),
+        ply(BIG, struct.pack(">4f", 1, 2, 3, 0) + binary(*COLOURS.T), before=CAMERA),
+        ply(
+            "ascii",
+            text(*COLOURS.T),
+            before="".join(f"obj_info echo_rgb_offset_{a} {n}\n" for n, a in enumerate("xyz", 1)),
+        ),
+    ],
+)
+def test_a_plys_viewpoint_is_read_wherever_it_is_kept(tmp_path, content):
+    (tmp_path / "a.ply").write_bytes(content)
+    assert load_cloud(tmp_path / "a.ply", "cm").viewpoint == (0.01, 0.02, 0.03)

@@ -35,7 +35,7 @@ def load_cloud(path: Path | str, units: str = "m") -> Cloud:
 
 
 def save_cloud(cloud: Cloud, path: Path | str) -> None:
-    """In binary, in the format that the name ends with."""
+    """In the format that the name ends with. It is binary, but for a PCD in map coordinates."""
     if not (to_bytes := _WRITERS.get(Path(path).suffix.lower())):
         raise InputError(f"Cannot tell a format from {path}. End the name with .pcd or .ply.")
     write_atomically(Path(path), to_bytes(cloud))

@@ -1,12 +1,12 @@
 """PCL's format, in its three encodings."""
 
-import math
 import struct
 from collections.abc import Sequence
 
 import numpy as np
 
 from platepatrol.compiled import Array, kernel
+from platepatrol.files import MARK
 from platepatrol.perception.clouds.cloud import Cloud
 from platepatrol.perception.clouds.files import records
 from platepatrol.perception.clouds.files.records import BadCloudError, Columns, Field, damaged
@@ -27,8 +27,6 @@ def read_pcd(content: bytes) -> Cloud:
         count = int(header.get("points", [width * height])[0])
         x, y, z = map(float, header.get("viewpoint", ["0"] * 3)[:3])
         (encoding,) = header["data"]
-        if not math.isfinite(x + y + z):
-            raise ValueError
     except (LookupError, TypeError, ValueError):
         raise damaged("has a PCD header whose lines are missing or do not fit together") from None
     records.check_count(count)
@@ -48,25 +46,32 @@ def read_pcd(content: bytes) -> Cloud:
 
 
 def pcd_bytes(cloud: Cloud) -> bytes:
-    size, rows = records.coordinate_bytes(cloud)
-    names, sizes = ["x", "y", "z"], [size] * 3
+    """PCL's point types take only 4-byte floats. Text can state those, and yet keep every digit."""
+    is_binary = records.fits_singles(cloud.points)
+    columns: dict[str, Array] = dict(zip("xyz", cloud.points.T, strict=True))
     if cloud.colours is not None:
-        names, sizes = [*names, "rgb"], [*sizes, 4]
-        rows = np.hstack([rows, np.pad(cloud.colours[:, ::-1], ((0, 0), (0, 1)))])
+        columns["rgb"] = cloud.colours @ np.array([1 << 16, 1 << 8, 1], np.uint32)
+    names = list(columns)
     header: dict[str, Sequence[object]] = {
+        "#": [MARK],
         "VERSION": [0.7],
         "FIELDS": names,
-        "SIZE": sizes,
-        "TYPE": ["F"] * len(names),
+        "SIZE": [4] * len(names),
+        # As PCL has it: a colour's bits are called a float in binary, and a whole number in text.
+        "TYPE": ["F", "F", "F", "F" if is_binary else "U"][: len(names)],
         "COUNT": [1] * len(names),
         "WIDTH": [len(cloud)],
         "HEIGHT": [1],
         "VIEWPOINT": [*cloud.viewpoint, 1, 0, 0, 0],
         "POINTS": [len(cloud)],
-        "DATA": ["binary"],
+        "DATA": ["binary" if is_binary else "ascii"],
     }
     text = "".join(f"{key} {' '.join(map(str, values))}\n" for key, values in header.items())
-    return text.encode() + rows.tobytes()
+    if is_binary:
+        layout = [(name, "<u4" if name == "rgb" else "<f4") for name in names]
+        return text.encode() + np.rec.fromarrays(list(columns.values()), layout).tobytes()
+    row = " ".join(["{}"] * len(names)) + "\n"
+    return (text + "".join(map(row.format, *(c.tolist() for c in columns.values())))).encode()
 
 
 def _fields(header: dict[str, list[str]]) -> list[Field]:

@@ -1,12 +1,16 @@
-"""The Stanford format, as text or in binary of either byte order. Only its vertices are kept."""
+"""The Stanford format, as text or in binary of either byte order. Its faces are passed over."""
 
 import io
+from collections.abc import Iterable
 from itertools import islice
 from typing import Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from platepatrol.perception.clouds.cloud import Cloud
+from platepatrol.compiled import Array
+from platepatrol.files import MARK
+from platepatrol.perception.clouds.cloud import Cloud, Vector
 from platepatrol.perception.clouds.files import records
 from platepatrol.perception.clouds.files.records import BadCloudError, Field, damaged
 
@@ -19,6 +23,8 @@ _OLD_NAMES = {"char": "int8", "short": "int16", "int": "int32"}
 _OLD_NAMES |= {f"u{old}": f"u{new}" for old, new in _OLD_NAMES.items()}
 _OLD_NAMES |= {"float": "float32", "double": "float64"}
 _KINDS = _OLD_NAMES | {name: name for name in (*_OLD_NAMES.values(), "int64", "uint64")}
+_VIEWPOINT = ("view_px", "view_py", "view_pz")
+_CAMERA = (*_VIEWPOINT, *(f"{axis}_axis{part}" for axis in "xyz" for part in "xyz"))
 
 
 class _Element(NamedTuple):
@@ -41,28 +47,78 @@ def read_ply(content: bytes) -> Cloud:
     records.check_count(count)
     if lists or not fields:
         raise BadCloudError("has vertices that are not plain numbers. Export only x, y, z, colour.")
+    is_text = encoding == "ascii"
     is_last = not any(element.rows for element in elements[place + 1 :])
-    if encoding == "ascii":
-        text = io.BytesIO(data)
-        earlier = min(sum(element.rows for element in elements[:place]), len(data))
-        for _ in islice(filter(bytes.strip, text), earlier):
-            pass
-        return records.to_cloud(records.text_columns(text.read(), fields, count, count + is_last))
-    for element in elements[:place]:
-        data = data[_size_of(element, data) :]
-    if is_last and data[count * sum(field.size for field in fields) :].strip(b"\0\r\n"):
+    rows = _after(elements[:place], data, is_text=is_text)
+    if is_text:
+        columns = records.text_columns(rows, fields, count, count + is_last)
+    elif is_last and rows[count * sum(field.size for field in fields) :].strip(b"\0\r\n"):
         raise damaged(f"promises {count:,} points and has more")
-    return records.to_cloud(records.binary_columns(data, fields, count))
+    else:
+        columns = records.binary_columns(rows, fields, count)
+    viewpoint = _camera_position(elements, data, is_text=is_text) or _noted_viewpoint(lines)
+    return records.to_cloud(columns, viewpoint)
 
 
 def ply_bytes(cloud: Cloud) -> bytes:
-    size, rows = records.coordinate_bytes(cloud)
-    lines = ["ply", "format binary_little_endian 1.0", f"element vertex {len(cloud)}"]
-    lines += [f"property {'float' if size == 4 else 'double'} {axis}" for axis in "xyz"]
+    lines = ["ply", "format binary_little_endian 1.0", f"comment {MARK}"]
+    properties, rows = _numbers("xyz", cloud.points)
+    lines += [f"element vertex {len(cloud)}", *properties]
     if cloud.colours is not None:
         lines += [f"property uchar {channel}" for channel in ("red", "green", "blue")]
         rows = np.hstack([rows, cloud.colours])
-    return "\n".join([*lines, "end_header\n"]).encode() + rows.tobytes()
+    data = rows.tobytes()
+    if any(cloud.viewpoint):
+        properties, camera = _numbers(_CAMERA, np.array([*cloud.viewpoint, *np.eye(3).flat]))
+        lines += ["element camera 1", *properties]
+        data += camera.tobytes()
+    return "\n".join([*lines, "end_header\n"]).encode() + data
+
+
+def _numbers(names: Iterable[str], values: Array) -> tuple[list[str], NDArray[np.uint8]]:
+    """The header's lines for these columns, and their bytes."""
+    kind, code = ("float", "<f4") if records.fits_singles(values) else ("double", "<f8")
+    return [f"property {kind} {name}" for name in names], values.astype(code).view(np.uint8)
+
+
+def _camera_position(elements: list[_Element], data: bytes, *, is_text: bool) -> Vector | None:
+    """Where PCL and MeshLab keep the viewpoint."""
+    for place, (name, count, fields, lists) in enumerate(elements):
+        if name == "camera" and count and not lists and {f.name for f in fields} >= {*_VIEWPOINT}:
+            rows = _after(elements[:place], data, is_text=is_text)
+            try:
+                camera = (
+                    records.text_columns(rows, fields, 1, 1)
+                    if is_text
+                    else records.binary_columns(rows, fields, 1)
+                )
+            except BadCloudError:
+                raise damaged("has a camera that is damaged or cut short") from None
+            x, y, z = (float(camera[axis][0]) for axis in _VIEWPOINT)
+            return x, y, z
+    return None
+
+
+def _noted_viewpoint(lines: list[list[str]]) -> Vector:
+    """Where PCL keeps it in a file that has no camera."""
+    notes = {line[1]: line[2] for line in lines if line[0] == "obj_info" and len(line) == 3}
+    try:
+        x, y, z = (float(notes.get(f"echo_rgb_offset_{axis}", 0)) for axis in "xyz")
+    except ValueError:
+        raise damaged("has a viewpoint that is not a number") from None
+    return x, y, z
+
+
+def _after(elements: list[_Element], data: bytes, *, is_text: bool) -> bytes:
+    """What follows the rows of these elements."""
+    if is_text:
+        text, rows = io.BytesIO(data), min(sum(element.rows for element in elements), len(data))
+        for _ in islice(filter(bytes.strip, text), rows):
+            pass
+        return text.read()
+    for element in elements:
+        data = data[_size_of(element, data) :]
+    return data
 
 
 def _elements(lines: list[list[str]], order: Literal["<", ">"]) -> list[_Element]:

@@ -4,10 +4,11 @@ import io
 import re
 import warnings
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from platepatrol.compiled import Array
 from platepatrol.perception.clouds.cloud import Cloud, Vector
@@ -20,6 +21,8 @@ _CHANNELS = (
     ("r", "g", "b"),
     ("diffuse_red", "diffuse_green", "diffuse_blue"),
 )
+_PACKED = ("rgb", "rgba")
+_COLOUR_FIELDS = frozenset(chain(_PACKED, *_CHANNELS))
 _SINGLE_PRECISION_REACH = 1000.0  # metres, within which a float32 is good to 0.1 mm
 
 
@@ -89,7 +92,9 @@ def binary_columns(data: bytes, fields: Sequence[Field], count: int) -> Columns:
     }
 
 
-def to_cloud(columns: Columns, viewpoint: Vector = (0.0, 0.0, 0.0)) -> Cloud:
+def to_cloud(columns: Columns, viewpoint: Vector) -> Cloud:
+    if not np.isfinite(viewpoint).all():
+        raise damaged("has a viewpoint that is not a number")
     if not {"x", "y", "z"} <= columns.keys():
         raise BadCloudError("has no x, y and z fields. Export it with its coordinates.")
     finite = np.isfinite(columns["x"]) & np.isfinite(columns["y"]) & np.isfinite(columns["z"])
@@ -99,17 +104,18 @@ def to_cloud(columns: Columns, viewpoint: Vector = (0.0, 0.0, 0.0)) -> Cloud:
     return Cloud(np.column_stack([columns[axis] for axis in "xyz"]), _colours(columns), viewpoint)
 
 
-def coordinate_bytes(cloud: Cloud) -> tuple[int, NDArray[np.uint8]]:
-    """The size of one coordinate, and a row of bytes for each point. Most tools want singles."""
-    size = 4 if abs(cloud.points).max(initial=0) < _SINGLE_PRECISION_REACH else 8
-    return size, cloud.points.astype(f"<f{size}").view(np.uint8)
+def fits_singles(coordinates: ArrayLike) -> bool:
+    """Whether 4-byte floats, which most tools want, are precise enough. On a map they are not."""
+    return bool(np.abs(coordinates).max(initial=0) < _SINGLE_PRECISION_REACH)
 
 
 def _as_stated(values: Array, field: Field) -> Array:
-    """So that text gives what the same file in binary would."""
+    """A colour's type says what its numbers mean. Anything else keeps every digit of its text."""
+    if field.name not in _COLOUR_FIELDS:
+        return values
     with np.errstate(invalid="ignore", over="ignore"):
         # PCL prints a packed colour as a whole number, even where the header calls it a float.
-        is_packed = field.name in ("rgb", "rgba") and bool(
+        is_packed = field.name in _PACKED and bool(
             ((abs(values) < 2**32) & (values % 1 == 0) | np.isnan(values)).all()
         )
         if is_packed:
