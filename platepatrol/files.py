@@ -1,8 +1,10 @@
 """Finding and opening a user's files, and writing files without losing anybody's work."""
 
+import logging
 import os
 import unicodedata
-from collections.abc import Collection, Iterator, Mapping
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -14,6 +16,9 @@ MARK = "Made by Plate Patrol"
 """Written near the start of our pictures, videos, clouds and lists, as a comment."""
 
 _MARK_WITHIN = 4096  # bytes
+_MOST_KINDS_NAMED = 5
+
+_log = logging.getLogger(__name__)  # its warnings go to standard error, unless a program says not
 
 
 def readable(name: str | Path) -> str:
@@ -22,9 +27,38 @@ def readable(name: str | Path) -> str:
 
 
 def files_in(folder: Path, suffixes: Collection[str]) -> list[Path]:
-    """In it and below it, in order. What is hidden, or left by a Mac's zip, is passed over."""
+    """The files with one of those suffixes, as `chosen_files` finds them."""
+    return chosen_files(folder, lambda path: path.suffix.lower() in suffixes)
+
+
+def chosen_files(folder: Path, is_wanted: Callable[[Path], bool]) -> list[Path]:
+    """The wanted files in a folder and below it, in order. A warning counts the others."""
+    chosen, others = [], Counter[str]()
+    for path in _files_below(folder):
+        if is_wanted(path):
+            chosen.append(path)
+        else:
+            others[readable(path.suffix.lower()) or "with no suffix"] += 1
+    if others:
+        kinds = [f"{count:,} {suffix}" for suffix, count in others.most_common(_MOST_KINDS_NAMED)]
+        _log.warning(
+            "Passed over %s in %s: %s.",
+            "1 file" if others.total() == 1 else f"{others.total():,} files",
+            readable(folder),
+            ", ".join(kinds + ["and more"] * (len(others) > len(kinds))),
+        )
+    return chosen
+
+
+def _files_below(folder: Path) -> list[Path]:
+    """Those in a folder and below it, in order, but for what is hidden or left by a Mac's zip."""
+
+    def warn(error: OSError) -> None:
+        if isinstance(error, PermissionError):
+            _log.warning("Passed over %s, which may not be read.", readable(error.filename))
+
     found, visited = [], set()
-    for parent, subfolders, names in os.walk(folder, followlinks=True):
+    for parent, subfolders, names in os.walk(folder, onerror=warn, followlinks=True):
         visited.add(Path(parent).resolve())  # so that a link back up ends
         subfolders[:] = [
             name
@@ -32,8 +66,7 @@ def files_in(folder: Path, suffixes: Collection[str]) -> list[Path]:
             if not name.startswith((".", "__MACOSX"))
             and Path(parent, name).resolve() not in visited
         ]
-        shown = (Path(parent, name) for name in names if not name.startswith("."))
-        found += [path for path in shown if path.suffix.lower() in suffixes]
+        found += [Path(parent, name) for name in names if not name.startswith(".")]
     return sorted(found)
 
 

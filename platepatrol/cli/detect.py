@@ -7,21 +7,23 @@ from collections import Counter
 from collections.abc import Iterable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
 import click
 
 from platepatrol.cli import options
-from platepatrol.cli.images import Finding, report_on_each
+from platepatrol.cli.images import Finding, files_named, report_on_each, report_on_files
 from platepatrol.cli.terminal import print_json, progress_bar, say
+from platepatrol.errors import InputError
 from platepatrol.files import check_writable, readable, write_atomically
 
 if TYPE_CHECKING:
     from platepatrol.perception.detection import Detection, Detector, Preprocessing
     from platepatrol.video import Video
 
-_SHORTFALL = 0.9  # of the frames that a video claims, which some formats only estimate
+_RATE_TOLERANCE = 0.01  # timestamps are rounded, often to a millisecond
 
 
 @click.command()
@@ -60,7 +62,6 @@ def detect(
     from platepatrol.perception.detection import Preprocessing, load_detector
     from platepatrol.perception.detection.interface import PatchClassifier
     from platepatrol.perception.images import load_image
-    from platepatrol.video import SUFFIXES
 
     prepare = Preprocessing(equalise, median)
     if patches and not (method or model):
@@ -79,14 +80,15 @@ def detect(
 
         report_on_each(inputs, judge, {"boxes": [], "vehicle": False}, as_json=as_json)
         return
-    search = _Search(detector, prepare, draw, overwrite)
+    files = files_named(inputs)
+    search = _Search(detector, prepare, draw, overwrite, {Path(file).resolve() for file in files})
 
     def look(file: str) -> Finding:
         path = Path(file)
-        return search.video(path) if path.suffix.lower() in SUFFIXES else search.image(path)
+        return search.video(path) if _is_video(path) else search.image(path)
 
     with search.frames:
-        report_on_each(inputs, look, _fields([]), as_json=as_json, print_json=search.print_json)
+        report_on_files(files, look, _fields([]), as_json=as_json, print_json=search.print_json)
 
 
 @dataclass
@@ -95,6 +97,7 @@ class _Search:
     prepare: "Preprocessing"
     folder: Path | None
     overwrite: bool
+    inputs: set[Path]
     names: set[str] = field(default_factory=set)
     frames: IO[bytes] = field(default_factory=tempfile.TemporaryFile)
     """The latest video's JSON, on disk so that its length costs no memory."""
@@ -123,20 +126,24 @@ class _Search:
         self.frames.seek(0)
         self.frames.truncate()
         with read_video(path) as video, _writer_like(video, out) as add, progress_bar() as progress:
-            for count, frame in enumerate(video.frames, 1):
-                tracked = track(self.prepare(frame))
-                fields = _fields(tracked.values()) | {"ids": list(tracked)}
-                self.frames.write(b"," * (count > 1) + msgspec.json.encode(fields))
+            for count, (picture, time, duration) in enumerate(video, 1):
+                tracked = track(self.prepare(picture))
+                fields: dict[str, Any] = _fields(tracked.values()) | {"ids": list(tracked)}
+                row = msgspec.json.encode({"time": round(time, 6)} | fields)
+                self.frames.write(b"," * (count > 1) + row)
                 seen.update(d.label for identity, d in tracked.items() if identity > newest)
                 newest = max([newest, *tracked])
                 if add:
-                    add(draw_detections(frame, tracked))
+                    add(draw_detections(picture, tracked), duration)
                 progress("Frames", count, max(video.length, count))
-        if count < _SHORTFALL * video.length:
-            say(f"{path} ends after {count} of its {video.length} frames. It may be cut short.")
+        if video.warning:
+            say(warning := click.format_filename(video.warning))
+            fields |= {"warning": warning}
+        mean_rate = (count - 1) / time if time else video.rate
+        rate = video.rate if abs(mean_rate / video.rate - 1) < _RATE_TOLERANCE else mean_rate
         tally = ", ".join(f"{label} {number}" for label, number in sorted(seen.items()))
         text = f"{count} frames; " + (f"followed: {tally}" if tally else "nothing found")
-        return fields | {"frame_rate": video.rate, "frames": []}, text
+        return fields | {"size": video.size, "frame_rate": rate, "frames": []}, text
 
     def print_json(self, fields: dict[str, Any]) -> None:
         """A video's `frames` come last, and are filled in from the disk."""
@@ -151,17 +158,43 @@ class _Search:
         click.echo(b"]}")
 
     def _output(self, path: Path, suffix: str) -> Path | None:
-        """Inputs of one name, from several folders, are numbered."""
+        """Inputs of one name, from several folders, are numbered. No input is written over."""
         if self.folder is None:
             return None
         stem, number = f"{readable(path.stem)}-boxes", 1
         name = stem + suffix
-        while name.casefold() in self.names:
+        while name.casefold() in self.names or (self.folder / name).resolve() in self.inputs:
             number += 1
             name = f"{stem}-{number}{suffix}"
         self.names.add(name.casefold())
         check_writable(self.folder / name, overwrite=self.overwrite)
         return self.folder / name
+
+
+def _is_video(path: Path) -> bool:
+    """By its contents. An animation is one, and so is a video under an image's name."""
+    from platepatrol.perception.images.formats import format_by_contents, format_of, head_of
+
+    head = head_of(path)
+    kind = format_of(head, path)
+    if kind is None:
+        return path.is_file()
+    if not format_by_contents(head):
+        return _has_frames(path, 2)
+    if kind.name == "JPEG":  # a photograph may have a second picture after it, such as a preview
+        return path.suffix.lower() not in kind.suffixes and _has_frames(path, 3)
+    may_move = kind.name == "GIF" or (kind.name == "PNG" and b"acTL" in head)
+    return may_move and _has_frames(path, 2)
+
+
+def _has_frames(path: Path, count: int) -> bool:
+    from platepatrol.video import read_video
+
+    try:
+        with read_video(path) as video:
+            return len(list(islice(video, count))) == count
+    except InputError:
+        return False
 
 
 def _writer_like(video: "Video", out: Path | None) -> AbstractContextManager[Any]:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from platepatrol.errors import InputError
 from platepatrol.files import files_in, readable
+from platepatrol.perception.images import images_in
 
 Labelled = list[tuple[Path, str]]
 
@@ -28,8 +29,16 @@ def labelled_by_folder(files: Iterable[tuple[Path, Path]], known: Iterable[str] 
 
 def files_of_split(folder: Path, split: str, suffixes: Collection[str]) -> list[tuple[Path, Path]]:
     """Each with its root: the folder named for the split, in any letter case."""
-    roots = sorted(path for path in folder.glob("*") if path.name.lower() == split)
-    return [(path, root) for root in roots for path in files_in(root, suffixes)]
+    return [(path, root) for root in _roots(folder, split) for path in files_in(root, suffixes)]
+
+
+def images_of_split(folder: Path, split: str) -> list[tuple[Path, Path]]:
+    """As `files_of_split`, of every image that can be opened, whatever its suffix."""
+    return [(path, root) for root in _roots(folder, split) for path in images_in(root)]
+
+
+def _roots(folder: Path, split: str) -> list[Path]:
+    return sorted(path for path in folder.glob("*") if path.name.lower() == split)
 
 
 def accuracy_of(confusion: NDArray[np.int64]) -> float:

@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from platepatrol.datasets.collecting.plan import BLOCK
 from platepatrol.errors import InputError
-from platepatrol.files import files_in, readable
+from platepatrol.files import chosen_files, readable
 from platepatrol.perception.colours import Image
 from platepatrol.perception.detection.interface import Detection
-from platepatrol.perception.images import images_in, load_image
+from platepatrol.perception.images import SUFFIXES, is_image, load_image
 
 MAX_IMAGES = 200_000
 MAX_CLASSES = 100
@@ -50,12 +50,13 @@ def open_yolo_folder(folder: Path) -> YoloFolder:
     """Labels lie beside their images, or in `labels/` where those are in `images/`."""
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder. Give one from `collect scenes`.")
-    texts = {_key(path, folder): path for path in files_in(folder, {".txt"})}
+    files = chosen_files(folder, lambda path: _is_of_a_dataset(path) or is_image(path))
+    texts = {_key(path, folder): path for path in files if path.suffix.lower() == ".txt"}
     listings = [key for key in texts if key[-1] == "classes"]
     if not listings:
         raise InputError(f"{folder} has no classes.txt. Add one, with a class's name on each line.")
     classes = _read_classes(texts.pop(min(listings, key=len)))
-    images = images_in(folder)
+    images = [path for path in files if not _is_of_a_dataset(path)]
     # A collection's depth maps and its contact sheet are outside `images/`.
     images = [path for path in images if "images" in _parts(path, folder)[:-1]] or images
     if len(images) > MAX_IMAGES:
@@ -82,6 +83,11 @@ def open_yolo_folder(folder: Path) -> YoloFolder:
     return YoloFolder(classes, training, checks, sum(key not in texts for key, _ in keyed))
 
 
+def _is_of_a_dataset(path: Path) -> bool:
+    """Whether it is a label file or a listing, and so expected beside the images."""
+    return path.suffix.lower() in (".txt", ".json", ".yaml")
+
+
 def _held_out(keys: list[tuple[str, ...]], *, is_collection: bool) -> set[tuple[str, ...]]:
     """The folder's own choice, or else the last by name, since neighbours are often alike."""
     chosen = {key for key in keys if _HELD_OUT_FOLDERS.intersection(key[:-1])}
@@ -94,7 +100,10 @@ def _held_out(keys: list[tuple[str, ...]], *, is_collection: bool) -> set[tuple[
 
 
 def _parts(path: Path, folder: Path) -> list[str]:
-    return [readable(part).casefold() for part in path.relative_to(folder).with_suffix("").parts]
+    """Of the path below the folder, less any suffix that names its format."""
+    below = path.relative_to(folder)
+    name = below.with_suffix("") if below.suffix.lower() in SUFFIXES | {".txt"} else below
+    return [readable(part).casefold() for part in name.parts]
 
 
 def _key(path: Path, folder: Path) -> tuple[str, ...]:

@@ -1,0 +1,164 @@
+"""Finding and reading image files, and bringing large images down to a working size."""
+
+import io
+import warnings
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+import PIL.Image
+from numpy.typing import NDArray
+from PIL.ExifTags import Base as Tag
+
+from platepatrol.errors import InputError
+from platepatrol.files import chosen_files, opened
+from platepatrol.perception.colours import Image
+from platepatrol.perception.images import deep, metadata
+from platepatrol.perception.images.formats import (
+    HEAD_BYTES,
+    LACKING,
+    READABLE,
+    SUFFIXES,
+    format_of,
+    head_of,
+)
+from platepatrol.perception.images.levels import to_8_bits
+from platepatrol.perception.images.png import png_bytes
+
+__all__ = [
+    "SUFFIXES",
+    "check_rgb",
+    "images_in",
+    "is_image",
+    "load_grey",
+    "load_image",
+    "png_bytes",
+    "sampled",
+    "shrunk",
+]
+
+MAX_MEGAPIXELS = 120
+MAX_BYTES = 2_000_000_000
+
+
+def images_in(folder: Path) -> list[Path]:
+    """The images in a folder and below it, in order. A warning counts the other files."""
+    return chosen_files(folder, is_image)
+
+
+def is_image(path: Path) -> bool:
+    """Whether a file's contents, or else its suffix, are of a format that `load_image` reads."""
+    return format_of(head_of(path), path) in READABLE
+
+
+def load_image(path: Path | str) -> Image:
+    """8-bit RGB as a viewer shows it: upright, and with white behind any transparency.
+
+    An image of more bits, or of floats, is scaled so that it keeps its contrast.
+    """
+    with opened(path, "images") as file:
+        head = file.read(HEAD_BYTES)
+        kind = format_of(head, Path(path))
+        if kind is None:
+            raise _not_an_image(path)
+        if kind in LACKING:
+            raise _lacking(path, f"the {kind.name} format")
+        if Path(path).stat().st_size > MAX_BYTES:
+            raise InputError(f"{path} is over {MAX_BYTES / 1e9:g} GB. Scale it down.")
+        content = head + file.read()
+    try:
+        with warnings.catch_warnings(action="ignore"):  # Pillow's, of odd metadata and large sizes
+            return _as_rgb(*_decode(content, kind.name))
+    except PIL.Image.DecompressionBombError:
+        raise InputError(f"{path} is over {MAX_MEGAPIXELS} megapixels. Scale it down.") from None
+    except NotImplementedError:
+        raise _lacking(path, f"a rare kind of {kind.name}") from None
+    except MemoryError:
+        raise InputError(f"{path} does not fit in the memory. Scale it down.") from None
+    except Exception:  # the decoders report damage by errors of every type
+        raise _not_an_image(path) from None
+
+
+def load_grey(path: Path | str) -> Image:
+    """A grey file's own levels, or a colour one's brightness."""
+    return np.asarray(cv2.cvtColor(load_image(path), cv2.COLOR_RGB2GRAY), np.uint8)
+
+
+def check_rgb(image: Image) -> None:
+    shape, dtype = np.shape(image), getattr(image, "dtype", type(image).__name__)
+    if len(shape) != 3 or shape[2] != 3 or 0 in shape or dtype != np.uint8:
+        raise InputError(
+            f"Expected an RGB image, uint8 of shape (H, W, 3), not {dtype} of shape {shape}."
+        )
+
+
+def shrunk(image: Image, longest_side: int) -> tuple[Image, float]:
+    """The image at no more than that size, and the factor by which it shrank."""
+    height, width = image.shape[:2]
+    factor = max(height, width) / longest_side
+    if factor <= 1:
+        return image, 1.0
+    size = max(round(width / factor), 1), max(round(height / factor), 1)
+    return np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_AREA), np.uint8), factor
+
+
+def sampled(image: Image, step: int) -> Image:
+    """Every `step`-th pixel each way. Colours stay pure, as masks need."""
+    height, width = image.shape[:2]
+    size = -(-width // step), -(-height // step)
+    return np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_NEAREST), np.uint8)
+
+
+def _decode(content: bytes, kind: str) -> tuple[PIL.Image.Image, int]:
+    """The picture in 8 bits, and its EXIF orientation."""
+    if kind in ("PFM", "HDR"):
+        _check_size(*deep.size_of_float_map(content[:HEAD_BYTES]))
+        return _from_samples(deep.decode(content)), 1
+    if kind == "TIFF" and deep.is_deep_tiff(tags := deep.tiff_tags(content)):
+        bands = -(-tags.get(Tag.SamplesPerPixel, (1,))[0] // 4)
+        _check_size(tags[Tag.ImageWidth][0] * bands, tags[Tag.ImageLength][0])
+        return _from_samples(deep.decode_tiff(content, tags)), tags.get(Tag.Orientation, (1,))[0]
+    try:
+        return _decode_with_pillow(content, kind)
+    except Exception:  # of any type, if it trips over the metadata
+        bare, orientation = metadata.stripped(content, kind)
+        return _decode_with_pillow(bare, kind)[0], orientation
+
+
+def _decode_with_pillow(content: bytes, kind: str) -> tuple[PIL.Image.Image, int]:
+    image = PIL.Image.open(io.BytesIO(content), formats=[kind])
+    _check_size(*image.size)
+    if deep.is_deep_png_or_ppm(content):
+        return _from_samples(deep.decode(content)), metadata.orientation_of(image)
+    image.load()
+    orientation = 1 if kind == "TIFF" else metadata.orientation_of(image)  # it turns these itself
+    if image.mode.startswith(("I", "F")):  # deep grey, which it would clip at 255
+        return _from_samples(np.atleast_3d(np.asarray(image))), orientation
+    return image, orientation
+
+
+def _check_size(width: int, height: int) -> None:
+    if width * height > MAX_MEGAPIXELS * 1e6:
+        raise PIL.Image.DecompressionBombError
+
+
+def _from_samples(samples: NDArray[Any]) -> PIL.Image.Image:
+    levels = to_8_bits(samples)
+    return PIL.Image.fromarray(levels[..., 0] if levels.shape[2] == 1 else levels)
+
+
+def _as_rgb(image: PIL.Image.Image, orientation: int) -> Image:
+    image = metadata.upright(image, orientation)
+    if image.has_transparency_data:
+        paper = PIL.Image.new("RGBA", image.size, "white")
+        image = PIL.Image.alpha_composite(paper, image.convert("RGBA"))
+    return np.array(image if image.mode == "RGB" else image.convert("RGB"))
+
+
+def _not_an_image(path: Path | str) -> InputError:
+    return InputError(f"{path} is damaged or not an image. Save it as PNG or JPEG.")
+
+
+def _lacking(path: Path | str, what: str) -> InputError:
+    return InputError(f"{path} is in {what}, which is not supported. Convert it to PNG or JPEG.")

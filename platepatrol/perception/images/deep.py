@@ -1,0 +1,154 @@
+"""Decoding images of over 8 bits, which Pillow would cut down or refuse, to their own samples."""
+
+import io
+import re
+import struct
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from PIL import TiffImagePlugin as Tiff
+from PIL.ExifTags import Base as Tag
+
+from platepatrol.quiet import native_stderr_silenced
+
+Tags = dict[int, tuple[int, ...]]
+"""A TIFF's fields, by number."""
+
+_WHITE_IS_ZERO, _BLACK_IS_ZERO, _RGB = 0, 1, 2
+_UNSIGNED, _SIGNED, _FLOAT = 1, 2, 3
+_NO_PREDICTOR, _DIFFERENCES = 1, 2
+_PREMULTIPLIED, _STRAIGHT = 1, 2
+_SEPARATE_PLANES = 2
+_LONG = 4
+_PIECES = Tiff.STRIPOFFSETS, Tiff.STRIPBYTECOUNTS, Tiff.TILEOFFSETS, Tiff.TILEBYTECOUNTS
+_LAYOUT = (
+    *(Tiff.IMAGEWIDTH, Tiff.IMAGELENGTH, Tiff.ROWSPERSTRIP, Tiff.TILEWIDTH, Tiff.TILELENGTH),
+    *(Tiff.COMPRESSION, Tiff.PREDICTOR, Tiff.FILLORDER, *_PIECES),
+)
+_MEANING = (
+    *(Tiff.BITSPERSAMPLE, Tiff.SAMPLEFORMAT, Tiff.SAMPLESPERPIXEL, Tiff.EXTRASAMPLES),
+    *(Tiff.PLANAR_CONFIGURATION, Tiff.PHOTOMETRIC_INTERPRETATION, Tiff.COLORMAP, Tag.Orientation),
+)
+_PNG_OF_16_BITS = re.compile(rb"\x89PNG.{20}\x10", re.DOTALL)
+_PPM_MAXIMUM = re.compile(rb"P[2356](?:(?:\s|#.*\n)+(\d+)){3}")
+
+
+def decode(content: bytes) -> NDArray[Any]:
+    """The samples as (height, width, channels), in RGB order and not yet turned upright."""
+    with native_stderr_silenced():
+        samples = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_UNCHANGED)
+    if samples is None:
+        raise ValueError
+    return (
+        samples[..., None] if samples.ndim == 2 else samples[..., [2, 1, 0, 3][: samples.shape[2]]]
+    )
+
+
+def is_deep_png_or_ppm(content: bytes) -> bool:
+    ppm = _PPM_MAXIMUM.match(content)
+    return int(ppm[1]) > 255 if ppm else bool(_PNG_OF_16_BITS.match(content))
+
+
+def size_of_float_map(head: bytes) -> tuple[int, int]:
+    """The two sides of a PFM or a Radiance HDR file, from its header."""
+    if not (sides := re.search(rb"(?:^P[Ff]|\n[-+]Y)\s(\d+)\s+(?:[-+]X )?(\d+)", head)):
+        raise ValueError
+    return int(sides[1]), int(sides[2])
+
+
+def tiff_tags(content: bytes) -> Tags:
+    """Those that describe the first image's pixels."""
+    file = io.BytesIO(content)
+    is_big = b"+" in content[:4]
+    directory = Tiff.ImageFileDirectory_v2(file.read(16 if is_big else 8))
+    file.seek(directory.next or 0)
+    directory.load(file)
+    fields = {tag: np.atleast_1d(directory[tag]) for tag in _LAYOUT + _MEANING if tag in directory}
+    return {tag: tuple(field.tolist()) for tag, field in fields.items() if field.dtype.kind == "i"}
+
+
+def is_deep_tiff(tags: Tags) -> bool:
+    is_plain = _first(tags, Tiff.PHOTOMETRIC_INTERPRETATION) <= _RGB
+    is_unsigned = _first(tags, Tiff.SAMPLEFORMAT) == _UNSIGNED
+    return is_plain and (_first(tags, Tiff.BITSPERSAMPLE) > 8 or not is_unsigned)
+
+
+def decode_tiff(content: bytes, tags: Tags) -> NDArray[Any]:
+    """As `decode`, with any bands beyond the colours and their alpha left out.
+
+    OpenCV scrambles separate planes, and refuses some types and numbers of channels. So it is
+    given the same data under a new directory, which describes it in terms that OpenCV gets right.
+    """
+    count, predictor = _first(tags, Tiff.SAMPLESPERPIXEL), _first(tags, Tiff.PREDICTOR)
+    photometric = _first(tags, Tiff.PHOTOMETRIC_INTERPRETATION)
+    extra = _first(tags, Tiff.EXTRASAMPLES, _STRAIGHT if count == 4 else 0)
+    colours = 3 if photometric == _RGB or count == 3 else 1
+    kept = min(colours + (extra in (_PREMULTIPLIED, _STRAIGHT) and count > colours), count)
+    if _first(tags, Tiff.PLANAR_CONFIGURATION) == _SEPARATE_PLANES:
+        planes = (_plane(tags, number, count) for number in range(kept))
+        samples = np.dstack([_decode_as(content, plane, 1) for plane in planes])
+    elif count in (1, 3, 4):
+        samples = _decode_as(content, tags, count)[..., :kept]
+    elif predictor in (_NO_PREDICTOR, _DIFFERENCES):
+        samples = _decode_side_by_side(content, tags, count)[..., :kept]
+    else:
+        raise NotImplementedError
+    if photometric == _WHITE_IS_ZERO:
+        grey = samples[..., 0]
+        grey[:] = -grey if samples.dtype.kind == "f" else ~grey
+    if extra == _PREMULTIPLIED and kept > colours and (opaque := samples[..., -1].max()) > 0:
+        share = samples[..., -1:] / opaque
+        samples[..., :-1] = np.minimum(samples[..., :-1] / np.where(share, share, 1), opaque)
+    return samples
+
+
+def _first(tags: Tags, tag: int, default: int = 1) -> int:
+    return tags.get(tag, (default,))[0]
+
+
+def _plane(tags: Tags, number: int, count: int) -> Tags:
+    """With only one plane's strips or tiles."""
+    each = {tag: len(tags[tag]) // count for tag in _PIECES if tag in tags}
+    return tags | {tag: tags[tag][number * n : (number + 1) * n] for tag, n in each.items()}
+
+
+def _decode_side_by_side(content: bytes, tags: Tags, count: int) -> NDArray[Any]:
+    """As a grey image that is `count` times as wide."""
+    widths = {t: (tags[t][0] * count,) for t in (Tiff.IMAGEWIDTH, Tiff.TILEWIDTH) if t in tags}
+    wide = _decode_as(content, tags | widths | {Tiff.PREDICTOR: (_NO_PREDICTOR,)}, 1)
+    samples = wide.reshape(len(wide), -1, count)
+    if _first(tags, Tiff.PREDICTOR) == _DIFFERENCES:
+        step = _first(tags, Tiff.TILEWIDTH, samples.shape[1])
+        for left in range(0, samples.shape[1], step):
+            tile = samples.view(f"u{samples.itemsize}")[:, left : left + step]
+            tile[:] = tile.cumsum(axis=1, dtype=tile.dtype)
+    return samples
+
+
+def _decode_as(content: bytes, tags: Tags, count: int) -> NDArray[Any]:
+    bits, kind = _first(tags, Tiff.BITSPERSAMPLE), _first(tags, Tiff.SAMPLEFORMAT)
+    # Half floats and unsigned 32-bit numbers come through as other types of the same size.
+    stand_in = _UNSIGNED if bits <= 16 else _FLOAT if kind == _FLOAT or bits == 64 else _SIGNED
+    fields = {tag: tags[tag] for tag in _LAYOUT if tag in tags} | {
+        Tiff.BITSPERSAMPLE: (bits,) * count,
+        Tiff.SAMPLEFORMAT: (stand_in,) * count,
+        Tiff.SAMPLESPERPIXEL: (count,),
+        Tiff.PHOTOMETRIC_INTERPRETATION: (_BLACK_IS_ZERO if count == 1 else _RGB,),
+    }
+    samples = np.ascontiguousarray(decode(with_directory(content, fields)))
+    return samples.view({_SIGNED: "i", _FLOAT: "f"}.get(kind, "u") + str(samples.itemsize))
+
+
+def with_directory(content: bytes, fields: Tags) -> bytes:
+    """The file with those fields added at its end, in place of its own."""
+    order = "<" if content.startswith(b"II") else ">"
+    entries, lists = b"", b""
+    for tag, values in sorted(fields.items()):
+        value = values[0] if len(values) == 1 else len(content) + len(lists)
+        entries += struct.pack(f"{order}HHII", tag, _LONG, len(values), value)
+        lists += struct.pack(f"{order}{len(values)}I", *values)
+    header = struct.pack(f"{order}2sHI", content[:2], 42, len(content) + len(lists))
+    directory = struct.pack(f"{order}H", len(fields)) + entries + bytes(4)
+    return b"".join([header, memoryview(content)[len(header) :], lists, directory])

@@ -1,0 +1,107 @@
+"""Telling an image's format from its first bytes, including the formats that we cannot decode."""
+
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import PIL.features
+
+HEAD_BYTES = 1024
+"""Enough of a file to tell its format."""
+
+
+class Format(NamedTuple):
+    name: str
+    """Pillow's, for those that it decodes."""
+    suffixes: tuple[str, ...]
+    signature: bytes | None
+    """A regular expression for the start of a file, if the format has a sure one."""
+
+
+_BRAND = rb"....ftyp(?:....){0,8}?"  # an ISO media file lists its brands, in four letters each
+_SPACE = rb"(?:\s|#[^\n]*\n)+"
+
+_AVIF = Format("AVIF", (".avif",), _BRAND + b"avi[fs]")
+_HAS_AVIF = "avif" in PIL.features.get_supported_modules()
+
+READABLE = (
+    Format("PNG", (".png", ".apng"), rb"\x89PNG\r\n"),
+    Format("JPEG", (".jpg", ".jpeg", ".jfif", ".jpe", ".jif", ".mpo"), rb"\xff\xd8\xff"),
+    Format("TIFF", (".tif", ".tiff"), rb"II[*+]\0|MM\0[*+]"),
+    Format("WEBP", (".webp",), rb"RIFF....WEBP"),
+    Format("GIF", (".gif",), rb"GIF8[79]a"),
+    Format("BMP", (".bmp",), rb"BM.{12}[\x0c-\x7c]\0\0\0"),
+    Format("PPM", (".ppm", ".pgm", ".pbm", ".pnm"), rb"P[1-6]%b\d+%b\d+\s" % (_SPACE, _SPACE)),
+    Format("PFM", (".pfm",), rb"P[Ff]\s\d+\s+\d+\s"),
+    Format("HDR", (), rb"#\?(?:RADIANCE|RGBE)"),
+    Format("JPEG2000", (".jp2", ".j2k"), rb"\0\0\0\x0cjP  |\xff\x4f\xff\x51"),
+    Format("PSD", (".psd",), rb"8BPS\0"),
+    Format("QOI", (".qoi",), rb"qoif\0"),
+    Format("DDS", (".dds",), rb"DDS \x7c\0"),
+    Format("SGI", (".sgi",), rb"\x01\xda[\0\1][\1\2]\0"),
+    Format("SUN", (".ras",), rb"\x59\xa6\x6a\x95"),
+    Format("DIB", (".dib",), None),
+    Format("ICO", (".ico",), None),
+    Format("PCX", (".pcx",), None),
+    Format("TGA", (".tga",), None),
+    *[_AVIF] * _HAS_AVIF,
+)
+
+# Most of these are TIFF files too, of which Pillow would give only the thumbnail.
+_CAMERA_RAW = Format(
+    "camera raw",
+    (
+        *(".3fr", ".arw", ".cr2", ".cr3", ".crw", ".dng", ".erf", ".iiq", ".kdc", ".mrw", ".nef"),
+        *(".nrw", ".orf", ".pef", ".raf", ".raw", ".rw2", ".rwl", ".sr2", ".srf", ".srw", ".x3f"),
+    ),
+    rb"II\*\0....CR|IIR[OS]|IIU\0|FUJIFILM|II\x1a\0\0\0HEAP|....ftypcrx ",
+)
+LACKING = (
+    *[_AVIF] * (not _HAS_AVIF),
+    Format("HEIC", (".heic", ".heif", ".hif"), _BRAND + b"(?:hei[cx]|m[is]f1)"),
+    Format("JPEG XL", (".jxl",), rb"\xff\x0a|\0\0\0\x0cJXL "),
+    Format("JPEG XR", (".jxr", ".wdp"), rb"II\xbc"),
+    Format("OpenEXR", (".exr",), rb"\x76\x2f\x31\x01"),
+    Format("SVG", (".svg", ".svgz"), rb"(?:\xef\xbb\xbf)?\s*(?:<[?!][^<]*)*<svg"),
+    Format("PDF", (".pdf",), rb"%PDF-"),
+    Format("PostScript", (".eps", ".ps"), rb"%!PS|\xc5\xd0\xd3\xc6"),
+    Format("DICOM", (".dcm",), rb".{128}DICM"),
+    Format("FITS", (".fits",), rb"SIMPLE  ="),
+    Format("GIMP", (".xcf",), rb"gimp xcf"),
+    Format("PAM", (".pam",), rb"P7\n"),
+    Format("DPX", (".dpx",), rb"SDPX|XPDS"),
+    Format("Windows metafile", (".wmf", ".emf"), rb"\xd7\xcd\xc6\x9a"),
+    _CAMERA_RAW,
+)
+
+SUFFIXES = frozenset(suffix for kind in READABLE for suffix in kind.suffixes)
+"""Those of the formats that we decode."""
+
+_SIGNATURES = [
+    (re.compile(kind.signature, re.DOTALL), kind)
+    for kind in (_CAMERA_RAW, *READABLE, *LACKING)
+    if kind.signature
+]
+_BY_SUFFIX = {suffix: kind for kind in READABLE + LACKING for suffix in kind.suffixes}
+
+
+def head_of(path: Path) -> bytes:
+    """A file's first bytes; none if it cannot be read, or is a pipe that reading would use up."""
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return file.read(HEAD_BYTES)
+    return b""
+
+
+def format_by_contents(head: bytes) -> Format | None:
+    return next((kind for signature, kind in _SIGNATURES if signature.match(head)), None)
+
+
+def format_of(head: bytes, path: Path) -> Format | None:
+    """By the file's first bytes, or else by its suffix. None for what is no image by either."""
+    found, named = format_by_contents(head), _BY_SUFFIX.get(path.suffix.lower())
+    if named is _CAMERA_RAW and found and found.name == "TIFF":
+        return named
+    return found or named
