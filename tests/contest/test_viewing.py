@@ -30,13 +30,13 @@ class Creeper(Agent):
 
 
 def down(name):
-    return pygame.Event(
+    return pygame.event.Event(
         pygame.KEYDOWN, key=pygame.key.key_code(name), unicode=name if len(name) == 1 else ""
     )
 
 
 def up(name):
-    return pygame.Event(pygame.KEYUP, key=pygame.key.key_code(name))
+    return pygame.event.Event(pygame.KEYUP, key=pygame.key.key_code(name))
 
 
 @pytest.fixture
@@ -49,7 +49,11 @@ def viewer(monkeypatch):
 
 def script(viewer, ticks, note=lambda: None):
     """Post one list of events before each picture, then close. Returns what `note` saw at each."""
-    ticks, show, notes = chain(ticks, repeat([pygame.Event(pygame.QUIT)])), viewer.window.show, []
+    ticks, show, notes = (
+        chain(ticks, repeat([pygame.event.Event(pygame.QUIT)])),
+        viewer.window.show,
+        [],
+    )
 
     def scripted_show(picture):
         notes.append(note() if note else picture)
@@ -85,7 +89,7 @@ def test_the_cursor_reads_the_true_frame_under_the_agents_drawing(viewer, monkey
         viewer_module, "describe_pixel", lambda *pixel: texts.append(describe(*pixel)) or texts[-1]
     )
     pictures, _ = watch(
-        viewer, [[pygame.Event(pygame.MOUSEMOTION, pos=(12 + 430, 12 + 470))]], pictures=True
+        viewer, [[pygame.event.Event(pygame.MOUSEMOTION, pos=(12 + 430, 12 + 470))]], pictures=True
     )
     assert texts[0] == "x 32  y 35   RGB 84 84 84   HSV 0 0 84"
     red, green, blue = pictures[0][30, 30].astype(int)
@@ -97,7 +101,7 @@ def test_a_replay_steps_and_seeks(viewer):
     playback, drawn = Playback(episode.replay()), []
     draw = playback.draw
     playback.draw = lambda frame: drawn.append(frame) or draw(frame)
-    middle = pygame.Event(pygame.MOUSEBUTTONDOWN, pos=(640, TIMELINE.top + 2), button=1)
+    middle = pygame.event.Event(pygame.MOUSEBUTTONDOWN, pos=(640, TIMELINE.top + 2), button=1)
     with Viewer() as second:
         keys = [
             [down(name)] for name in ("space", "right", "up", "left", "end", "down", "home", "n")

@@ -231,7 +231,7 @@ def test_render_modes(name):
         assert env.render().shape == ((32, 48, 3) if "Snapshot" in name else (720, 1280, 3))
         import pygame
 
-        surface = shown.unwrapped._window._window.get_surface()
+        surface = shown.unwrapped._window._renderer.to_surface()
         assert np.array_equal(pygame.surfarray.array3d(surface).swapaxes(0, 1), env.render())
 
 

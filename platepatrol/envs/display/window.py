@@ -9,6 +9,7 @@ from platepatrol.errors import InputError
 
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
 import pygame
+from pygame._sdl2 import video  # the only windows that both pygame and pygame-ce have
 
 _REPEAT_MILLISECONDS = (350, 40)
 
@@ -29,7 +30,7 @@ class Window:
         pygame.display.init()
         pygame.key.set_repeat(*_REPEAT_MILLISECONDS)
         self._clock = pygame.time.Clock()
-        self._window: pygame.Window | None = None
+        self._window: video.Window | None = None
         self.closed = False
         self.held: set[str] = set()
         """The names of the keys that are down."""
@@ -50,21 +51,24 @@ class Window:
             return []
         size = picture.shape[1], picture.shape[0]
         if self._window is None:
-            self._window = pygame.Window("Plate Patrol", size, resizable=True)
-        screen = self._window.get_surface()
+            self._window = video.Window("Plate Patrol", size, resizable=True)
+            self._renderer = video.Renderer(self._window, accelerated=0)
         image = pygame.image.frombuffer(picture.tobytes(), size, "RGB")
-        area = image.get_rect().fit(screen.get_rect())
-        screen.fill(image.get_at((0, 0)))
-        screen.blit(
-            image if area.size == size else pygame.transform.smoothscale(image, area.size), area
-        )
-        self._window.flip()
+        area = image.get_rect().fit(pygame.Rect((0, 0), self._window.size))
+        if area.size != size:
+            image = pygame.transform.smoothscale(image, area.size)
+        self._renderer.draw_color = (*picture[0, 0].tolist(), 255)
+        self._renderer.clear()
+        if area.width and area.height:
+            video.Texture.from_surface(self._renderer, image).draw(dstrect=area)
+        self._renderer.present()
         self._clock.tick(FRAME_RATE)
         return self._read_events(area, size[0] / max(area.width, 1))
 
     def close(self) -> None:
         self.closed = True
         if self._window:
+            del self._renderer  # which SDL must free before its window
             self._window.destroy()
             self._window = None
 
