@@ -2,13 +2,11 @@
 
 VENV ?= .venv
 BIN := $(VENV)/bin
-# Python 3.11 comes first: it is the newest for which PyBullet has a wheel. Later ones compile it.
-IS_RECENT := -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null
-PYTHON ?= $(shell for python in python3.11 python3 python3.12 python3.13 python; do \
-	$$python $(IS_RECENT) && echo $$python && break; done)
+OLDEST := $(VENV)/oldest
+PYTEST := -m pytest --numprocesses 2 --dist loadfile
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint versions.lock
 
-.PHONY: run install test lint benchmark rl lock
+.PHONY: run install test test-oldest lint benchmark rl lock
 
 run: install
 	@$(BIN)/platepatrol run $(ARGS)
@@ -16,7 +14,11 @@ run: install
 install: $(VENV)/.base
 
 test: $(VENV)/.dev
-	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile $(ARGS)
+	$(BIN)/python $(PYTEST) $(ARGS)
+
+# The same tests, on the oldest version of each library that pyproject.toml allows.
+test-oldest: $(VENV)/.oldest
+	$(OLDEST)/bin/python $(PYTEST) $(ARGS)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
@@ -29,23 +31,30 @@ benchmark: install
 
 rl: $(VENV)/.rl
 
-# Needs uv.
-lock:
-	uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
+lock: $(VENV)/.dev
+	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
 		--no-header --no-annotate --quiet --output-file versions.lock $(ARGS)
 
 $(BIN)/pip:
-	@test -n "$(PYTHON)" || { echo "Plate Patrol needs Python 3.11 or newer. Install it, then run make again."; exit 1; }
-	@$(PYTHON) -m venv $(VENV) || { echo "Could not make $(VENV). On Debian or Ubuntu, install python3-venv."; exit 1; }
+	@sh scripts/make_venv.sh "$(VENV)" "$(PYTHON)"
 
 $(VENV)/.base: pyproject.toml versions.lock | $(BIN)/pip
-	@echo "Installing into $(VENV), once. After Python 3.11 this compiles PyBullet, for about 10 minutes."
+	@echo "Installing into $(VENV), once."
 	@$(INSTALL) --editable .
 	@touch $@
 
 $(VENV)/.dev: $(VENV)/.base
 	@echo "Installing the test tools, Dask and TensorFlow into $(VENV), once."
 	@$(INSTALL) --editable '.[dev,train,cluster]'
+	@touch $@
+
+$(VENV)/.oldest: $(VENV)/.dev
+	@echo "Installing the oldest versions into $(OLDEST), once. This compiles PyBullet."
+	@$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(OLDEST)
+	@$(BIN)/uv pip compile pyproject.toml --extra train --extra cluster --python $(OLDEST) \
+		--resolution lowest-direct --quiet --output-file $(OLDEST)/versions.lock
+	@$(BIN)/uv pip install --quiet --python $(OLDEST) --constraint $(OLDEST)/versions.lock \
+		--editable '.[dev,train,cluster]'
 	@touch $@
 
 $(VENV)/.rl: $(VENV)/.base
