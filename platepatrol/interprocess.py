@@ -3,20 +3,20 @@
 import mmap
 import os
 import select
+import sys
 import tempfile
 import time
 from multiprocessing.connection import Connection
-from pathlib import Path
 from typing import IO
 
 WAKEFUL_SECONDS = 0.003
 
-_MEMORY_FOLDER = Path("/dev/shm")
-
 
 def memory_file() -> IO[bytes]:
     """It has no name, so nothing is left of it however its processes end."""
-    return tempfile.TemporaryFile(dir=_MEMORY_FOLDER if _MEMORY_FOLDER.is_dir() else None)
+    if sys.platform == "linux":  # and it needs no room in /dev/shm, which containers keep small
+        return os.fdopen(os.memfd_create("platepatrol"), "w+b")
+    return tempfile.TemporaryFile()
 
 
 def mapped(file: int, size: int) -> mmap.mmap:

@@ -34,7 +34,7 @@ class KernelCache(FunctionCache):
     """Numba's cache for one function, with our files in place of its index."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)
+        super().__init__(function)  # type: ignore[no-untyped-call]
         source = Path(inspect.getfile(function))
         self._cache_file = _KernelFiles(  # type: ignore[assignment]
             Path(self.cache_path), f"{source.stem}.{function.__name__}", _sources_digest(source)
@@ -81,7 +81,7 @@ def _sources_digest(source: Path) -> str:
 @cache
 def _scanned(source: Path) -> tuple[str, list[Path]]:
     """A file's digest, and the package's files that it imports."""
-    text, imports = source.read_bytes(), []
+    text, imports = source.read_bytes(), list[Path]()
     for module, names in _IMPORT.findall(text):
         place = _ROOT.joinpath(*module.decode().split("."))
         inside = re.findall(r"\w+", names.decode()) if place.is_dir() else []

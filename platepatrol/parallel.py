@@ -1,5 +1,6 @@
 """Sharing calls of one function among this machine's cores, or among a Dask cluster's workers."""
 
+import logging
 import multiprocessing
 import os
 import signal
@@ -14,11 +15,11 @@ from concurrent.futures import (
     wait,
 )
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from importlib.util import find_spec
-from itertools import islice
+from itertools import chain, islice
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -26,6 +27,10 @@ from typing import Any, NamedTuple, TypeVar
 from platepatrol.errors import InputError
 
 CONNECT_SECONDS = 10
+SILENCE_SECONDS = 60
+"""After which a scheduler that does not answer is taken for lost."""
+TRIES = 3
+"""At work that the machine spoils, as by killing its process."""
 
 _CALLS_PER_WORKER = 3
 """Under way at once: enough to keep it busy, and few enough to keep memory flat."""
@@ -65,20 +70,49 @@ def share_out(
     workers: Workers,
     clear_up: Callable[[], None] | None = None,
 ) -> Generator[Returned]:
-    """The results, in the order that they finish. A local worker calls `clear_up` as it ends."""
-    calls = iter(calls)
-    running: set[Future[Returned]] = set()
-    scheduler, jobs = workers.scheduler, workers.jobs
-    with _cluster(scheduler) if scheduler else _processes(jobs, clear_up) as pool:
-        while True:
-            for call in islice(calls, max(_CALLS_PER_WORKER * pool.size() - len(running), 0)):
-                arguments = [pool.deliver(a.path) if isinstance(a, Parcel) else a for a in call]
-                running.add(pool.executor.submit(function, *arguments))
-            if not running:
-                return
-            done, running = wait(running, return_when=FIRST_COMPLETED)
-            for future in done:
-                yield future.result()
+    """The results, in the order that they finish. A lost worker's calls are made again.
+
+    A local worker calls `clear_up` as it ends.
+    """
+    waiting = iter(calls)
+    running: dict[Future[Returned], tuple[Any, ...]] = {}
+    scheduler, losses = workers.scheduler, 0
+    while True:
+        waiting, running = chain(list(running.values()), waiting), {}
+        try:
+            with _cluster(scheduler) if scheduler else _processes(workers.jobs, clear_up) as pool:
+                for returned in _results(pool, function, waiting, running):
+                    losses = 0
+                    yield returned
+            return
+        except BrokenProcessPool:
+            if (losses := losses + 1) == TRIES:
+                raise InputError(
+                    f"A worker was killed {TRIES} times in a row, perhaps for lack of memory. "
+                    "Run the command again, with fewer --jobs."
+                ) from None
+
+
+def _results(
+    pool: _Pool,
+    function: Callable[..., Returned],
+    waiting: Iterator[tuple[Any, ...]],
+    running: dict[Future[Returned], tuple[Any, ...]],
+) -> Iterator[Returned]:
+    """If the pool breaks, `running` is left holding the calls that have not been answered."""
+    while True:
+        for call in islice(waiting, max(_CALLS_PER_WORKER * pool.size() - len(running), 0)):
+            arguments = [pool.deliver(a.path) if isinstance(a, Parcel) else a for a in call]
+            try:
+                running[pool.executor.submit(function, *arguments)] = call
+            except BrokenProcessPool:
+                running[Future()] = call
+                raise
+        if not running:
+            return
+        for future in wait(running, CONNECT_SECONDS, FIRST_COMPLETED).done:
+            yield future.result()
+            del running[future]
 
 
 @contextmanager
@@ -89,11 +123,6 @@ def _processes(jobs: int | None, clear_up: Callable[[], None] | None) -> Iterato
     executor = ProcessPoolExecutor(jobs, context, _start_worker, (lifeline, clear_up))
     try:
         yield _Pool(executor, lambda: jobs, lambda path: path)
-    except BrokenProcessPool:
-        raise InputError(
-            "A worker was killed, perhaps for lack of memory. Run the command again, "
-            "with fewer --jobs."
-        ) from None
     finally:
         held_end.close()
         executor.shutdown()
@@ -121,6 +150,7 @@ def _cluster(scheduler: str) -> Iterator[_Pool]:
             '--scheduler needs the "cluster" extra. In the checkout, run: pip install ".[cluster]"'
         )
     from distributed import Client, KilledWorker
+    from distributed.comm import CommClosedError
 
     try:
         client: Any = Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
@@ -134,15 +164,26 @@ def _cluster(scheduler: str) -> Iterator[_Pool]:
         # A task and not scattered data, so that the scheduler can send it again to a new worker.
         return client.submit(bytes, path.read_bytes(), pure=False)
 
-    with client:
-        try:
-            # With room for workers that have yet to join.
-            yield _Pool(
-                client.get_executor(pure=False),
-                lambda: sum(client.nthreads().values()) + 4,
-                deliver,
-            )
-        except (KilledWorker, CancelledError, OSError) as error:
-            raise InputError(
-                f"The cluster lost some work ({error}). Run the command again to go on."
-            ) from None
+    def size() -> int:
+        """With room for workers that have yet to join."""
+        return int(sum(client.nthreads(callback_timeout=SILENCE_SECONDS).values())) + 4
+
+    lost = CancelledError, CommClosedError, ConnectionError, TimeoutError
+    logging.disable(logging.ERROR)  # or Dask logs a traceback for each try to reconnect
+    try:
+        yield _Pool(client.get_executor(pure=False), size, deliver)
+    except KilledWorker:
+        raise InputError(
+            "The cluster lost several workers on one task. Give them more memory, and run the "
+            "command again to go on."
+        ) from None
+    except Exception as error:
+        if client.status == "running" and not isinstance(error, lost):
+            raise
+        raise InputError(
+            f"Lost the Dask scheduler at {scheduler}. Start it, and run the command again to go on."
+        ) from None
+    finally:
+        with suppress(OSError):
+            client.close(timeout=CONNECT_SECONDS)
+        logging.disable(logging.NOTSET)

@@ -69,6 +69,20 @@ def json_lines(text):
     return [json.loads(line) for line in text.splitlines()]
 
 
+def evaluate(folder, *words, **options):
+    """The command, which must succeed."""
+    result = platepatrol("evaluate", *words, cwd=folder, **options)
+    assert result.returncode == 0, result.stderr
+    assert "Traceback" not in result.stderr
+    return result
+
+
+def results(folder):
+    """All but the one figure that is measured by the wall's clock."""
+    rows = json_lines((folder / "results.jsonl").read_text())
+    return [{key: value for key, value in row.items() if key != "thinking_ms"} for row in rows]
+
+
 def write_agent(path, act="pass", top="", name="Mine"):
     """An agent that runs `act` in each frame, creeps forward, and finishes after five frames."""
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -9,7 +9,7 @@ import click
 from platepatrol.cli.classify import classify
 from platepatrol.cli.collect import collect
 from platepatrol.cli.detect import detect
-from platepatrol.cli.evaluate import evaluate
+from platepatrol.cli.evaluate import evaluate, report
 from platepatrol.cli.new_agent import new_agent
 from platepatrol.cli.read import read
 from platepatrol.cli.replay import replay
@@ -46,6 +46,7 @@ class _Commands(click.Group):
         run,
         new_agent,
         evaluate,
+        report,
         replay,
         play,
         track,

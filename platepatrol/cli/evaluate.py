@@ -1,17 +1,20 @@
-"""`platepatrol evaluate`."""
+"""`platepatrol evaluate` and `platepatrol report`."""
 
 import sys
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
-from click.core import ParameterSource
 
 from platepatrol.cli import options
 from platepatrol.cli.terminal import print_json, progress_bar, resumable, say
 from platepatrol.contest.evaluation.suites import SUITES, Suite
 from platepatrol.contest.settings import Limits, Settings
 from platepatrol.errors import InputError
+
+if TYPE_CHECKING:
+    from platepatrol.contest.evaluation.leaderboard import Standing
 
 
 def _checked_limit(context: click.Context, option: click.Parameter, value: float) -> float:
@@ -27,7 +30,7 @@ _limit = partial(click.option, type=float, callback=_checked_limit)
 @click.argument("agents", nargs=-1, required=True, metavar="AGENT...")
 @click.option(
     "--seeds",
-    default="0:20",
+    show_default="20 secret ones, or those that --out has drawn",
     metavar="A:B|random:N",
     help="A:B leaves out B. A list such as 3,5,8 works too.",
 )
@@ -54,9 +57,11 @@ _limit = partial(click.option, type=float, callback=_checked_limit)
     "--load-limit",
     default=Limits.load_seconds,
     metavar="SECONDS",
-    help="To load an agent, and for its reset.",
+    help="Processor time to load an agent, and for its reset.",
 )
-@_limit("--act-limit", default=Limits.act_seconds, metavar="SECONDS", help="For one act.")
+@_limit(
+    "--act-limit", default=Limits.act_seconds, metavar="SECONDS", help="Processor time for one act."
+)
 @_limit("--memory-limit", default=Limits.memory_gb, metavar="GB", help="For an agent's processes.")
 @_limit(
     "--output-limit",
@@ -67,7 +72,7 @@ _limit = partial(click.option, type=float, callback=_checked_limit)
 @options.as_json
 def evaluate(
     agents: tuple[str, ...],
-    seeds: str,
+    seeds: str | None,
     out: Path,
     suite: str | None,
     jobs: int | None,
@@ -90,11 +95,8 @@ def evaluate(
         raise InputError(
             "evaluate forks a process for each episode, which Windows cannot. Run it under WSL."
         )
-    from platepatrol.cli.tables import print_leaderboard
     from platepatrol.contest.evaluation import running
-    from platepatrol.contest.evaluation.grades import summary
     from platepatrol.contest.evaluation.seeds import parse_seeds
-    from platepatrol.contest.evaluation.store import GRADES, REPORT
     from platepatrol.parallel import Workers
 
     limits = Limits(
@@ -103,15 +105,15 @@ def evaluate(
         memory_gb=memory_limit,
         output_mb=output_limit,
     )
-    seeds_from = click.get_current_context().get_parameter_source("seeds")
-    if suite and seeds_from != ParameterSource.DEFAULT:
+    if suite and seeds is not None:
         raise InputError("A suite has its own seeds. Leave out --seeds.")
+    chosen = None if seeds is None else parse_seeds(seeds)
     folders = {name: out / name for name in SUITES} if suite == "all" else {suite or "": out}
     for name, folder in folders.items():
         with resumable(out), progress_bar() as progress:
             standings = running.evaluate(
                 agents,
-                Suite(name) if name else parse_seeds(seeds),
+                Suite(name) if name else chosen,
                 folder,
                 settings=Settings(renderer=renderer, track=track, conditions=conditions),
                 limits=limits,
@@ -119,11 +121,34 @@ def evaluate(
                 progress=partial(progress, "Episodes"),
                 notice=say,
             )
-        if as_json:
-            for standing in standings:
-                print_json(summary(standing) | ({"suite": name} if name else {}))
-        else:
-            if name:
-                click.echo(f"\n On {Suite(name)}:")
-            print_leaderboard(standings)
-        say(f"See why in {folder / REPORT}. The grades are in {folder / GRADES}.")
+        _print_standings(standings, folder, name, as_json=as_json)
+
+
+@click.command()
+@click.argument("folder", type=options.PATH, default="results")
+@options.as_json
+def report(folder: Path, as_json: bool) -> None:
+    """Print an evaluation's leaderboard again, and rewrite its report.
+
+    It plays nothing, so it also opens results from earlier versions of the rules.
+    """
+    from platepatrol.contest.evaluation.running import reopen
+
+    _print_standings(reopen(folder, notice=say), folder, as_json=as_json)
+
+
+def _print_standings(
+    standings: "list[Standing]", folder: Path, suite: str = "", *, as_json: bool
+) -> None:
+    from platepatrol.cli.tables import print_leaderboard
+    from platepatrol.contest.evaluation.grades import summary
+    from platepatrol.contest.evaluation.store import GRADES, REPORT
+
+    if as_json:
+        for standing in standings:
+            print_json(summary(standing) | ({"suite": suite} if suite else {}))
+    else:
+        if suite:
+            click.echo(f"\n On {Suite(suite)}:")
+        print_leaderboard(standings)
+    say(f"See why in {folder / REPORT}. The grades are in {folder / GRADES}.")

@@ -89,10 +89,14 @@ def run(
     package.module:Class, or the name of an installed agent. The default is scripted on the classic
     course, and explorer on any other.
     """
+    from platepatrol.contest.entrants.naming import SHIPPED, resolve
+
+    if agent and agent not in SHIPPED:
+        _restart_with_fixed_hashes()
     from platepatrol.contest.contestant import LocalContestant
     from platepatrol.contest.entrants.loading import make_agent
-    from platepatrol.contest.entrants.naming import resolve
     from platepatrol.contest.episode import Arena, Episode
+    from platepatrol.contest.repeatability import one_thread
     from platepatrol.contest.viewing.live import play_for
     from platepatrol.envs.tracks import open_source
 
@@ -111,6 +115,7 @@ def run(
         stack.enter_context(stdout_to_stderr(as_json))
         stack.enter_context(compiling_announced())
         stack.enter_context(chdir(Path.cwd()))  # to come back from the agent's own folder
+        stack.enter_context(one_thread())
         say(f"Driving {entrant.name} on {town.name}, seed {seed}, {conditions}.")
         contestant = LocalContestant(partial(make_agent, entrant))
         episode = Episode(stack.enter_context(Arena(settings)), contestant, entrant.name, seed)
@@ -160,6 +165,20 @@ def play(
         episode = Episode(arena, LocalContestant(lambda: agent), "keyboard", seed, ranked=False)
         drive(episode, agent, viewer)
     _conclude(episode, save_replay)
+
+
+def _restart_with_fixed_hashes() -> None:
+    """So that a set of strings is in the same order as in `evaluate`, and in every run.
+
+    Python reads the setting only as it starts. A debugger would not survive the restart, and
+    another program that calls this command must not be replaced.
+    """
+    is_debugged = not {"pdb", "pydevd"}.isdisjoint(sys.modules)
+    is_this_command = sys.argv[1:2] == ["run"] and "platepatrol" in sys.argv[0]
+    is_fixed = os.environ.get("PYTHONHASHSEED") == "0"
+    if os.name == "posix" and is_this_command and not (is_fixed or is_debugged):
+        command = [sys.executable, *sys.orig_argv[1:]]
+        os.execve(sys.executable, command, os.environ | {"PYTHONHASHSEED": "0"})
 
 
 def _audience(

@@ -72,9 +72,13 @@ def print_leaderboard(standings: Sequence["Standing"]) -> None:
     table = _figures("Agent", *figures, ranked=True)
     division = rules.CAMERA
     for standing in standings:
-        if standing.division != division:
-            division = standing.division
+        if (own := standing.division if standing.started else "did not start") != division:
+            division = own
             table.add_row("", Text(f"({division})", "dim"))
+        failures = Text(str(standing.failures), "red" if standing.failures else "")
+        if not standing.started:
+            table.add_row("-", standing.agent, *[""] * (len(figures) - 1), failures)
+            continue
         table.add_row(
             str(standing.rank or "-"),
             standing.agent,
@@ -84,10 +88,12 @@ def print_leaderboard(standings: Sequence["Standing"]) -> None:
             f"{standing.time:.1f} s",
             f"{standing.penalty_points:.1f}",
             f"{standing.thinking_ms:.1f} ms",
-            Text(str(standing.failures), "red" if standing.failures else ""),
+            failures,
         )
     console = _console()
     console.print(table)
+    if any(standing.has_public_seeds for standing in standings):
+        console.print("These seeds are public, so an agent could have been prepared for them.")
     for standing in standings:
         if failed := next((record for record in standing.records if record.error), None):
             reason = str(failed.error).splitlines()[-1]

@@ -1,16 +1,13 @@
 """An agent as an episode meets it: every way that it can go wrong becomes an `AgentError`."""
 
 import bdb
-import random
-import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Protocol
 
-import numpy as np
-
 from platepatrol.agents import Agent, Briefing, Command, Observation
+from platepatrol.contest.repeatability import seed_generators
 from platepatrol.contest.result import Status
 from platepatrol.envs.render.scene import Image
 from platepatrol.envs.rules import Equipment, checked_camera_size
@@ -22,9 +19,17 @@ from platepatrol.user_code import explain
 class AgentError(Exception):
     """The agent has failed its episode."""
 
-    def __init__(self, message: str, status: Status = Status.ERROR) -> None:
-        super().__init__(message, status)
+    def __init__(
+        self, message: str, status: Status = Status.ERROR, limit: str | None = None
+    ) -> None:
+        super().__init__(message, status, limit)
         self.message, self.status = message, status
+        self.limit = limit
+        """The field of `Limits` that it broke."""
+        self.machine_error: str | None = None
+        """The system's words, if it was a disk that failed the agent."""
+        self.is_doubtful = False
+        """Whether it may have been the machine's doing, so that it counts only if it recurs."""
 
 
 class Contestant(Protocol):
@@ -50,7 +55,7 @@ class LocalContestant:
         self.canvas: Image | None = None
 
     def load(self) -> Equipment:
-        _seed_generators(0)
+        seed_generators(0)
         with blamed_on_agent():
             self.agent = self._loaded = self._make_agent()
             return Equipment(
@@ -58,7 +63,7 @@ class LocalContestant:
             )
 
     def reset(self, briefing: Briefing, seed: int) -> None:
-        _seed_generators(seed)
+        seed_generators(seed)
         with blamed_on_agent():
             self._loaded.reset(briefing)
 
@@ -83,10 +88,3 @@ def blamed_on_agent() -> Iterator[None]:
         raise KeyboardInterrupt from None
     except (Exception, SystemExit) as error:
         raise AgentError(explain(error)) from error
-
-
-def _seed_generators(seed: int) -> None:
-    random.seed(seed)
-    np.random.seed(seed)  # noqa: NPY002 - the global one is what agents draw from unawares
-    if torch := sys.modules.get("torch"):
-        torch.manual_seed(seed)

@@ -8,6 +8,7 @@ from platepatrol.agents import Agent, Observation
 from platepatrol.agents.briefings import briefing_for
 from platepatrol.agents.oracle import OracleAgent
 from platepatrol.contest.contestant import AgentError, Contestant, LocalContestant
+from platepatrol.contest.repeatability import one_thread
 from platepatrol.contest.replay import Replay
 from platepatrol.contest.result import FORMAT_VERSION, MOST_IGNORED_REPORTS, Result, Status
 from platepatrol.contest.settings import Settings
@@ -62,6 +63,8 @@ class Episode:
         self._settings = arena.settings
         self._ranked = ranked and not arena.settings.is_practice
         self.failure: AgentError | None = None
+        self.has_started = False
+        """Whether the agent has loaded, and come through its `reset`."""
         self.equipment = rules.Equipment()
         try:
             self.equipment = contestant.load()
@@ -84,6 +87,7 @@ class Episode:
         try:
             # Drawn from what the agent is about to see, so its generators tell it nothing more.
             self._contestant.reset(briefing_for(self.env), zlib.crc32(self.observation["camera"]))
+            self.has_started = True
             while not self.env.referee.sheet.ending:
                 seen = self.observation
                 command = self._contestant.act(
@@ -145,7 +149,7 @@ def run_episode(
     make_agent: Callable[[], Agent], seed: int = 0, settings: Settings | None = None
 ) -> Result:
     """Score a new agent, made by its class or any other function, in this process."""
-    with Arena(settings or Settings()) as arena:
+    with Arena(settings or Settings()) as arena, one_thread():
         name = getattr(make_agent, "__name__", "agent")
         if isinstance(make_agent, Agent):
             raise InputError(

@@ -29,8 +29,18 @@ class Limits:
     """What an agent's process may take in one episode of an evaluation."""
 
     load_seconds: float = 60.0
-    """To import and construct it, and as much again for `reset`."""
+    """Of processor time, to import and construct it, and as much again for `reset`."""
     act_seconds: float = 5.0
+    """Of processor time."""
     memory_gb: float = 4.0
-    """Resident, with any processes that it starts."""
+    """With any processes that it starts. What they share counts once."""
     output_mb: float = 20.0
+
+
+LIMIT_OPTIONS = {
+    "load_seconds": "--load-limit",
+    "act_seconds": "--act-limit",
+    "memory_gb": "--memory-limit",
+    "output_mb": "--output-limit",
+}
+"""The command line's name for each field of `Limits`."""

@@ -5,6 +5,7 @@ import sys
 import tempfile
 import time
 from functools import partial
+from pathlib import Path
 from statistics import median
 
 import numpy as np
@@ -13,7 +14,9 @@ from benchmarks.timing import COMMAND, FIRST_SEED, run_command, seconds
 from platepatrol.agents.scripted import ScriptedAgent
 from platepatrol.contest.contestant import LocalContestant
 from platepatrol.contest.entrants.naming import resolve
+from platepatrol.contest.entrants.packing import pack
 from platepatrol.contest.episode import Arena, Episode
+from platepatrol.contest.isolation.protocol import Begin
 from platepatrol.contest.isolation.remote import Host, RemoteContestant
 from platepatrol.contest.settings import Limits, Settings
 
@@ -42,10 +45,11 @@ def start() -> None:
 
 def isolation(count: int = 20) -> None:
     """The same episodes with the agent in this process and in one of its own, in alternation."""
-    host = Host()
+    host, package = Host(), pack(resolve("scripted"), Path("agents"))
 
     def play_apart(arena: Arena, seed: int) -> None:
-        contestant = RemoteContestant(host, resolve("scripted"), Limits())
+        folder = host.workspace.prepare(package, None)
+        contestant = RemoteContestant(host, Begin(package.entrant, Limits(), folder))
         Episode(arena, contestant, "scripted", seed).play()
         contestant.finish()
 

@@ -1,15 +1,19 @@
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from platepatrol.contest.entrants import belongings as belongings_module
 from platepatrol.contest.entrants.belongings import belongings
 from platepatrol.contest.entrants.naming import resolve, resolve_all
-from platepatrol.contest.entrants.packing import pack
+from platepatrol.contest.entrants.packing import fingerprint_of, pack
 from platepatrol.contest.evaluation.seeds import RandomSeeds, parse_seeds
+from platepatrol.contest.viewing.video import video_writer
 from platepatrol.errors import InputError
 from tests.helpers import write_agent
+
+STORED = Path(__file__).parents[1] / "stored"
 
 
 @pytest.fixture(autouse=True)
@@ -20,7 +24,7 @@ def in_an_empty_folder(tmp_path, monkeypatch):
 def touch(*names):
     for path in map(Path, names):
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text("")
+        path.write_text("0")
 
 
 def test_names_come_from_files_and_folders_and_never_clash():
@@ -79,7 +83,7 @@ def test_a_file_owns_what_it_imports_and_names_and_the_weights_beside_it():
         "run.mp4",
         "pack/__pycache__/x.pyc",
     )
-    assert set(belongings(resolve("mine.py"))) == {"mine.py", "helper.py", *own}
+    assert set(belongings(resolve("mine.py"))) == {"mine.py", "helper.py", "pack", *own}
 
 
 def test_a_folder_owns_everything_but_clutter():
@@ -89,14 +93,14 @@ def test_a_folder_owns_everything_but_clutter():
         "t/.DS_Store",
         "t/.git/HEAD",
         "t/env/pyvenv.cfg",
-        "t/results/evaluation.json",
-        "t/results/results.jsonl",
         "t/evaluation.json",
         "t/pyvenv.cfg",
         "t/lib/x.py",
     )
+    shutil.copytree(STORED / "evaluation-1", "t/results")
     assert set(belongings(resolve("t"))) == {
         "agent.py",
+        "data",
         "data/w.txt",
         "evaluation.json",
         "pyvenv.cfg",
@@ -140,17 +144,51 @@ def test_bad_seeds(text):
         parse_seeds(text)
 
 
-def test_a_name_in_use_is_kept_by_its_owner_until_its_file_has_gone():
+def test_a_name_in_use_is_kept_by_its_owner():
     touch("a/ann/agent.py", "b/ann/agent.py")
     known = {"ann": resolve("a/ann").source}
     assert [e.name for e in resolve_all(["b/ann", "a/ann"], known)] == ["b/ann", "ann"]
     assert [e.name for e in resolve_all(["b/ann"], known)] == ["b/ann"]
-    Path("a").rename("moved")
-    assert [e.name for e in resolve_all(["moved/ann"], known)] == ["ann"]
 
 
 def test_a_file_owns_what_its_patterns_name_but_no_replay():
     write_agent(Path("mine.py"), top="n = 1\nNAME = f'gains_{n}.txt'")
     touch("gains_1.txt", "other.txt")
-    shutil.copy(next((Path(__file__).parents[1] / "stored").rglob("0.npz")), "run.npz")
+    shutil.copy(next(STORED.rglob("0.npz")), "run.npz")
     assert set(belongings(resolve("mine.py"))) == {"mine.py", "gains_1.txt"}
+
+
+def test_our_outputs_never_change_a_fingerprint_unless_the_agent_names_them(cli):
+    write_agent(Path("mine.py"))
+    write_agent(Path("agent.py"))
+
+    def fingerprints():
+        return [fingerprint_of(resolve(name)) for name in ("mine.py", ".")]
+
+    before = fingerprints()
+    for command in (
+        "run oracle --save-replay run.npz --track generated:5x5 --json",
+        "track generated --save town.toml --out town.png",
+        "collect scenes --count 1 --size 64x36 --jobs 1 --out scenes",
+        "collect plates --count 1 --jobs 1 --out .",
+        "detect scenes --draw boxes --json",
+    ):
+        result = cli(*command.split())
+        assert result.exit_code == 0, result.stderr
+        Path("printed.json").write_text(result.stdout)
+    with video_writer(Path("run.mp4"), overwrite=False) as add:
+        add(np.zeros((720, 1280, 3), np.uint8))
+    np.save("disparity.npy", np.zeros((4, 4), np.float32))
+    shutil.copytree(STORED / "evaluation-1", ".", dirs_exist_ok=True)
+    shutil.copy(STORED / "objects-1.json", ".")
+    shutil.copy(STORED / "clouds-1.npz", ".")
+    assert fingerprints() == before
+
+    for top, name in (
+        ("'objects-1.json'", "objects-1.json"),
+        ("'.npy'", "disparity.npy"),
+        ("'scenes'", "scenes/images/000000.png"),
+        ("'*.png'", "town.png"),
+    ):
+        write_agent(Path("agent.py"), top=top)
+        assert name in belongings(resolve("."))

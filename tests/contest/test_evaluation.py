@@ -5,21 +5,21 @@ import os
 import shutil
 import signal
 import subprocess
-from pathlib import Path
 
 import pytest
 
 from tests.helpers import (
     COMMAND,
+    evaluate,
     json_lines,
     marked,
     platepatrol,
+    results,
     survivors,
     wait_until,
     write_agent,
 )
 
-STORED = Path(__file__).parents[1] / "stored"
 WANDER = "return Command(random.random(), np.random.uniform(-3, 3), finished=next(FRAMES) > 25)"
 WANDER_IMPORTS = "import itertools, random, time\nimport numpy as np\nFRAMES = itertools.count()"
 FAILURES = {
@@ -41,27 +41,19 @@ FAILURES = {
     ),
 }
 HANGS = {
-    "hangs": ("", "while True: pass", "timeout", "over 1 s in one `act`"),
-    "hangs-loading": ("import time\ntime.sleep(999)", "pass", "timeout", "over 3 s to load"),
+    "hangs": ("", "while True: pass", "timeout", "over 1 s of processor time in one `act`"),
+    "hangs-loading": (
+        "import time\ntime.sleep(999)",
+        "pass",
+        "timeout",
+        "blocked for over 8 s to load",
+    ),
 }
-
-
-def results(folder):
-    """All but the one figure that is measured by the wall's clock."""
-    rows = json_lines((folder / "results.jsonl").read_text())
-    return [{key: value for key, value in row.items() if key != "thinking_ms"} for row in rows]
 
 
 def count(folder):
     path = folder / "results.jsonl"
     return path.read_text().count("\n") if path.exists() else 0
-
-
-def evaluate(folder, *words, **options):
-    result = platepatrol("evaluate", *words, cwd=folder, **options)
-    assert result.returncode == 0, result.stderr
-    assert "Traceback" not in result.stderr
-    return result
 
 
 def evaluate_failures(folder, failures, *words):
@@ -201,21 +193,6 @@ def test_late_teams_and_changed_agents_rerun_only_themselves(tmp_path):
     assert {row["seed"] for row in results(tmp_path / "results")} == {row["seed"] for row in rows}
     with (tmp_path / "results" / "grades.csv").open(encoding="utf-8-sig") as file:
         assert [row["agent"] for row in csv.DictReader(file)] == ["'=late()", "ann", "bob"]
-
-
-@pytest.mark.parametrize("other", [("--renderer", "pybullet"), ("--act-limit", 9)])
-def test_other_settings_are_refused_and_nothing_is_lost(cli, tmp_path, other):
-    shutil.copytree(STORED / "evaluation-1", tmp_path / "results")
-    result = cli("evaluate", "random", *other)
-    assert (result.exit_code, "other settings" in result.stderr) == (1, True)
-    assert results(tmp_path / "results") == results(STORED / "evaluation-1")
-
-
-def test_an_evaluation_of_version_1_opens_whole(cli, tmp_path):
-    shutil.copytree(STORED / "evaluation-1", tmp_path / "results")
-    board = json_lines(cli("evaluate", "oracle", "--seeds", "0:2", "--jobs", 1, "--json").stdout)
-    assert [(row["agent"], row["rank"]) for row in board] == [("starter", 1), ("oracle", None)]
-    assert results(tmp_path / "results")[2:] == results(STORED / "evaluation-1")
 
 
 def test_a_folder_of_somebody_elses_files_is_left_alone(cli, tmp_path):

@@ -5,16 +5,21 @@ import glob
 import os
 import re
 import warnings
-import zipfile
 from collections.abc import Iterable, Iterator
 from importlib.util import find_spec
 from pathlib import Path
 
 from platepatrol.contest.entrants.naming import Entrant
+from platepatrol.contest.entrants.outputs import (
+    Mentions,
+    is_collection,
+    is_evaluation,
+    is_in_evaluation,
+    is_output,
+)
 from platepatrol.errors import InputError
 
 MAX_FILES = 20_000
-EVALUATION_FILE, RESULTS_FILE = "evaluation.json", "results.jsonl"
 DATA_SUFFIXES = {
     *(".npy", ".npz", ".pt", ".pth", ".ckpt", ".safetensors", ".tflite", ".onnx", ".h5", ".keras"),
     *(".pkl", ".pickle", ".joblib", ".zip", ".bin", ".json", ".yaml", ".yml", ".toml"),
@@ -22,7 +27,6 @@ DATA_SUFFIXES = {
 """Beside an agent's file, these count as its own even if its code does not name them."""
 
 _ENVIRONMENT_FOLDERS = ("bin", "lib", "lib64", "include", "share")
-_REPLAY_MEMBERS = ["header.npy", "motion.npy"]
 
 
 def belongings(entrant: Entrant) -> dict[str, Path]:
@@ -31,23 +35,31 @@ def belongings(entrant: Entrant) -> dict[str, Path]:
         return _installed_files(entrant.module.partition(".")[0])
     folder, module = entrant.folder, entrant.module
     if entrant.owns_folder:
-        return _by_path(_files_under(folder), folder)
+        return _less_outputs(_files_under(folder), folder)
     first = [folder / module] if entrant.is_file else _module_files(folder, module)
     files = _reachable(first, folder)
-    return _by_path(files | _data_beside(folder, files), folder)
+    return _less_outputs(files | _data_beside(folder, files), folder)
 
 
 def _installed_files(package: str) -> dict[str, Path]:
     spec, files = find_spec(package), dict[str, Path]()
     if spec and spec.submodule_search_locations:
         for folder in map(Path, spec.submodule_search_locations):
-            files |= _by_path(_files_under(folder), folder.parent)
+            files |= _less_outputs(_files_under(folder), folder.parent)
     elif spec and spec.origin and (file := Path(spec.origin)).is_file():
-        files = _by_path(_reachable([file], file.parent), file.parent)
+        files = _less_outputs(_reachable([file], file.parent), file.parent)
     return files
 
 
-def _by_path(files: Iterable[Path], root: Path) -> dict[str, Path]:
+def _less_outputs(paths: Iterable[Path], root: Path) -> dict[str, Path]:
+    """By their paths from the root. Of our own outputs, only those that the agent names stay."""
+    files = {path for path in paths if not is_in_evaluation(path)}
+    if outputs := set(filter(is_output, files)):
+        files -= outputs
+        mentions = Mentions(files)
+        for path in outputs:
+            if mentions.include(path.relative_to(root)):
+                files.update(_files_under(path) if path.is_dir() else [path])
     return {path.relative_to(root).as_posix(): path for path in sorted(files)}
 
 
@@ -102,7 +114,7 @@ def _named_files(folder: Path, name: str) -> list[Path]:
     path = folder / relative
     # os.path answers False for any text that is no path at all, where pathlib may raise.
     if os.path.isdir(path):  # noqa: PTH112
-        return list(_files_under(path)) or ([] if any(path.iterdir()) else [path])
+        return [path, *_files_under(path)]
     return [path] if os.path.isfile(path) else []  # noqa: PTH113
 
 
@@ -110,42 +122,35 @@ def _data_beside(folder: Path, own: set[Path]) -> set[Path]:
     """Less any that is named after somebody else's script in the same folder."""
     files = [path for path in folder.iterdir() if path.is_file() and not path.name.startswith(".")]
     others = {path.stem for path in files if path.suffix == ".py" and path not in own}
-    return {
-        path
-        for path in files
-        if path.suffix.lower() in DATA_SUFFIXES and path.stem not in others and not _is_replay(path)
-    }
-
-
-def _is_replay(path: Path) -> bool:
-    if path.suffix.lower() != ".npz" or not zipfile.is_zipfile(path):
-        return False
-    with zipfile.ZipFile(path) as archive:
-        return archive.namelist() == _REPLAY_MEMBERS
+    return {p for p in files if p.suffix.lower() in DATA_SUFFIXES and p.stem not in others}
 
 
 def _files_under(folder: Path) -> Iterator[Path]:
-    """Leaving out what is hidden, caches, virtual environments and evaluations."""
+    """With the folders, since an agent may count on an empty one. A collection is only its folder.
+
+    What is hidden, caches, virtual environments and evaluations are left out.
+    """
     count = 0
-    for parent, subfolders, names in os.walk(folder, followlinks=True):
+    for top, subfolders, names in os.walk(folder, followlinks=True):
+        parent = Path(top)
         is_environment = "pyvenv.cfg" in names or "conda-meta" in subfolders
-        is_evaluation = {EVALUATION_FILE, RESULTS_FILE} <= set(names)
-        if parent != str(folder) and (is_environment or is_evaluation):
-            subfolders.clear()
-            continue
+        if parent != folder:
+            is_left_out = is_environment or is_evaluation(parent) or is_in_evaluation(parent)
+            yield from [] if is_left_out else [parent]
+            if is_left_out or is_collection(parent):
+                subfolders.clear()
+                continue
         subfolders[:] = [
             name
             for name in subfolders
             if not name.startswith((".", "__pycache__", "__MACOSX"))
             and not (is_environment and name in _ENVIRONMENT_FOLDERS)
         ]
-        if not subfolders and not names and parent != str(folder):
-            yield Path(parent)  # an agent may count on an empty folder being there
         count += len(names) + len(subfolders)
         if count > MAX_FILES:
             raise InputError(
                 f"{folder} holds over {MAX_FILES:,} files. "
                 "Keep only the agent's code and weights in it."
             )
-        paths = (Path(parent, name) for name in names if not name.startswith("."))
+        paths = (parent / name for name in names if not name.startswith("."))
         yield from (path for path in paths if path.is_file())

@@ -7,21 +7,15 @@ import sys
 from pathlib import Path
 from types import ModuleType
 
-import cv2
-
 from platepatrol.agents import Agent
 from platepatrol.contest.entrants.naming import TEAM_FILE, Entrant
 from platepatrol.errors import InputError
 from platepatrol.user_code import import_file
 
-ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
-
 
 def make_agent(entrant: Entrant) -> Agent:
-    """This gives the process over to the agent: its folder becomes the working one."""
-    # One thread each, so that neither its speed nor its sums depend on what else is running.
-    cv2.setNumThreads(1)
-    os.environ.update(ONE_THREAD | dict(os.environ))
+    """This gives the process over to the agent, as if Python had been started on its file."""
+    sys.argv[:], sys.orig_argv[1:] = [entrant.module], [entrant.module]
     if entrant.folder:
         os.chdir(entrant.folder)
         sys.path.insert(0, str(entrant.folder))

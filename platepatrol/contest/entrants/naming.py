@@ -41,7 +41,8 @@ class Entrant:
     @property
     def source(self) -> str:
         """What tells it from another agent of the same name."""
-        return f"{readable(Path(self.folder or '', self.module))}:{self.class_name or ''}"
+        path = os.fsencode(Path(self.folder or "", self.module)).decode(errors="backslashreplace")
+        return f"{path}:{self.class_name or ''}"
 
     @property
     def is_file(self) -> bool:
@@ -84,13 +85,12 @@ def resolve(text: str) -> Entrant:
 def resolve_all(texts: Sequence[str], known: Mapping[str, str] | None = None) -> list[Entrant]:
     """Each once, and with the folders in the names of any that would otherwise share one.
 
-    `known` gives the sources of names that are in use. They stay as they are, and a name is free
-    again only if its file has gone, as when a class's folder is moved.
+    `known` gives the sources of names that are in use. Those keep them, and no other gets them.
     """
     entrants = list({entrant.source: entrant for entrant in map(resolve, texts)}.values())
     settled = {source: name for name, source in (known or {}).items()}
-    absent = settled.keys() - {entrant.source for entrant in entrants}
-    taken = [settled[source] for source in absent if Path(source.rpartition(":")[0]).exists()]
+    given = {entrant.source for entrant in entrants}
+    taken = [name for name, source in (known or {}).items() if source not in given]
     names = [settled.get(entrant.source, entrant.name) for entrant in entrants]
     depth = 0
     while clashes := {name for name, count in Counter(names + taken).items() if count > 1}:

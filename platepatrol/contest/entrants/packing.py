@@ -14,6 +14,8 @@ from platepatrol.parallel import Parcel
 
 MAX_BYTES = 2_000_000_000
 
+_Entry = tuple[zipfile.ZipInfo, bytes]
+
 
 @dataclass(frozen=True)
 class Package:
@@ -36,7 +38,22 @@ class Package:
         return Parcel(folder / f"{self.label}.zip") if is_copied else None
 
 
+def fingerprint_of(entrant: Entrant) -> str:
+    return _read(entrant)[0].fingerprint
+
+
 def pack(entrant: Entrant, archives: Path) -> Package:
+    """Take an agent's fingerprint, and keep the very files that gave it in a zip in `archives`."""
+    package, entries = _read(entrant)
+    if (parcel := package.parcel_in(archives)) and not _holds(parcel.path, entries):
+        with atomic_path(parcel.path) as scratch, zipfile.ZipFile(scratch, "w") as file:
+            for entry, content in entries:
+                file.writestr(entry, content)
+    return package
+
+
+def _read(entrant: Entrant) -> tuple[Package, list[_Entry]]:
+    digest, entries = hashlib.sha256(repr((entrant.module, entrant.class_name)).encode()), []
     try:
         files = belongings(entrant)
         if sum(path.stat().st_size for path in files.values()) > MAX_BYTES:
@@ -44,20 +61,24 @@ def pack(entrant: Entrant, archives: Path) -> Package:
                 f"Its files come to over {MAX_BYTES / 1e9:g} GB. "
                 "Keep only its code and weights with it."
             )
-        contents = {
-            name: b"" if path.is_dir() else path.read_bytes() for name, path in files.items()
-        }
-    except (InputError, OSError, zipfile.BadZipFile) as error:
-        return Package(entrant, "none", refusal=str(error))
+        for name, path in files.items():
+            stored_name = name.encode(errors="replace").decode()
+            entry = zipfile.ZipInfo.from_file(path, stored_name, strict_timestamps=False)
+            content = b"" if entry.is_dir() else path.read_bytes()
+            entries.append((entry, content))
+            if not entry.is_dir():  # a folder may have been made only for our outputs
+                digest.update(repr((name, len(content))).encode())
+                digest.update(content)
+    except (InputError, OSError) as error:
+        return Package(entrant, "none", refusal=str(error)), []
+    return Package(entrant, digest.hexdigest()[:16]), entries
 
-    digest = hashlib.sha256(repr((entrant.module, entrant.class_name)).encode())
-    for name, content in contents.items():
-        digest.update(repr((name, len(content))).encode() + content)
-    package = Package(entrant, digest.hexdigest()[:16])
-    if (parcel := package.parcel_in(archives)) and not parcel.path.exists():
-        with atomic_path(parcel.path) as scratch, zipfile.ZipFile(scratch, "w") as file:
-            for name, content in contents.items():
-                stored_name = name.encode(errors="replace").decode()
-                entry = zipfile.ZipInfo.from_file(files[name], stored_name, strict_timestamps=False)
-                file.writestr(entry, content)
-    return package
+
+def _holds(archive: Path, entries: list[_Entry]) -> bool:
+    """Its name vouches for the files' contents, but not for their modes or for empty folders."""
+    try:
+        with zipfile.ZipFile(archive) as file:
+            held = [(entry.filename, entry.external_attr) for entry in file.infolist()]
+    except (FileNotFoundError, zipfile.BadZipFile):
+        return False
+    return held == [(entry.filename, entry.external_attr) for entry, _ in entries]

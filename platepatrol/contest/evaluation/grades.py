@@ -10,9 +10,9 @@ from platepatrol.files import atomic_path
 
 
 def summary(standing: Standing) -> dict[str, Any]:
+    """An agent that did not start has None for its grade, and for all that driving would show."""
     low, high = standing.interval or (None, None)
-    row = {
-        "agent": standing.agent,
+    figures = {
         "division": standing.division,
         "rank": standing.rank,
         "score": standing.score,
@@ -23,11 +23,15 @@ def summary(standing: Standing) -> dict[str, Any]:
         "time": standing.time,
         "penalty_points": standing.penalty_points,
         "thinking_ms": standing.thinking_ms,
+    }
+    if not standing.started:
+        figures = dict.fromkeys(figures) | {"max_score": standing.max_score}
+    return {
+        "agent": standing.agent,
+        **{name: round(x, 3) if isinstance(x, float) else x for name, x in figures.items()},
         "episodes": len(standing.records),
         "failures": standing.failures,
-    }
-    return {
-        name: round(value, 3) if isinstance(value, float) else value for name, value in row.items()
+        "seeds": "public" if standing.has_public_seeds else "secret",
     }
 
 

@@ -1,6 +1,6 @@
 """Each agent's figures over the seeds, and its rank."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean, mean
@@ -19,7 +19,14 @@ class Standing:
     agent: str
     records: list[Record]
     rank: int | None = None
-    """Within its division; None if unranked. Equal agents share one."""
+    """Within its division; None if unranked, or if it did not start. Equal agents share one."""
+    has_public_seeds: bool = True
+    """Whether any seed could have been known beforehand, and so prepared for."""
+
+    @cached_property
+    def started(self) -> bool:
+        """Whether it loaded in any episode. If not, it has no grade."""
+        return any(record.started for record in self.records)
 
     @cached_property
     def division(self) -> str:
@@ -70,21 +77,30 @@ class Standing:
         return fmean([r.thinking_ms for r in self.records], [r.frames for r in self.records])
 
 
-def rank(records: Mapping[tuple[str, int], Record], seeds: Sequence[int]) -> list[Standing]:
-    """The agents that have run every seed: by division, then by mean score, then by mean time."""
+def rank(
+    records: Mapping[tuple[str, int], Record],
+    seeds: Sequence[int],
+    secret_seeds: Collection[int] = (),
+) -> list[Standing]:
+    """The agents that have run every seed: by division, then by mean score, then by mean time.
+
+    Those that did not start come last of all.
+    """
+    are_public = not set(seeds) <= set(secret_seeds)
     standings = [
-        Standing(agent, [records[agent, seed] for seed in seeds])
+        Standing(agent, [records[agent, seed] for seed in seeds], has_public_seeds=are_public)
         for agent in sorted({agent for agent, _ in records})
         if seeds and all((agent, seed) in records for seed in seeds)
     ]
-    standings.sort(
-        key=lambda standing: (rules.DIVISIONS.index(standing.division), _merit(standing))
+    starters = sorted(
+        (standing for standing in standings if standing.started),
+        key=lambda standing: (rules.DIVISIONS.index(standing.division), _merit(standing)),
     )
-    for standing in standings:
+    for standing in starters:
         if standing.division != rules.UNRANKED:
-            rivals = (other for other in standings if other.division == standing.division)
+            rivals = (other for other in starters if other.division == standing.division)
             standing.rank = 1 + sum(_merit(rival) < _merit(standing) for rival in rivals)
-    return standings
+    return starters + [standing for standing in standings if not standing.started]
 
 
 def _merit(standing: Standing) -> tuple[float, float]:

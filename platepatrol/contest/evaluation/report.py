@@ -29,13 +29,15 @@ def write_report(standings: Sequence[Standing], course: str, folder: Path, path:
         lstrip_blocks=True,
     )
     templates.filters["centre"] = lambda cell, track: track.grid.centre(cell)
+    starters = [standing for standing in standings if standing.started]
     page = templates.get_template("report.html").render(
         standings=standings,
+        starters=starters,
         course=course,
-        scores=dot_plot(standings, lambda record: record.score, lambda standing: standing.interval),
-        times=dot_plot(standings, lambda record: record.time, lambda standing: None),
-        curves=weather_curves(standings),
-        maps=[draw_map(_worst_first(standing), folder) for standing in standings],
+        scores=dot_plot(starters, lambda record: record.score, lambda standing: standing.interval),
+        times=dot_plot(starters, lambda record: record.time, lambda standing: None),
+        curves=weather_curves(starters),
+        maps=[draw_map(_worst_first(standing), folder) for standing in starters],
         stall_counts=_stall_counts,
         misreads=_misreads,
         worst=lambda standing: [

@@ -1,105 +1,153 @@
 """An evaluation from start to finish: what is missing is played, and the standings are written."""
 
+import shlex
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
-from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
-import msgspec
-
-from platepatrol.contest.entrants.naming import resolve_all
-from platepatrol.contest.entrants.packing import pack
+from platepatrol.contest.entrants.naming import resolve
+from platepatrol.contest.entrants.packing import Package, fingerprint_of, pack
 from platepatrol.contest.evaluation.grades import write_grades
 from platepatrol.contest.evaluation.leaderboard import Standing, rank
+from platepatrol.contest.evaluation.record import Record, Setback
 from platepatrol.contest.evaluation.report import write_report
 from platepatrol.contest.evaluation.seeds import RandomSeeds
-from platepatrol.contest.evaluation.store import GRADES, REPORT, Store, Terms
+from platepatrol.contest.evaluation.store import GRADES, REPORT, Store
 from platepatrol.contest.evaluation.suites import Suite
+from platepatrol.contest.evaluation.terms import Terms
 from platepatrol.contest.evaluation.worker import Task, end_hosts, play
 from platepatrol.contest.settings import Limits, Settings
-from platepatrol.envs import rules
-from platepatrol.envs.conditions import CLEAR, Conditions
-from platepatrol.envs.render.renderers import check_renderer
 from platepatrol.envs.seeding import checked_seed
-from platepatrol.envs.tracks import open_source
 from platepatrol.errors import InputError
-from platepatrol.parallel import Workers, share_out
+from platepatrol.parallel import TRIES, Workers, share_out
+
+Notice = Callable[[str], None]
 
 
 def evaluate(
     agents: Sequence[str],
-    seeds: Iterable[int] | RandomSeeds | Suite,
-    out: str | PathLike[str],
+    seeds: Iterable[int] | RandomSeeds | Suite | None = None,
+    out: str | PathLike[str] = "results",
     *,
     settings: Settings = Settings(),  # noqa: B008 - it is frozen
     limits: Limits = Limits(),  # noqa: B008
     workers: Workers = Workers(),  # noqa: B008
     progress: Callable[[int, int], None] = lambda done, total: None,
-    notice: Callable[[str], None] = lambda text: None,
+    notice: Notice = lambda text: None,
 ) -> list[Standing]:
     """Rank agents, named as on the command line, with any in `out` that have run these seeds.
 
-    A suite brings its own seeds, tracks and conditions.
+    Without `seeds`, it uses the secret ones that `out` has recorded, or else draws them. A suite
+    brings its own seeds, tracks and conditions.
     """
-    if settings.is_practice:
-        raise InputError(
-            "An evaluation ranks agents, so it has the track's own start and its traffic."
-        )
-    check_renderer(settings.renderer)
-    track, conditions = open_source(settings.track), str(Conditions.parse(settings.conditions))
-    settings = Settings(renderer=settings.renderer, track=track, conditions=conditions)
-    course = f"the {track.name} track" + (f", in {conditions}" if conditions != CLEAR else "")
-    terms = Terms(rules.VERSION, settings.renderer, track.text, conditions, limits)
-    settings_by_seed: dict[int, Settings] = {}
-    if isinstance(seeds, Suite):
-        if (track.name, conditions) != (Settings.track, Settings.conditions):
-            raise InputError("A suite has its own tracks and conditions. Leave those out.")
-        course, terms = str(seeds), msgspec.structs.replace(terms, track=str(seeds))
-        for seed, (name, weather) in seeds.episodes.items():
-            settings_by_seed[seed] = replace(settings, track=name, conditions=weather)
-        seeds = list(settings_by_seed)
-    teams = [e.folder.resolve() for e in resolve_all(agents) if e.folder and e.owns_folder]
+    terms = Terms.of(settings, limits, seeds if isinstance(seeds, Suite) else None)
+    teams = [e.folder.resolve() for e in map(resolve, agents) if e.folder and e.owns_folder]
     if Path(out).resolve() in teams:  # before anything is written
         raise InputError(f"{out} is an agent's own folder. Choose another --out.")
     with Store(Path(out), terms) as store:
-        chosen = (
-            store.draw_seeds(seeds)
-            if isinstance(seeds, RandomSeeds)
-            else list(dict.fromkeys(map(checked_seed, seeds)))
-        )
+        if seeds is None or isinstance(seeds, RandomSeeds):
+            chosen = store.draw_seeds(seeds)
+        else:
+            listed = seeds.episodes if isinstance(seeds, Suite) else seeds
+            chosen = list(dict.fromkeys(map(checked_seed, listed)))
+        if store.is_closed:
+            _check_complete(store, agents, chosen)
+            return _publish(store, chosen, notice)
         packages = [pack(entrant, store.archives) for entrant in store.enrol(agents)]
-        for package in packages:
-            if count := store.supersede(package):
-                notice(
-                    f"{package.entrant.name} has changed, so it runs again; "
-                    f"its {count} earlier results are set aside."
-                )
-        tasks = [
-            Task(package, seed, settings_by_seed.get(seed, settings), limits)
-            for package in packages
-            for seed in chosen
-            if (package.entrant.name, seed) not in store.records
-        ]
-        total = len(packages) * len(chosen)
-        progress(total - len(tasks), total)
-        if tasks:
-            notice(
-                f"Playing {len(tasks):,} of {total:,} episodes. "
-                "A first run also compiles the simulator, for about 15 s."
+        store.begin(chosen, [r for p in packages for r in _outdated(store, p, chosen, notice)])
+        setbacks = _play_missing(store, packages, chosen, workers, progress, notice)
+        standings = _publish(store, chosen, notice)
+        if setbacks:
+            first, count = setbacks[0], len(setbacks)
+            raise InputError(
+                f"{count:,} episode{'s' * (count > 1)} could not be played in {TRIES} tries. "
+                f"For {first.agent}, {first.reason}. That counts against nobody, and the rest are "
+                "saved. Mend it, and run the command again."
             )
-            calls = ((task, task.package.parcel_in(store.archives)) for task in tasks)
-            with closing(share_out(play, calls, workers, clear_up=end_hosts)) as outcomes:
-                for done, outcome in enumerate(outcomes, total - len(tasks) + 1):
-                    store.add(outcome)
-                    progress(done, total)
-        store.tidy()
-        standings = rank(store.records, chosen)
-        if others := sorted({agent for agent, _ in store.records} - {s.agent for s in standings}):
-            notice(
-                f"Left out, as they have not run all of these seeds: {', '.join(others)}. "
-                "Their results are kept."
-            )
-        write_grades(standings, store.folder / GRADES)
-        write_report(standings, course, store.folder, store.folder / REPORT)
         return standings
+
+
+def reopen(out: str | PathLike[str], notice: Notice = lambda text: None) -> list[Standing]:
+    """The leaderboard of an evaluation, under any rules. Its report and grades are written anew."""
+    with Store(Path(out)) as store:
+        return _publish(store, store.latest_seeds(), notice)
+
+
+def _check_complete(store: Store, agents: Sequence[str], seeds: list[int]) -> None:
+    for entrant in store.enrol(agents):
+        records = [store.records.get((entrant.name, seed)) for seed in seeds]
+        fingerprint = fingerprint_of(entrant)
+        if not all(record and record.fingerprint == fingerprint for record in records):
+            raise InputError(
+                f"{store.folder} holds results under version {store.terms.rules_version} of the "
+                "rules, so none can be added. Choose another --out, or see them with: "
+                f"platepatrol report {shlex.quote(str(store.folder))}"
+            )
+
+
+def _outdated(store: Store, package: Package, seeds: list[int], notice: Notice) -> list[Record]:
+    """The agent's results that have to be played again."""
+    name = package.entrant.name
+    own = [record for record in store.records.values() if record.agent == name]
+    if own and own[0].fingerprint != package.fingerprint:
+        notice(
+            f"{name} has changed, so it runs again; its {len(own)} earlier results are set aside."
+        )
+        return own
+    asked, limits = set(seeds), store.terms.limits
+    return [r for r in own if r.seed in asked and (r.failed_to_load or r.was_cut_short(limits))]
+
+
+def _play_missing(
+    store: Store,
+    packages: list[Package],
+    seeds: list[int],
+    workers: Workers,
+    progress: Callable[[int, int], None],
+    notice: Notice,
+) -> list[Setback]:
+    """Returns what could not be played."""
+    tasks = [
+        Task(package, seed, store.terms.settings_for(seed), store.terms.limits)
+        for package in packages
+        for seed in seeds
+        if (package.entrant.name, seed) not in store.records
+    ]
+    total, setbacks = len(packages) * len(seeds), list[Setback]()
+    progress(total - len(tasks), total)
+    if not tasks:
+        return setbacks
+    notice(
+        f"Playing {len(tasks):,} of {total:,} episodes. "
+        "A first run also compiles the simulator, for about 15 s."
+    )
+    calls = ((task, task.package.parcel_in(store.archives)) for task in tasks)
+    with closing(share_out(play, calls, workers, clear_up=end_hosts)) as outcomes:
+        for done, outcome in enumerate(outcomes, total - len(tasks) + 1):
+            if isinstance(outcome, Setback):
+                setbacks.append(outcome)
+            else:
+                store.add(outcome)
+            progress(done, total)
+    store.tidy()
+    return setbacks
+
+
+def _publish(store: Store, seeds: list[int], notice: Notice) -> list[Standing]:
+    """Rank the agents that have a result for every seed, and write the grades and the report."""
+    limits = store.terms.limits
+    valid = {key: r for key, r in store.records.items() if not r.was_cut_short(limits)}
+    standings = rank(valid, seeds, store.secret_seeds)
+    absent = {agent for agent, _ in store.records} - {standing.agent for standing in standings}
+    incomplete = {a for a in absent if any((a, seed) not in store.records for seed in seeds)}
+    for agents, reason in (
+        (incomplete, "have not run all of these seeds"),
+        (absent - incomplete, "hit a limit that is now higher, and must be named to run again"),
+    ):
+        if agents:
+            names = ", ".join(sorted(agents))
+            notice(f"Left out, as they {reason}: {names}. Their results are kept.")
+    write_grades(standings, store.folder / GRADES)
+    write_report(standings, store.terms.course, store.folder, store.folder / REPORT)
+    return standings

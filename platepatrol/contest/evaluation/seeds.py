@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from platepatrol.errors import InputError
 
+DEFAULT_COUNT = 20
 MAX_SEEDS = 100_000
 _RANDOM_BITS = 48  # too many to prepare for, and few enough to survive JSON and spreadsheets
 

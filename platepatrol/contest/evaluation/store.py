@@ -1,19 +1,22 @@
 """An evaluation's folder: what it was run with, and each result as it arrives."""
 
 import os
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
 import msgspec
 
-from platepatrol.contest.entrants.belongings import EVALUATION_FILE, RESULTS_FILE
-from platepatrol.contest.entrants.naming import Entrant, resolve_all
-from platepatrol.contest.entrants.packing import Package
+from platepatrol.contest.entrants.naming import Entrant, resolve, resolve_all
+from platepatrol.contest.entrants.outputs import EVALUATION_FILE, RESULTS_FILE
+from platepatrol.contest.entrants.packing import fingerprint_of
 from platepatrol.contest.evaluation.record import Outcome, Record
-from platepatrol.contest.evaluation.seeds import RandomSeeds
-from platepatrol.contest.settings import Limits
+from platepatrol.contest.evaluation.seeds import DEFAULT_COUNT, RandomSeeds
+from platepatrol.contest.evaluation.terms import Terms
+from platepatrol.envs import rules
 from platepatrol.errors import InputError
 from platepatrol.files import locked, write_atomically
 from platepatrol.formats import read_versioned, write_json
@@ -22,83 +25,101 @@ FORMAT_VERSION = 1
 SUPERSEDED, REPORT, GRADES = "superseded.jsonl", "report.html", "grades.csv"
 
 
-class Terms(msgspec.Struct, frozen=True):
-    """Results are comparable only if all of these are the same."""
-
-    rules_version: int
-    renderer: str
-    track: str
-    """The track file's contents, or the name of a generator or a suite."""
-    conditions: str
-    limits: Limits
-
-
 class _Manifest(msgspec.Struct):
     version: int
     terms: Terms
     random_seeds: list[int]
     sources: dict[str, str] = {}
     """Where each agent's file lay, by its name, so that it keeps that name."""
+    ranked_seeds: list[int] = []
+    """Those of the latest leaderboard."""
 
 
 class Store:
-    """Holds a lock on its folder while it is open."""
+    """Holds a lock on its folder while it is open. Opening it changes nothing in the folder."""
 
-    def __init__(self, folder: Path, terms: Terms) -> None:
+    def __init__(self, folder: Path, terms: Terms | None = None) -> None:
+        """With `terms` it is begun, or gone on with. Without, it has to be there already."""
         self.folder = folder
         self.archives = folder / "agents"
         if not (folder / EVALUATION_FILE).exists():
+            if terms is None:
+                raise InputError(f"{folder} holds no evaluation. Give the --out of an earlier one.")
             for name in (RESULTS_FILE, SUPERSEDED, REPORT, GRADES):
                 if (folder / name).exists():
                     raise InputError(
                         f"{folder} holds a {name} that no evaluation here made. "
                         "Choose another --out."
                     )
-        self._terms = terms
+        self._wanted = terms
 
     def __enter__(self) -> Self:
         with ExitStack() as opening:
             opening.enter_context(locked(self.folder))
             self._manifest = self._read_manifest()
-            self.records = {(record.agent, record.seed): record for record in self._read_records()}
-            self._save_manifest()
-            self.tidy()
+            self.records = self._read_records()
+            if self._wanted:
+                self._go_on_with(self._wanted)
             self._lock = opening.pop_all()
         return self
 
     def __exit__(self, *_: object) -> None:
         self._lock.close()
 
-    def draw_seeds(self, wanted: RandomSeeds) -> list[int]:
-        """The same ones every time that this folder is used."""
-        self._manifest.random_seeds = wanted.extend(self._manifest.random_seeds)
-        self._save_manifest()
-        return self._manifest.random_seeds[: wanted.count]
+    @property
+    def terms(self) -> Terms:
+        return self._manifest.terms
+
+    @property
+    def is_closed(self) -> bool:
+        """Whether it was played under other rules, so that nothing can be added to it."""
+        return self.terms.rules_version != rules.VERSION
+
+    @property
+    def secret_seeds(self) -> list[int]:
+        return self._manifest.random_seeds
+
+    def draw_seeds(self, wanted: RandomSeeds | None) -> list[int]:
+        """The same ones every time that this folder is used. None is all that it has drawn."""
+        wanted = wanted or RandomSeeds(len(self.secret_seeds) or DEFAULT_COUNT)
+        self._manifest.random_seeds = wanted.extend(self.secret_seeds)
+        return self.secret_seeds[: wanted.count]
+
+    def latest_seeds(self) -> list[int]:
+        """Those of the latest leaderboard, or else of the agent that has run the most."""
+        by_agent = defaultdict(list)
+        for agent, seed in self.records:
+            by_agent[agent].append(seed)
+        return self._manifest.ranked_seeds or max(by_agent.values(), key=len, default=[])
 
     def enrol(self, agents: Sequence[str]) -> list[Entrant]:
         """Name them as this folder has before, and as no other agent in it is named."""
-        entrants = resolve_all(agents, self._manifest.sources)
+        fingerprints = {record.agent: record.fingerprint for record in self.records.values()}
+        # Rows may have been brought in from another folder, with no word of their source.
+        known = {name: self._manifest.sources.get(name, f"{name}?") for name in fingerprints}
+        for entrant in map(resolve, agents):
+            if entrant.source not in known.values():
+                known |= dict.fromkeys(_former_name(entrant, known, fingerprints), entrant.source)
+        entrants = resolve_all(agents, known)
         self._manifest.sources |= {entrant.name: entrant.source for entrant in entrants}
-        self._save_manifest()
         return entrants
 
-    def supersede(self, package: Package) -> int:
-        """Set aside the results of the agent's other versions, and return how many there were."""
-        own = (record for record in self.records.values() if record.agent == package.entrant.name)
-        stale = [record for record in own if record.fingerprint != package.fingerprint]
-        if stale:
-            self._append(SUPERSEDED, stale)
-            for record in stale:
-                del self.records[record.agent, record.seed]
-            self.tidy()
-        return len(stale)
+    def begin(self, seeds: list[int], outdated: list[Record]) -> None:
+        """Save the terms, seeds and names, and set aside the results that are to be replaced."""
+        self._manifest.ranked_seeds = seeds
+        write_json(self.folder / EVALUATION_FILE, self._manifest)
+        if outdated:
+            self._append(SUPERSEDED, outdated)
+        for record in outdated:
+            del self.records[record.agent, record.seed]
+        self.tidy()
 
     def add(self, outcome: Outcome) -> None:
         """The result goes last, so that it never points to a file that is not there."""
         record = outcome.record
         write_atomically(self.folder / record.replay, outcome.replay)
         if record.log:
-            write_atomically(self.folder / record.log, outcome.log.encode())
+            write_atomically(self.folder / record.log, outcome.log.encode(errors="replace"))
         self._append(RESULTS_FILE, [record])
         self.records[record.agent, record.seed] = record
 
@@ -113,41 +134,66 @@ class Store:
             file.flush()
             os.fsync(file.fileno())
 
+    def _go_on_with(self, terms: Terms) -> None:
+        if difference := terms.difference_from(self.terms):
+            raise InputError(
+                f"{self.folder} holds results for {difference}. "
+                "Use the same, or choose another --out."
+            )
+        self._manifest.terms = replace(self.terms, limits=terms.limits)
+
     def _read_manifest(self) -> _Manifest:
         path = self.folder / EVALUATION_FILE
-        if not path.exists():
-            return _Manifest(FORMAT_VERSION, self._terms, [])
-        manifest = read_versioned(
+        if self._wanted and not path.exists():
+            return _Manifest(FORMAT_VERSION, self._wanted, [])
+        return read_versioned(
             path, _Manifest, FORMAT_VERSION, "is damaged. Restore it, or choose another --out."
         )
-        for name in Terms.__struct_fields__:
-            if (before := getattr(manifest.terms, name)) != getattr(self._terms, name):
-                was = (
-                    "another track or suite"
-                    if name == "track"
-                    else f"other settings ({name}: {before})"
-                )
-                raise InputError(
-                    f"{self.folder} holds results for {was}. Use the same, or choose another --out."
-                )
-        return manifest
 
-    def _save_manifest(self) -> None:
-        write_json(self.folder / EVALUATION_FILE, self._manifest)
-
-    def _read_records(self) -> list[Record]:
+    def _read_records(self) -> dict[tuple[str, int], Record]:
         path = self.folder / RESULTS_FILE
-        lines = path.read_text("utf-8-sig", errors="replace").split("\n") if path.exists() else []
-        records = []
-        for number, line in enumerate(lines, 1):
-            try:
-                records += [msgspec.json.decode(line, type=Record)] if line.strip() else []
-            except msgspec.DecodeError as error:
-                if number < len(lines):  # a last line with no end was cut short by a kill
-                    raise InputError(
-                        f"{path}, line {number}: {error}. Delete the line to run it again."
-                    ) from None
+        records: dict[tuple[str, int], Record] = {}
+        fingerprints: dict[str, str] = {}
+        for number, record in _numbered_records(path):
+            fault = None
+            if difference := self.terms.difference_in(record):
+                fault = f"is a result for {difference}"
+            elif fingerprints.setdefault(record.agent, record.fingerprint) != record.fingerprint:
+                fault = f"is a result of a second agent called {record.agent}"
+            elif _differ(records.setdefault((record.agent, record.seed), record), record):
+                fault = f"is a second result of {record.agent} on its seed"
+            if fault:
+                raise InputError(f"{path}, line {number}, {fault}. Move it out of the file.")
         return records
+
+
+def _former_name(
+    entrant: Entrant, sources: dict[str, str], fingerprints: dict[str, str]
+) -> list[str]:
+    """The name, if any, that the very same files had before they were moved."""
+    gone = [
+        name
+        for name, source in sources.items()
+        if name.rpartition("/")[2] == entrant.name and not Path(source.rpartition(":")[0]).exists()
+    ]
+    return [name for name in gone if fingerprints[name] == fingerprint_of(entrant)][:1]
+
+
+def _numbered_records(path: Path) -> Iterator[tuple[int, Record]]:
+    lines = path.read_text("utf-8-sig", errors="replace").split("\n") if path.exists() else []
+    for number, line in enumerate(lines, 1):
+        try:
+            if line.strip():
+                yield number, msgspec.json.decode(line, type=Record)
+        except msgspec.DecodeError as error:
+            if number < len(lines):  # a last line with no end was cut short by a kill
+                raise InputError(
+                    f"{path}, line {number}: {error}. Delete the line to run it again."
+                ) from None
+
+
+def _differ(first: Record, second: Record) -> bool:
+    return (first.score, first.time) != (second.score, second.time)
 
 
 def _lines(records: list[Record]) -> bytes:

@@ -1,34 +1,30 @@
 """Playing one episode of an evaluation, in whichever process is given it."""
 
-import io
 import threading
-import zipfile
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import cv2
 import msgspec
 
 from platepatrol.agents import Agent
 from platepatrol.agents.oracle import OracleAgent
-from platepatrol.contest.contestant import Contestant, LocalContestant
-from platepatrol.contest.entrants.naming import Entrant
-from platepatrol.contest.entrants.packing import Package
+from platepatrol.contest.contestant import AgentError, Contestant, LocalContestant
+from platepatrol.contest.entrants.packing import MAX_BYTES, Package
 from platepatrol.contest.episode import Arena, Episode
-from platepatrol.contest.evaluation.record import Outcome, Record
-from platepatrol.contest.isolation.remote import Host, HostLostError, RemoteContestant
+from platepatrol.contest.evaluation.record import Outcome, Record, Setback
+from platepatrol.contest.isolation.blame import MachineError, full_disk
+from platepatrol.contest.isolation.protocol import Begin
+from platepatrol.contest.isolation.remote import Host, RemoteContestant
+from platepatrol.contest.isolation.workspace import Archive, Workspace
 from platepatrol.contest.settings import Limits, Settings
 from platepatrol.envs.rules import Equipment
 from platepatrol.errors import InputError
 from platepatrol.files import readable
-
-Archive = Path | bytes | None
-"""An agent's files as a zip: by path on this machine, or whole when sent to another."""
+from platepatrol.parallel import TRIES
 
 IDLE_SECONDS = 3.0
 """A cluster's workers live on, even if the evaluation is killed, so an idle host ends itself."""
 
-_HOST_TRIES = 2
 _ONLY_ITS_OWN_FILES = (
     " (An evaluation copies only the agent's own files. As a folder, it keeps all that are in it.)"
 )
@@ -50,7 +46,7 @@ class Worker:
         self._host: Host | None = None
         self._idle_timer: threading.Timer | None = None
 
-    def play(self, task: Task, archive: Archive) -> Outcome:
+    def play(self, task: Task, archive: Archive) -> Outcome | Setback:
         if self._idle_timer:
             self._idle_timer.cancel()
             self._idle_timer.join()
@@ -69,36 +65,41 @@ class Worker:
         if host:
             host.close()
 
-    def _play(self, task: Task, archive: Archive) -> Outcome:
+    def _play(self, task: Task, archive: Archive) -> Outcome | Setback:
         if task.package.entrant.is_oracle:  # it reads the world, so it has to be beside it
             return self._play_here(task, LocalContestant(OracleAgent))
         if task.package.refusal:
             return self._failed_outcome(task, task.package.refusal)
-        for _ in range(_HOST_TRIES):
+        for tries in range(1, TRIES + 1):
             try:
-                return self._play_apart(task, archive)
-            except HostLostError:
+                return self._play_apart(task, archive, is_last_try=tries == TRIES)
+            except (MachineError, OSError) as error:
+                reason = str(error)
                 self.end_host()
-        return self._failed_outcome(task, "The agent's host process was killed, twice in a row.")
+        return Setback(task.package.entrant.name, reason)
 
-    def _play_apart(self, task: Task, archive: Archive) -> Outcome:
+    def _play_apart(self, task: Task, archive: Archive, *, is_last_try: bool) -> Outcome:
         if self._host is None:
             self._host = Host()
             self.arena.env_for(Equipment()).reset()  # while the host starts
-        entrant = _unpacked(task.package, archive, self._host.scratch)
-        contestant = RemoteContestant(self._host, entrant, task.limits)
+        entrant, workspace = task.package.entrant, self._host.workspace
+        folder = workspace.prepare(task.package, archive)
+        copied = replace(entrant, folder=folder) if entrant.folder else entrant
+        contestant = RemoteContestant(self._host, Begin(copied, task.limits, folder))
         try:
             episode = Episode(self.arena, contestant, entrant.name, task.seed)
             episode.play()
         finally:
             log = contestant.finish().log
+        if episode.failure:
+            _check_blame(episode.failure, workspace, is_last_try=is_last_try)
         if entrant.folder:  # the user knows the files by where they were copied from
-            copy, original = str(entrant.folder), readable(str(task.package.entrant.folder))
+            copy, original = str(folder).encode(errors="replace").decode(), readable(entrant.folder)
             log = log.replace(copy, original)
             if episode.failure:
                 episode.failure.message = episode.failure.message.replace(copy, original)
-                if "FileNotFoundError" in episode.failure.message:
-                    episode.failure.message += _ONLY_ITS_OWN_FILES
+        if episode.failure and "FileNotFoundError" in episode.failure.message:
+            episode.failure.message += _ONLY_ITS_OWN_FILES
         return _outcome(task, episode, contestant, log)
 
     def _play_here(self, task: Task, contestant: Contestant) -> Outcome:
@@ -113,17 +114,13 @@ class Worker:
         return self._play_here(task, LocalContestant(refuse))
 
 
-def _unpacked(package: Package, archive: Archive, scratch: Path) -> Entrant:
-    if archive is None:
-        return package.entrant
-    folder = scratch.resolve() / package.label
-    if not folder.exists():
-        folder.mkdir()
-        source = io.BytesIO(archive) if isinstance(archive, bytes) else archive
-        with zipfile.ZipFile(source) as file:
-            for entry in file.infolist():
-                Path(file.extract(entry, folder)).chmod(entry.external_attr >> 16 & 0o755 | 0o600)
-    return replace(package.entrant, folder=folder)
+def _check_blame(failure: AgentError, workspace: Workspace, *, is_last_try: bool) -> None:
+    """Raise a `MachineError` unless the failure is the agent's own."""
+    disk = full_disk(workspace.root)
+    if (disk or failure.machine_error) and workspace.bytes_written() < MAX_BYTES:
+        raise MachineError(f"{disk} is full" if disk else f"a disk said: {failure.machine_error}")
+    if failure.is_doubtful and not is_last_try:
+        raise MachineError(failure.message)
 
 
 def _outcome(task: Task, episode: Episode, contestant: Contestant, log: str) -> Outcome:
@@ -139,6 +136,8 @@ def _outcome(task: Task, episode: Episode, contestant: Contestant, log: str) -> 
         thinking_ms=round(1000 * contestant.thinking_seconds / len(replay.moments), 3),
         replay=f"replays/{name}.npz",
         log=f"logs/{name}.log" if log else None,
+        started=episode.has_started,
+        limit_hit=episode.failure.limit if episode.failure else None,
     )
     return Outcome(record, replay.to_bytes(), log)
 
@@ -146,7 +145,7 @@ def _outcome(task: Task, episode: Episode, contestant: Contestant, log: str) -> 
 _workers: dict[int, Worker] = {}
 
 
-def play(task: Task, archive: Archive) -> Outcome:
+def play(task: Task, archive: Archive) -> Outcome | Setback:
     """Each thread that calls this has a worker of its own."""
     cv2.setNumThreads(1)
     thread = threading.get_ident()

@@ -3,27 +3,33 @@
 import contextlib
 import ctypes
 import gc
+import itertools
 import os
-import shutil
 import signal
 import sys
 import time
+from collections.abc import Callable
+from functools import partial
 from multiprocessing.connection import Connection, wait
 from multiprocessing.reduction import recv_handle
+from pathlib import Path
 
 import cv2
 import psutil
 
 from platepatrol.agents.scripted.warm_up import warm_up
+from platepatrol.contest.contestant import AgentError
 from platepatrol.contest.isolation import agent_process
+from platepatrol.contest.isolation.blame import KILL_SIGNALS, MachineError, OwnSignals
 from platepatrol.contest.isolation.protocol import Begin, Ending, Stop
-from platepatrol.contest.settings import Limits
+from platepatrol.contest.isolation.usage import POLL_SECONDS, Family
+from platepatrol.contest.isolation.workspace import remove_tree
+from platepatrol.contest.settings import LIMIT_OPTIONS, Limits
 
 LOG_BYTES = 32_000
 """Kept from the start of an agent's output, and as many from its end."""
 
-_POLL_SECONDS = 0.05
-_FAMILY_SECONDS = 0.5  # listing an agent's children reads all of /proc, so it is done less often
+_PATIENCE = 40  # polls
 _SET_PARENT_DEATH_SIGNAL, _SET_CHILD_SUBREAPER = 1, 36
 
 
@@ -54,99 +60,122 @@ class Log:
 
 
 def main() -> None:
-    control, scratch = Connection(int(sys.argv[1])), sys.argv[2]
+    control = Connection(int(sys.argv[1]))
     _ask_linux(_SET_CHILD_SUBREAPER, 1)  # an agent's orphans come to us, however they hide
-    cv2.setNumThreads(1)  # a fork hangs if it has to stop threads that it has not inherited
-    warm_up()
-    gc.freeze()  # or the collector would copy every page into each fork
+    workspace = Path(os.environ["TMPDIR"]).parent
     try:
+        cv2.setNumThreads(1)  # a fork hangs if it has to stop threads that it has not inherited
+        warm_up()
+        gc.freeze()  # or the collector would copy every page into each fork
         with contextlib.suppress(EOFError, ConnectionError):
             control.send("ready")
             while True:
                 _host_episode(control.recv(), control)
     finally:
         _kill_descendants()
-        shutil.rmtree(scratch, ignore_errors=True)
+        remove_tree(workspace)
 
 
 def _host_episode(begin: Begin, control: Connection) -> None:
     line, frame_file = recv_handle(control), recv_handle(control)
-    log_pipe, log_end = os.pipe()
+    (log_pipe, log_end), own_signals = os.pipe(), OwnSignals()
     pid = os.fork()
     if pid == 0:
         try:
             control.close()
             os.setsid()
             _ask_linux(_SET_PARENT_DEATH_SIGNAL, signal.SIGKILL)
-            agent_process.serve(begin.entrant, Connection(line), frame_file, log_end)
+            own_signals.listen()
+            agent_process.serve(begin, Connection(line), frame_file, log_end)
         finally:
             os._exit(1)
     for descriptor in (line, frame_file, log_end):
         os.close(descriptor)
 
-    log = Log(log_pipe)
-    offence = _watch(psutil.Process(pid), begin.limits, control, log)
+    agent, log = psutil.Process(pid), Log(log_pipe)
+    offence = _watch(agent, begin.limits, control, log)
     stop: Stop | None = control.recv() if control.poll() else None
-    if stop and stop.show_stack:
+    if stop is Stop.STUCK:
         os.kill(pid, agent_process.SHOW_STACK)
-        time.sleep(_POLL_SECONDS)
+        _wait_briefly(log.read)
+        time.sleep(POLL_SECONDS)
+    elif stop is Stop.HUNG_UP and not offence and not _wait_briefly(partial(_has_ended, agent)):
+        offence = AgentError("The agent closed a file that it had not opened. Close only its own.")
+        offence.is_doubtful = True  # it may only be slow to die
     os.kill(pid, signal.SIGKILL)
-    with contextlib.suppress(ProcessLookupError, PermissionError):
-        os.killpg(pid, signal.SIGKILL)
     code = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
     _kill_descendants()
+    if sys.platform != "linux":  # where no orphans come to us
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(pid, signal.SIGKILL)
     while log.read():
         pass
     os.close(log_pipe)
     if stop is None:
         control.recv()
-    death = (
-        f"was killed by {signal.Signals(-code).name}"
-        if -code in set(signal.Signals)
-        else f"exited with code {code}"
-    )
-    control.send(Ending(offence or f"The agent's process {death}.", log.text()))
+    control.send(Ending(offence or _death(code, own_signals), log.text()))
 
 
-def _watch(agent: psutil.Process, limits: Limits, control: Connection, log: Log) -> str | None:
+def _watch(
+    agent: psutil.Process, limits: Limits, control: Connection, log: Log
+) -> AgentError | None:
     """Until the world calls, or the agent ends or breaks a limit. Returns the limit it broke."""
-    family, listed_at, weighed_at = [agent], time.monotonic(), time.monotonic()
-    while control not in wait([control, log.pipe] if log.is_open else [control], _POLL_SECONDS):
+    family, weighed_at = Family(os.getpid(), [agent]), time.monotonic()
+    while control not in wait([control, log.pipe] if log.is_open else [control], POLL_SECONDS):
         log.read()
         if log.size > limits.output_mb * 1e6:
-            return (
-                f"The agent printed over {limits.output_mb:g} MB. Print less, "
-                "or raise --output-limit."
-            )
-        now = time.monotonic()
-        if now - listed_at > _FAMILY_SECONDS:
-            family, listed_at = psutil.Process().children(recursive=True), now
-        if now - weighed_at >= _POLL_SECONDS:
-            weighed_at = now
-            if agent.status() == psutil.STATUS_ZOMBIE:
+            return _over("output_mb", f"printed over {limits.output_mb:g} MB. Print less")
+        if time.monotonic() - weighed_at >= POLL_SECONDS:
+            if _has_ended(agent):
                 break
-            if _resident_bytes(family) > limits.memory_gb * 1e9:
-                return (
-                    f"The agent took over {limits.memory_gb:g} GB of memory. Keep less, "
-                    "or raise --memory-limit."
-                )
+            if family.takes_over(limits.memory_gb * 1e9):
+                return _over("memory_gb", f"took over {limits.memory_gb:g} GB of memory. Keep less")
+            weighed_at = time.monotonic()
     return None
 
 
-def _resident_bytes(processes: list[psutil.Process]) -> int:
-    total = 0
-    for process in processes:
-        with contextlib.suppress(psutil.Error):
-            total += process.memory_info().rss
-    return total
+def _over(limit: str, offence: str) -> AgentError:
+    return AgentError(f"The agent {offence}, or raise {LIMIT_OPTIONS[limit]}.", limit=limit)
+
+
+def _death(code: int, own_signals: OwnSignals) -> AgentError | MachineError:
+    """What an exit code means. A signal's is negative."""
+    if -code not in set(signal.Signals):
+        return AgentError(f"The agent's process exited with code {code}.")
+    name = signal.Signals(-code).name
+    if -code in KILL_SIGNALS and -code not in own_signals:
+        return MachineError(f"its process was killed by {name}, perhaps for lack of memory")
+    failure = AgentError(f"The agent's process was killed by {name}.")
+    failure.is_doubtful = -code in {*KILL_SIGNALS, signal.SIGBUS}
+    return failure
+
+
+def _has_ended(process: psutil.Process) -> bool:
+    return process.status() == psutil.STATUS_ZOMBIE
+
+
+def _wait_briefly(condition: Callable[[], bool]) -> bool:
+    """Whether it came true within `_PATIENCE` polls."""
+    for _ in range(_PATIENCE):
+        if condition():
+            return True
+        time.sleep(POLL_SECONDS)
+    return False
 
 
 def _kill_descendants() -> None:
-    while descendants := psutil.Process().children(recursive=True):
+    """Python's resource trackers get a moment first, to free the shared memory of the others."""
+    for tries in itertools.count():
+        try:
+            os.waitpid(-1, os.WNOHANG)
+        except ChildProcessError:
+            return
+        descendants = psutil.Process().children(recursive=True)
         for process in descendants:
             with contextlib.suppress(psutil.Error):
-                process.kill()
-        psutil.wait_procs(descendants, timeout=0.1)
+                if tries >= _PATIENCE or "resource_tracker" not in "".join(process.cmdline()):
+                    process.kill()
+        psutil.wait_procs(descendants, timeout=POLL_SECONDS)
 
 
 def _ask_linux(option: int, value: int) -> None:

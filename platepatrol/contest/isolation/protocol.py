@@ -1,9 +1,14 @@
 """What the world's process, the host and the agent's process say to one another."""
 
 from dataclasses import dataclass
+from enum import Enum, auto
+from pathlib import Path
 
+from platepatrol.contest.contestant import AgentError
 from platepatrol.contest.entrants.naming import Entrant
-from platepatrol.contest.settings import Limits
+from platepatrol.contest.isolation.blame import MachineError
+from platepatrol.contest.result import Status
+from platepatrol.contest.settings import LIMIT_OPTIONS, Limits
 
 
 @dataclass(frozen=True)
@@ -12,18 +17,41 @@ class Begin:
 
     entrant: Entrant
     limits: Limits
+    folder: Path
+    """The agent's working folder."""
 
 
-@dataclass(frozen=True)
-class Stop:
-    """To the host, which answers with an `Ending`."""
+class Stop(Enum):
+    """To the host, which ends the agent's process and answers with an `Ending`."""
 
-    show_stack: bool
-    """Whether the agent is stuck, and should first log where."""
+    DONE = auto()
+    STUCK = auto()
+    """The agent should first log where."""
+    HUNG_UP = auto()
+    """The agent's line has closed, and the world wants to know why."""
 
 
 @dataclass(frozen=True)
 class Ending:
-    cause: str
+    cause: AgentError | MachineError
     """Why the process ended, for when it did so before it was asked to."""
     log: str
+
+
+class Call(Enum):
+    """What the world asks of an agent: the field of `Limits` that bounds it, and words for it."""
+
+    LOAD = "load_seconds", "to load"
+    RESET = "load_seconds", "in `reset`"
+    ACT = "act_seconds", "in one `act`"
+
+    def seconds(self, limits: Limits) -> float:
+        return float(getattr(limits, self.value[0]))
+
+    def overtime(self, limits: Limits) -> AgentError:
+        return self.timeout(f"took over {self.seconds(limits):g} s of processor time")
+
+    def timeout(self, offence: str) -> AgentError:
+        limit, doing = self.value
+        message = f"The agent {offence} {doing}. Speed it up, or raise {LIMIT_OPTIONS[limit]}."
+        return AgentError(message, Status.TIMEOUT, limit)

@@ -2,29 +2,29 @@
 
 import contextlib
 import os
-import shutil
 import socket
 import subprocess
 import sys
-import tempfile
 from collections.abc import Iterator
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
 from multiprocessing.reduction import send_handle
-from pathlib import Path
 from typing import Any
 
 from platepatrol.agents import Briefing, Command, Observation
 from platepatrol.contest.contestant import AgentError
-from platepatrol.contest.entrants.loading import ONE_THREAD
-from platepatrol.contest.entrants.naming import Entrant
-from platepatrol.contest.isolation.protocol import Begin, Ending, Stop
+from platepatrol.contest.isolation.blame import MachineError
+from platepatrol.contest.isolation.protocol import Begin, Call, Ending, Stop
 from platepatrol.contest.isolation.shared_frames import SharedFrames
-from platepatrol.contest.result import Status
-from platepatrol.contest.settings import Limits
+from platepatrol.contest.isolation.usage import POLL_SECONDS, Family, Stopwatch
+from platepatrol.contest.isolation.workspace import Workspace, remove_tree
+from platepatrol.contest.repeatability import ONE_THREAD
 from platepatrol.envs.render.scene import Image
 from platepatrol.envs.rules import Equipment
 from platepatrol.interprocess import answers_within, memory_file
+
+WAITING_ALLOWANCE = 5.0
+"""Seconds beyond a call's limit for which the agent may sleep or block in it."""
 
 # Or glibc hands an agent's image-sized temporaries back to the system, and faults them in again.
 _KEEP_FREED_MEMORY = {
@@ -33,27 +33,27 @@ _KEEP_FREED_MEMORY = {
 }
 
 
-class HostLostError(Exception):
-    """The host itself is gone, which is not usually an agent's doing."""
-
-
 class Host:
-    """The host's process. It ends, and deletes `scratch`, when this closes or dies."""
+    """The host's process. It ends, and deletes its workspace, when this closes or dies."""
 
     def __init__(self) -> None:
-        self.scratch = Path(tempfile.mkdtemp(prefix="platepatrol-"))
+        self.workspace = Workspace()
         self._control, theirs = Pipe()
+        # The working folders are left out, as they lead to the results and so to the seeds.
+        inherited = {k: v for k, v in os.environ.items() if k not in ("PWD", "OLDPWD")}
+        own = {"PYTHONHASHSEED": "0", "TMPDIR": str(self.workspace.temporary)}
         # -P keeps a student's `random.py` in the working folder from standing in for the real one.
-        command = [sys.executable, "-P", "-u", "-m", f"{__package__}.host"]
+        command = [sys.executable, "-P", "-u", "-m", f"{__package__}.host", str(theirs.fileno())]
         with theirs:
             self._process = subprocess.Popen(
-                [*command, str(theirs.fileno()), str(self.scratch)],
+                command,
                 pass_fds=[theirs.fileno()],
-                env=ONE_THREAD | _KEEP_FREED_MEMORY | dict(os.environ) | {"PYTHONHASHSEED": "0"},
+                env=inherited | ONE_THREAD | _KEEP_FREED_MEMORY | own,
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 start_new_session=True,
             )
+        self.pid = self._process.pid
         self._is_ready = False
 
     def begin(self, begin: Begin, line: Connection, frame_file: int) -> None:
@@ -61,7 +61,7 @@ class Host:
             self._is_ready = self._is_ready or bool(self._control.recv())
             self._control.send(begin)
             for descriptor in (line.fileno(), frame_file):
-                send_handle(self._control, descriptor, self._process.pid)
+                send_handle(self._control, descriptor, self.pid)
 
     def stop(self, stop: Stop) -> Ending:
         with self._talking():
@@ -77,31 +77,31 @@ class Host:
         ):
             line.shutdown(socket.SHUT_RDWR)
         self._process.wait()
-        shutil.rmtree(self.scratch, ignore_errors=True)  # in case the host was killed
+        remove_tree(self.workspace.root)  # in case the host was killed
 
     @contextlib.contextmanager
     def _talking(self) -> Iterator[None]:
         try:
             yield
         except (EOFError, OSError) as error:
-            raise HostLostError from error
+            raise MachineError("the process that watches it was lost") from error
 
 
 class RemoteContestant:
     """For one episode. Call `finish` after it, whatever happened."""
 
-    def __init__(self, host: Host, entrant: Entrant, limits: Limits) -> None:
-        self._host, self._limits = host, limits
+    def __init__(self, host: Host, begin: Begin) -> None:
+        self._host, self._limits = host, begin.limits
         self._ending: Ending | None = None
         self.thinking_seconds = 0.0
         self.canvas: Image | None = None
         self._frame_file = memory_file()
         self._line, theirs = Pipe()
         with theirs:
-            host.begin(Begin(entrant, limits), theirs, self._frame_file.fileno())
+            host.begin(begin, theirs, self._frame_file.fileno())
 
     def load(self) -> Equipment:
-        equipment: Equipment = self._answer(self._limits.load_seconds, "to load", "--load-limit")
+        equipment: Equipment = self._answer(Call.LOAD)
         self._frames = SharedFrames(self._frame_file.fileno(), equipment.camera_size)
         self.canvas = self._frames.frame(0)
         self._sensors = equipment.sensors
@@ -109,40 +109,45 @@ class RemoteContestant:
 
     def reset(self, briefing: Briefing, seed: int) -> None:
         self._ask((briefing, seed))
-        self._answer(self._limits.load_seconds, "in `reset`", "--load-limit")
+        self._answer(Call.RESET)
 
     def act(self, observation: Observation) -> Command:
         if observation["camera"] is not self.canvas:  # the first frame, which was drawn in a reset
             self._frames.frame(0)[:] = observation["camera"]
         self._ask((float(observation["time"]), {name: observation[name] for name in self._sensors}))
-        fields, slot, self.thinking_seconds = self._answer(
-            self._limits.act_seconds, "in one `act`", "--act-limit"
-        )
+        fields, slot, self.thinking_seconds = self._answer(Call.ACT)
         self.canvas = self._frames.frame(slot)
         return Command(*fields)
 
-    def finish(self, *, is_stuck: bool = False) -> Ending:
+    def finish(self, stop: Stop = Stop.DONE) -> Ending:
         if self._ending is None:
-            with self._line, self._frame_file:
-                self._ending = self._host.stop(Stop(show_stack=is_stuck))
+            with contextlib.closing(self._line), contextlib.closing(self._frame_file):
+                self._ending = self._host.stop(stop)
         return self._ending
 
     def _ask(self, question: object) -> None:
         with contextlib.suppress(ConnectionError):  # the answer will say why
             self._line.send(question)
 
-    def _answer(self, seconds: float, doing: str, option: str) -> Any:
-        if not answers_within(self._line, seconds):
-            self.finish(is_stuck=True)
-            message = (
-                f"The agent took over {seconds:g} s {doing}. Its log shows where. Speed it up, "
-                f"or raise {option}."
-            )
-            raise AgentError(message, Status.TIMEOUT)
+    def _answer(self, call: Call) -> Any:
+        if not answers_within(self._line, POLL_SECONDS):
+            self._wait_for(call)
         try:
             answer = self._line.recv()
         except (EOFError, ConnectionError):
-            raise AgentError(self.finish().cause) from None
+            raise self.finish(Stop.HUNG_UP).cause from None
         if isinstance(answer, AgentError):
             raise answer
         return answer
+
+    def _wait_for(self, call: Call) -> None:
+        """Until there is an answer, or the agent has worked or been blocked for too long."""
+        stopwatch, seconds = Stopwatch(Family(self._host.pid)), call.seconds(self._limits)
+        while not self._line.poll(POLL_SECONDS):
+            stopwatch.update()
+            if stopwatch.working > seconds:
+                self.finish(Stop.STUCK)
+                raise call.overtime(self._limits)
+            if stopwatch.blocked > seconds + WAITING_ALLOWANCE:
+                self.finish(Stop.STUCK)
+                raise call.timeout(f"was blocked for over {seconds + WAITING_ALLOWANCE:g} s")

@@ -103,7 +103,7 @@ def _rotation_between(first: Quaternion, second: Quaternion) -> Array:
     w = w0 * w1 + x0 * x1 + y0 * y1 + z0 * z1
     sine = math.hypot(x, y, z)  # of half the angle
     angle = math.copysign(2 * math.atan2(sine, abs(w)), w)
-    return np.array([x, y, z]) * (angle / (sine or 1.0))
+    return np.multiply((x, y, z), angle / (sine or 1.0))
 
 
 def _held(values: Array, limits: Array) -> Array:

@@ -1,0 +1,76 @@
+"""Telling what the machine did from what the agent did."""
+
+import errno
+import mmap
+import os
+import shutil
+import signal
+import sys
+from concurrent.futures import BrokenExecutor
+from pathlib import Path
+from subprocess import CalledProcessError
+from typing import Any
+
+KILL_SIGNALS = frozenset({signal.SIGKILL, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT})
+"""Those that people, batch systems and the kernel's memory killer send."""
+
+_MACHINE_ERRORS = frozenset(
+    {errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO, errno.ESTALE, errno.ENFILE}
+)
+_LEAST_FREE_BYTES = 1_000_000
+_SHARED_MEMORY = Path("/dev/shm")
+
+
+class MachineError(Exception):
+    """The machine spoiled an episode, which is therefore not recorded. The message says how."""
+
+
+class OwnSignals:
+    """Made before a fork, it tells the parent whether the child has signalled itself."""
+
+    def __init__(self) -> None:
+        self._sent = mmap.mmap(-1, signal.NSIG)
+
+    def __contains__(self, number: int) -> bool:
+        return bool(self._sent[number])
+
+    def listen(self) -> None:
+        """Call in the child, once it leads a process group."""
+        targets = {0, os.getpid(), -os.getpid()}
+
+        def note(event: str, arguments: tuple[Any, ...]) -> None:
+            is_signal = event == "os.kill" or event == "os.killpg"
+            if is_signal and arguments[0] in targets and 0 < arguments[1] < signal.NSIG:
+                self._sent[arguments[1]] = 1
+
+        sys.addaudithook(note)
+
+
+def machine_error_behind(error: BaseException) -> OSError | None:
+    """A full or failing disk, even if a library has raised an error of its own for it."""
+    found = (e for e in _chain(error) if isinstance(e, OSError) and e.errno in _MACHINE_ERRORS)
+    return next(found, None)
+
+
+def has_lost_a_child(error: BaseException) -> bool:
+    """Whether a process that the agent started may have been killed from outside."""
+    return any(
+        isinstance(e, BrokenExecutor)
+        or (isinstance(e, CalledProcessError) and -e.returncode in KILL_SIGNALS)
+        for e in _chain(error)
+    )
+
+
+def full_disk(workspace: Path) -> Path | None:
+    """That of the agent's files or /dev/shm. Libraries fail in many ways when either is full."""
+    folders = filter(Path.is_dir, (workspace.parent, _SHARED_MEMORY))
+    usages = ((folder, shutil.disk_usage(folder)) for folder in folders)
+    return next((f for f, usage in usages if usage.total and usage.free < _LEAST_FREE_BYTES), None)
+
+
+def _chain(error: BaseException | None) -> list[BaseException]:
+    errors: list[BaseException] = []
+    while error is not None and error not in errors:
+        errors.append(error)
+        error = error.__cause__ or error.__context__
+    return errors
