@@ -7,6 +7,7 @@ FOLDER, or its stereo/, holds left.png, right.png and disparity_x4.png, in which
 
 import argparse
 import time
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -17,10 +18,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from platepatrol.envs.competition import PlatePatrolEnv
+from platepatrol.envs.conditions import CLEAR, NAMES
 from platepatrol.envs.render.camera import rotation_matrix
+from platepatrol.errors import InputError
 from platepatrol.perception.colours import Image
 from platepatrol.perception.images import load_grey, load_image
 from platepatrol.perception.stereo import find_disparity
+from platepatrol.perception.stereo.checks import check_pair
 
 MIDDLEBURY_DISPARITY = 64
 TOWN_DISPARITY = 96
@@ -66,18 +70,50 @@ def measure(name: str, pairs: list[Pair], max_disparity: int) -> None:
         )
 
 
+def weather_pairs() -> Iterator[Pair]:
+    for number, conditions in enumerate((CLEAR, *NAMES, *(f"{name}:1" for name in NAMES))):
+        with PlatePatrolEnv((640, 360), sensors=["stereo"], conditions=conditions) as env:
+            for seed, start in enumerate(STARTS, 100 * number):
+                seen, _ = env.reset(seed=seed, options={"start": start})
+                truth = env.intrinsics.focal_length * BASELINE / env.camera_view().depth
+                yield seen["camera"], seen["stereo"], truth
+
+
+def measure_refusals(name: str, pairs: list[Pair], max_disparity: int) -> None:
+    refused: Counter[str] = Counter()
+    seconds = []
+    for left, right, _ in pairs:
+        cases = {
+            "as it is": (left, right, max_disparity),
+            "swapped": (right, left, max_disparity),
+            "a sixth of the limit": (left, right, max_disparity // 6),
+            "8 rows apart": (left[8:], right[:-8], max_disparity),
+            "one upside down": (left, right[::-1, ::-1].copy(), max_disparity),
+        }
+        for case, arguments in cases.items():
+            began = time.process_time()
+            try:
+                check_pair(*arguments)
+                refused[case] += 0
+            except InputError:
+                refused[case] += 1
+            seconds.append(time.process_time() - began)
+    print(
+        f"{name}, refused of {len(pairs)}: {dict(refused)}, {median(seconds) * 1000:.0f} ms of CPU"
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     given = parser.parse_args().folder
     folder = given / "stereo" if (given / "stereo").is_dir() else given
     left, right = load_image(folder / "left.png"), load_image(folder / "right.png")
-    measure(
-        folder.name,
-        [(left, right, load_grey(folder / "disparity_x4.png") / 4)],
-        MIDDLEBURY_DISPARITY,
-    )
+    middlebury = [(left, right, load_grey(folder / "disparity_x4.png") / 4)]
+    measure(folder.name, middlebury, MIDDLEBURY_DISPARITY)
     measure("The town at 640 x 360", list(town_pairs()), TOWN_DISPARITY)
+    measure_refusals(folder.name, middlebury, MIDDLEBURY_DISPARITY)
+    measure_refusals("The town in every weather", list(weather_pairs()), TOWN_DISPARITY)
 
 
 if __name__ == "__main__":

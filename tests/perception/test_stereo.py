@@ -1,13 +1,18 @@
+import re
 from dataclasses import replace
+from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
 from PIL import Image
 
+from platepatrol.envs.competition import PlatePatrolEnv
 from platepatrol.envs.render.camera import rotation_matrix
 from platepatrol.envs.world.robot import camera_intrinsics
+from platepatrol.errors import InputError
 from platepatrol.perception.stereo import depth_from_disparity, disparity, find_disparity
+from platepatrol.perception.stereo.checks import check_pair
 
 
 def card_before_a_wall():
@@ -65,3 +70,80 @@ def test_the_command_writes_disparity_depth_and_a_picture(cli):
         assert picture.size == (120, 80)
     assert "--overwrite" in cli(*words).stderr
     assert "of one size" in cli("stereo", "à gauche.png", "short.png").stderr
+    assert "swapped" in cli("stereo", "right.BMP", "à gauche.png", "--out", "e.npy").stderr
+    assert not Path("e.npy").exists()
+
+
+def texture(seed, grain=1.5):
+    wall = cv2.GaussianBlur(np.random.default_rng(seed).random((240, 420)), (0, 0), grain)
+    return (wall - wall.min()) / np.ptp(wall) * 255
+
+
+def views(wall, shift, noise=2):
+    """Of a flat wall, 320 pixels wide, each with its own noise."""
+    random = np.random.default_rng(0)
+    for start in 0, shift:
+        view = wall[:, start : start + 320, None] + random.normal(0, noise, (240, 320, 3))
+        yield view.clip(0, 255).astype(np.uint8)
+
+
+@pytest.mark.parametrize(("seed", "shift"), list(enumerate([3, 12, 40, 90])))
+def test_a_swapped_pair_is_refused(seed, shift):
+    left, right = views(texture(seed), shift)
+    with pytest.raises(InputError, match="are swapped"):
+        find_disparity(right, left, 96)
+
+
+@pytest.mark.parametrize(("shift", "limit"), [(12, 4), (40, 32), (90, 64)])
+def test_too_small_a_limit_is_refused_with_one_that_does(shift, limit):
+    left, right = views(texture(shift), shift)
+    with pytest.raises(InputError, match="Use --max-disparity") as refusal:
+        find_disparity(left, right, limit)
+    advice = int(re.findall(r"\d+", str(refusal.value))[-1])
+    assert advice < 1.5 * shift
+    assert (abs(find_disparity(left, right, advice) - shift) < 1).mean() > 0.95
+
+
+def test_a_pair_that_does_not_match_is_refused():
+    (left, right), (other, _) = views(texture(0), 12), views(texture(1), 12)
+    turned = cv2.warpAffine(right, cv2.getRotationMatrix2D((160, 120), 4, 1), (320, 240))
+    crossed = np.vstack([right[:120], np.roll(right[120:], 24, axis=1)])
+    for wrong, cause in [
+        (other, "do not match"),
+        (right * 0, "do not match"),
+        (np.roll(right, 5, axis=0), "about 5 rows apart"),
+        (turned, "rows apart"),
+        (crossed, "parallel cameras"),
+    ]:
+        with pytest.raises(InputError, match=cause):
+            find_disparity(left, wrong, 32)
+
+
+@pytest.mark.parametrize("shift", [0, 1, 7, 30])
+@pytest.mark.parametrize("noise", [0, 3, 15])
+def test_a_good_pair_passes_however_hard_it_is(shift, noise):
+    rows, columns = np.indices((240, 420))
+    for wall in (
+        texture(0),
+        texture(1, 12) / 10 + 100,
+        rows * 0 + 128,
+        128 + 100 * np.sin(columns / 1.7),
+        columns // 20 % 2 * 200,
+        (columns // 9 + rows // 9) % 2 * 200,
+    ):
+        check_pair(*views(wall, shift, noise), 32)
+
+
+def test_a_limit_that_one_small_thing_exceeds_passes():
+    left, right = views(texture(0), 8)
+    left[100:150, 150:210] = right[100:150, 100:160] = texture(1)[:50, :60, None]
+    assert np.median(find_disparity(left, right, 16)) == pytest.approx(8, abs=0.1)
+
+
+@pytest.mark.parametrize("conditions", ["clear", "fog:1", "rain", "glare:1", "dusk+noisy"])
+def test_the_town_passes_in_any_weather_unless_it_is_swapped(conditions):
+    with PlatePatrolEnv((320, 180), sensors=["stereo"], conditions=conditions) as env:
+        seen, _ = env.reset(seed=3, options={"start": (0.25, -1.24, 0.1)})
+    check_pair(seen["camera"], seen["stereo"], 48)
+    with pytest.raises(InputError, match="swapped"):
+        check_pair(seen["stereo"], seen["camera"], 48)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from platepatrol.errors import InputError
 from platepatrol.perception.colours import Image
 from platepatrol.perception.images import check_rgb, shrunk
+from platepatrol.perception.stereo.checks import check_pair
 from platepatrol.perception.stereo.matching import match
 from platepatrol.perception.stereo.refining import snapped_to_colours
 
@@ -31,9 +32,11 @@ Disparity = NDArray[np.float32]
 def find_disparity(left: Image, right: Image, max_disparity: int) -> Disparity:
     """How many pixels further left the right view shows each pixel of the left view.
 
-    Every pixel gets a value from 0 to `max_disparity`.
+    Every pixel gets a value from 0 to `max_disparity`. A pair that is swapped, unrectified or
+    unrelated raises InputError, and so does a limit that much of the scene exceeds.
     """
-    _check(left, right, max_disparity)
+    _check_arguments(left, right, max_disparity)
+    check_pair(left, right, max_disparity)
     height, width = left.shape[:2]
     max_disparity = min(int(max_disparity), width - 1)
     excess = max(height * width * (max_disparity + 1) / MAX_COMPARISONS, 1)
@@ -61,7 +64,7 @@ def depth_from_disparity(
     return depth
 
 
-def _check(left: Image, right: Image, max_disparity: int) -> None:
+def _check_arguments(left: Image, right: Image, max_disparity: int) -> None:
     check_rgb(left)
     check_rgb(right)
     if left.shape != right.shape:

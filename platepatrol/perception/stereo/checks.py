@@ -1,0 +1,157 @@
+"""Refusing a pair that the matcher would turn into nonsense. Where in doubt, a pair passes."""
+
+import math
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from platepatrol.errors import InputError
+from platepatrol.perception.colours import Image
+from platepatrol.perception.images import shrunk
+from platepatrol.perception.stereo.survey import SLACK, Survey, survey
+
+WORKING_SIDE = 640
+COARSENESS = 3
+"""How much smaller a second look is, which sees through noise and rain."""
+SMALLEST_SIDE = 24
+"""Pixels. A smaller image holds too little to judge by."""
+LEAST_VOTES = 8
+"""Cells or corners. Fewer may agree by chance."""
+CORNERS = 400
+ROW_TOLERANCE = 1.5
+"""Pixels, at the working size."""
+CONFIRMED_SHARE, IN_RANGE_SHARE = 0.3, 0.6
+"""Of the textured cells. Unrelated images seldom reach either."""
+NOISE_LEVEL = 12
+"""Grey levels by which noise alone may part two views at the coarse size."""
+LIKENESS = 0.5
+BACKWARD_SHARE = 0.25
+"""Of the confirmed cells."""
+BEYOND_SHARE = 0.12
+"""Of the image."""
+HEADROOM = 1.3
+"""For a suggested limit, as the very nearest pixels may lie between the patches."""
+
+
+class _Corners(NamedTuple):
+    places: NDArray[np.float64]
+    """Of those in the left view that the right one shows too."""
+    rises: NDArray[np.float64]
+    """How much higher it shows them."""
+
+    @property
+    def is_on_row(self) -> NDArray[np.bool_]:
+        return abs(self.rises) <= ROW_TOLERANCE
+
+
+def check_pair(left: Image, right: Image, max_disparity: int) -> None:
+    """Raises InputError if it is unrectified, unrelated or swapped, or far beyond the limit."""
+    (ours, scale), (theirs, _) = (
+        shrunk(np.asarray(cv2.cvtColor(view, cv2.COLOR_RGB2GRAY)), WORKING_SIDE)
+        for view in (left, right)
+    )
+    if min(ours.shape) < SMALLEST_SIDE:
+        return
+    corners = _match_corners(ours, theirs)
+    _check_rows(ours, theirs, corners, scale)
+    cells = survey(ours, theirs, max_disparity / scale)
+    if not _agree(corners, cells) and _differ_coarsely(ours, theirs, max_disparity / scale):
+        raise InputError(
+            "The two images do not match along their rows. Give a rectified pair of one scene."
+        )
+    _check_direction(cells)
+    _check_limit(cells, max_disparity, scale)
+
+
+def _check_rows(left: Image, right: Image, corners: _Corners, scale: float) -> None:
+    needed = max(corners.is_on_row.sum(), 3 * LEAST_VOTES)
+    starts, rises = corners.places[~corners.is_on_row], corners.rises[~corners.is_on_row]
+    if len(starts) < needed:
+        return
+    # False matches go anywhere, but a shift or a turn of the camera moves all corners alike.
+    ends = starts - np.outer(rises, (0, 1))
+    _, alike = cv2.estimateAffine2D(starts, ends, ransacReprojThreshold=ROW_TOLERANCE)
+    if np.count_nonzero(alike) >= needed and not _rows_belie(left, right, np.median(rises)):
+        raise InputError(
+            f"Things lie about {np.median(abs(rises)) * scale:.0f} rows apart in the two images. "
+            "Rectify the pair first, so that each point is on the same row in both."
+        )
+
+
+def _rows_belie(left: Image, right: Image, rise: float) -> bool:
+    """Whether the rows' brightness fits far better as it is. Streaks of rain move alike too."""
+    ours, theirs, rows = left.mean(axis=1), right.mean(axis=1), np.arange(len(left))
+    return bool(2 * (ours - theirs).std() < (ours - np.interp(rows - rise, rows, theirs)).std())
+
+
+def _match_corners(left: Image, right: Image) -> _Corners:
+    orb = cv2.ORB.create(CORNERS, nlevels=1, edgeThreshold=12, patchSize=21, fastThreshold=8)
+    (ours, our_bits), (theirs, their_bits) = (orb.detectAndCompute(v, None) for v in (left, right))
+    rows = []
+    if ours and len(theirs) > 1:
+        for best, second in cv2.BFMatcher(cv2.NORM_HAMMING).knnMatch(our_bits, their_bits, 2):
+            if best.distance < 0.75 * second.distance:
+                x, y = ours[best.queryIdx].pt
+                rows.append((x, y, y - theirs[best.trainIdx].pt[1]))
+    table = np.reshape(rows, (-1, 3))
+    return _Corners(table[:, :2], table[:, 2])
+
+
+def _agree(corners: _Corners, cells: Survey) -> bool:
+    textured = cells.is_textured.sum()
+    return bool(
+        corners.is_on_row.sum() >= LEAST_VOTES
+        or cells.is_confirmed.sum() > CONFIRMED_SHARE * textured
+        or cells.is_in_range.sum() > IN_RANGE_SHARE * textured
+    )
+
+
+def _differ_coarsely(left: Image, right: Image, max_disparity: float) -> bool:
+    """Whether there is something to match, and it does not, even with the noise averaged away."""
+    (left, scale), (right, _) = (shrunk(v, max(left.shape) // COARSENESS) for v in (left, right))
+    difference = left.astype(np.float32) - right
+    spread = (difference - difference.mean(axis=1, keepdims=True)).std()
+    if spread < NOISE_LEVEL or _likeness(left, right) > LIKENESS:
+        return False
+    if min(left.shape) < SMALLEST_SIDE:
+        return True
+    return not _agree(_match_corners(left, right), survey(left, right, max_disparity / scale))
+
+
+def _likeness(left: Image, right: Image) -> float:
+    """The correlation of two thumbnails, leaving out what any sky and ground have in common."""
+    small = np.array([cv2.resize(v, (16, 12), interpolation=cv2.INTER_AREA) for v in (left, right)])
+    ours, theirs = (small - small.mean(axis=2, keepdims=True)).reshape(2, -1)
+    return float(ours @ theirs / (np.linalg.norm(ours) * np.linalg.norm(theirs) + 1))
+
+
+def _check_direction(cells: Survey) -> None:
+    backward = (cells.is_confirmed & ~cells.is_in_range & (cells.disparities < 0)).sum()
+    if backward < max(BACKWARD_SHARE * cells.is_confirmed.sum(), LEAST_VOTES):
+        return
+    if (cells.is_confirmed & (cells.disparities > SLACK)).sum() > backward / 2:
+        raise InputError(
+            "Some things shift left between the images and others right. Rectify the pair for "
+            "parallel cameras, so that the farthest things do not shift."
+        )
+    raise InputError(
+        "The images are swapped: things lie further right in the second one. "
+        "Give the left camera's image first."
+    )
+
+
+def _check_limit(cells: Survey, max_disparity: int, scale: float) -> None:
+    if cells.is_beyond.sum() < LEAST_VOTES:
+        return
+    # Each row counts alike, since the matcher spreads a row's few matches over its plain parts.
+    matched = (cells.is_beyond | cells.is_in_range).sum(axis=1)
+    share = np.mean(cells.is_beyond.sum(axis=1)[matched > 0] / matched[matched > 0])
+    if share > BEYOND_SHARE:
+        sure = cells.disparities[cells.is_beyond & cells.is_confirmed]
+        nearest = scale * max([np.quantile(cells.disparities[cells.is_beyond], 0.9), *sure])
+        raise InputError(
+            f"About {share:.0%} of the pair shifts by more than the limit of {max_disparity} "
+            f"pixels. Use --max-disparity {8 * math.ceil(HEADROOM * nearest / 8)}."
+        )
