@@ -2,19 +2,21 @@
 
 import logging
 import os
+import shutil
+import tempfile
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
 from platepatrol.errors import InputError
 
-STAGING = ".incoming"
 MARK = "Made by Plate Patrol"
 """Written near the start of our pictures, videos, clouds and lists, as a comment."""
 
+_STAGING_PREFIX = ".platepatrol-incoming-"
 _MARK_WITHIN = 4096  # bytes
 _MOST_KINDS_NAMED = 5
 
@@ -119,22 +121,26 @@ def write_atomically(path: Path, content: bytes) -> None:
 
 def write_together(folder: Path, files: Mapping[str, bytes]) -> None:
     """Write files out of sight, where no loader lists them, and then move them in, in order."""
-    staging = folder / STAGING
-    staging.mkdir(parents=True, exist_ok=True)
-    moves = {staging / f"{os.getpid()}-{n}": folder / name for n, name in enumerate(files)}
-    try:
-        for (scratch, path), content in zip(moves.items(), files.values(), strict=True):
-            scratch.write_bytes(content)
-            path.parent.mkdir(parents=True, exist_ok=True)
-        for scratch, path in moves.items():
-            scratch.replace(path)
-    except BaseException:
-        for scratch in moves:
-            scratch.unlink(missing_ok=True)
-        raise
-    finally:
-        with suppress(OSError):  # another program's files may be in it
-            staging.rmdir()
+    with staging_folder(folder) as scratch:
+        for number, (name, content) in enumerate(files.items()):
+            (scratch / str(number)).write_bytes(content)
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        for number, name in enumerate(files):
+            (scratch / str(number)).replace(folder / name)
+
+
+@contextmanager
+def staging_folder(folder: Path) -> Iterator[Path]:
+    """A new hidden folder within `folder`, which is deleted afterwards."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=_STAGING_PREFIX, dir=folder) as scratch:
+        yield Path(scratch)
+
+
+def clear_staging(folder: Path) -> None:
+    """Delete the staging folders that a killed command left. Hold the folder's lock."""
+    for left in folder.glob(f"{_STAGING_PREFIX}*"):
+        shutil.rmtree(left, ignore_errors=True)
 
 
 @contextmanager
@@ -142,10 +148,13 @@ def locked(folder: Path) -> Iterator[None]:
     """Make the folder, and keep a second command out of it. A kill lets go of the lock too."""
     from filelock import FileLock, Timeout
 
-    check_writable(folder / ".lock", overwrite=True)
+    lock = folder / ".lock"
+    check_writable(lock, overwrite=True)
+    if lock.is_symlink() or (lock.exists() and lock.stat().st_size):  # locking would empty it
+        raise InputError(f"{lock} is another program's. Move it away, or choose another --out.")
     folder.mkdir(parents=True, exist_ok=True)
     try:
-        hold = FileLock(folder / ".lock").acquire(blocking=False)
+        hold = FileLock(lock).acquire(blocking=False)
     except Timeout:
         raise InputError(
             f"Another command is using {folder}. Wait for it, or choose another --out."

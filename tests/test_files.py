@@ -1,5 +1,7 @@
+import numpy as np
 import pytest
 
+from platepatrol.contest.viewing.frames import frame_saver
 from platepatrol.errors import InputError
 from platepatrol.files import atomic_path, check_writable
 
@@ -21,3 +23,21 @@ def test_unusable_outputs_are_refused(tmp_path, name, message):
     (tmp_path / "work.txt").touch()
     with pytest.raises(InputError, match=message):
         check_writable(tmp_path / name, overwrite=False)
+
+
+def test_saving_frames_again_deletes_only_our_own(tmp_path):
+    picture = np.zeros((8, 8, 3), np.uint8)
+    frame_saver(tmp_path, overwrite=False)(10_000, picture)
+    with pytest.raises(InputError, match="already holds frames"):
+        frame_saver(tmp_path, overwrite=False)
+    (tmp_path / "frame-0007.png").write_text("mine")
+    frame_saver(tmp_path, overwrite=True)(0, picture)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["frame-0000.png", "frame-0007.png"]
+
+
+def test_a_track_is_not_saved_over_its_own_source(cli, tmp_path):
+    assert cli("track", "--save", "town.toml").exit_code == 0
+    assert (
+        "already an input" in cli("track", "town.toml", "--save", "town.toml", "--overwrite").stderr
+    )
+    assert "already an input" in cli("track", "--save", "a.png", "--out", tmp_path / "a.png").stderr

@@ -55,7 +55,7 @@ def collect(
     scenes   driving frames with COCO and YOLO labels, depth, pose and command
     """
     from platepatrol.cli.tables import print_counts
-    from platepatrol.datasets.collecting import running
+    from platepatrol.datasets.collecting import listings, running
     from platepatrol.parallel import Workers
 
     with resumable(out), progress_bar() as progress:
@@ -72,7 +72,7 @@ def collect(
             progress=partial(progress, "Samples"),
             notice=say,
         )
-    sheet = click.format_filename(out / running.CONTACT_SHEET)
+    sheet = click.format_filename(out / listings.CONTACT_SHEET)
     if as_json:
         plain = {group: dict(classes) for group, classes in counts.items()}
         print_json({"counts": plain, "contact_sheet": sheet})

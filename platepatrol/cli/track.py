@@ -7,8 +7,7 @@ import click
 
 from platepatrol.cli import options
 from platepatrol.cli.terminal import compiling_announced, print_json, say
-from platepatrol.errors import InputError
-from platepatrol.files import check_writable, readable, write_atomically
+from platepatrol.files import readable, write_atomically
 
 
 @click.command()
@@ -29,10 +28,8 @@ def track(
     from platepatrol.envs.tracks.file import renamed
 
     town = load_track(name, seed)
-    if out and (out.suffix.lower() != ".png" or out == save):
-        raise InputError("--out is for a picture. Give it a name of its own, such as town.png.")
-    for path in filter(None, (out, save)):
-        check_writable(path, overwrite=overwrite)
+    outputs = (out, [".png"]), (save, [save.suffix.lower()] if save else [])
+    options.check_outputs(outputs, filter(Path.is_file, [Path(name)]), overwrite=overwrite)
     counts = {
         "cars": len(town.stalls),
         "crosswalks": len(town.pedestrian_crossings),

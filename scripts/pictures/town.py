@@ -17,7 +17,8 @@ from platepatrol.contest.contestant import LocalContestant
 from platepatrol.contest.episode import Arena, Episode
 from platepatrol.contest.settings import Settings
 from platepatrol.contest.viewing.live import Audience, play_for
-from platepatrol.datasets.collecting.running import CONTACT_SHEET, collect
+from platepatrol.datasets.collecting.listings import CONTACT_SHEET
+from platepatrol.datasets.collecting.running import collect
 from platepatrol.datasets.snapshots.album import Album
 from platepatrol.datasets.snapshots.screen import Shot, draw_screen
 from platepatrol.envs.competition import PlatePatrolEnv

@@ -16,9 +16,10 @@ from platepatrol.datasets.characters import load_characters
 from platepatrol.datasets.collecting.running import collect
 from platepatrol.envs.render.camera import rotation_matrix
 from platepatrol.envs.snapshot import SnapshotEnv
+from platepatrol.errors import InputError
 from platepatrol.parallel import Workers
 from platepatrol.perception.colours import CAR_BLUE, to_hsv
-from platepatrol.perception.images import load_image
+from platepatrol.perception.images import load_image, png_bytes
 from platepatrol.perception.plates import CharacterClassifier, PlateReader
 from tests.helpers import COMMAND, json_lines, marked, python, survivors, wait_until
 
@@ -64,7 +65,7 @@ def test_no_world_is_in_two_splits_and_labels_are_the_worlds(monkeypatch):
         path, png = list(files.items())[-1]
         split, label, _ = path.split("/")
         stamp = (
-            bytes(cv2.imdecode(np.frombuffer(png, np.uint8), cv2.IMREAD_COLOR_RGB)[0, :, 0])
+            bytes(cv2.imdecode(np.frombuffer(png, np.uint8), cv2.IMREAD_COLOR)[0, :, 2])
             .decode()
             .split(",")[0]
         )
@@ -137,6 +138,99 @@ def test_a_collection_of_version_1_opens_whole(cli, tmp_path, kind):
     )
     assert any(sum(classes.values()) for classes in row["counts"].values())
     assert contents(STORED / f"{kind}-1").items() <= contents(out).items()
+
+
+def scenes(count, out):
+    return collect("scenes", count, out, size=(64, 36), workers=Workers(jobs=1))
+
+
+@pytest.fixture(scope="module")
+def two_scenes(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("scenes")
+    scenes(2, folder)
+    return folder
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "collection.json",
+        "annotations.json",
+        "contact-sheet.png",
+        ".listings.json",
+        ".lock",
+        "labels",
+    ],
+)
+@pytest.mark.parametrize("text", ['{"mine": 1}', '{"version": 1}'])
+def test_a_new_collection_replaces_none_of_a_users_files(tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    with pytest.raises(InputError, match="--out"):
+        scenes(1, tmp_path)
+    assert (tmp_path / name).read_text() == text
+    assert set(contents(tmp_path)) <= {name}
+
+
+@pytest.mark.parametrize("has_record", [True, False])
+@pytest.mark.parametrize(
+    "name", ["annotations.json", "classes.txt", "contact-sheet.png", "labels/000002.txt"]
+)
+def test_going_on_replaces_no_file_that_a_user_changed(two_scenes, tmp_path, name, has_record):
+    out = shutil.copytree(two_scenes, tmp_path / "out")
+    if not has_record:
+        (out / ".listings.json").unlink()
+    if name.endswith(".png"):
+        sheet = load_image(out / name)
+        sheet[20:24, 20:24] = 255, 0, 255
+        edited = png_bytes(sheet)
+    else:
+        edited = contents(out).get(name, b"") + b"\n"
+    (out / name).write_bytes(edited)
+    with pytest.raises(InputError, match=f"would replace {name} in"):
+        scenes(3, out)
+    assert (out / name).read_bytes() == edited
+    (out / name).rename(tmp_path / "mine")
+    scenes(2, out)
+    assert len(COCO(out / "annotations.json").imgs) == 2
+
+
+def test_going_on_keeps_edited_samples_and_other_files_and_mends_gaps(two_scenes, tmp_path):
+    out = shutil.copytree(two_scenes, tmp_path / "out")
+    (out / ".incoming").mkdir()
+    own = dict.fromkeys(("labels/000000.txt", ".incoming/1-0", "images/notes.txt"), b"mine")
+    for name, content in own.items():
+        (out / name).write_bytes(content)
+    (out / "samples/000001.json").unlink()  # as a kill leaves a sample, along with its staging
+    (out / ".platepatrol-incoming-x").mkdir()
+    (out / ".platepatrol-incoming-x/0").touch()
+    scenes(2, out)
+    assert contents(out) == contents(two_scenes) | own
+    (out / "samples/000001.json").write_text("mine")
+    with pytest.raises(InputError, match=r"000001\.json is damaged"):
+        scenes(2, out)
+
+
+def test_an_edit_made_while_collecting_is_kept(two_scenes, tmp_path):
+    out = shutil.copytree(two_scenes, tmp_path / "out")
+    with pytest.raises(InputError, match=r"classes\.txt"):
+        collect("scenes", 3, out, size=(64, 36), notice=(out / "classes.txt").write_text)
+    assert (out / "classes.txt").read_text().startswith("Making")
+
+
+@pytest.mark.parametrize("kind", ["objects", "plates", "scenes"])
+def test_a_collection_of_version_1_goes_on_even_after_an_interruption(tmp_path, kind):
+    out = shutil.copytree(STORED / f"{kind}-1", tmp_path / "out")
+    size = tuple(json.loads((out / "collection.json").read_text())["plan"]["size"])
+    collect(kind, 2, out, size=size, workers=Workers(jobs=1))
+    manifest = json.loads((out / "collection.json").read_text())
+    (out / "collection.json").write_text(json.dumps(manifest | {"count": 3}))
+    for name in ".listings.json", "contact-sheet.png":
+        (out / name).unlink()
+    shutil.copytree(
+        STORED / f"{kind}-1", out, dirs_exist_ok=True, ignore=lambda *_: ["collection.json"]
+    )
+    collect(kind, 3, out, size=size, workers=Workers(jobs=1))
+    assert len(list(out.glob("samples/*") if kind != "objects" else out.glob("*/*/*.png"))) == 3
 
 
 @pytest.mark.skipif(not find_spec("tensorflow"), reason="needs the train extra")

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
+from typing import ClassVar
 
 from platepatrol.datasets.collecting.plan import BLOCK, Files, Plan, Summary
 from platepatrol.datasets.snapshots.layout import SPLITS, snapshot_files
@@ -19,7 +20,8 @@ _WORLDS = len(_WORLD_SPLITS)
 
 
 class Objects:
-    folders: tuple[str, ...] = (*SPLITS, "stages")
+    folders: ClassVar[tuple[str, ...]] = (*SPLITS, "stages")
+    listings: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
@@ -40,7 +42,7 @@ class Objects:
     def marker(self, number: int) -> str:
         return "{}/{}/{}.png".format(*self._filing(number))
 
-    def finish(self, folder: Path, numbers: list[int], shown: list[int]) -> Summary:
+    def finish(self, folder: Path, numbers: list[int], shown: list[int], into: Path) -> Summary:
         counts = {split: Counter(dict.fromkeys(self._labels, 0)) for split in SPLITS}
         for split, label, _ in map(self._filing, numbers):
             counts[split][label] += 1

@@ -5,14 +5,16 @@ own number, so any worker can make any block, in any order, and get the same fil
 """
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import Any, ClassVar, Protocol
 
 import msgspec
 import numpy as np
 
+from platepatrol.errors import InputError
 from platepatrol.perception.colours import Image
 
 BLOCK = 16
@@ -47,8 +49,10 @@ class Summary:
 class Kind(Protocol):
     """Making one is cheap; `make_block` builds what it needs on first use."""
 
-    folders: tuple[str, ...]
-    """All that it writes, at the top of the collection."""
+    folders: ClassVar[tuple[str, ...]]
+    """Those that its samples go in, at the top of the collection."""
+    listings: ClassVar[tuple[str, ...]]
+    """The names of the files that `finish` writes."""
 
     def __init__(self, plan: Plan) -> None: ...
 
@@ -58,5 +62,14 @@ class Kind(Protocol):
     def marker(self, number: int) -> str:
         """The path of a sample's last file."""
 
-    def finish(self, folder: Path, numbers: list[int], shown: list[int]) -> Summary:
-        """Write the files that list all the samples."""
+    def finish(self, folder: Path, numbers: list[int], shown: list[int], into: Path) -> Summary:
+        """Write, in the folder `into`, the files that list those samples of `folder`."""
+
+
+def read_sample(path: Path, keys: Collection[str]) -> dict[str, Any]:
+    """A sample's JSON file, which must have those keys."""
+    with suppress(ValueError, msgspec.DecodeError):
+        sample = msgspec.json.decode(path.read_bytes(), type=dict[str, Any])
+        if all(key in sample for key in keys):
+            return sample
+    raise InputError(f"{path} is damaged, or was not written by `collect`. Move it away.")

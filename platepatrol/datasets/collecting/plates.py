@@ -1,22 +1,21 @@
 """Plates and their characters, cut from the moving robot's frames."""
 
 import csv
-import io
 import json
 from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import chain, islice, zip_longest
 from pathlib import Path
+from typing import ClassVar
 
 import numpy as np
 
 from platepatrol import plates
 from platepatrol.datasets.collecting.drives import Driver, Frame
-from platepatrol.datasets.collecting.plan import BLOCK, Files, Plan, Summary
+from platepatrol.datasets.collecting.plan import BLOCK, Files, Plan, Summary, read_sample
 from platepatrol.envs.world.track import Stall
 from platepatrol.errors import InputError
-from platepatrol.files import write_atomically
 from platepatrol.perception.images import load_image, png_bytes
 from platepatrol.perception.plates.cutting import cut_panel, homography, rectify
 from platepatrol.perception.plates.panels import MIN_HEIGHT, Corners, panel_height
@@ -25,11 +24,13 @@ PLATE_SIZE = (180, 40)
 LEAST_VISIBLE = 0.99
 """The share of a panel that must not be hidden."""
 
+_COLUMNS = ("file", "text", "stall", "panel_height")
 _MIN_WIDTH = 36  # pixels: six for each character
 
 
 class Plates:
-    folders: tuple[str, ...] = ("plates", "characters", "samples", "labels.csv")
+    folders: ClassVar[tuple[str, ...]] = ("plates", "characters", "samples")
+    listings: ClassVar[tuple[str, ...]] = ("labels.csv",)
 
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
@@ -51,15 +52,12 @@ class Plates:
     def marker(self, number: int) -> str:
         return f"samples/{number:06}.json"
 
-    def finish(self, folder: Path, numbers: list[int], shown: list[int]) -> Summary:
-        rows = {
-            number: json.loads((folder / self.marker(number)).read_bytes()) for number in numbers
-        }
-        table = io.StringIO()
-        writer = csv.DictWriter(table, ["file", "text", "stall", "panel_height"])
-        writer.writeheader()
-        writer.writerows(rows.values())
-        write_atomically(folder / "labels.csv", table.getvalue().encode())
+    def finish(self, folder: Path, numbers: list[int], shown: list[int], into: Path) -> Summary:
+        rows = {number: read_sample(folder / self.marker(number), _COLUMNS) for number in numbers}
+        with (into / "labels.csv").open("w", encoding="utf-8", newline="") as table:
+            writer = csv.DictWriter(table, _COLUMNS, extrasaction="ignore")
+            writer.writeheader()
+            writer.writerows(rows.values())
         counts = Counter(sorted("".join(row["text"] for row in rows.values())))
         samples = [
             (load_image(folder / rows[n]["file"]), f"P{rows[n]['stall']} {rows[n]['text']}")

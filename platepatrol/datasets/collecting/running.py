@@ -1,23 +1,23 @@
 """A collection from start to finish: what is missing is made, and the listings are written."""
 
-import shutil
 import threading
 from collections import Counter
 from collections.abc import Callable
 from contextlib import closing
 from itertools import islice
 from os import PathLike
+from os.path import lexists
 from pathlib import Path
+from typing import Annotated
 
 import cv2
 import msgspec
-import numpy as np
 
+from platepatrol.datasets.collecting.listings import CONTACT_SHEET, Listings, in_the_way
 from platepatrol.datasets.collecting.objects import Objects
 from platepatrol.datasets.collecting.plan import BLOCK, FORMAT_VERSION, Files, Kind, Plan
 from platepatrol.datasets.collecting.plates import Plates
 from platepatrol.datasets.collecting.scenes import Scenes
-from platepatrol.drawing import BACKGROUND, BRIGHT, Area, write
 from platepatrol.envs import rules, snapshot
 from platepatrol.envs.conditions import Conditions
 from platepatrol.envs.render.renderers import check_renderer
@@ -25,24 +25,19 @@ from platepatrol.envs.seeding import checked_seed
 from platepatrol.envs.tracks import open_source
 from platepatrol.envs.walking.places import MEADOW
 from platepatrol.errors import InputError
-from platepatrol.files import STAGING, locked, write_atomically, write_together
+from platepatrol.files import clear_staging, locked, write_together
 from platepatrol.formats import read_versioned, write_json
 from platepatrol.parallel import Workers, share_out
-from platepatrol.perception.colours import Image
-from platepatrol.perception.images import png_bytes
 
 KINDS: dict[str, type[Kind]] = {"objects": Objects, "plates": Plates, "scenes": Scenes}
 MAX_COUNT = 1_000_000
-MANIFEST, CONTACT_SHEET = "collection.json", "contact-sheet.png"
-
-_SHEET_COLUMNS, _SHEET_ROWS, _CELL_WIDTH = 4, 6, 360
-_CAPTION_HEIGHT, _GAP = 26, 8
+MANIFEST = "collection.json"
 
 
-class _Manifest(msgspec.Struct):
+class _Manifest(msgspec.Struct, forbid_unknown_fields=True):
     version: int
     plan: Plan
-    count: int
+    count: Annotated[int, msgspec.Meta(ge=0, le=MAX_COUNT)]
     """The most samples ever asked for."""
 
 
@@ -77,10 +72,12 @@ def collect(
         str(Conditions.parse(conditions)),
     )
     folder, maker = Path(out), KINDS[kind](plan)
-    _refuse_other_work(folder, maker)
+    _count_so_far(folder, plan)  # so that a folder that is refused does not even get a lock
     with locked(folder):
-        most = _adopt(folder, plan, count)
-        shutil.rmtree(folder / STAGING, ignore_errors=True)  # left by a kill
+        clear_staging(folder)
+        before = _count_so_far(folder, plan)
+        listings, most = Listings(folder, maker, before), max(before, count)
+        write_json(folder / MANIFEST, _Manifest(FORMAT_VERSION, plan, most))
         missing = {
             number for number in range(count) if not (folder / maker.marker(number)).exists()
         }
@@ -97,42 +94,45 @@ def collect(
             with closing(share_out(_make_block, calls, workers)) as blocks:
                 for samples in blocks:
                     for number in sorted(samples.keys() & missing):
-                        write_together(folder, samples[number])
+                        _add_sample(folder, samples[number])
                         missing.remove(number)
                     progress(count - len(missing), count)
-        numbers = [number for number in range(most) if (folder / maker.marker(number)).exists()]
-        summary = maker.finish(folder, numbers, numbers[: _SHEET_COLUMNS * _SHEET_ROWS])
-        write_atomically(folder / CONTACT_SHEET, png_bytes(_contact_sheet(summary.samples)))
-        return summary.counts
+        return listings.renew(most)
 
 
-def _refuse_other_work(folder: Path, maker: Kind) -> None:
-    if not (folder / MANIFEST).exists():
-        for name in (*maker.folders, CONTACT_SHEET):
-            if (folder / name).exists():
+def _count_so_far(folder: Path, plan: Plan) -> int:
+    """The most samples asked for in a folder. Raises InputError if it holds other work."""
+    kind = KINDS[plan.kind]
+    if not lexists(folder / MANIFEST):
+        for name in (*kind.folders, *kind.listings, CONTACT_SHEET):
+            if lexists(folder / name):
                 raise InputError(
                     f"{folder} holds {name}, which no collection here made. Choose another --out."
                 )
-
-
-def _adopt(folder: Path, plan: Plan, count: int) -> int:
-    """Record the plan, or check it against the folder's. Returns the largest count yet."""
-    path = folder / MANIFEST
+        return 0
+    if_bad = "is damaged, or was not written by `collect`. Restore it, or choose another --out."
+    before = read_versioned(folder / MANIFEST, _Manifest, FORMAT_VERSION, if_bad)
+    if before.plan == plan:
+        return before.count
     # A folder in which nothing was ever made is bound to nothing.
-    has_samples = any((folder / name).exists() for kind in KINDS.values() for name in kind.folders)
-    if has_samples and path.exists():
-        before = read_versioned(
-            path, _Manifest, FORMAT_VERSION, "is damaged. Restore it, or choose another --out."
-        )
-        for name in Plan.__struct_fields__:
-            if (value := getattr(before.plan, name)) != getattr(plan, name):
-                was = "another track" if name == "track" else f"{name} {value}"
-                raise InputError(
-                    f"{folder} was collected with {was}. Use the same, or choose another --out."
-                )
-        count = max(count, before.count)
-    write_json(path, _Manifest(FORMAT_VERSION, plan, count))
-    return count
+    if not any(lexists(folder / name) for kind in KINDS.values() for name in kind.folders):
+        return 0
+    name = next(n for n in Plan.__struct_fields__ if getattr(before.plan, n) != getattr(plan, n))
+    was = "another track" if name == "track" else f"{name} {getattr(before.plan, name)}"
+    raise InputError(f"{folder} was collected with {was}. Use the same, or choose another --out.")
+
+
+def _add_sample(folder: Path, files: Files) -> None:
+    """Some of its files may be there already, left by a kill. Those are the same, byte for byte."""
+    there = {name: folder / name for name in files if lexists(folder / name)}
+    others = [
+        name
+        for name, path in there.items()
+        if not path.is_file() or path.read_bytes() != files[name]
+    ]
+    if others:
+        raise in_the_way(folder, others)
+    write_together(folder, {name: files[name] for name in files if name not in there})
 
 
 _makers = threading.local()
@@ -144,17 +144,3 @@ def _make_block(plan: Plan, block: int, count: int) -> dict[int, Files]:
     if getattr(_makers, "plan", None) != plan:
         _makers.plan, _makers.maker = plan, KINDS[plan.kind](plan)
     return dict(enumerate(islice(_makers.maker.make_block(block), count), block * BLOCK))
-
-
-def _contact_sheet(samples: list[tuple[Image, str]]) -> Image:
-    height, width, _ = samples[0][0].shape
-    picture_height = min(max(round(_CELL_WIDTH * height / width), 1), _CELL_WIDTH)
-    across, down = _CELL_WIDTH + _GAP, picture_height + _CAPTION_HEIGHT + _GAP
-    rows = -(-len(samples) // _SHEET_COLUMNS)
-    sheet = np.full((rows * down + _GAP, _SHEET_COLUMNS * across + _GAP, 3), BACKGROUND, np.uint8)
-    for index, (image, caption) in enumerate(samples):
-        row, column = divmod(index, _SHEET_COLUMNS)
-        cell = Area(_GAP + column * across, _GAP + row * down, _CELL_WIDTH, picture_height)
-        cell.paste(image, sheet)
-        write(sheet, caption, (cell.left, cell.top + picture_height + 4), 18, BRIGHT)
-    return sheet

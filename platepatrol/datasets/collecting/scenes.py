@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import cv2
 import numpy as np
@@ -13,9 +13,15 @@ import numpy as np
 from platepatrol.agents import Sketch
 from platepatrol.datasets.collecting.drives import Driver, Frame
 from platepatrol.datasets.collecting.labels import CLASSES, Visible, visible_objects
-from platepatrol.datasets.collecting.plan import BLOCK, FORMAT_VERSION, Files, Plan, Summary
+from platepatrol.datasets.collecting.plan import (
+    BLOCK,
+    FORMAT_VERSION,
+    Files,
+    Plan,
+    Summary,
+    read_sample,
+)
 from platepatrol.envs.render.scene import View
-from platepatrol.files import atomic_path, write_atomically
 from platepatrol.perception.colours import Image
 from platepatrol.perception.detection.overlay import COLOURS
 from platepatrol.perception.images import load_image, png_bytes
@@ -26,14 +32,8 @@ _THUMBNAIL_WIDTH = 480
 
 
 class Scenes:
-    folders: tuple[str, ...] = (
-        "images",
-        "labels",
-        "depth",
-        "samples",
-        "annotations.json",
-        "classes.txt",
-    )
+    folders: ClassVar[tuple[str, ...]] = ("images", "labels", "depth", "samples")
+    listings: ClassVar[tuple[str, ...]] = ("annotations.json", "classes.txt")
 
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
@@ -46,9 +46,9 @@ class Scenes:
     def marker(self, number: int) -> str:
         return f"samples/{number:06}.json"
 
-    def finish(self, folder: Path, numbers: list[int], shown: list[int]) -> Summary:
+    def finish(self, folder: Path, numbers: list[int], shown: list[int], into: Path) -> Summary:
         def sample(number: int) -> dict[str, Any]:
-            return dict(json.loads((folder / self.marker(number)).read_bytes()))
+            return read_sample(folder / self.marker(number), ["objects"])
 
         width, height = self._plan.size
         head = {
@@ -62,7 +62,7 @@ class Scenes:
         }
         counts = Counter(dict.fromkeys(CLASSES, 0))
         # Written a sample at a time, since the masks of a large collection would fill the memory.
-        with atomic_path(folder / "annotations.json") as scratch, scratch.open("w") as file:
+        with (into / "annotations.json").open("w") as file:
             file.write(json.dumps(head).removesuffix("}") + ', "annotations": [')
             for number in numbers:
                 for found in sample(number)["objects"]:
@@ -72,7 +72,7 @@ class Scenes:
                         json.dumps({"id": counts.total(), "image_id": number, "iscrowd": 0} | found)
                     )
             file.write("\n]}\n")
-        write_atomically(folder / "classes.txt", "".join(f"{name}\n" for name in CLASSES).encode())
+        (into / "classes.txt").write_bytes("".join(f"{name}\n" for name in CLASSES).encode())
         images = {n: load_image(folder / f"images/{n:06}.png") for n in shown}
         samples = [(_with_boxes(images[n], sample(n)["objects"]), f"{n:06}") for n in shown]
         return Summary({"objects": counts}, samples)
