@@ -29,6 +29,7 @@ def replay(file: Path, video: Path | None, overwrite: bool, as_json: bool) -> No
     from platepatrol.contest.viewing.video import video_writer
 
     saved = load_replay(file)
+    options.check_outputs([(video, [".mp4"])], [file], overwrite=overwrite)
     if as_json:
         print_json(msgspec.structs.asdict(saved.result) | {"events": saved.events})
     else:

@@ -5,7 +5,6 @@ compressed `.npz` of `header`, which is JSON, and `motion`: one row for each qua
 ten-thousandths, each value as its change from the frame before.
 """
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,20 +12,24 @@ import msgspec
 import numpy as np
 
 from platepatrol.contest.result import Result
+from platepatrol.envs.conditions import Conditions
 from platepatrol.envs.rules import FRAME_RATE, checked_camera_size
 from platepatrol.envs.scoresheet import Event, EventKind, Scoresheet
-from platepatrol.envs.tracks.file import parse_track
+from platepatrol.envs.seeding import checked_seed
+from platepatrol.envs.tracks.file import MAX_FILE_BYTES, parse_track
 from platepatrol.envs.world.lights import PHASES
 from platepatrol.envs.world.robot import RobotState
 from platepatrol.envs.world.track import Track
 from platepatrol.envs.world.world import Moment
 from platepatrol.errors import InputError
-from platepatrol.formats import archive_bytes, read_archive
+from platepatrol.formats import Arrays, archive_bytes, read_archive
+from platepatrol.plates import is_plate
 
 FORMAT_VERSION = 1
 
 _UNIT = 1e-4
 _ROBOT_VALUES, _MOVER_VALUES = 7, 4
+_FARTHEST = 10_000  # metres, which is more than the robot can drive in any episode
 
 
 class _Header(msgspec.Struct):
@@ -74,16 +77,40 @@ def load_replay(path: Path | str) -> Replay:
     return read_archive(Path(path), _Header, FORMAT_VERSION, not_ours, _rebuild)
 
 
-def _rebuild(header: _Header, arrays: Mapping[str, np.ndarray]) -> Replay:
-    track = parse_track(header.result.track_text)
+def _rebuild(header: _Header, arrays: Arrays) -> Replay:
+    """Raises ValueError for anything that no episode leaves, or that could not be drawn."""
+    result = header.result
+    if len(result.track_text) > 2 * MAX_FILE_BYTES:
+        raise ValueError
+    track = parse_track(result.track_text)
     track = track if header.traffic else track.without_traffic()
-    frames = np.ascontiguousarray(arrays["motion"].cumsum(axis=1).T * _UNIT)
-    moments = [_unflatten(values, track) for values in frames]
+    stalls = sorted(stall.number for stall in track.stalls)
+    has_plates = all(is_plate(stall.truth) for stall in result.stalls)
+    if not has_plates or sorted(stall.stall for stall in result.stalls) != stalls:
+        raise ValueError
+    checked_seed(result.seed)
+    Conditions.parse(result.conditions)
+    moments = [_unflatten(values, track) for values in _motion(arrays, track)]
     events = []
     for frame, kind, points, text, report in header.events:
+        if frame not in range(len(moments)) or (report and report[0] not in stalls):
+            raise ValueError
         x, y, _ = (round(metres, 3) for metres in moments[frame].robot.position)
         events.append(Event(frame / FRAME_RATE, kind, points, text, x, y, report))
-    return Replay(header.result, track, checked_camera_size(header.camera_size), events, moments)
+    return Replay(result, track, checked_camera_size(header.camera_size), events, moments)
+
+
+def _motion(arrays: Arrays, track: Track) -> np.ndarray:
+    """A row of values for each frame, of which there are no more than the time limit allows."""
+    rows = _ROBOT_VALUES + _MOVER_VALUES * len(track.traffic_names) + len(track.lights)
+    changes = arrays.read("motion", rows * (round(track.time_limit * FRAME_RATE) + 1))
+    if changes.dtype.kind != "i" or changes.ndim != 2 or len(changes) != rows or not changes.size:
+        raise ValueError
+    frames: np.ndarray = np.multiply(changes.cumsum(axis=1, dtype=np.int32).T, _UNIT, order="C")
+    are_turns = np.allclose(np.linalg.norm(frames[:, 3:_ROBOT_VALUES], axis=1), 1, atol=0.01)
+    if not are_turns or max(-frames[:, :3].min(), frames[:, :3].max()) > _FARTHEST:
+        raise ValueError
+    return frames
 
 
 def _flatten(moment: Moment) -> np.ndarray:
@@ -96,8 +123,6 @@ def _flatten(moment: Moment) -> np.ndarray:
 def _unflatten(values: np.ndarray, track: Track) -> Moment:
     x, y, z, qx, qy, qz, qw = values[:_ROBOT_VALUES].tolist()
     traffic, lights = np.split(values[_ROBOT_VALUES:], [_MOVER_VALUES * len(track.traffic_names)])
-    if len(lights) != len(track.lights):
-        raise ValueError
     return Moment(
         RobotState((x, y, z), (qx, qy, qz, qw)),
         traffic.reshape(len(track.traffic_names), _MOVER_VALUES),

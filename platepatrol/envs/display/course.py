@@ -16,6 +16,7 @@ from platepatrol.geometry import Point, Pose
 from platepatrol.optics import Intrinsics
 from platepatrol.tiles import TILE_SIZE, arrivals
 
+_FAR_PIXELS = 10_000
 _PREVIEW_SIDES = (900, 2400)
 _PREVIEW_TILE = 170  # pixels
 
@@ -31,7 +32,9 @@ class AerialView:
 
     def pixels(self, points: Iterable[Point], height: float = 0.0) -> list[list[int]]:
         places = np.array([(x, y, height) for x, y in points]).reshape(-1, 3)
-        return list(np.rint(self.camera.project(places)).astype(int).tolist())
+        # A point far off the course would overflow OpenCV's coordinates.
+        pixels = np.nan_to_num(self.camera.project(places)).clip(-_FAR_PIXELS, _FAR_PIXELS)
+        return list(np.rint(pixels).astype(int).tolist())
 
     def number_stalls(self, image: Image, colours: Mapping[int, Colour], size: int) -> None:
         stalls = self._track.stalls
