@@ -15,6 +15,8 @@ BACKGROUND, CARD = (20, 24, 32), (35, 41, 54)
 BRIGHT, DIM = (236, 240, 246), (140, 150, 170)
 GOOD, BAD = (96, 214, 140), (255, 112, 102)
 
+_LONGEST_LINE = 1000  # characters; the rest would be off any picture
+
 
 class Area(NamedTuple):
     left: int
@@ -41,8 +43,9 @@ class Area(NamedTuple):
         area.of(picture)[:] = np.atleast_3d(cv2.resize(image, area[2:], interpolation=method))
 
 
+@lru_cache(256)
 def text_width(text: str, size: int) -> int:
-    return round(float(_font(size).getlength(text)))
+    return round(float(_font(size).getlength(text[:_LONGEST_LINE])))
 
 
 def write(
@@ -50,10 +53,16 @@ def write(
 ) -> None:
     """Write one line with its top left at `corner`. What falls outside the image is cut off."""
     left, top = round(corner[0]), round(corner[1])
-    cover = _coverage(text, size)[max(-top, 0) :, max(-left, 0) :]
-    region = image[max(top, 0) :, max(left, 0) :][: cover.shape[0], : cover.shape[1]]
-    cover = cover[: region.shape[0], : region.shape[1]]
-    region[:] = region + cover * (np.array(colour, np.float32) - region)
+    ink, clear = _lettering(text[:_LONGEST_LINE], size, tuple(colour))
+    skipped_rows, skipped_columns = max(-top, 0), max(-left, 0)
+    height, width, _ = ink[skipped_rows:, skipped_columns:].shape
+    region = image[max(top, 0) :, max(left, 0) :][:height, :width]
+    if region.size:
+        shown = np.s_[
+            skipped_rows : skipped_rows + region.shape[0],
+            skipped_columns : skipped_columns + region.shape[1],
+        ]
+        region[:] = cv2.add(cv2.multiply(region, clear[shown], scale=1 / 255), ink[shown])
 
 
 def write_up_to(
@@ -71,9 +80,11 @@ def _font(size: int) -> Any:
 
 
 @lru_cache(256)
-def _coverage(text: str, size: int) -> NDArray[np.float32]:
+def _lettering(text: str, size: int, colour: Colour) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
+    """The text on black, and how much of the background shows through it, out of 255."""
     from PIL import Image, ImageDraw
 
     canvas = Image.new("L", (text_width(text, size) + 2, round(size * 1.1)))
     ImageDraw.Draw(canvas).text((0, 0), text, 255, _font(size))
-    return np.asarray(canvas, np.float32)[..., None] / np.float32(255)
+    cover = np.asarray(canvas.convert("RGB"))
+    return np.rint(cover * np.divide(colour, 255)).astype(np.uint8), 255 - cover

@@ -69,6 +69,7 @@ class Video:
         """About how many frames there are, for a progress bar; 0 if the file does not say."""
         self.warning: str | None = None
         """Once the frames are gone through: that the file is cut short or damaged, if it is."""
+        self._packets_read = 0
         decoded = self._timed(self._decoded())
         if (first := next(decoded, None)) is None:
             raise _not_a_video(path)
@@ -103,11 +104,12 @@ class Video:
                 end = max(end, float((start or 0) * packet.time_base) + seconds)
                 if packet.stream_index != self._stream.index:
                     continue
-                durations[packet.pts] = seconds
                 # A broadcast stream marks the packet at a join in this way too, though it is whole.
                 if packet.is_corrupt and not self._can_jump:
                     is_damaged = True
                     continue
+                durations[packet.pts] = seconds
+                self._packets_read += 1
             try:
                 frames = context.decode(packet)
             except av.FFmpegError:
@@ -117,10 +119,14 @@ class Video:
                 is_damaged |= frame.is_corrupt
                 yield frame, durations.pop(frame.pts, 0.0)
         stated = 0 if self._can_jump or self._is_raw else self._stated_seconds()
-        if end + 1 / self.rate + _SHORTFALL < stated:
+        if end + 1 / self.rate + _SHORTFALL < stated and not self._has_every_packet:
             self.warning = f"{self._path} is cut short: it ends at {end:.1f} s of {stated:.1f} s."
         elif is_damaged:
             self.warning = f"{self._path} is damaged, so some frames may be missing."
+
+    @property
+    def _has_every_packet(self) -> bool:
+        return 0 < self._stream.frames <= self._packets_read
 
     def _packets(self) -> Iterator["av.Packet[Any]"]:
         """Of every stream, since the sound may outlast the pictures."""
@@ -143,8 +149,9 @@ class Video:
             if last:
                 yield last._replace(duration=time - last.time)
             last = _Decoded(frame, time, duration or 1 / self.rate)
-        if last:
-            yield last
+        if last:  # which may be held for long, as in a recording of a screen
+            end = (self._stream.duration or 0) * tick if self._has_every_packet else 0
+            yield last._replace(duration=end - last.time) if end > last.time else last
 
     def _timestamp(self, frame: av.VideoFrame) -> int | None:
         if self._is_raw:

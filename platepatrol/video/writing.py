@@ -21,10 +21,11 @@ from platepatrol.files import MARK, atomic_path, check_writable
 # has its encoder only in builds under the GPL. VP9 serves for the rest.
 _H264, _VP9 = "libx264", "libvpx-vp9"
 _OPTIONS = {
-    _H264: {"preset": "ultrafast", "crf": "25", "x264-params": "deblock=0,0:cabac=1"},
+    _H264: {"preset": "ultrafast", "crf": "26", "x264-params": "deblock=0,0"},
     _VP9: {"deadline": "realtime", "cpu-used": "8", "row-mt": "1", "crf": "30", "b": "0"},
 }
-_BT709, _SRGB = 1, 13  # the codes of ITU-T H.273, which FFmpeg uses
+# The codes of ITU-T H.273. With BT.709's matrix, Chromium shows strong blues 9 levels too dark.
+_BT601_MATRIX, _SRGB_PRIMARIES, _SRGB_CURVE = 6, 1, 13
 _TICKS = 120_000  # in a second: a whole number for each frame, at every usual rate
 _KEYFRAME_SECONDS = 4
 _MOST_WAITING = 4  # pictures
@@ -97,13 +98,14 @@ class _Encoder:
         context.time_base = self._stream.time_base = Fraction(1, _TICKS)
         context.gop_size = round(_KEYFRAME_SECONDS * rate)
         context.pix_fmt, context.color_range = "yuv420p", ColorRange.MPEG
-        context.colorspace, context.color_primaries, context.color_trc = _BT709, _BT709, _SRGB
+        context.colorspace = _BT601_MATRIX
+        context.color_primaries, context.color_trc = _SRGB_PRIMARIES, _SRGB_CURVE
         file.start_encoding()
 
     def add(self, picture: NDArray[np.uint8], seconds: float) -> None:
         rgb = av.VideoFrame.from_numpy_buffer(picture, "rgb24")
         frame = self._reformatter.reformat(
-            rgb, format="yuv420p", dst_colorspace=_BT709, dst_color_range=ColorRange.MPEG
+            rgb, format="yuv420p", dst_colorspace=_BT601_MATRIX, dst_color_range=ColorRange.MPEG
         )
         frame.pts, frame.time_base = self._next_tick, Fraction(1, _TICKS)
         self._time += seconds

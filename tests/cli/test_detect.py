@@ -1,3 +1,4 @@
+import subprocess
 from pathlib import Path
 
 import cv2
@@ -8,8 +9,9 @@ from PIL import Image
 from platepatrol.perception.detection.interface import overlaps
 from platepatrol.perception.images import load_image
 from platepatrol.video import read_video, write_video
-from tests.helpers import json_lines
+from tests.helpers import COMMAND, json_lines
 from tests.vehicle_pictures import add_car, road, write_patches
+from tests.video_files import encode, numbered
 
 STORED = Path(__file__).parents[1] / "stored"
 MODEL = STORED / "vehicles-1.json"
@@ -63,6 +65,49 @@ def test_a_video_gives_one_line_with_every_frame_and_a_drawn_copy(cli, tmp_path)
     (drawn,) = (tmp_path / "out").iterdir()
     with read_video(drawn) as video:
         assert (video.size, video.rate, len(list(video.frames))) == ((320, 180), 10, 3)
+
+
+def test_a_drawn_copy_keeps_an_odd_size_and_a_variable_rate(cli, tmp_path):
+    ticks = [0, 1, 2, 10, 30]
+    encode(tmp_path / "clip", [street()[:179, :319]] * 5, "webm", "libvpx-vp9", ticks)
+    (row,) = json_lines(cli("detect", "clip", "--method", "hsv", "--draw", ".", "--json").stdout)
+    times = pytest.approx(np.divide(ticks, 25))
+    assert [frame["time"] for frame in row["frames"]] == times
+    assert (row["size"], row["frame_rate"]) == ([319, 179], pytest.approx(4 / 1.2))
+    with read_video(tmp_path / "clip-boxes.mp4") as video:
+        assert (video.size, [frame.time for frame in video]) == ((319, 179), times)
+
+
+def test_videos_and_images_are_told_apart_by_their_contents(cli, tmp_path):
+    first, *rest = map(Image.fromarray, numbered(4))
+    for name, kind in ("moving.gif", "GIF"), ("moving.png", "PNG"), ("photo.jpg", "MPO"):
+        first.save(name, kind, save_all=True, append_images=rest, duration=100)
+    first.save("still.gif")
+    first.save("still.mp4", "JPEG")
+    encode(tmp_path / "movie.gif", numbered(4))
+    encode(tmp_path / "stream", numbered(4), "mjpeg", "mjpeg", pix_fmt="yuvj420p")
+    lengths = {"moving.gif": 4, "moving.png": 4, "movie.gif": 4, "stream": 4}
+    lengths |= {"photo.jpg": 0, "still.gif": 0, "still.mp4": 0}
+    result = cli("detect", *lengths, "--method", "hsv", "--json")
+    assert result.exit_code == 0
+    assert {row["file"]: len(row.get("frames", [])) for row in json_lines(result.stdout)} == lengths
+
+
+def test_what_a_folder_holds_besides_images_is_counted(tmp_path):
+    Image.fromarray(street()).save(tmp_path / "street", "PNG")
+    (tmp_path / "photo.HEIC").touch()
+    words = [*COMMAND, "detect", ".", "--method", "hsv"]
+    result = subprocess.run(words, cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert result.stdout.startswith("street: ")
+    assert result.stderr == "Passed over 1 file in .: 1 .heic.\n"
+
+
+def test_a_drawing_never_replaces_an_input(cli, tmp_path):
+    for name in ("a.png", "a-boxes.png"):
+        Image.fromarray(street()).save(name)
+    assert cli("detect", ".", "--model", MODEL, "--draw", ".", "--overwrite").exit_code == 0
+    assert np.array_equal(load_image("a-boxes.png"), street())
+    assert (load_image("a-boxes-2.png") != street()).any()
 
 
 def test_drawings_never_replace_each_other_or_earlier_ones(cli, tmp_path):

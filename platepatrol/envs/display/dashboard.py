@@ -53,6 +53,9 @@ class Dashboard:
         self._renderer = make_renderer("fast", stage.scene)
         self._aerial = AerialView(track, _COURSE_AREA.width * _OVERSAMPLING)
         self._blank = np.full((SIZE[1], SIZE[0], 3), BACKGROUND, np.uint8)
+        _SCORE_AREA.of(self._blank)[:] = _EVENTS_AREA.of(self._blank)[:] = CARD
+        for card in _stall_cards(_STALLS_AREA.of(self._blank))[: len(track.stalls)]:
+            card[:] = CARD
 
     def draw(self, camera_image: Image, sheet: Scoresheet, trail: Sequence[Pose]) -> Image:
         """`trail` is the robot's pose in every frame so far."""
@@ -96,7 +99,6 @@ def camera_area(camera_size: tuple[int, int]) -> Area:
 
 
 def _draw_score(card: Image, sheet: Scoresheet, time: float) -> None:
-    card[:] = CARD
     score = str(sheet.score)
     write(card, "SCORE", (16, 12), 18, DIM)
     write(card, score, (14, 32), 64, GOOD if sheet.score == sheet.max_score else BRIGHT)
@@ -121,13 +123,18 @@ def _stalls_to_show(sheet: Scoresheet) -> list[StallScore]:
     return [sheet.stalls[number] for number in numbers[:_STALL_CARDS]]
 
 
-def _draw_stalls(area: Image, stalls: list[StallScore]) -> None:
+def _stall_cards(area: Image) -> list[Image]:
     gap, columns = 8, _STALL_CARDS // 2
     width, height = (area.shape[1] + gap) // columns, (area.shape[0] + gap) // 2
-    for index, stall in enumerate(stalls):
-        row, column = divmod(index, columns)
-        card = Area(column * width, row * height, width - gap, height - gap).of(area)
-        card[:] = CARD
+    return [
+        Area(column * width, row * height, width - gap, height - gap).of(area)
+        for row in range(2)
+        for column in range(columns)
+    ]
+
+
+def _draw_stalls(area: Image, stalls: list[StallScore]) -> None:
+    for card, stall in zip(_stall_cards(area), stalls, strict=False):
         write(card, f"P{stall.stall}", (12, 7), 18, DIM)
         colour = _verdict_colour(stall) if stall.guess else DIM
         write(card, stall.guess or "----", (12, 27), 32, colour)
@@ -138,7 +145,6 @@ def _draw_stalls(area: Image, stalls: list[StallScore]) -> None:
 
 
 def _draw_events(card: Image, sheet: Scoresheet) -> None:
-    card[:] = CARD
     for row, event in enumerate(sheet.events[-2:]):
         colour = GOOD if event.points > 0 else BAD if event.points < 0 else BRIGHT
         points = f"{event.points:+}" if event.points else ""

@@ -2,6 +2,7 @@
 
 import io
 import warnings
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,7 @@ from platepatrol.perception.images.formats import (
 )
 from platepatrol.perception.images.levels import to_8_bits
 from platepatrol.perception.images.png import png_bytes
+from platepatrol.quiet import native_stderr_silenced
 
 __all__ = [
     "SUFFIXES",
@@ -131,7 +133,8 @@ def _decode_with_pillow(content: bytes, kind: str) -> tuple[PIL.Image.Image, int
     _check_size(*image.size)
     if deep.is_deep_png_or_ppm(content):
         return _from_samples(deep.decode(content)), metadata.orientation_of(image)
-    image.load()
+    with native_stderr_silenced() if kind == "TIFF" else nullcontext():
+        image.load()
     orientation = 1 if kind == "TIFF" else metadata.orientation_of(image)  # it turns these itself
     if image.mode.startswith(("I", "F")):  # deep grey, which it would clip at 255
         return _from_samples(np.atleast_3d(np.asarray(image))), orientation
