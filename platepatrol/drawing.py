@@ -45,7 +45,7 @@ class Area(NamedTuple):
 
 @lru_cache(256)
 def text_width(text: str, size: int) -> int:
-    return round(float(_font(size).getlength(text[:_LONGEST_LINE])))
+    return round(float(_font(size).getlength(_one_line(text))))
 
 
 def write(
@@ -53,7 +53,7 @@ def write(
 ) -> None:
     """Write one line with its top left at `corner`. What falls outside the image is cut off."""
     left, top = round(corner[0]), round(corner[1])
-    ink, clear = _lettering(text[:_LONGEST_LINE], size, tuple(colour))
+    ink, clear = _lettering(text, size, tuple(colour))
     skipped_rows, skipped_columns = max(-top, 0), max(-left, 0)
     height, width, _ = ink[skipped_rows:, skipped_columns:].shape
     region = image[max(top, 0) :, max(left, 0) :][:height, :width]
@@ -72,6 +72,10 @@ def write_up_to(
     write(image, text, (corner[0] - text_width(text, size), corner[1]), size, colour)
 
 
+def _one_line(text: str) -> str:
+    return " ".join(text[:_LONGEST_LINE].splitlines())
+
+
 @cache
 def _font(size: int) -> Any:
     from PIL import ImageFont  # not at the top, since every agent imports this file
@@ -85,6 +89,6 @@ def _lettering(text: str, size: int, colour: Colour) -> tuple[NDArray[np.uint8],
     from PIL import Image, ImageDraw
 
     canvas = Image.new("L", (text_width(text, size) + 2, round(size * 1.1)))
-    ImageDraw.Draw(canvas).text((0, 0), text, 255, _font(size))
+    ImageDraw.Draw(canvas).text((0, 0), _one_line(text), 255, _font(size))
     cover = np.asarray(canvas.convert("RGB"))
     return np.rint(cover * np.divide(colour, 255)).astype(np.uint8), 255 - cover

@@ -2,11 +2,14 @@
 
 import os
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 STDOUT, STDERR = 1, 2
+
+_silencing = threading.RLock()  # two threads at once could leave standard error shut for good
 
 
 @contextmanager
@@ -24,5 +27,5 @@ def diverted(descriptor: int, target: int) -> Iterator[None]:
 def native_stderr_silenced() -> Iterator[None]:
     """For native libraries that print banners."""
     sys.stderr.flush()
-    with Path(os.devnull).open("wb") as nowhere, diverted(STDERR, nowhere.fileno()):
+    with _silencing, Path(os.devnull).open("wb") as nowhere, diverted(STDERR, nowhere.fileno()):
         yield

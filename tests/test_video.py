@@ -26,7 +26,7 @@ def read(path):
         *((name, "libx264") for name in ("mp4", "matroska", "flv", "mpegts", "avi", "h264")),
         ("webm", "libvpx-vp9"),
         ("asf", "wmv2"),
-        ("mpeg", "mpeg2video"),
+        ("mpeg2video", "mpeg2video"),
         ("yuv4mpegpipe", "rawvideo"),
     ],
 )

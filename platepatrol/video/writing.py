@@ -27,6 +27,7 @@ _OPTIONS = {
 # The codes of ITU-T H.273. With BT.709's matrix, Chromium shows strong blues 9 levels too dark.
 _BT601_MATRIX, _SRGB_PRIMARIES, _SRGB_CURVE = 6, 1, 13
 _TICKS = 120_000  # in a second: a whole number for each frame, at every usual rate
+_LONGEST_FRAME = 3600  # seconds; an MP4 counts a frame's ticks in 31 bits
 _KEYFRAME_SECONDS = 4
 _MOST_WAITING = 4  # pictures
 
@@ -105,10 +106,10 @@ class _Encoder:
     def add(self, picture: NDArray[np.uint8], seconds: float) -> None:
         rgb = av.VideoFrame.from_numpy_buffer(picture, "rgb24")
         frame = self._reformatter.reformat(
-            rgb, format="yuv420p", dst_colorspace=_BT601_MATRIX, dst_color_range=ColorRange.MPEG
+            rgb, format="yuv420p", dst_colorspace="itu601", dst_color_range="MPEG"
         )
         frame.pts, frame.time_base = self._next_tick, Fraction(1, _TICKS)
-        self._time += seconds
+        self._time += min(seconds, _LONGEST_FRAME)
         self._next_tick = max(round(self._time * _TICKS), frame.pts + 1)
         self._durations[frame.pts] = self._next_tick - frame.pts
         self._encode(frame)

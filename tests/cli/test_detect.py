@@ -80,8 +80,9 @@ def test_a_drawn_copy_keeps_an_odd_size_and_a_variable_rate(cli, tmp_path):
 
 def test_videos_and_images_are_told_apart_by_their_contents(cli, tmp_path):
     first, *rest = map(Image.fromarray, numbered(4))
-    for name, kind in ("moving.gif", "GIF"), ("moving.png", "PNG"), ("photo.jpg", "MPO"):
+    for name, kind in ("moving.gif", "GIF"), ("moving.png", "PNG"):
         first.save(name, kind, save_all=True, append_images=rest, duration=100)
+    first.save("photo.jpg", "MPO", save_all=True, append_images=rest[:1])
     first.save("still.gif")
     first.save("still.mp4", "JPEG")
     encode(tmp_path / "movie.gif", numbered(4))

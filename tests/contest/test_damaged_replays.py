@@ -146,6 +146,7 @@ def test_whatever_loads_can_be_drawn_and_printed(cli, tmp_path):
         motion[:3, 1:] = random.integers(-size, size, motion[:3, 1:].shape) // 10
         drawn += is_drawn(write(path, changed(["result", "conditions"], "blur+shadows"), motion))
     assert drawn > 5
+    assert is_drawn(write(path, changed(["events"], [[0, "plate_wrong", 0, "a\nb", [1, "\n"]]])))
 
 
 def peak_megabytes_to_refuse(load, path):
