@@ -24,7 +24,7 @@ def mapped(file: int, size: int) -> mmap.mmap:
     return mmap.mmap(file, 0)
 
 
-def answers_within(line: Connection, seconds: float | None = None) -> bool:
+def answers_within(line: Connection | int, seconds: float | None = None) -> bool:
     """It stays awake for a moment, as waking a core takes a good part of a step.
 
     Meanwhile it gives way to any other process that wants the core.

@@ -5,21 +5,14 @@ import multiprocessing
 import os
 import signal
 import threading
+import traceback
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import (
-    FIRST_COMPLETED,
-    CancelledError,
-    Executor,
-    Future,
-    ProcessPoolExecutor,
-    wait,
-)
-from concurrent.futures.process import BrokenProcessPool
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from importlib.util import find_spec
-from itertools import chain, islice
+from itertools import islice
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -54,7 +47,7 @@ class Workers:
 
 
 class _Pool(NamedTuple):
-    executor: Executor
+    submit: Callable[..., Future[Any]]
     size: Callable[[], int]
     deliver: Callable[[Path], object]
 
@@ -74,63 +67,72 @@ def share_out(
 
     A local worker calls `clear_up` as it ends.
     """
-    waiting = iter(calls)
-    running: dict[Future[Returned], tuple[Any, ...]] = {}
-    scheduler, losses = workers.scheduler, 0
-    while True:
-        waiting, running = chain(list(running.values()), waiting), {}
-        try:
-            with _cluster(scheduler) if scheduler else _processes(workers.jobs, clear_up) as pool:
-                for returned in _results(pool, function, waiting, running):
-                    losses = 0
-                    yield returned
-            return
-        except BrokenProcessPool:
-            if (losses := losses + 1) == TRIES:
-                raise InputError(
-                    f"A worker was killed {TRIES} times in a row, perhaps for lack of memory. "
-                    "Run the command again, with fewer --jobs."
-                ) from None
-
-
-def _results(
-    pool: _Pool,
-    function: Callable[..., Returned],
-    waiting: Iterator[tuple[Any, ...]],
-    running: dict[Future[Returned], tuple[Any, ...]],
-) -> Iterator[Returned]:
-    """If the pool breaks, `running` is left holding the calls that have not been answered."""
-    while True:
-        for call in islice(waiting, max(_CALLS_PER_WORKER * pool.size() - len(running), 0)):
-            arguments = [pool.deliver(a.path) if isinstance(a, Parcel) else a for a in call]
-            try:
-                running[pool.executor.submit(function, *arguments)] = call
-            except BrokenProcessPool:
-                running[Future()] = call
-                raise
-        if not running:
-            return
-        for future in wait(running, CONNECT_SECONDS, FIRST_COMPLETED).done:
-            yield future.result()
-            del running[future]
+    calls = iter(calls)
+    running: set[Future[Returned]] = set()
+    scheduler, jobs = workers.scheduler, workers.jobs
+    with _cluster(scheduler) if scheduler else _processes(jobs, clear_up) as pool:
+        while True:
+            for call in islice(calls, max(_CALLS_PER_WORKER * pool.size() - len(running), 0)):
+                arguments = [pool.deliver(a.path) if isinstance(a, Parcel) else a for a in call]
+                running.add(pool.submit(function, *arguments))
+            if not running:
+                return
+            done, running = wait(running, CONNECT_SECONDS, FIRST_COMPLETED)
+            for future in done:
+                yield future.result()
 
 
 @contextmanager
 def _processes(jobs: int | None, clear_up: Callable[[], None] | None) -> Iterator[_Pool]:
-    jobs = jobs or usable_cores()
-    context = multiprocessing.get_context("spawn")
+    """A process for each thread, so that losing one costs only its own call.
+
+    ProcessPoolExecutor would lose them all, and cannot start while /dev/shm is full.
+    """
+    jobs, context = jobs or usable_cores(), multiprocessing.get_context("spawn")
     lifeline, held_end = context.Pipe(duplex=False)
-    executor = ProcessPoolExecutor(jobs, context, _start_worker, (lifeline, clear_up))
+    lines: dict[int, Connection] = {}
+    processes = []
+
+    def call(function: Callable[..., Any], *arguments: object) -> Any:
+        thread = threading.get_ident()
+        for _ in range(TRIES):
+            if thread not in lines:
+                lines[thread], theirs = context.Pipe()
+                with theirs:
+                    process = context.Process(target=_serve, args=(theirs, lifeline, clear_up))
+                    process.start()
+                processes.append(process)
+            try:
+                lines[thread].send((function, arguments))
+                returned, error = lines[thread].recv()
+            except (EOFError, OSError):
+                lines.pop(thread).close()
+                if held_end.closed:
+                    raise CancelledError from None
+                continue
+            if error:
+                raise error
+            return returned
+        raise InputError(
+            f"A worker was killed {TRIES} times, perhaps for lack of memory. "
+            "Run the command again, with fewer --jobs."
+        )
+
+    threads = ThreadPoolExecutor(jobs)
     try:
-        yield _Pool(executor, lambda: jobs, lambda path: path)
+        yield _Pool(partial(threads.submit, call), lambda: jobs, lambda path: path)
     finally:
+        threads.shutdown(wait=False, cancel_futures=True)
         held_end.close()
-        executor.shutdown()
-        lifeline.close()
+        threads.shutdown()
+        for process in processes:
+            process.join()
+        for line in (*lines.values(), lifeline):
+            line.close()
 
 
-def _start_worker(lifeline: Connection, clear_up: Callable[[], None] | None) -> None:
-    """The pipe closes however the parent ends, even by a kill, and this worker follows."""
+def _serve(line: Connection, lifeline: Connection, clear_up: Callable[[], None] | None) -> None:
+    """A worker's life. The lifeline closes however the parent ends, even by a kill."""
 
     def leave_when_cut() -> None:
         lifeline.poll(None)
@@ -139,7 +141,16 @@ def _start_worker(lifeline: Connection, clear_up: Callable[[], None] | None) -> 
         os._exit(0)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=leave_when_cut, daemon=True).start()
+    threading.Thread(target=leave_when_cut).start()
+    with suppress(EOFError, ConnectionError):
+        while True:
+            function, arguments = line.recv()
+            try:
+                answer = function(*arguments), None
+            except Exception as error:
+                error.add_note(traceback.format_exc())
+                answer = None, error
+            line.send(answer)
 
 
 @contextmanager
@@ -150,7 +161,7 @@ def _cluster(scheduler: str) -> Iterator[_Pool]:
             '--scheduler needs the "cluster" extra. In the checkout, run: pip install ".[cluster]"'
         )
     from distributed import Client, KilledWorker
-    from distributed.comm import CommClosedError
+    from distributed.comm.core import CommClosedError
 
     try:
         client: Any = Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
@@ -171,7 +182,7 @@ def _cluster(scheduler: str) -> Iterator[_Pool]:
     lost = CancelledError, CommClosedError, ConnectionError, TimeoutError
     logging.disable(logging.ERROR)  # or Dask logs a traceback for each try to reconnect
     try:
-        yield _Pool(client.get_executor(pure=False), size, deliver)
+        yield _Pool(client.get_executor(pure=False).submit, size, deliver)
     except KilledWorker:
         raise InputError(
             "The cluster lost several workers on one task. Give them more memory, and run the "

@@ -72,13 +72,14 @@ def print_leaderboard(standings: Sequence["Standing"]) -> None:
     table = _figures("Agent", *figures, ranked=True)
     division = rules.CAMERA
     for standing in standings:
-        if (own := standing.division if standing.started else "did not start") != division:
-            division = own
-            table.add_row("", Text(f"({division})", "dim"))
         failures = Text(str(standing.failures), "red" if standing.failures else "")
         if not standing.started:
-            table.add_row("-", standing.agent, *[""] * (len(figures) - 1), failures)
+            blanks = [""] * (len(figures) - 3)
+            table.add_row("-", standing.agent, "", Text("did not start", "dim"), *blanks, failures)
             continue
+        if standing.division != division:
+            division = standing.division
+            table.add_row("", Text(f"({division})", "dim"))
         table.add_row(
             str(standing.rank or "-"),
             standing.agent,

@@ -26,7 +26,7 @@ class AgentError(Exception):
         self.message, self.status = message, status
         self.limit = limit
         """The field of `Limits` that it broke."""
-        self.machine_error: str | None = None
+        self.disk_error: str | None = None
         """The system's words, if it was a disk that failed the agent."""
         self.is_doubtful = False
         """Whether it may have been the machine's doing, so that it counts only if it recurs."""

@@ -193,7 +193,7 @@ def test_a_team_that_never_loaded_comes_last_with_no_grade_and_is_tried_again(tm
     write_agent(tmp_path / "crashes.py", "1 / 0")
     words = "absent.py", "late.py", "clumsy.py", "crashes.py", "oracle", "--seeds", 0
     board = evaluate(tmp_path, *words).stdout
-    assert board.index("oracle") < board.index("(did not start)") < board.index("absent")
+    assert board.index("oracle") < board.index("absent") < board.index("did not start")
     assert "These seeds are public" in board
     with (tmp_path / "results" / "grades.csv").open(encoding="utf-8-sig") as file:
         *_, clumsy, _, absent = csv.DictReader(file)

@@ -117,8 +117,8 @@ class Worker:
 def _check_blame(failure: AgentError, workspace: Workspace, *, is_last_try: bool) -> None:
     """Raise a `MachineError` unless the failure is the agent's own."""
     disk = full_disk(workspace.root)
-    if (disk or failure.machine_error) and workspace.bytes_written() < MAX_BYTES:
-        raise MachineError(f"{disk} is full" if disk else f"a disk said: {failure.machine_error}")
+    if (disk or failure.disk_error) and workspace.bytes_written() < MAX_BYTES:
+        raise MachineError(f"{disk} is full" if disk else f"a disk said: {failure.disk_error}")
     if failure.is_doubtful and not is_last_try:
         raise MachineError(failure.message)
 

@@ -6,23 +6,22 @@ import signal
 import time
 from collections.abc import Callable
 from functools import partial
-from multiprocessing.connection import Connection
 from typing import Any, TypeVar
 
 import numpy as np
 
 from platepatrol.contest.contestant import AgentError, LocalContestant
 from platepatrol.contest.entrants.loading import make_agent
-from platepatrol.contest.isolation.blame import has_lost_a_child, machine_error_behind
-from platepatrol.contest.isolation.protocol import Begin, Call
-from platepatrol.contest.isolation.shared_frames import SharedFrames
+from platepatrol.contest.isolation.blame import disk_error_behind, has_lost_a_child
+from platepatrol.contest.isolation.protocol import Begin, Call, Line
+from platepatrol.contest.isolation.shared_frames import SPARE, SharedFrames
 
 SHOW_STACK = signal.SIGUSR1
 
 Answer = TypeVar("Answer")
 
 
-def serve(begin: Begin, line: Connection, frame_file: int, log: int) -> None:
+def serve(begin: Begin, line: Line, frame_file: int, log: int) -> None:
     for stream in (1, 2):
         os.dup2(log, stream)
     faulthandler.enable()
@@ -43,18 +42,18 @@ def serve(begin: Begin, line: Connection, frame_file: int, log: int) -> None:
         equipment = timed(Call.LOAD, contestant.load)
         frames, slot = SharedFrames(frame_file, equipment.camera_size), 0
         line.send(equipment)
-        timed(Call.RESET, contestant.reset, *line.recv())
+        timed(Call.RESET, contestant.reset, *line.receive())
         line.send(None)
         while True:
-            now, readings = line.recv()
-            observation = {"camera": frames.frame_to_keep(slot), "time": np.array(now)} | readings
-            command = timed(Call.ACT, contestant.act, observation)
-            del observation  # so that its slot is free, unless the agent has kept the frame
+            frame = frames.lend(slot)  # while the world is drawing in it
+            now, readings = line.receive()
+            seen = {"camera": frame.copy() if slot == SPARE else frame, "time": np.array(now)}
+            command = timed(Call.ACT, contestant.act, seen | readings)
+            del frame, seen  # so that the slot is free, unless the agent has kept its frame
             slot = frames.free_slot()
             fields = command.speed, command.turn, command.report, command.finished
             line.send((fields, slot, contestant.thinking_seconds))
     except AgentError as failure:
-        if error := machine_error_behind(failure):
-            failure.machine_error = os.strerror(error.errno or 0)
+        failure.disk_error = disk_error_behind(failure)
         failure.is_doubtful = has_lost_a_child(failure)
         line.send(failure)

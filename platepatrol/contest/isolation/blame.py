@@ -11,12 +11,16 @@ from pathlib import Path
 from subprocess import CalledProcessError
 from typing import Any
 
-KILL_SIGNALS = frozenset({signal.SIGKILL, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT})
-"""Those that people, batch systems and the kernel's memory killer send."""
+MACHINE_SIGNALS = {
+    **dict.fromkeys(
+        (signal.SIGKILL, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT),
+        "sent from outside, or for lack of memory",
+    ),
+    signal.SIGBUS: "as when /dev/shm is too small or a disk is full",
+}
+"""Those that people, batch systems and the kernel send through no fault of a program's."""
 
-_MACHINE_ERRORS = frozenset(
-    {errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO, errno.ESTALE, errno.ENFILE}
-)
+_DISK_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO, errno.ESTALE, errno.ENFILE)
 _LEAST_FREE_BYTES = 1_000_000
 _SHARED_MEMORY = Path("/dev/shm")
 
@@ -46,17 +50,20 @@ class OwnSignals:
         sys.addaudithook(note)
 
 
-def machine_error_behind(error: BaseException) -> OSError | None:
-    """A full or failing disk, even if a library has raised an error of its own for it."""
-    found = (e for e in _chain(error) if isinstance(e, OSError) and e.errno in _MACHINE_ERRORS)
-    return next(found, None)
+def disk_error_behind(error: BaseException) -> str | None:
+    """The system's words for a full or failing disk. Libraries put them in errors of their own."""
+    for cause in _chain(error):
+        for code in _DISK_ERRORS:
+            if getattr(cause, "errno", None) == code or os.strerror(code) in repr(cause):
+                return os.strerror(code)
+    return None
 
 
 def has_lost_a_child(error: BaseException) -> bool:
     """Whether a process that the agent started may have been killed from outside."""
     return any(
         isinstance(e, BrokenExecutor)
-        or (isinstance(e, CalledProcessError) and -e.returncode in KILL_SIGNALS)
+        or (isinstance(e, CalledProcessError) and -e.returncode in MACHINE_SIGNALS)
         for e in _chain(error)
     )
 

@@ -20,8 +20,8 @@ import psutil
 from platepatrol.agents.scripted.warm_up import warm_up
 from platepatrol.contest.contestant import AgentError
 from platepatrol.contest.isolation import agent_process
-from platepatrol.contest.isolation.blame import KILL_SIGNALS, MachineError, OwnSignals
-from platepatrol.contest.isolation.protocol import Begin, Ending, Stop
+from platepatrol.contest.isolation.blame import MACHINE_SIGNALS, MachineError, OwnSignals
+from platepatrol.contest.isolation.protocol import Begin, Ending, Line, Stop
 from platepatrol.contest.isolation.usage import POLL_SECONDS, Family
 from platepatrol.contest.isolation.workspace import remove_tree
 from platepatrol.contest.settings import LIMIT_OPTIONS, Limits
@@ -86,7 +86,7 @@ def _host_episode(begin: Begin, control: Connection) -> None:
             os.setsid()
             _ask_linux(_SET_PARENT_DEATH_SIGNAL, signal.SIGKILL)
             own_signals.listen()
-            agent_process.serve(begin, Connection(line), frame_file, log_end)
+            agent_process.serve(begin, Line(line), frame_file, log_end)
         finally:
             os._exit(1)
     for descriptor in (line, frame_file, log_end):
@@ -142,11 +142,11 @@ def _death(code: int, own_signals: OwnSignals) -> AgentError | MachineError:
     """What an exit code means. A signal's is negative."""
     if -code not in set(signal.Signals):
         return AgentError(f"The agent's process exited with code {code}.")
-    name = signal.Signals(-code).name
-    if -code in KILL_SIGNALS and -code not in own_signals:
-        return MachineError(f"its process was killed by {name}, perhaps for lack of memory")
-    failure = AgentError(f"The agent's process was killed by {name}.")
-    failure.is_doubtful = -code in {*KILL_SIGNALS, signal.SIGBUS}
+    killer = signal.Signals(-code)
+    if killer in MACHINE_SIGNALS and killer not in own_signals:
+        return MachineError(f"its process was killed by {killer.name}, {MACHINE_SIGNALS[killer]}")
+    failure = AgentError(f"The agent's process was killed by {killer.name}.")
+    failure.is_doubtful = killer in MACHINE_SIGNALS
     return failure
 
 

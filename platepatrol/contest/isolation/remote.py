@@ -7,15 +7,15 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from multiprocessing import Pipe
-from multiprocessing.connection import Connection
+from multiprocessing.connection import wait
 from multiprocessing.reduction import send_handle
 from typing import Any
 
 from platepatrol.agents import Briefing, Command, Observation
 from platepatrol.contest.contestant import AgentError
 from platepatrol.contest.isolation.blame import MachineError
-from platepatrol.contest.isolation.protocol import Begin, Call, Ending, Stop
-from platepatrol.contest.isolation.shared_frames import SharedFrames
+from platepatrol.contest.isolation.protocol import Begin, Call, Ending, Line, Stop
+from platepatrol.contest.isolation.shared_frames import SLOTS, SharedFrames
 from platepatrol.contest.isolation.usage import POLL_SECONDS, Family, Stopwatch
 from platepatrol.contest.isolation.workspace import Workspace, remove_tree
 from platepatrol.contest.repeatability import ONE_THREAD
@@ -56,11 +56,11 @@ class Host:
         self.pid = self._process.pid
         self._is_ready = False
 
-    def begin(self, begin: Begin, line: Connection, frame_file: int) -> None:
+    def begin(self, begin: Begin, line: int, frame_file: int) -> None:
         with self._talking():
             self._is_ready = self._is_ready or bool(self._control.recv())
             self._control.send(begin)
-            for descriptor in (line.fileno(), frame_file):
+            for descriptor in (line, frame_file):
                 send_handle(self._control, descriptor, self.pid)
 
     def stop(self, stop: Stop) -> Ending:
@@ -96,14 +96,16 @@ class RemoteContestant:
         self.thinking_seconds = 0.0
         self.canvas: Image | None = None
         self._frame_file = memory_file()
-        self._line, theirs = Pipe()
+        ours, theirs = socket.socketpair()
+        self._line = Line(ours.detach())
         with theirs:
-            host.begin(begin, theirs, self._frame_file.fileno())
+            host.begin(begin, theirs.fileno(), self._frame_file.fileno())
 
     def load(self) -> Equipment:
         equipment: Equipment = self._answer(Call.LOAD)
-        self._frames = SharedFrames(self._frame_file.fileno(), equipment.camera_size)
-        self.canvas = self._frames.frame(0)
+        frames = SharedFrames(self._frame_file.fileno(), equipment.camera_size)
+        self._slots = [frames.lend(slot) for slot in range(SLOTS)]
+        self.canvas = self._slots[0]
         self._sensors = equipment.sensors
         return equipment
 
@@ -113,10 +115,10 @@ class RemoteContestant:
 
     def act(self, observation: Observation) -> Command:
         if observation["camera"] is not self.canvas:  # the first frame, which was drawn in a reset
-            self._frames.frame(0)[:] = observation["camera"]
+            self._slots[0][:] = observation["camera"]
         self._ask((float(observation["time"]), {name: observation[name] for name in self._sensors}))
         fields, slot, self.thinking_seconds = self._answer(Call.ACT)
-        self.canvas = self._frames.frame(slot)
+        self.canvas = self._slots[slot]
         return Command(*fields)
 
     def finish(self, stop: Stop = Stop.DONE) -> Ending:
@@ -130,11 +132,11 @@ class RemoteContestant:
             self._line.send(question)
 
     def _answer(self, call: Call) -> Any:
-        if not answers_within(self._line, POLL_SECONDS):
+        if not answers_within(self._line.fileno(), POLL_SECONDS):
             self._wait_for(call)
         try:
-            answer = self._line.recv()
-        except (EOFError, ConnectionError):
+            answer = self._line.receive()
+        except EOFError:
             raise self.finish(Stop.HUNG_UP).cause from None
         if isinstance(answer, AgentError):
             raise answer
@@ -143,11 +145,12 @@ class RemoteContestant:
     def _wait_for(self, call: Call) -> None:
         """Until there is an answer, or the agent has worked or been blocked for too long."""
         stopwatch, seconds = Stopwatch(Family(self._host.pid)), call.seconds(self._limits)
-        while not self._line.poll(POLL_SECONDS):
+        while not wait([self._line.fileno()], POLL_SECONDS):
             stopwatch.update()
             if stopwatch.working > seconds:
                 self.finish(Stop.STUCK)
                 raise call.overtime(self._limits)
             if stopwatch.blocked > seconds + WAITING_ALLOWANCE:
                 self.finish(Stop.STUCK)
-                raise call.timeout(f"was blocked for over {seconds + WAITING_ALLOWANCE:g} s")
+                offence = f"was blocked for over {seconds + WAITING_ALLOWANCE:g} s"
+                raise call.timeout(offence, "See in its log what it waits for")

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from platepatrol.interprocess import mapped
 
 SLOTS = 4
-_SPARE = SLOTS - 1
-"""Never lent, only copied from, for an agent that keeps all the others."""
+SPARE = SLOTS - 1
+"""Only copied from, for an agent that keeps all the others."""
 
 
 class SharedFrames:
@@ -21,16 +21,16 @@ class SharedFrames:
         width, height = camera_size
         self._shape, self._size = (height, width, 3), height * width * 3
         self._memory = mapped(file, SLOTS * self._size)
-        self._lent = weakref.WeakValueDictionary[int, NDArray[np.uint8]]()
+        self._lent: dict[int, weakref.ref[NDArray[np.uint8]]] = {}
 
-    def frame(self, slot: int) -> NDArray[np.uint8]:
+    def lend(self, slot: int) -> NDArray[np.uint8]:
         # Every view of the frame has this array as its base, and so keeps it alive.
         pixels = np.frombuffer(self._memory, np.uint8, self._size, slot * self._size)
-        self._lent[slot] = pixels
+        self._lent[slot] = weakref.ref(pixels)
         return pixels.reshape(self._shape)
 
-    def frame_to_keep(self, slot: int) -> NDArray[np.uint8]:
-        return self.frame(slot).copy() if slot == _SPARE else self.frame(slot)
-
     def free_slot(self) -> int:
-        return next((slot for slot in range(_SPARE) if slot not in self._lent), _SPARE)
+        for slot in range(SPARE):
+            if slot not in self._lent or self._lent[slot]() is None:
+                return slot
+        return SPARE
