@@ -1,5 +1,6 @@
 """Writing an MP4, on a thread of its own so that the caller can make the next picture."""
 
+import math
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -96,6 +97,8 @@ class _Encoder:
         self._stream.metadata["handler_name"] = MARK
         context = self._stream.codec_context
         context.width, context.height = size
+        if codec == _H264:  # a thread keeps up with a megapixel, and more would slow the caller
+            context.thread_count = math.ceil(size[0] * size[1] / 1e6)
         context.time_base = self._stream.time_base = Fraction(1, _TICKS)
         context.gop_size = round(_KEYFRAME_SECONDS * rate)
         context.pix_fmt, context.color_range = "yuv420p", ColorRange.MPEG
