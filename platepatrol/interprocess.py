@@ -1,5 +1,6 @@
 """Working closely with another process: sharing memory with it, and waiting for its answers."""
 
+import ctypes
 import mmap
 import os
 import select
@@ -11,12 +12,18 @@ from typing import IO
 
 WAKEFUL_SECONDS = 0.003
 
+_CLOSE_ON_EXEC = 1
+
 
 def memory_file() -> IO[bytes]:
     """It has no name, so nothing is left of it however its processes end."""
-    if sys.platform == "linux":  # and it needs no room in /dev/shm, which containers keep small
-        return os.fdopen(os.memfd_create("platepatrol"), "w+b")
-    return tempfile.TemporaryFile()
+    if sys.platform != "linux":
+        return tempfile.TemporaryFile()
+    # This needs no room in /dev/shm, which containers keep small. conda's Python lacks the call.
+    libc = ctypes.CDLL(None, use_errno=True)
+    if (descriptor := libc.memfd_create(b"platepatrol", _CLOSE_ON_EXEC)) < 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    return os.fdopen(descriptor, "w+b")
 
 
 def mapped(file: int, size: int) -> mmap.mmap:
