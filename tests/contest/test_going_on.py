@@ -83,6 +83,13 @@ def test_one_team_never_displaces_another_of_its_name(cli, tmp_path):
     assert not (tmp_path / "results" / "superseded.jsonl").exists()
 
 
+def test_results_inside_a_teams_folder_are_never_taken_for_its_files(cli, tmp_path):
+    teams = [write_agent(tmp_path / name / "agent.py").parent for name in ("ann", "bob")]
+    words = "evaluate", *teams, "--seeds", 0, "--jobs", 1, "--out", "bob/results"
+    assert "Playing 2 of 2" in cli(*words).stderr
+    assert "Playing" not in cli(*words).stderr
+
+
 def test_an_evaluation_under_todays_rules_opens_whole_and_goes_on(cli, stored):
     board = json_lines(cli("evaluate", "oracle", "--seeds", "0:2", "--jobs", 1, "--json").stdout)
     assert [(row["agent"], row["rank"]) for row in board] == [("starter", 1), ("oracle", None)]

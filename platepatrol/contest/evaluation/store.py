@@ -36,7 +36,7 @@ class _Manifest(msgspec.Struct):
 
 
 class Store:
-    """Holds a lock on its folder while it is open. Opening it changes nothing in the folder."""
+    """Holds a lock on its folder while it is open. No result changes until `begin`."""
 
     def __init__(self, folder: Path, terms: Terms | None = None) -> None:
         """With `terms` it is begun, or gone on with. Without, it has to be there already."""
@@ -145,7 +145,8 @@ class Store:
     def _read_manifest(self) -> _Manifest:
         path = self.folder / EVALUATION_FILE
         if self._wanted and not path.exists():
-            return _Manifest(FORMAT_VERSION, self._wanted, [])
+            # At once, as this is how the folder is told from the files of an agent around it.
+            write_json(path, _Manifest(FORMAT_VERSION, self._wanted, []))
         return read_versioned(
             path, _Manifest, FORMAT_VERSION, "is damaged. Restore it, or choose another --out."
         )

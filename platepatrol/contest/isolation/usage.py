@@ -21,8 +21,8 @@ class Family:
         self._members = members or self._host.children(recursive=True)
         self._listed_at = time.monotonic()
 
-    def members(self) -> list[psutil.Process]:
-        if time.monotonic() - self._listed_at > _LISTING_SECONDS:
+    def members(self, *, afresh: bool = False) -> list[psutil.Process]:
+        if afresh or time.monotonic() - self._listed_at > _LISTING_SECONDS:
             self._members, self._listed_at = self._host.children(recursive=True), time.monotonic()
         return self._members
 
@@ -36,12 +36,7 @@ class Family:
 
     def waits_for_machine(self) -> bool:
         """Whether any thread is running, or is queueing for a core or a disk. Only Linux says."""
-        for process in self.members():
-            with contextlib.suppress(OSError):
-                for stat in Path(f"/proc/{process.pid}/task").glob("*/stat"):
-                    if stat.read_bytes().rpartition(b") ")[2][:1] in (b"R", b"D"):
-                        return True
-        return False
+        return any(map(_is_busy, self.members())) or any(map(_is_busy, self.members(afresh=True)))
 
     def takes_over(self, limit: float) -> bool:
         """In bytes of memory. What they share counts once, and what a file backs does not count."""
@@ -74,6 +69,14 @@ class Stopwatch:
             gap = min(now - self._updated_at, 2 * POLL_SECONDS)
             self.blocked += max(gap - max(working - self.working, 0), 0)
         self._updated_at, self.working = now, max(working, self.working)
+
+
+def _is_busy(process: psutil.Process) -> bool:
+    with contextlib.suppress(OSError):  # it has just ended, so the next look will tell
+        for stat in Path(f"/proc/{process.pid}/task").glob("*/stat"):
+            if stat.read_bytes().rpartition(b") ")[2][:1] in (b"R", b"D"):
+                return True
+    return False
 
 
 def _own_bytes(process: psutil.Process) -> int:

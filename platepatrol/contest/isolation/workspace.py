@@ -49,11 +49,12 @@ class Workspace:
         return sum(entry[1] for name, entry in self._survey().items() if before.get(name) != entry)
 
     def _survey(self) -> _Survey:
-        """Each path's mode, size and times. Python's and numba's caches change no result."""
+        """Each path's mode, size and times; but not Python's bytecode, which changes no result."""
         survey: _Survey = {}
         for parent, subfolders, names in os.walk(self.root):
-            subfolders[:] = [name for name in subfolders if name != "__pycache__"]
             for name in (*subfolders, *names):
+                if name == "__pycache__" or name.endswith(".pyc"):
+                    continue
                 facts = Path(parent, name).lstat()
                 changes = facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns
                 is_folder = stat.S_ISDIR(facts.st_mode)
