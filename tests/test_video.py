@@ -198,6 +198,7 @@ def test_what_we_write_has_its_size_colours_and_timing(tmp_path, size):
     assert (video.size, video.warning) == (size, None)
     assert [frame.duration for frame in frames] == pytest.approx([1001 / 30000, *seconds[1:]])
     assert corners_of(frames[-1].picture) == pytest.approx(CORNERS, abs=5)
+    assert frames[-1].picture[-1, -1].astype(int) == pytest.approx(CORNERS[-1], abs=8)
 
 
 @pytest.mark.parametrize("size", [(1280, 720), (321, 181)])

@@ -51,7 +51,9 @@ def write_video(
     waiting: deque[Future[None]] = deque()
 
     def add(picture: NDArray[np.uint8], seconds: float | None = None) -> None:
-        waiting.append(thread.submit(encoder.add, picture.copy(), seconds or 1 / rate))
+        # A copy, with an odd last column doubled, since FFmpeg reads pixels in pairs.
+        padded = np.pad(picture, ((0, 0), (0, size[0] % 2), (0, 0)), "edge")
+        waiting.append(thread.submit(encoder.add, padded, seconds or 1 / rate))
         if len(waiting) > _MOST_WAITING:
             with _failure_named(path):
                 waiting.popleft().result()
@@ -106,8 +108,9 @@ class _Encoder:
         context.color_primaries, context.color_trc = _SRGB_PRIMARIES, _SRGB_CURVE
         file.start_encoding()
 
-    def add(self, picture: NDArray[np.uint8], seconds: float) -> None:
-        rgb = av.VideoFrame.from_numpy_buffer(picture, "rgb24")
+    def add(self, padded: NDArray[np.uint8], seconds: float) -> None:
+        width = self._stream.codec_context.width
+        rgb = av.VideoFrame.from_numpy_buffer(np.ascontiguousarray(padded), "rgb24", width)
         frame = self._reformatter.reformat(
             rgb, format="yuv420p", dst_colorspace="itu601", dst_color_range="MPEG"
         )
