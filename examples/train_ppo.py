@@ -20,6 +20,8 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.common.vec_env import VecNormalize
 from torch import nn
 
+from platepatrol.files import MARK
+
 ENVIRONMENT = "platepatrol:PlatePatrolDrive-v0"
 UNSEEN_SEEDS = range(1_000_000, 1_000_100)
 GOAL = 9.0  # metres
@@ -120,7 +122,7 @@ def plot(curve: list[tuple[float, float]], path: Path) -> None:
         xlabel="minutes of training", ylabel="metres of road", title="Mean of the last 100 episodes"
     )
     axes.spines[["top", "right"]].set_visible(False)
-    figure.savefig(path, dpi=100)
+    figure.savefig(path, dpi=100, metadata={"Comment": MARK})
 
 
 def main() -> None:

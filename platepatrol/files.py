@@ -105,8 +105,9 @@ def check_writable(path: Path, *, overwrite: bool) -> None:
 def atomic_path(path: Path) -> Iterator[Path]:
     """Yield a scratch path that becomes `path` only if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    # The suffix stays last, because libraries choose the format by it.
-    scratch = path.with_name(f".{path.stem}.{os.getpid()}.partial{path.suffix}")
+    # The suffix stays last, because libraries choose the format by it. A process's number would
+    # not do for the name, as machines that share a disk have the same ones.
+    scratch = path.with_name(f".{path.stem}.{os.urandom(4).hex()}.partial{path.suffix}")
     try:
         yield scratch
         scratch.replace(path)

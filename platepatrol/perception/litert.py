@@ -4,12 +4,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from ai_edge_litert.interpreter import Interpreter
 from numpy.typing import NDArray
 
 from platepatrol.errors import InputError
 from platepatrol.formats import check_model_exists
 from platepatrol.quiet import native_stderr_silenced
+
+with native_stderr_silenced():
+    from ai_edge_litert.interpreter import Interpreter
 
 MAX_MODEL_BYTES = 500_000_000
 
