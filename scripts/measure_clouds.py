@@ -17,6 +17,7 @@ import numpy as np
 
 from platepatrol.datasets.clouds.frames import make_frames
 from platepatrol.datasets.clouds.scoring import LEAST_PIXELS, REACH, judge
+from platepatrol.datasets.clouds.tables import FRAMES, KINDS, make_table_scene
 from platepatrol.files import files_in
 from platepatrol.perception.clouds import ROBOT, Crop, ObjectFinder, Settings, load_cloud, segment
 from platepatrol.perception.clouds.clusters import dbscan
@@ -30,6 +31,7 @@ PCL_CLUSTERS = [1018, 985, 717, 526, 373, 240]
 VOXEL, NEIGHBOURS, SIGMAS, PLANE_DISTANCE, CLUSTER_DISTANCE, CORE = 0.01, 20, 2.0, 0.01, 0.02, 10
 ROUNDS = 21
 UNSEEN_SEED = 7001
+TABLE_SCENES = 60
 
 
 def measure_files(folder: Path) -> None:
@@ -48,6 +50,22 @@ def measure_tabletop(path: Path) -> None:
         if len(sizes) == len(PCL_CLUSTERS):
             line += f", at most {abs(np.divide(sizes, PCL_CLUSTERS) - 1).max():.1%} from PCL's"
         print(line)
+
+
+def measure_without_tables(folder: Path) -> None:
+    for path in files_in(folder, SUFFIXES):
+        cloud = load_cloud(path)
+        if (whole := segment(cloud)).support and whole.objects:
+            cut = segment(cloud[np.concatenate(whole.objects)])
+            print(f"{path.name}, its {len(whole.objects)} objects alone: {len(cut.objects)} found")
+
+
+def measure_table_scenes() -> None:
+    for kind in KINDS:
+        seeds = range(UNSEEN_SEED, UNSEEN_SEED + TABLE_SCENES)
+        scenes = (make_table_scene(kind, FRAMES[seed % len(FRAMES)], seed) for seed in seeds)
+        solved = sum(scene.is_solved_by(segment(scene.cloud).objects) for scene in scenes)
+        print(f"Random rooms, {kind}: {solved} of {TABLE_SCENES} wholly right")
 
 
 def measure_speed(path: Path) -> None:
@@ -120,14 +138,16 @@ def measure_recognition(worlds: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--worlds", type=int, default=120, help="0 leaves recognition out")
+    parser.add_argument("--worlds", type=int, default=120, help="0 leaves rooms and worlds out")
     arguments = parser.parse_args()
     folder = arguments.folder / "clouds"
     folder = folder if folder.is_dir() else arguments.folder
     measure_files(folder)
     measure_tabletop(folder / "tabletop.pcd")
     measure_speed(folder / "milk_cartoon_all_small_clorox.pcd")
+    measure_without_tables(folder)
     if arguments.worlds:
+        measure_table_scenes()
         measure_recognition(arguments.worlds)
 
 

@@ -109,7 +109,7 @@ def main() -> None:
     given = parser.parse_args().folder
     folder = given / "stereo" if (given / "stereo").is_dir() else given
     left, right = load_image(folder / "left.png"), load_image(folder / "right.png")
-    middlebury = [(left, right, load_grey(folder / "disparity_x4.png") / 4)]
+    middlebury: list[Pair] = [(left, right, load_grey(folder / "disparity_x4.png") / 4)]
     measure(folder.name, middlebury, MIDDLEBURY_DISPARITY)
     measure("The town at 640 x 360", list(town_pairs()), TOWN_DISPARITY)
     measure_refusals(folder.name, middlebury, MIDDLEBURY_DISPARITY)

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import yaml
 
+from platepatrol.files import is_marked
 from platepatrol.perception.clouds import Cloud, load_cloud, save_cloud
 from platepatrol.perception.clouds.picture import cluster_colour
 from platepatrol.perception.images import load_image
@@ -29,6 +30,26 @@ def test_it_lists_draws_and_saves_the_objects(cli, tmp_path, scene):
     assert [len(load_cloud(f"cut/table-{n}.pcd")) for n in (1, 2, 3)] == sizes
     assert (load_image("p.png") == cluster_colour(2)).all(axis=2).any()
     assert "--overwrite" in cli("segment", "table.pcd", *outputs).stderr
+
+
+def test_map_coordinates_last_through_every_output(cli, tmp_path, scene):
+    origin = np.array([5e5, 54e5, 300])
+    save_cloud(Cloud(scene.points + origin, scene.colours, tuple(origin + 1)), "map.pcd")
+    outputs = "--clusters", "c.ply", "--yaml", "o.yaml", "--picture", "p.png", "--cut-outs", "cut"
+    near, far = (
+        [
+            found["centroid"]
+            for found in json_lines(cli("segment", *w, "--json").stdout)[0]["objects"]
+        ]
+        for w in (["table.pcd"], ["map.pcd", *outputs])
+    )
+    np.testing.assert_allclose(far - origin, near, atol=0.001)
+    assert yaml.safe_load((tmp_path / "o.yaml").read_bytes())["objects"][0]["centroid"] == far[0]
+    piece = load_cloud("cut/map-1.pcd")
+    np.testing.assert_allclose(piece.points.mean(axis=0), far[0], rtol=0, atol=1e-5)
+    assert piece.viewpoint == load_cloud("c.ply").viewpoint == tuple(origin + 1)
+    assert (load_image("p.png") == cluster_colour(2)).all(axis=2).any()
+    assert all(is_marked(tmp_path / name) for name in ("c.ply", "o.yaml", "cut/map-1.pcd"))
 
 
 def test_a_bad_file_in_a_folder_does_not_cost_the_rest(cli, tmp_path, scene):

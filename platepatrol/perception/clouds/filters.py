@@ -25,7 +25,8 @@ def within(points: Points, crops: Iterable[Crop], viewpoint: tuple[float, ...] =
     kept = np.ones(len(points), bool)
     for axis, low, high in crops:
         if axis == "range":
-            values = np.sqrt(sum((points[:, n] - viewpoint[n]) ** 2 for n in range(3)))
+            rays = points - viewpoint if any(viewpoint) else points
+            values = np.sqrt(np.einsum("ij,ij->i", rays, rays))
         else:
             values = points[:, AXES.index(axis)]
         kept &= (values >= low) & (values <= high)

@@ -74,7 +74,9 @@ def draw_findings(cloud: Cloud, findings: Findings, size: tuple[int, int] = SIZE
 
 def _view_axes(towards: Points, findings: Findings) -> NDArray[np.float64]:
     """Rows that point right, down and ahead."""
-    up = findings.support.normal if findings.support else np.array([0.0, -1.0, 0.0])
+    is_ahead = towards[2] > np.hypot(*towards[:2])  # as in a camera's frame, where y points down
+    usual_up = np.array([0.0, -1.0, 0.0] if is_ahead else [0.0, 0.0, 1.0])
+    up = findings.support.normal if findings.support else usual_up
     right = np.cross(towards, up)
     if np.linalg.norm(right) < 1e-6:  # seen from straight above, so any side will do
         right = np.linalg.svd(up[None])[2][1]

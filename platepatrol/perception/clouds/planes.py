@@ -25,10 +25,9 @@ class Plane(NamedTuple):
     def flipped(self) -> "Plane":
         return Plane(-self.normal, -self.offset)
 
-    def flatten(self, points: Points) -> NDArray[np.float64]:
-        """Two coordinates within the plane."""
-        across = np.linalg.svd(self.normal[None])[2][1:]
-        return np.asarray(points @ across.T)
+    def axes(self) -> NDArray[np.float64]:
+        """Two rows: directions within the plane, at right angles."""
+        return np.asarray(np.linalg.svd(self.normal[None])[2][1:])
 
 
 def fit_plane(points: Points, distance: float, seed: int = 0) -> Plane | None:
@@ -44,8 +43,9 @@ def fit_plane(points: Points, distance: float, seed: int = 0) -> Plane | None:
     offsets = -(normals * a[proper]).sum(axis=1)
     for judges, kept in HEATS:
         sample = sample_of(points, judges)
-        errors = sample @ normals.T
-        errors += offsets
+        # From a point of the cloud, where single precision is enough even on a map.
+        errors = (sample - a[0]).astype(np.float32) @ normals.T.astype(np.float32)
+        errors += (offsets + normals @ a[0]).astype(np.float32)
         votes = (np.abs(errors, out=errors) <= distance).sum(axis=0, dtype=np.int16)
         best = np.argsort(-votes, kind="stable")[:kept]
         normals, offsets = normals[best], offsets[best]

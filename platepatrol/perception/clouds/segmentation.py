@@ -6,18 +6,17 @@ import numpy as np
 
 from platepatrol.errors import InputError
 from platepatrol.perception.clouds.cloud import Cloud, Indices, Points, sample_of
-from platepatrol.perception.clouds.clusters import NOISE, dbscan, k_means, members
+from platepatrol.perception.clouds.clusters import NOISE, k_means, members
 from platepatrol.perception.clouds.filters import voxel_grid, within
+from platepatrol.perception.clouds.layout import Layout, find_objects
 from platepatrol.perception.clouds.outliers import inliers
 from platepatrol.perception.clouds.planes import Plane
 from platepatrol.perception.clouds.settings import TABLE, Settings
-from platepatrol.perception.clouds.support import remove_surfaces, standing
 
 FARTHEST = 1e8
 """Metres from the origin. Map coordinates stay below it."""
 WIDEST = 4000
 """Cluster distances across the bulk of a scene: 80 m by default, or 8 cm in millimetres."""
-MAX_OBJECTS = 5000
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,21 +42,13 @@ def segment(cloud: Cloud, settings: Settings = TABLE) -> Segments:
     kept = np.arange(len(voxels))
     if settings.neighbours:
         kept = kept[inliers(voxels, settings.neighbours, settings.sigmas)]
-    surfaces, free = remove_surfaces(voxels.take(kept, axis=0), settings)
-    loose = kept[free]
-
-    found = dbscan(voxels[loose], settings.cluster_distance, settings.core_points)
-    found[np.bincount(found + 1)[found + 1] < settings.min_points] = NOISE
-    clusters = [loose[cluster] for cluster in members(found)]
-    if len(clusters) > MAX_OBJECTS:
-        raise InputError(
-            f"The cloud falls into over {MAX_OBJECTS:,} pieces. Crop it, or raise the cluster "
-            "distance or the least number of points."
-        )
-    support, stands = standing([voxels[c] for c in clusters], surfaces, cloud.viewpoint, settings)
+    counts = np.bincount(owners)[kept]
+    scene, support, clusters = find_objects(
+        Layout(voxels.take(kept, axis=0), counts, cloud.viewpoint, settings)
+    )
     labels = np.full(len(voxels), NOISE)
-    for number in np.flatnonzero(stands):
-        labels[clusters[number]] = number
+    for number, cluster in enumerate(clusters):
+        labels[kept[cluster.members]] = number
     if settings.count:
         labels[labels != NOISE] = k_means(voxels[labels != NOISE], settings.count)
 
@@ -66,8 +57,9 @@ def segment(cloud: Cloud, settings: Settings = TABLE) -> Segments:
     objects = sorted(
         (places[m] for m in members(labels[owners[in_objects]])), key=len, reverse=True
     )
-    stages = {"crop": cropped, "voxel grid": voxels, "outliers": kept, "planes": loose}
-    return Segments(objects, support, {stage: len(left) for stage, left in stages.items()})
+    stages = {"crop": cropped, "voxel grid": voxels, "outliers": kept, "planes": kept[scene.free]}
+    left_after = {stage: len(left) for stage, left in stages.items()}
+    return Segments(objects, support.plane if support else None, left_after)
 
 
 def check_scale(points: Points, settings: Settings = TABLE) -> None:

@@ -1,99 +1,129 @@
-"""Telling the table or the ground, and the walls, from what stands there."""
+"""Judging which side of which surface holds things up."""
 
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
-from platepatrol.perception.clouds.cloud import Mask, Points, Vector
-from platepatrol.perception.clouds.clusters import dbscan
-from platepatrol.perception.clouds.filters import voxel_grid
-from platepatrol.perception.clouds.planes import Plane, fit_plane
+from platepatrol.perception.clouds.cloud import Indices, Mask, Points, Vector
 from platepatrol.perception.clouds.settings import Settings
+from platepatrol.perception.clouds.surfaces import Surface
 
-FIRST_PLANE_SHARE = 0.25
-"""Of the area asked of the others, since a scene may be cropped close round its objects."""
 STEEPEST = math.radians(50)
 """Between a support's normal and the given up. A camera often looks down at 45 degrees."""
-RIPPLE, RISING_SHARE = 2.0, 0.2
-"""A cluster with less of itself so many plane distances up is the plane's own noise or warp."""
-TOUCH = 3.0
-"""Plane distances."""
-SENSOR_SIDE_WEIGHT = 2.0
-"""Only a hint, because a cloud in a world frame has lost its viewpoint."""
+RISING_SHARE = 0.2
+"""A cluster with less of itself clear of a surface is that surface's own noise or warp."""
+TOUCH = 2.0
+"""Plane distances, beyond a surface's thickness."""
+INSET = 1.5
+"""Plane distances. A box's sides meet its top at the rim, but a table shows round what it holds."""
+RIM_WEIGHT = 0.2
+"""For a cluster that touches a surface only at its rim."""
+LEVEL = 0.95
+"""The least cosine between two surfaces that are level with each other."""
+LOWEST_TABLE = 0.35
+"""Metres above a floor. Anything lower is an object, whatever stands on it."""
+FLOOR_WEIGHT = 0.25
+"""For a support that has a table over it, with things on that."""
+SENSOR_SIDE_WEIGHT, CAMERA_UP_WEIGHT, WORLD_UP_WEIGHT = 2.0, 3.0, 8.0
+"""Only hints, because a cloud may be in any frame, and may have lost its viewpoint."""
+
+_FOOT_SAMPLES = 16
 
 
-class Surface(NamedTuple):
-    plane: Plane
-    patches: Points
-    """Its points, thinned out."""
+class Cluster(NamedTuple):
+    members: Indices
+    points: Points
+    middle: Points
+    length: float
+    weight: float
+    """The square root of its points before the voxel grid. So several objects outweigh one piece
+    of furniture, and what is near the sensor outweighs the background."""
 
 
-def remove_surfaces(points: Points, settings: Settings) -> tuple[list[Surface], Mask]:
-    """The large planes, fullest first, and which points are on none."""
-    surfaces: list[Surface] = []
-    free = np.ones(len(points), bool)
-    cell = 2 * settings.cluster_distance
-    while len(surfaces) < settings.planes:
-        plane = fit_plane(points.compress(free, axis=0), settings.plane_distance)
-        if plane is None:
-            break
-        on_it = free & (abs(plane.heights(points)) <= settings.plane_distance)
-        surface = Surface(plane, voxel_grid(points.compress(on_it, axis=0), cell)[0])
-        least = settings.plane_area * (1 if surfaces else FIRST_PLANE_SHARE)
-        if _unbroken_area(surface, cell) < least:
-            break
-        surfaces.append(surface)
-        free &= ~on_it
-    return surfaces, free
+class Support(NamedTuple):
+    surface: Surface
+    """Facing up."""
+    is_over: Mask
+    """For each cluster."""
+    stands: Mask
+    """Whether it also touches the surface, away from the rim."""
+    loads: Points
+    """What it adds to the case for this support, hints and all."""
+    tilt_hint: float
+    """Over 1 if it faces the way that is up in a camera's frame or a world's."""
+
+    @property
+    def is_laden(self) -> bool:
+        return bool(self.stands.any())
 
 
-def standing(
-    clusters: Sequence[Points], surfaces: Sequence[Surface], viewpoint: Vector, settings: Settings
-) -> tuple[Plane | None, list[bool]]:
-    """The support, facing up, and whether each cluster is an object over it."""
-    ripple = RIPPLE * settings.plane_distance
-    kept = [
-        all((abs(s.plane.heights(c)) > ripple).mean() >= RISING_SHARE for s in surfaces)
-        for c in clusters
-    ]
-    sides = [Surface(side, s.patches) for s in surfaces for side in (s.plane, s.plane.flipped())]
+def possible_supports(
+    surface: Surface, clusters: Sequence[Cluster], viewpoint: Vector, settings: Settings
+) -> list[Support]:
+    """Those of a surface's two sides that may face up."""
+    sides = [surface, surface.flipped()]
     if settings.up is not None:
         up = np.array(settings.up) / math.hypot(*settings.up)
         sides = [side for side in sides if side.plane.normal @ up > math.cos(STEEPEST)]
     if not sides:
-        return None, kept
-    over = [_over(side, clusters, settings) & np.array(kept, bool) for side in sides]
-
-    def load(side: int) -> float:
-        plane = sides[side].plane
-        # By square roots, so that several objects outweigh one large piece of furniture.
-        weight = 1 + sum(
-            math.sqrt(len(cluster))
-            for cluster, is_over in zip(clusters, over[side], strict=True)
-            if is_over and plane.heights(cluster).min() < TOUCH * settings.plane_distance
-        )
-        faces_sensor = plane.heights(np.array(viewpoint)) > settings.plane_distance
-        return weight * (SENSOR_SIDE_WEIGHT if faces_sensor else 1)
-
-    best = max(range(len(sides)), key=load)
-    return sides[best].plane, over[best].tolist()
-
-
-def _unbroken_area(surface: Surface, cell: float) -> float:
-    """Of the largest patch, so that a slice through many objects does not pass for a wall."""
-    flat = np.pad(surface.plane.flatten(surface.patches), ((0, 0), (0, 1)))
-    cells, _ = voxel_grid(flat, cell)
-    return float(np.bincount(dbscan(cells, 2 * cell), minlength=1).max() * cell**2)
-
-
-def _over(surface: Surface, clusters: Sequence[Points], settings: Settings) -> Mask:
-    plane, origin = surface.plane, surface.patches[0]
-    outline = cv2.convexHull(plane.flatten(surface.patches - origin).astype(np.float32))
-    middles = np.reshape([cluster.mean(axis=0) for cluster in clusters], (-1, 3))
-    depths = [
-        cv2.pointPolygonTest(outline, p, True) for p in plane.flatten(middles - origin).tolist()
+        return []
+    middles = np.reshape([cluster.middle for cluster in clusters], (-1, 3))
+    is_inside = surface.insets(middles, surface.outline) > -settings.overhang
+    return [
+        _support(side, clusters, is_inside & (side.plane.heights(middles) > 0), viewpoint, settings)
+        for side in sides
     ]
-    return (plane.heights(middles) > 0) & (np.array(depths) > -settings.overhang)
+
+
+def best_of(supports: Sequence[Support]) -> Support | None:
+    tables = [support.surface for support in supports if support.is_laden]
+
+    def merit(support: Support) -> float:
+        is_floor = any(is_table_on(support.surface, table) for table in tables)
+        return float(support.loads.sum() * (FLOOR_WEIGHT if is_floor else 1) + support.tilt_hint)
+
+    return max(supports, key=merit, default=None)
+
+
+def is_table_on(floor: Surface, table: Surface) -> bool:
+    is_level = floor.cosine_to(table) > LEVEL
+    return bool(is_level and floor.plane.heights(table.origin) > LOWEST_TABLE)
+
+
+def rises(points: Points, surface: Surface, settings: Settings) -> bool:
+    """Whether a cluster is more than a ripple in the surface."""
+    ripple = 1.5 * surface.thickness + 0.5 * settings.plane_distance
+    clear = np.count_nonzero(abs(surface.plane.heights(points)) > ripple)
+    return bool(clear >= RISING_SHARE * len(points))
+
+
+def touching_height(surface: Surface, settings: Settings) -> float:
+    return surface.thickness + TOUCH * settings.plane_distance
+
+
+def _support(
+    side: Surface, clusters: Sequence[Cluster], is_over: Mask, viewpoint: Vector, settings: Settings
+) -> Support:
+    stands, loads = np.zeros(len(clusters), bool), np.zeros(len(clusters))
+    for number in np.flatnonzero(is_over).tolist():
+        cluster = clusters[number]
+        heights = side.plane.heights(cluster.points)
+        if len(foot := np.flatnonzero(heights < touching_height(side, settings))):
+            insets = side.insets(cluster.points[foot[:: len(foot) // _FOOT_SAMPLES + 1]], side.core)
+            stands[number] = (
+                side.is_sheet and (insets > INSET * settings.plane_distance).mean() > 0.6
+            )
+            # A wall's bulges and pictures are flatter than most things on a table.
+            tallness = min(2 * np.ptp(heights) / cluster.length, 1)
+            loads[number] = cluster.weight * tallness * (1 if stands[number] else RIM_WEIGHT)
+    faces_sensor = side.plane.heights(np.array(viewpoint)) > side.thickness
+    _, down, ahead = side.plane.normal
+    if settings.up is not None or ahead > 0.98:
+        tilt_hint = WORLD_UP_WEIGHT
+    else:
+        is_in_view = faces_sensor and side.origin[2] > viewpoint[2] and ahead < -0.02
+        tilt_hint = CAMERA_UP_WEIGHT if is_in_view and down < -0.4 else 1.0
+    hints = tilt_hint * (SENSOR_SIDE_WEIGHT if faces_sensor else 1)
+    return Support(side, is_over, stands, loads * hints, tilt_hint)

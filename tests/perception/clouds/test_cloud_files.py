@@ -129,7 +129,7 @@ def test_what_is_saved_comes_back_even_in_map_coordinates(tmp_path, name, offset
 
 
 def test_a_pcd_in_map_coordinates_states_pcls_types_and_holds_every_digit(tmp_path):
-    points = np.random.default_rng(0).random((2, 3)) + (5e5, 54e5, 300)
+    points = np.random.default_rng(0).random((2, 3)) + np.array([5e5, 54e5, 300])
     save_cloud(Cloud(points, COLOURS[[0, 2]]), tmp_path / "a.pcd")
     header, rows = (tmp_path / "a.pcd").read_text().split("DATA ascii\n")
     assert "FIELDS x y z rgb\nSIZE 4 4 4 4\nTYPE F F F U\n" in header
@@ -145,7 +145,11 @@ def test_text_keeps_its_digits_whatever_type_is_stated(tmp_path, kind):
         pcd("ascii", rows).replace(b"TYPE F F F", stated),
     ):
         (tmp_path / "a").write_bytes(content)
-        assert load_cloud(tmp_path / "a").points[0].tolist() == [500000.1234, 5400000.5678, 300.0001]
+        assert load_cloud(tmp_path / "a").points[0].tolist() == [
+            500000.1234,
+            5400000.5678,
+            300.0001,
+        ]
 
 
 @pytest.mark.parametrize(
@@ -153,7 +157,9 @@ def test_text_keeps_its_digits_whatever_type_is_stated(tmp_path, kind):
     [
         ply("ascii", text(*COLOURS.T) + b"3 0 1 2\n\n1 2 3 0\n", after=FACE + CAMERA),
         ply("ascii", b"1 2 3 0\n" + text(*COLOURS.T), before=CAMERA),
-        ply(LITTLE, binary(*COLOURS.T) + b"\0" + struct.pack("<4f", 1, 2, 3, 0), after=FACE + CAMERA),
+        ply(
+            LITTLE, binary(*COLOURS.T) + b"\0" + struct.pack("<4f", 1, 2, 3, 0), after=FACE + CAMERA
+        ),
         ply(BIG, struct.pack(">4f", 1, 2, 3, 0) + binary(*COLOURS.T), before=CAMERA),
         ply(
             "ascii",

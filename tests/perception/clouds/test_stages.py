@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from platepatrol.datasets.clouds.tables import FRAMES, KINDS, make_table_scene
 from platepatrol.errors import InputError
 from platepatrol.optics import Intrinsics
 from platepatrol.perception.clouds import Cloud, Crop, Settings, cloud_from_depth, segment
@@ -11,7 +12,7 @@ from platepatrol.perception.clouds.features import surface_normals
 from platepatrol.perception.clouds.filters import voxel_grid
 from platepatrol.perception.clouds.outliers import inliers, mean_distances
 from platepatrol.perception.clouds.planes import fit_plane
-from tests.table_scenes import BOXES, table_scene
+from tests.table_scenes import BOXES, box, joined, sheet, table_scene
 
 
 @pytest.fixture(params=["even", "clumps", "lattice", "repeats", "strays"])
@@ -92,6 +93,53 @@ def test_the_defaults_find_what_is_on_the_table_in_any_frame(seed, room):
     places = [scene.points[indices, :2].mean(axis=0) for indices in found.objects]
     np.testing.assert_allclose(places, [place for place, _, _ in BOXES], atol=0.01)
     assert found.support.normal @ turn[2] > 0.999
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_defaults_solve_random_rooms_with_a_table_or_without(kind):
+    scenes = [make_table_scene(kind, FRAMES[seed % 3], seed) for seed in range(9)]
+    assert sum(scene.is_solved_by(segment(scene.cloud).objects) for scene in scenes) >= 8
+
+
+def test_a_mug_on_a_small_table_is_found_before_a_large_and_bulging_wall():
+    random = np.random.default_rng(0)
+    wall = sheet(random, (-1, 1, -0.6), (2, 0, 1.5))
+    wall.points[:, 1] -= 0.06 * np.sin(wall.points[:, 0] * 5) * np.sin(wall.points[:, 2] * 4)
+    scene = joined(wall, sheet(random, (0.1, -0.25, 0), (0.3, 0.3, 0)), box(random, *BOXES[2]))
+    (mug,) = segment(scene).objects
+    assert abs(scene.colours[mug].mean(axis=0) - BOXES[2][2]).max() < 2
+
+
+@pytest.mark.parametrize(
+    "boxes",
+    [
+        [((0, 0), (0.4, 0.3, 0.05))],
+        [((0, 0), (0.7, 0.6, 0.55))],
+        [((0, 0), (0.7, 0.5, 0.1)), ((0.5, 0), (0.06, 0.06, 0.2))],
+        [((x, y), (0.3, 0.22, 0.04)) for x in (0, 0.34, 0.68) for y in (0, 0.26)],
+    ],
+)
+def test_flat_objects_are_no_table(boxes):
+    random = np.random.default_rng(0)
+    scene = joined(*(box(random, *shape, (99, 99, 99)) for shape in boxes))
+    found = segment(scene)
+    assert (len(found.objects), found.support) == (len(boxes), None)
+    assert sum(map(len, found.objects)) > 0.93 * len(scene)
+
+
+def test_a_book_with_a_mug_on_it_is_no_table_to_the_things_beside_it():
+    random = np.random.default_rng(0)
+    book, mug = (
+        box(random, (0, 0), (0.35, 0.3, 0.04), (9, 9, 9)),
+        box(random, (0, 0), *BOXES[2][1:]),
+    )
+    mug.points[:, 2] += 0.04
+    assert len(segment(joined(book, mug, box(random, (0.6, 0), *BOXES[0][1:]))).objects) == 2
+
+
+@pytest.mark.parametrize("size", [(0.45, 0.4, 0), (1.0, 0.7, 0)])
+def test_an_empty_table_is_no_object(size):
+    assert segment(sheet(np.random.default_rng(0), (0, 0, 0), size)).objects == []
 
 
 def test_a_warped_corner_of_the_table_is_no_object():

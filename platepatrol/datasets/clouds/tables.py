@@ -1,0 +1,161 @@
+"""Random rooms with things on a table, as a depth camera sees them, and the truth of each point."""
+
+import math
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+
+from platepatrol.optics import Intrinsics
+from platepatrol.perception.clouds.cloud import Cloud, Indices, Points, cloud_from_depth, has_return
+
+KINDS = ("small table", "large table", "no table", "no table, one height", "no table, but a wall")
+FRAMES = ("camera", "world", "map")
+SCENERY = 0
+
+_TABLE_HEIGHT = 0.75
+_GAP = 0.05  # between any two objects
+_LEAST_SHOWN = 0.008  # square metres
+_MAP_ORIGIN = (5e5, 54e5, 300)
+
+
+class TableScene(NamedTuple):
+    cloud: Cloud
+    owners: Indices
+    """The object that each point is on, from 1."""
+
+    def is_solved_by(self, objects: list[Indices]) -> bool:
+        """Whether each object has a cluster with most of its points, and none is of scenery."""
+        sizes, found = np.bincount(self.owners), set()
+        for indices in objects:
+            counts = np.bincount(self.owners[indices], minlength=len(sizes))
+            owner = int(counts.argmax())
+            if owner == SCENERY or counts[owner] < 0.8 * len(indices):
+                return False
+            if counts[owner] > sizes[owner] / 2:
+                found.add(owner)
+        return found == set(np.flatnonzero(sizes).tolist()) - {SCENERY}
+
+
+class _Solid(NamedTuple):
+    """A box or an upright cylinder. Up is z, and the table's top is at 0."""
+
+    foot: tuple[float, float, float]
+    size: tuple[float, float, float]
+    turn: float = 0.0
+    is_round: bool = False
+
+
+def make_table_scene(kind: str, frame: str, seed: int) -> TableScene:
+    random = np.random.default_rng(seed)
+    is_small = kind == "small table"
+    width, depth = random.uniform(0.3, 0.5, 2) if is_small else random.uniform(0.8, 1.3, 2)
+    objects = _objects(kind, width, depth, random)
+    wall = depth / 2 + random.choice([0.02, 0.3, 1.2]) * random.uniform(1, 1.3)
+    scenery = {
+        "no table, but a wall": [_Solid((0, wall + 0.25, -1), (5, 0.1, 3))],
+        "small table": _room(width, depth, wall, random),
+        "large table": _room(width, depth, wall, random),
+    }.get(kind, [])
+
+    pitch, reach = random.uniform(0.35, 0.9), max(width, depth) * random.uniform(0.9, 1.3) + 0.4
+    ahead = np.array([0, math.cos(pitch), -math.sin(pitch)])
+    axes = np.array([(1, 0, 0), np.cross(ahead, (1, 0, 0)), ahead])
+    eye = np.array([random.uniform(-0.1, 0.1), 0, 0.12]) - reach * ahead
+    lens = Intrinsics.from_field_of_view(400, 300, math.radians(60))
+    rays = cloud_from_depth(np.ones((lens.height, lens.width), np.float32), lens).points @ axes
+    hits = np.array([_hit(solid, eye, rays) for solid in (*objects, *scenery)])
+    owners, depths = hits.argmin(axis=0) + 1, hits.min(axis=0)
+    owners[owners > len(objects)] = SCENERY
+    if kind.startswith("no table"):
+        depths[(owners != SCENERY) & (eye[2] + depths * rays[:, 2] < 0.01)] = np.inf
+    # What is all but hidden is nobody's to find.
+    shown = np.bincount(owners, np.where(depths < 5, depths / lens.focal_length, 0) ** 2)
+    depths[(depths > 5) | (shown[owners] < _LEAST_SHOWN / 2)] = 0
+    measured = _with_noise(depths.reshape(lens.height, -1), reach, random)
+
+    cloud = cloud_from_depth(measured, lens)
+    if frame != "camera":
+        turn = _turn(random.choice([0, random.uniform(0, math.tau)]))
+        origin = _MAP_ORIGIN if frame == "map" else (0, 0, _TABLE_HEIGHT)
+        cloud = Cloud((cloud.points @ axes + eye) @ turn + origin)
+    return TableScene(cloud, owners[has_return(measured).ravel()])
+
+
+def _objects(kind: str, width: float, depth: float, random: Generator) -> list[_Solid]:
+    """Mugs and cartons, and where there is room, books and boxes with large flat tops."""
+    solids: list[_Solid] = []
+    wanted = random.integers(1, 3 if kind == "small table" else 9)
+    one_height = random.uniform(0.04, 0.15)
+    for _ in range(200):
+        across, along, height = random.uniform((0.07, 0.07, 0.08), (0.12, 0.12, 0.25))
+        is_flat = kind != "small table" and random.random() < 0.6
+        if is_flat:
+            across, along = random.uniform(0.15, 0.6 if kind.startswith("no") else 0.35, 2)
+            height = one_height if "one height" in kind else random.uniform(0.04, 0.2)
+        turn, is_round = random.normal(0, 0.2), not is_flat and random.random() < 0.5
+        size = across, across if is_round else along, height
+        half = abs(_turn(turn))[:2, :2] @ size[:2] / 2
+        x, y = random.uniform(-1, 1, 2) * (np.array([width, depth]) / 2 - half - 0.03).clip(0)
+        is_clear = all(
+            (
+                abs(np.subtract(s.foot[:2], (x, y)))
+                > half + abs(_turn(s.turn))[:2, :2] @ s.size[:2] / 2 + _GAP
+            ).any()
+            for s in solids
+        )
+        if is_clear and len(solids) < wanted:
+            solids.append(_Solid((x, y, 0), size, turn, is_round))
+    return solids
+
+
+def _room(width: float, depth: float, wall: float, random: Generator) -> list[_Solid]:
+    """The table, a wall behind it, and perhaps a floor, and clutter along the wall."""
+    slant = random.normal(0, 0.2) * (wall > depth / 2 + 0.2)
+    solids = [
+        _Solid((0, 0, -0.03), (width, depth, 0.03)),
+        _Solid((0, wall + 0.05, -_TABLE_HEIGHT), (6, 0.1, 3), slant),
+    ]
+    if random.random() < 0.5:
+        solids += [_Solid((0, 0, -_TABLE_HEIGHT - 0.1), (8, 8, 0.1))]
+        legs = [(x * (width / 2 - 0.04), y * (depth / 2 - 0.04)) for x in (-1, 1) for y in (-1, 1)]
+        solids += [_Solid((*leg, -_TABLE_HEIGHT), (0.04, 0.04, 0.72)) for leg in legs]
+    for _ in range(random.integers(4)):
+        across, out, height = random.uniform((0.15, 0.05, 0.15), (0.4, 0.25, 0.4))
+        x = random.choice([-1, 1]) * (width / 2 + random.uniform(0.4, 0.8))
+        z = random.choice([-_TABLE_HEIGHT, random.uniform(-0.5, 0.2)])
+        solids.append(_Solid((x, wall + x * slant - out / 2, z), (across, out, height), slant))
+    return solids
+
+
+def _turn(angle: float) -> Points:
+    cos, sin = math.cos(angle), math.sin(angle)
+    return np.array([(cos, -sin, 0), (sin, cos, 0), (0, 0, 1)])
+
+
+def _hit(solid: _Solid, eye: Points, rays: Points) -> Points:
+    """How far along each ray it is met, or infinity."""
+    half, turn = np.divide(solid.size, 2), _turn(solid.turn)
+    start, steps = (eye - solid.foot - (0, 0, half[2])) @ turn / half, (rays @ turn / half).T
+    with np.errstate(divide="ignore", invalid="ignore"):
+        middles, spans = -start[:, None] / steps, 1 / abs(steps)
+        if solid.is_round:
+            squares = (steps[:2] ** 2).sum(axis=0)
+            middles[:2] = -(start[:2] @ steps[:2]) / squares
+            spans[:2] = np.sqrt(middles[0] ** 2 - (start[:2] @ start[:2] - 1) / squares)
+        entry, leaving = (middles - spans).max(axis=0), (middles + spans).min(axis=0)
+        return np.where((entry > 0) & (entry < leaving), entry, np.inf)
+
+
+def _with_noise(depth: Points, reach: float, random: Generator) -> NDArray[np.float32]:
+    """A stereo camera's: speckle, blotches and a warp, which all grow with the depth squared."""
+    errors = sum(
+        cv2.resize(
+            random.normal(size=(rows, rows)), depth.shape[::-1], interpolation=cv2.INTER_CUBIC
+        )
+        * random.uniform(0.0003, 0.002)
+        for rows in (len(depth), 40, 4)
+    )
+    return np.asarray(depth + errors * (depth / max(reach, 1)) ** 2, np.float32)
