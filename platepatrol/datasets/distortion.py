@@ -174,5 +174,5 @@ def _degrade(image: Image, random: Random) -> Image:
     if random.random() < 0.35:
         quality = [cv2.IMWRITE_JPEG_QUALITY, int(random.integers(60, 96))]
         jpeg = cv2.imencode(".jpg", np.ascontiguousarray(picture[..., ::-1]), quality)[1]
-        picture = np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR_RGB))
+        picture = np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR))[..., ::-1]
     return to_input_size(np.asarray(picture, np.uint8))
