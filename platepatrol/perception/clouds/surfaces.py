@@ -147,8 +147,8 @@ class _Plan:
 
     def __init__(self, places: Points, cell: float) -> None:
         self.cell, reach = cell, _MOST_CELLS * cell
-        self._corner = places.min(axis=1).clip(-reach) - 3 * cell
-        self._size = ((places.max(axis=1).clip(max=reach) - self._corner) / cell).astype(int) + 4
+        self._corner = places.min(axis=1).clip(-reach, 0) - 3 * cell
+        self._size = ((places.max(axis=1).clip(0, reach) - self._corner) / cell).astype(int) + 4
         self.cells = self.cells_of(places)
         self.image = np.zeros(self._size[::-1], np.uint8)
         self.image.ravel()[self.cells] = 1

@@ -16,7 +16,7 @@ WORKING_SIDE = 640
 COARSENESS = 3
 """How much smaller a second look is, which sees through noise and rain."""
 SMALLEST_SIDE = 24
-"""Pixels. A smaller image holds too little to judge by."""
+"""Pixels. Under this height, or twice this width, an image holds too little to judge by."""
 LEAST_VOTES = 8
 """Cells or corners. Fewer may agree by chance."""
 CORNERS = 400
@@ -52,7 +52,7 @@ def check_pair(left: Image, right: Image, max_disparity: int) -> None:
         shrunk(np.asarray(cv2.cvtColor(view, cv2.COLOR_RGB2GRAY)), WORKING_SIDE)
         for view in (left, right)
     )
-    if min(ours.shape) < SMALLEST_SIDE:
+    if min(len(ours), ours.shape[1] // 2) < SMALLEST_SIDE:
         return
     corners = _match_corners(ours, theirs)
     _check_rows(ours, theirs, corners, scale)

@@ -1,5 +1,7 @@
 """Each stage against brute force, and then all of them on scenes whose truth is known."""
 
+from itertools import chain
+
 import numpy as np
 import pytest
 
@@ -169,3 +171,19 @@ def test_a_few_points_in_a_line_are_no_objects(count):
 def test_an_unlikely_size_is_refused(scale, remedy):
     with pytest.raises(InputError, match=remedy):
         segment(Cloud(table_scene().points * scale))
+
+
+def test_any_cloud_and_settings_give_objects_that_share_no_points():
+    random = np.random.default_rng(0)
+    for _ in range(60):
+        sizes = random.choice([0, 0.01, 0.3, 1, 15], (random.integers(1, 5), 1, 3))
+        points = random.random((len(sizes), random.choice([3, 40, 1500]), 3)) * sizes
+        points += random.normal(0, random.choice([0.1, 5]), sizes.shape)
+        settings = Settings(
+            neighbours=random.choice([0, 20]),
+            plane_area=random.choice([0, 0.01, 0.25]),
+            min_points=random.choice([1, 20]),
+            up=(None, (0, 0, 1))[random.integers(2)],
+        )
+        indices = [*chain(*segment(Cloud(points.reshape(-1, 3)), settings).objects)]
+        assert len(indices) == len(set(indices))
