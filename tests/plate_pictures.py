@@ -1,15 +1,26 @@
 """Cropped plates as users bring them, drawn with none of the code that makes training data."""
 
 import io
+from importlib.util import find_spec
+from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from platepatrol import assets
 from platepatrol.plates import PLATE_SLOTS
 
 LUMA = np.array([0.299, 0.587, 0.114])
+MATPLOTLIB_FONTS = Path(find_spec("matplotlib").origin).parent / "mpl-data" / "fonts" / "ttf"
+FACES = [
+    ImageFont.truetype(assets.FONT, 80),
+    ImageFont.load_default(80),  # Aileron, which no network is trained on
+    *(
+        ImageFont.truetype(MATPLOTLIB_FONTS / name, 80)
+        for name in ("DejaVuSans-Bold.ttf", "DejaVuSansMono.ttf", "STIXGeneral.ttf")
+    ),
+]
 
 
 def random_plate(random):
@@ -21,6 +32,17 @@ def plain_plate(text, paper="white", ink="black"):
     font = ImageFont.truetype(assets.FONT, 80)
     ImageDraw.Draw(image).text((120, 48), f"{text[:2]} {text[2:]}", ink, font, anchor="mm")
     return image
+
+
+def lettered_plate(text, face=FACES[0], spacing=0, paper="white", ink="navy"):
+    """Any text as it stands, on one line or several, with a margin of 24 pixels."""
+    mask = Image.new("L", (1200, 300))
+    for row, line in enumerate(text.splitlines()):
+        x = 20
+        for character in line:
+            ImageDraw.Draw(mask).text((x, 100 + 80 * row), character, 255, face, anchor="ls")
+            x += face.getlength(character) + spacing
+    return np.asarray(ImageOps.colorize(ImageOps.expand(mask.crop(mask.getbbox()), 24), paper, ink))
 
 
 def varied_plate(text, random, font=assets.FONT):

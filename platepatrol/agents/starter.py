@@ -38,7 +38,7 @@ class MyAgent(Agent):
 
         # Report: the last word on a stall counts, so each closer look replaces the one before.
         report = None
-        for plate in self.reader.read(image)[:1]:
+        for plate in self.reader.guess(image)[:1]:
             if plate.stall and plate.confidence > 0.9:
                 report = (plate.stall, plate.text)
 

@@ -15,28 +15,30 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("images", nargs=-1, required=True, metavar="IMAGE...")
 @click.option(
-    "--cropped", is_flag=True, help="Each image is one plate, already cut out, dark on light."
+    "--cropped", is_flag=True, help="Each image is one plate of any length, already cut out."
 )
 @options.model("plates")
 @options.as_json
 def read(images: tuple[str, ...], cropped: bool, model: Path | None, as_json: bool) -> None:
-    """Read the stalls and plates in images, or in folders of them."""
+    """Read the stalls and plates in images, or in folders of them.
+
+    Where it is not sure, it gives no plate, and says why.
+    """
     from platepatrol.perception.images import load_image
-    from platepatrol.perception.plates import PlateReader
+    from platepatrol.perception.plates import PlateReader, Refusal
 
     reader = PlateReader(model)
-    read_plates = reader.read_cropped if cropped else reader.read
-    nothing = (
-        "no plate found" if cropped else "no panel found; if this is a bare plate, add --cropped"
-    )
+    examine = reader.examine_cropped if cropped else reader.examine
 
     def look(file: str) -> Finding:
-        readings = read_plates(load_image(file))
+        answer = examine(load_image(file))
+        if isinstance(answer, Refusal):
+            hint = "; if this is a bare plate, add --cropped" if answer is Refusal.NO_PANEL else ""
+            return {"plates": [], "reason": answer.name.lower()}, answer + hint
         plates = [
-            {"text": r.text, "stall": r.stall, "confidence": round(r.confidence, 4)}
-            for r in readings
+            {"text": r.text, "stall": r.stall, "confidence": round(r.confidence, 4)} for r in answer
         ]
-        return {"plates": plates}, ", ".join(map(_describe, readings)) or nothing
+        return {"plates": plates}, ", ".join(map(_describe, answer))
 
     report_on_each(images, look, {"plates": []}, as_json=as_json)
 

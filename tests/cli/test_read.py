@@ -4,7 +4,7 @@ from PIL import Image
 
 from platepatrol.perception import images
 from tests.helpers import json_lines
-from tests.plate_pictures import plain_plate
+from tests.plate_pictures import lettered_plate, plain_plate
 
 
 def test_a_frame_gives_stall_text_and_confidence(cli, tmp_path, full_env):
@@ -17,6 +17,23 @@ def test_a_frame_gives_stall_text_and_confidence(cli, tmp_path, full_env):
         "plates": [{"text": "SO98", "stall": 2, "confidence": pytest.approx(1, abs=0.05)}],
     }
     assert cli("read", "a.jpg").stdout.startswith("a.jpg: P2 SO98 (")
+
+
+def test_a_longer_plate_is_read_whole(cli, tmp_path):
+    Image.fromarray(lettered_plate("ZT-714")).save(tmp_path / "a.png")
+    assert cli("read", "a.png", "--cropped").stdout.startswith("a.png: ZT714 (")
+
+
+@pytest.mark.parametrize(
+    ("words", "reason", "remedy"),
+    [((), "no_panel", "add --cropped"), (("--cropped",), "several_lines", "to one line")],
+)
+def test_no_answer_comes_with_its_reason(cli, tmp_path, words, reason, remedy):
+    Image.fromarray(lettered_plate("ZT7\nK14")).save(tmp_path / "a.png")
+    result = cli("read", "a.png", *words, "--json")
+    assert result.exit_code == 0
+    assert json_lines(result.stdout) == [{"file": "a.png", "plates": [], "reason": reason}]
+    assert remedy in cli("read", "a.png", *words).stdout
 
 
 def test_an_image_reads_the_same_however_it_was_saved(cli, tmp_path):

@@ -86,7 +86,7 @@ class Logbook:
         )
         x0, y0 = max(int(x.min()), 0), max(len(image) // 2 - 24, 0)
         crop = image[y0 : int(y.max()) + 16, x0 : max(int(x.max()), 0)]
-        for reading in self._reader.read(crop, stalls, thorough=thorough)[:1] if crop.size else ():
+        for reading in self._reader.guess(crop, stalls, thorough=thorough)[:1] if crop.size else ():
             if reading.confidence > LEAST_CONFIDENCE and reading.corners is not None:
                 entry = self.entries[bay]
                 smear = smear_of(crop, reading.corners)

@@ -2,7 +2,8 @@
 
 from platepatrol.perception.plates.classifier import CharacterClassifier
 from platepatrol.perception.plates.panels import find_panels
-from platepatrol.perception.plates.reader import PlateReader, Reading
+from platepatrol.perception.plates.reader import PlateReader
+from platepatrol.perception.plates.reading import Reading, Refusal
 from platepatrol.perception.plates.voting import PlateVote
 
-__all__ = ["CharacterClassifier", "PlateReader", "PlateVote", "Reading", "find_panels"]
+__all__ = ["CharacterClassifier", "PlateReader", "PlateVote", "Reading", "Refusal", "find_panels"]

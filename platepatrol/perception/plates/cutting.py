@@ -10,6 +10,15 @@ from platepatrol import plates
 from platepatrol.perception.colours import Image
 from platepatrol.perception.plates.classifier import SIZE
 from platepatrol.perception.plates.panels import Corners
+from platepatrol.perception.plates.strips import (
+    CAPITAL_HEIGHT,
+    OUTSIDE,
+    PAPER,
+    STRIP_HEIGHT,
+    Strip,
+    TextLine,
+    cut_strip,
+)
 
 PITCHES_PER_CUT = 1.25
 CAPITALS_PER_CUT = 1.75
@@ -21,6 +30,8 @@ _UNIT_SQUARE = np.array([(0, 0), (1, 0), (1, 1), (0, 1)], np.float32)
 # The blue sides give a panel's height only to a few percent, so its plate is looked for.
 _SEARCH_ROWS = (0.62, 0.94)
 _SEARCH_SIZE = (48, 64)
+_BAND_WIDTH = 0.98  # of a panel's
+_BAND_SIZE = (160, 44)
 
 
 def homography(corners: Corners) -> Homography:
@@ -70,6 +81,30 @@ def cut_panel(
             for x in columns
         ]
         for columns, pitch in map(plates.STALL_LAYOUTS.__getitem__, digits)
+    ]
+
+
+def cut_plate_strip(image: Image, corners: Corners) -> Strip:
+    """A panel's plate as one strip, for the line network."""
+    to_image = homography(corners)
+    centre = 0.5, _find_plate_row(image, to_image)
+    span = _BAND_WIDTH, plates.PLATE_CAPITAL * STRIP_HEIGHT / CAPITAL_HEIGHT * 1.1
+    width, height = _BAND_SIZE
+    band = cv2.cvtColor(rectify(image, to_image, centre, span, _BAND_SIZE), cv2.COLOR_RGB2GRAY)
+    capital = height * plates.PLATE_CAPITAL / span[1]
+    line = TextLine((width - 1) / 2, (height - 1) / 2, 0.8 * width, capital)
+    return cut_strip(np.asarray(band, np.uint8), line)
+
+
+def cut_from_strip(strip: Image, columns: NDArray[np.floating]) -> list[Image]:
+    """The characters whose middles are at these columns."""
+    steps = np.sort(np.diff(columns))
+    pitch = steps[(len(steps) - 1) // 2] if len(steps) else np.inf
+    picture = cv2.cvtColor(~np.where(strip == OUTSIDE, PAPER, strip), cv2.COLOR_GRAY2RGB)
+    pitch, row = min(pitch, CAPITAL_HEIGHT), (STRIP_HEIGHT - 1) / 2
+    return [
+        cut_character(np.asarray(picture, np.uint8), np.eye(3), (x, row), pitch, CAPITAL_HEIGHT)
+        for x in columns
     ]
 
 

@@ -1,41 +1,39 @@
-"""From an image to what its plates say."""
+"""From an image to what its plates say, or to why they cannot be read."""
 
 import math
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import replace
+from functools import cached_property
 from itertools import accumulate, chain
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from platepatrol.perception.colours import Image
 from platepatrol.perception.images import check_rgb, shrunk
 from platepatrol.perception.plates.classifier import CharacterClassifier
-from platepatrol.perception.plates.cropped import cut_cropped_plate
-from platepatrol.perception.plates.cutting import cut_panel
+from platepatrol.perception.plates.cropped import read_line
+from platepatrol.perception.plates.cutting import cut_panel, cut_plate_strip
+from platepatrol.perception.plates.line_finder import dark_on_light
+from platepatrol.perception.plates.line_network import LineNetwork
+from platepatrol.perception.plates.occlusion import is_partly_hidden
 from platepatrol.perception.plates.panels import Corners, find_faint_panels, find_panels
-from platepatrol.plates import ALPHABET, PLATE_SLOTS
-
-Probabilities = NDArray[np.floating]
+from platepatrol.perception.plates.reading import (
+    MIN_CONFIDENCE,
+    TOWN_PATTERN,
+    Reading,
+    Refusal,
+    most_likely,
+    normalised,
+)
+from platepatrol.plates import ALPHABET
 
 _LONGEST_SIDE = 2560  # pixels; more would cost time and tell nothing new
-_GOOD_ENOUGH = 0.9
 _ANY_STALL = range(100)
 _INDICES = {character: index for index, character in enumerate(ALPHABET)}
-_ALLOWED = np.array([[character in slot for character in ALPHABET] for slot in PLATE_SLOTS])
-
-
-@dataclass(frozen=True)
-class Reading:
-    text: str
-    stall: int | None
-    """None for a plate that was cropped from its panel."""
-    confidence: float
-    """The classifier's probability that every character is right."""
-    probabilities: Probabilities = field(repr=False, compare=False)
-    """(4, 36): the plate's characters, each limited to what may stand in its place."""
-    corners: Corners | None = field(default=None, repr=False, compare=False)
+# What the line network must give each of the CNN's characters, as the CNN goes from doubt to none.
+_AGREEMENTS = (0.5, 0.05)
+_PANEL_LIKE = 0.01  # confidence; what only has a panel's colours gets far less
 
 
 class PlateReader:
@@ -47,25 +45,65 @@ class PlateReader:
     def read(
         self, image: Image, stalls: Collection[int] = _ANY_STALL, *, thorough: bool = True
     ) -> list[Reading]:
-        """Every legible panel in a camera frame, nearest first, each taken for one of `stalls`.
+        """The panels of a camera frame that it is sure of, nearest first, each among `stalls`.
 
         Unless `thorough`, it looks only for the colours of clear weather, which is quicker.
         """
+        answer = self.examine(image, stalls, thorough=thorough)
+        return [] if isinstance(answer, Refusal) else answer
+
+    def read_cropped(self, image: Image) -> list[Reading]:
+        """The plate that fills the image, of any length, or nothing if it is not sure."""
+        answer = self.examine_cropped(image)
+        return [] if isinstance(answer, Refusal) else answer
+
+    def examine(
+        self, image: Image, stalls: Collection[int] = _ANY_STALL, *, thorough: bool = True
+    ) -> list[Reading] | Refusal:
+        """As `read`, but with the reason in place of an empty list."""
         check_rgb(image)
         image, factor = shrunk(image, _LONGEST_SIDE)
+        guesses = self._guess(image, stalls, thorough)
+        if sure := [guess for guess in guesses if self._is_sure(image, guess)]:
+            return _enlarged(sure, factor)
+        is_panel = any(guess.confidence > _PANEL_LIKE for guess in guesses)
+        return Refusal.UNCLEAR_PANEL if is_panel else Refusal.NO_PANEL
+
+    def examine_cropped(self, image: Image) -> list[Reading] | Refusal:
+        """As `read_cropped`, but with the reason in place of an empty list."""
+        check_rgb(image)
+        refusals = []
+        for grey in dark_on_light(image):
+            answer = read_line(grey, self._line_network, self._classifier)
+            if isinstance(answer, Reading):
+                return [answer]
+            refusals.append(answer)
+        return refusals[0] if refusals else Refusal.NO_TEXT
+
+    def guess(
+        self, image: Image, stalls: Collection[int] = _ANY_STALL, *, thorough: bool = True
+    ) -> list[Reading]:
+        """As `read`, but unchecked and however doubtful: for a `PlateVote` over many frames."""
+        check_rgb(image)
+        image, factor = shrunk(image, _LONGEST_SIDE)
+        return _enlarged(self._guess(image, stalls, thorough), factor)
+
+    @cached_property
+    def _line_network(self) -> LineNetwork:
+        return LineNetwork()
+
+    def _guess(self, image: Image, stalls: Collection[int], thorough: bool) -> list[Reading]:
         best: list[Reading] = []
         for panels in chain([find_panels(image)], find_faint_panels(image) if thorough else ()):
-            readings = [
-                r for corners in panels if (r := self._read_panel(image, corners, stalls, factor))
-            ]
+            readings = [r for corners in panels if (r := self._read_panel(image, corners, stalls))]
             if readings and (not best or readings[0].confidence > best[0].confidence):
                 best = readings
-            if best and best[0].confidence > _GOOD_ENOUGH:
+            if best and best[0].confidence > MIN_CONFIDENCE:
                 break
         return best
 
     def _read_panel(
-        self, image: Image, corners: Corners, stalls: Collection[int], factor: float
+        self, image: Image, corners: Corners, stalls: Collection[int]
     ) -> Reading | None:
         labels = {stall: f"P{stall}" for stall in stalls}
         digits = sorted({len(label) - 1 for label in labels.values()})
@@ -85,29 +123,25 @@ class PlateReader:
         stall = max(likelihoods, key=likelihoods.__getitem__)
         if np.argmax(rows[len(labels[stall])][0]) != _INDICES["P"]:
             return None  # what else is grey and blue has no "P"
-        probabilities = _limited(guesses[: len(plate)], _ALLOWED)
+        # A character that is surely of the wrong kind leaves no confidence, rather than a guess.
+        probabilities = normalised((guesses[: len(plate)] + 1e-5) * TOWN_PATTERN)
         text, confidence = most_likely(probabilities)
-        return Reading(
-            text, stall, confidence * likelihoods[stall], probabilities, corners * factor
+        return Reading(text, stall, confidence * likelihoods[stall], probabilities, corners)
+
+    def _is_sure(self, image: Image, guess: Reading) -> bool:
+        """The CNN names whatever stands in a character's place, so the line network must agree."""
+        if guess.confidence < MIN_CONFIDENCE or guess.corners is None:
+            return False
+        plate, (heading,) = cut_panel(image, guess.corners, [len(str(guess.stall))])
+        if is_partly_hidden(plate) or is_partly_hidden(heading):
+            return False
+        agreement = np.interp(guess.confidence, (MIN_CONFIDENCE, 0.99), _AGREEMENTS)
+        marks = self._line_network.segment(cut_plate_strip(image, guess.corners).pixels)
+        return len(marks.columns) == len(guess.text) and all(
+            row[_INDICES[character]] > agreement
+            for row, character in zip(marks.probabilities, guess.text, strict=True)
         )
 
-    def read_cropped(self, image: Image) -> list[Reading]:
-        """The plate that fills the image, or nothing if there is no text in it."""
-        check_rgb(image)
-        characters = cut_cropped_plate(image)
-        if not characters:
-            return []
-        probabilities = _limited(self._classifier.predict_proba(characters), _ALLOWED)
-        text, confidence = most_likely(probabilities)
-        return [Reading(text, None, confidence, probabilities)]
 
-
-def most_likely(probabilities: Probabilities) -> tuple[str, float]:
-    text = "".join(ALPHABET[index] for index in probabilities.argmax(axis=1))
-    return text, float(probabilities.max(axis=1).prod())
-
-
-def _limited(probabilities: Probabilities, allowed: NDArray[np.bool_]) -> Probabilities:
-    """A character that is surely of the wrong kind leaves no confidence, rather than a guess."""
-    kept = (probabilities + 1e-5) * allowed
-    return np.asarray(kept / kept.sum(axis=1, keepdims=True))
+def _enlarged(readings: list[Reading], factor: float) -> list[Reading]:
+    return [r if r.corners is None else replace(r, corners=r.corners * factor) for r in readings]

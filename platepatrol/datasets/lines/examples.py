@@ -1,0 +1,176 @@
+"""Labelled strips for the line network: plates as a camera and the line finder deliver them."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from platepatrol.datasets.lines.typesetting import (
+    BOTTOM,
+    CAPITAL,
+    SHEET_HEIGHT,
+    SIDE,
+    TOP,
+    UNKNOWN,
+    Mark,
+    Random,
+    Sheet,
+    random_sheet,
+)
+from platepatrol.perception.colours import Image
+from platepatrol.perception.plates.line_network import BLANK, MARGIN_STEPS, STRIDE, UNREADABLE
+from platepatrol.perception.plates.strips import STRIP_HEIGHT, TextLine, cut_strip
+
+WIDTH = 256
+"""Columns of an example. Strips are laid end to end, and cut to this length."""
+
+_TEXTURE_SHARE = 0.04
+_CUT_OFF_SHARE = 0.12
+
+Labels = NDArray[np.int8]
+"""(..., steps, 2): each step's class, and whether `BLANK` is right there too."""
+
+
+class Examples(NamedTuple):
+    images: Image
+    """(count, 32, 256, 1)"""
+    labels: Labels
+
+
+def make_examples(count: int, random: Random) -> Examples:
+    images = np.empty((count, STRIP_HEIGHT, WIDTH, 1), np.uint8)
+    labels = np.empty((count, 1, WIDTH // STRIDE, 2), np.int8)
+    for row, (pixels, steps) in zip(range(count), _ribbon(random), strict=False):
+        images[row, ..., 0], labels[row, 0] = pixels, steps
+    # At each end of an example, a character may be cut in two.
+    labels[:, :, :MARGIN_STEPS, 0] = labels[:, :, -MARGIN_STEPS:, 0] = UNKNOWN
+    return Examples(images, labels)
+
+
+def _ribbon(random: Random) -> Iterator[tuple[Image, Labels]]:
+    pixels, labels = labelled_strip(random)
+    while True:
+        while pixels.shape[1] < WIDTH:
+            more_pixels, more_labels = labelled_strip(random)
+            pixels, labels = np.hstack([pixels, more_pixels]), np.vstack([labels, more_labels])
+        yield pixels[:, :WIDTH], labels[: WIDTH // STRIDE]
+        pixels, labels = pixels[:, WIDTH:], labels[WIDTH // STRIDE :]
+
+
+def labelled_strip(random: Random) -> tuple[Image, Labels]:
+    sheet = _texture(random) if random.random() < _TEXTURE_SHARE else random_sheet(random)
+    picture, line, marks = _photograph(sheet, random)
+    strip = cut_strip(picture, line)
+    labels = np.full((strip.pixels.shape[1] // STRIDE, 2), (BLANK, False), np.int8)
+    steps = np.arange(len(labels)) * STRIDE + (STRIDE - 1) / 2
+    for mark in marks:
+        left, right = (
+            strip.from_picture[0] @ (x, line.y + (x - line.x) * math.tan(line.angle), 1)
+            for x in (mark.left, mark.right)
+        )
+        distances = abs(steps - (left + right) / 2)
+        reach = 0.3 if 0 <= mark.label < UNREADABLE else 0.5
+        labels[distances <= max(reach * (right - left), STRIDE)] = mark.label, True
+        labels[distances.argmin()] = mark.label, False
+    return strip.pixels[:, : len(labels) * STRIDE], labels
+
+
+def _texture(random: Random) -> Sheet:
+    """Blotches, streaks or scribbles, in which the line finder may see a line."""
+    width = 2 * SIDE + int(random.integers(20, 200))
+    coarse = random.integers(0, 256, random.integers(3, 30, 2), np.uint8)
+    ink = cv2.resize(coarse, (width, SHEET_HEIGHT), interpolation=int(random.integers(3)))
+    if random.random() < 0.5:
+        ink = ink // 4
+        for _ in range(width // 12):
+            start = random.uniform((0, TOP), (width, BOTTOM))
+            stroke = (start + random.normal(0, 13, (3, 2))).astype(np.int32)
+            shade, pen = int(random.integers(120, 256)), int(random.integers(1, 9))
+            cv2.polylines(ink, [stroke], False, (shade,), pen, cv2.LINE_AA)
+    marks = [Mark(UNREADABLE, x, x + 20) for x in range(SIDE, width - SIDE, 20)]
+    return Sheet(np.asarray(ink, np.uint8), marks)
+
+
+def _photograph(sheet: Sheet, random: Random) -> tuple[Image, TextLine, list[Mark]]:
+    """The picture, about where its line is, and its marks in the picture's columns."""
+    left, right = sheet.marks[0].left, sheet.marks[-1].right
+    box = np.array([(left, TOP), (right, TOP), (right, BOTTOM), (left, BOTTOM)], np.float32) - 0.5
+    corners = _viewed(box, random)
+    margins = random.uniform(0, (1.4, 1.0), (2, 2)) * CAPITAL
+    margins *= random.random(2) > 0.15 if random.random() < 0.85 else 0.05  # cropped tightly
+    if random.random() < _CUT_OFF_SHARE:
+        axis = int(random.random() < 0.25)
+        deepest = (min(1.2 * CAPITAL, float(0.6 * np.ptp(corners[:, 0]))), 0.45 * CAPITAL)[axis]
+        margins[random.integers(2), axis] = -random.uniform(0, deepest)
+    corners -= corners.min(axis=0) - margins[0]
+    size = np.maximum(np.ceil(corners.max(axis=0) + margins[1]), 4).astype(int)
+    to_picture = cv2.getPerspectiveTransform(box, corners)
+    ink = cv2.warpPerspective(sheet.ink, to_picture, size.tolist(), borderMode=cv2.BORDER_REPLICATE)
+
+    marks = []
+    for mark in sheet.marks:
+        middle = (mark.left + mark.right) / 2
+        points = [(x, (TOP + BOTTOM) / 2) for x in (mark.left, mark.right)]
+        points += [(middle, TOP), (middle, BOTTOM)]
+        seen = cv2.perspectiveTransform(np.array([points]) - 0.5, to_picture)[0]
+        marks += _visible_part(mark.label, seen[:2, 0], seen[2:, 1], size)
+    line = _roughly(corners.clip((-np.inf, -0.5), (np.inf, size[1] - 0.5)), random)
+    return _degrade(np.asarray(ink, np.uint8), random), line, marks
+
+
+def _viewed(box: NDArray[np.float32], random: Random) -> NDArray[np.float32]:
+    """Stretched, slanted, tilted and in perspective."""
+    corners = box - box.mean(axis=0)
+    taper = random.normal(0, 0.05) * min(corners[1, 0] / CAPITAL / 2, 1)
+    corners[:, 1] *= 1 + taper * np.sign(corners[:, 0])
+    stretch = math.exp(random.uniform(-0.55, 0.8)) if random.random() < 0.6 else 1
+    slant = random.normal(0, 0.04) - (random.uniform(0, 0.25) if random.random() < 0.1 else 0)
+    tilt = random.normal(0, 0.05) * (random.random() < 0.6)
+    return np.asarray(
+        corners @ np.array([[stretch, tilt * stretch], [slant - tilt, 1]]), np.float32
+    )
+
+
+def _visible_part(
+    label: int, columns: np.ndarray, rows: np.ndarray, size: np.ndarray
+) -> list[Mark]:
+    left, right = columns.clip(-0.5, size[0] - 0.5)
+    if right <= left:
+        return []
+    shown = min((right - left) / np.ptp(columns), np.ptp(rows.clip(-1, size[1])) / np.ptp(rows))
+    if shown < 0.92:
+        label = UNREADABLE if shown < 0.85 and right - left > 1.5 else UNKNOWN
+    return [Mark(label, left, right)]
+
+
+def _roughly(corners: np.ndarray, random: Random) -> TextLine:
+    """The line within a quadrilateral, with the errors of the line finder."""
+    (x, y), along = corners.mean(axis=0), (corners[1:3] - corners[[0, 3]]).mean(axis=0)
+    length, height = math.hypot(*along), max((corners[2:, 1] - corners[:2, 1]).mean(), 8)
+    shift, growth, turn = random.normal(0, (0.035, 0.05, 0.08)) * random.choice([0.5, 1, 1.6])
+    angle = math.atan2(along[1], along[0]) + turn * min(height / length, 0.6)
+    return TextLine(x, y + shift * height, length, height * (1.02 + growth), angle)
+
+
+def _degrade(ink: Image, random: Random) -> Image:
+    """Contrast, uneven light, distance, blur, noise and compression, at the same size."""
+    capital = random.uniform(4.5, 11) if random.random() < 0.25 else random.uniform(11, CAPITAL)
+    size = [max(round(side * capital / CAPITAL), 2) for side in ink.shape[::-1]]
+    picture = cv2.resize(ink, size, interpolation=cv2.INTER_AREA).astype(np.float32)
+    if random.random() < 0.7:
+        across, down = 0.1 + random.random() * random.uniform(0.6, 1, 2) * 0.085 * capital
+        picture = cv2.GaussianBlur(picture, (0, 0), across, sigmaY=down).astype(np.float32)
+    contrast = random.uniform(0.25, 0.9)
+    light = cv2.resize(1 - random.random((2, 3), np.float32) * 0.3 * random.random() ** 2, size)
+    noise = random.random() ** 2 * contrast * capital
+    picture = (245 - contrast * picture) * light + noise * random.standard_normal(picture.shape)
+    grey: cv2.typing.MatLike = picture.clip(0, 255).astype(np.uint8)
+    if random.random() < 0.3:
+        quality = [cv2.IMWRITE_JPEG_QUALITY, int(random.integers(40, 96))]
+        grey = np.asarray(
+            cv2.imdecode(cv2.imencode(".jpg", grey, quality)[1], cv2.IMREAD_GRAYSCALE)
+        )
+    return np.asarray(cv2.resize(grey, ink.shape[::-1]), np.uint8)

@@ -1,0 +1,56 @@
+"""What the reader answers: a reading, or the reason why it has none."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+import numpy as np
+from numpy.typing import NDArray
+
+from platepatrol.perception.plates.panels import Corners
+from platepatrol.plates import ALPHABET, PLATE_SLOTS
+
+Probabilities = NDArray[np.floating]
+
+MIN_CONFIDENCE = 0.9
+"""A reading that is less sure is refused."""
+TOWN_PATTERN = np.array([[character in slot for character in ALPHABET] for slot in PLATE_SLOTS])
+"""(4, 36): which characters may stand in each place of a parked car's plate."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What one plate says."""
+
+    text: str
+    """Capitals and digits, without any spaces or dashes."""
+    stall: int | None
+    """None for a plate that was cropped from its panel."""
+    confidence: float
+    """The networks' estimate of the probability that the whole reading is right."""
+    probabilities: Probabilities = field(repr=False, compare=False)
+    """(characters, 36): for each character of the text, one for each of `ALPHABET`."""
+    corners: Corners | None = field(default=None, repr=False, compare=False)
+
+
+class Refusal(StrEnum):
+    """A reason for giving no reading. Its value is a phrase for the user."""
+
+    NO_PANEL = "no panel found"
+    UNCLEAR_PANEL = "what may be a panel is too far, too blurred or partly hidden"
+    NO_TEXT = "no plate found"
+    SEVERAL_LINES = "no single line of text found; crop the picture to one line"
+    CUT_OFF = "what may be text runs off the picture; crop it with a margin all round"
+    UNREADABLE = "some marks are not whole, upright capitals or digits"
+    UNSURE_OF_COUNT = "unsure how many characters there are"
+    UNSURE_OF_CHARACTER = "a character is unclear, or could be its look-alike, such as O or 0"
+
+
+def most_likely(probabilities: Probabilities) -> tuple[str, float]:
+    """The likeliest character of each row, and the probability that all of them are right."""
+    text = "".join(ALPHABET[index] for index in probabilities.argmax(axis=1))
+    return text, float(probabilities.max(axis=1).prod())
+
+
+def normalised(weights: Probabilities) -> Probabilities:
+    """Each row scaled to add up to 1."""
+    return np.asarray(weights / weights.sum(axis=1, keepdims=True))
