@@ -1,13 +1,16 @@
 """Measure the object classifier on worlds that nothing was tuned or trained on.
 
-    python scripts/measure_objects.py [FOLDER]
+    python scripts/measure_objects.py [FOLDER] [--photographs FOLDER...]
 
-FOLDER, if given, holds edge images from OpenNERO in train/, test/ and validation/.
+FOLDER, if given, holds edge images from OpenNERO in train/, test/ and validation/. The
+photographs are of anything else, and should get no label.
 """
 
-import sys
+import argparse
 import time
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 
 import cv2
@@ -15,13 +18,17 @@ import numpy as np
 
 from platepatrol import assets
 from platepatrol.datasets.snapshots.layout import SPLITS, examples, labelled_pictures
+from platepatrol.datasets.snapshots.subjects import cleared_picture, empty_picture, patterns
 from platepatrol.envs.snapshot import SnapshotEnv
+from platepatrol.files import files_in
+from platepatrol.perception.colours import Image
 from platepatrol.perception.edges import find_edges, orientations_of
+from platepatrol.perception.images import SUFFIXES, load_image
 from platepatrol.perception.objects.classifier import Example, NaiveBayesClassifier
 
 FIRST_SEED = 3_000_000
 TRAINING_SETS = 10
-UNDERGROUND = (0.0, 0.0, -10.0)
+EMPTY_PICTURES = 400
 
 
 def pictures(
@@ -33,14 +40,9 @@ def pictures(
     ):
         env.reset(seed=seed)
         for label in env.labels:
-            image, scene = env.visit(label), env.place.scene
-            if hide_subject and (thing := env.subject().thing):
-                poses = scene.poses.copy()
-                scene.poses[
-                    [scene.names[part.object_id] in thing.names for part in scene.parts], :3
-                ] = UNDERGROUND
-                image = env.camera_image()
-                scene.poses[:] = poses
+            image = env.visit(label)
+            if hide_subject:
+                image = cleared_picture(env)
             edges = find_edges(image).edges
             yield edges, orientations_of(edges), label
 
@@ -58,7 +60,35 @@ def accuracies(classifiers: list[NaiveBayesClassifier], test: Iterable[Example])
     return list(100 * np.mean(right, axis=0))
 
 
+def subjectless(photographs: list[Path]) -> Iterator[tuple[str, Image]]:
+    random = np.random.default_rng(FIRST_SEED)
+    for track in ("meadow", "classic"):
+        with SnapshotEnv(track=track) as env:
+            for seed in range(FIRST_SEED, FIRST_SEED + EMPTY_PICTURES):
+                env.reset(seed=seed)
+                yield f"{track}, subject removed", cleared_picture(env)
+                yield f"{track}, nothing near", empty_picture(env, random)
+    yield from islice(patterns(random), 2 * EMPTY_PICTURES)
+    for folder in photographs:
+        yield from (("photographs", load_image(path)) for path in files_in(folder, SUFFIXES))
+
+
+def measure_silence(classifiers: dict[str, NaiveBayesClassifier], photographs: list[Path]) -> None:
+    silences = defaultdict(list)
+    for kind, image in subjectless(photographs):
+        edges = find_edges(image).edges
+        angles = orientations_of(edges)
+        silences[kind].append([c.classify(edges, angles) is None for c in classifiers.values()])
+    print(f"Pictures with no subject that get no label from: {', '.join(classifiers)}")
+    for kind, rows in silences.items():
+        print(f"  {kind}, of {len(rows)}:", *(f"{share:.1%}" for share in np.mean(rows, axis=0)))
+
+
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, nargs="?")
+    parser.add_argument("--photographs", type=Path, nargs="+", default=[])
+    arguments = parser.parse_args()
     cv2.setNumThreads(1)
     shipped = NaiveBayesClassifier.load(assets.MEADOW_MODEL)
     with SnapshotEnv() as env:
@@ -72,10 +102,8 @@ def main() -> None:
             )
         print(f"Shipped meadow model: {own:.1f}%")
         blind = trained(pictures(env, 3000, 400, hide_subject=True))
-        seeing, scenery = accuracies([many[0], blind], pictures(env, 0, 400, hide_subject=True))
-        print(
-            f"Subject removed, on 400: {seeing:.1f}%; trained without subjects too: {scenery:.1f}%"
-        )
+        (scenery,) = accuracies([blind], pictures(env, 0, 400, hide_subject=True))
+        print(f"Trained and tested on 400 with the subject removed: {scenery:.1f}%")
 
         seconds = []
         for seed in range(FIRST_SEED, FIRST_SEED + 200):
@@ -84,18 +112,20 @@ def main() -> None:
             shipped.classify(edges, orientations_of(edges))
             seconds.append(time.perf_counter() - began)
         print(f"From an RGB snapshot to its label: mean {1000 * np.mean(seconds):.2f} ms")
+    town = NaiveBayesClassifier.load(assets.TOWN_MODEL)
     with SnapshotEnv(track="classic") as env:
-        (own,) = accuracies([NaiveBayesClassifier.load(assets.TOWN_MODEL)], pictures(env, 0, 1000))
+        (own,) = accuracies([town], pictures(env, 0, 1000))
         print(f"Shipped town model: {own:.1f}%")
-    for folder in map(Path, sys.argv[1:]):
+    classifiers = {"meadow": shipped, "town": town, "40 of the meadow": few[0]}
+    if folder := arguments.folder:
         train, test, validation = (labelled_pictures(folder, split) for split in SPLITS)
-        (own,) = accuracies(
-            [trained(examples(train, is_edges=True))], examples(test + validation, is_edges=True)
-        )
+        classifiers[folder.name] = theirs = trained(examples(train, is_edges=True))
+        own, ours = accuracies([theirs, shipped], examples(test + validation, is_edges=True))
         print(
-            f"{folder.name}, trained on {len(train)}: "
-            f"{own:.1f}% of the other {len(test + validation)}"
+            f"{folder.name}, trained on {len(train)}: {own:.1f}% of the other "
+            f"{len(test + validation)}; the shipped meadow model: {ours:.1f}%"
         )
+    measure_silence(classifiers, arguments.photographs)
 
 
 if __name__ == "__main__":

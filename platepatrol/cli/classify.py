@@ -10,6 +10,7 @@ from platepatrol.cli.images import Finding, report_on_each
 from platepatrol.cli.terminal import stdout_to_stderr
 
 _REASONS = 5
+_NO_SUBJECT = "No label: the picture has no subject of a kind that this model knows."
 
 
 @click.command()
@@ -31,7 +32,7 @@ def classify(
     data: Path | None,
     as_json: bool,
 ) -> None:
-    """Say what object each snapshot shows."""
+    """Say what object each snapshot shows, if any."""
     from platepatrol.datasets.snapshots.layout import load_edges
     from platepatrol.datasets.snapshots.training import open_classifier
 
@@ -46,7 +47,7 @@ def classify(
         label, chances = verdict.label, verdict.probabilities
         fields: dict[str, object] = {"label": label}
         fields["probabilities"] = {name: round(chance, 4) for name, chance in chances.items()}
-        text = f"{label} ({chances[label]:.0%})" if chances else label
+        text = f"{label} ({chances[label]:.0%})" if label and chances else label or _NO_SUBJECT
         if explain:
             reasons = verdict.reasons[:_REASONS]
             fields["reasons"] = [{"feature": r, "odds": round(odds, 2)} for r, odds in reasons]

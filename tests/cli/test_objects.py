@@ -90,6 +90,32 @@ def test_classify_shows_why(cli, snapshots):
     assert all("more than" in line or "at most" in line for line in lines[1:])
 
 
+@pytest.mark.parametrize("options", [[], ["--edges"], ["--classifier", "mine.py"]])
+def test_a_picture_of_nothing_gets_no_label(cli, tmp_path, options):
+    (tmp_path / "mine.py").write_text(
+        "class A:\n def train(s): pass\n def classify(s, e, o): return 'Tree'"
+    )
+    for colour in "white", "black", "grey", "navy":
+        Image.new("RGB", (640, 480), colour).save(f"{colour}.png")
+    Image.fromarray(np.random.default_rng(0).integers(0, 256, (240, 320), np.uint8)).save("n.png")
+    Image.linear_gradient("L").rotate(90).save("gradient.png")
+    result = cli("classify", ".", "--json", "--explain", *options)
+    assert (result.exit_code, [row["label"] for row in json_lines(result.stdout)]) == (
+        0,
+        [None] * 6,
+    )
+    assert "no subject" in cli("classify", "white.png", *options).stdout
+
+
+def test_a_picture_that_gets_no_label_is_scored_as_a_miss(cli, snapshots, tmp_path):
+    shutil.copytree(snapshots / "train", tmp_path / "train")
+    shutil.copytree(snapshots / "test" / "Tree", tmp_path / "test" / "Tree")
+    Image.new("RGB", (640, 480), "white").save("test/Tree/white.png")
+    (scores,) = json_lines(cli("train", "objects", ".", "--json").stdout)
+    assert scores["test"]["labels"] == ["Tree", "(no label)"]
+    assert scores["test"]["confusion"] == [[5, 1], [0, 0]]
+
+
 def test_a_photograph_is_not_taken_for_edges(cli, snapshots):
     assert (
         "leave out --edges"
@@ -156,8 +182,8 @@ def test_a_class_of_the_users_own(cli, snapshots, tmp_path, train):
         ("--classifier", "print 'old'", "Did you mean print(...)"),
         (
             "--classifier",
-            "class A:\n def train(s): pass\n def classify(s, e, o): pass",
-            "returned None",
+            "class A:\n def train(s): pass\n def classify(s, e, o): return 3",
+            "returned 3",
         ),
         (
             "--classifier",

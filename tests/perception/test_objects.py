@@ -1,12 +1,15 @@
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 from sklearn.naive_bayes import BernoulliNB
 
 from platepatrol import assets
 from platepatrol.datasets.snapshots.layout import examples, labelled_pictures
+from platepatrol.datasets.snapshots.subjects import cleared_picture, empty_picture, patterns
+from platepatrol.envs.snapshot import SnapshotEnv
 from platepatrol.errors import InputError
 from platepatrol.perception.edges import find_edges, orientations_of
 from platepatrol.perception.objects.classifier import SMOOTHING, NaiveBayesClassifier
@@ -132,8 +135,9 @@ def test_the_shipped_model_and_one_of_version_1_work(model, splits):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"version":1', '"version":2', "newer"),
+        ('"version":2', '"version":3', "newer"),
         ("{", "[", "not an object model"),
+        ('"meadow"', '"moon"', "not an object model"),
         ('"Cube",', "", "not an object model"),
     ],
 )
@@ -141,3 +145,60 @@ def test_a_bad_model_is_named(tmp_path, old, new, message):
     (tmp_path / "model.json").write_text(assets.MEADOW_MODEL.read_text().replace(old, new, 1))
     with pytest.raises(InputError, match=message):
         NaiveBayesClassifier.load(tmp_path / "model.json")
+
+
+def label_of(classifier, image):
+    edges = find_edges(image).edges
+    return classifier.classify(edges, orientations_of(edges))
+
+
+@pytest.mark.parametrize(
+    ("track", "model"), [("meadow", assets.MEADOW_MODEL), ("classic", assets.TOWN_MODEL)]
+)
+def test_a_world_gets_a_label_only_with_something_near(track, model, classifier):
+    shipped, random = NaiveBayesClassifier.load(model), np.random.default_rng(0)
+    subjects, others = [], []
+    with SnapshotEnv(track=track) as env:
+        for seed in range(20):
+            subjects.append(label_of(shipped, env.reset(seed=seed)[0]))
+            for image in cleared_picture(env), empty_picture(env, random):
+                others += [label_of(shipped, image), label_of(classifier, image)]
+    assert None not in subjects
+    assert others.count(None) >= len(others) - 2
+
+
+def test_patterns_get_no_label():
+    models = [NaiveBayesClassifier.load(m) for m in (assets.MEADOW_MODEL, assets.TOWN_MODEL)]
+    images = [image for _, image in islice(patterns(np.random.default_rng(0)), 35)]
+    assert {label_of(model, image) for model in models for image in images} == {None}
+
+
+def test_a_model_of_version_1_gives_a_plain_picture_no_label():
+    model, random = NaiveBayesClassifier.load(STORED / "objects-1.json"), np.random.default_rng(0)
+    rows, columns, _ = np.indices((240, 320, 3))
+    for image in (
+        rows * 0 + 255,
+        columns * 0.7,
+        (rows < 100) * 200,
+        random.random(rows.shape) * 255,
+    ):
+        assert label_of(model, image.astype(np.uint8)) is None
+
+
+@pytest.mark.parametrize("kind", ["shapes", "textures"])
+def test_pictures_of_a_users_own_kind_keep_their_labels(kind):
+    random = np.random.default_rng(0)
+
+    def example(label):
+        image, (x, y) = np.full((120, 160, 3), 230, np.uint8), random.integers(40, 80, 2).tolist()
+        if kind == "textures":
+            stripes = np.indices((120, 160))[int(label == "a")] + x
+            image[stripes // 4 % 2 == 0] = 0
+        else:
+            cv2.ellipse(image, ((x, y), (20, 60) if label == "a" else (60, 20), 0), (0, 0, 0), -1)
+        edges = find_edges(image).edges
+        return edges, orientations_of(edges), label
+
+    model = NaiveBayesClassifier()
+    model.train(map(example, "ab" * 10))
+    assert [model.classify(*example(label)[:2]) for label in "ab" * 10] == list("ab" * 10)

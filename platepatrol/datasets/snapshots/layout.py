@@ -14,6 +14,8 @@ from platepatrol.errors import InputError
 from platepatrol.perception.colours import Image
 from platepatrol.perception.edges import Orientations, Stages, find_edges, orientations_of
 from platepatrol.perception.images import SUFFIXES, load_grey, load_image, png_bytes, shrunk
+from platepatrol.perception.objects.picture import EdgePicture
+from platepatrol.perception.objects.subject import stands_out
 
 SPLITS = ("train", "test", "validation")
 MAX_PICTURES = 200_000
@@ -50,13 +52,20 @@ def load_edges(path: Path | str, *, is_edges: bool) -> tuple[Image, Orientations
         )
     typical = np.median((stages.grey if stages else edges)[::8, ::8])
     if is_edges and typical > _BRIGHTEST_EDGES:
-        raise InputError(
-            f"{path} is not white edges on black. If it is a photograph, leave out --edges."
+        edges = find_edges(np.dstack([edges] * 3)).edges
+        _refuse_unless_plain(
+            edges, f"{path} is not white edges on black. If it is a photograph, leave out --edges."
         )
     is_dark = typical < _DARKEST_PHOTOGRAPH
     if stages and is_dark and (stages.original == stages.grey[..., None]).all():
-        raise InputError(f"{path} looks like an edge image. If it is one, add --edges.")
+        _refuse_unless_plain(edges, f"{path} looks like an edge image. If it is one, add --edges.")
     return edges, orientations_of(edges)
+
+
+def _refuse_unless_plain(edges: Image, message: str) -> None:
+    """A plain picture has no subject, whichever kind it is meant to be."""
+    if stands_out(EdgePicture(edges, orientations_of(edges))):
+        raise InputError(message)
 
 
 def examples(pictures: Labelled, *, is_edges: bool) -> Iterator[tuple[Image, Orientations, str]]:

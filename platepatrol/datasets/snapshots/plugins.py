@@ -21,6 +21,8 @@ from platepatrol.perception.edges import Orientations
 from platepatrol.perception.images import png_bytes
 from platepatrol.perception.objects.classifier import Verdict
 from platepatrol.perception.objects.features import Measure, measures_in
+from platepatrol.perception.objects.picture import EdgePicture
+from platepatrol.perception.objects.subject import stands_out
 from platepatrol.user_code import explain, import_file
 
 
@@ -100,13 +102,16 @@ class UsersClassifier:
             self._own.train(*arguments)
 
     def explain(self, edge_pixels: ArrayLike, orientations: ArrayLike) -> Verdict:
+        if not stands_out(EdgePicture(edge_pixels, orientations)):
+            return Verdict(None, {}, [])
         with self._running():
             label = self._own.classify(edge_pixels, orientations)
-        if not isinstance(label, str):
+        if not isinstance(label, str | None):
             raise InputError(
-                f"The `classify` in {self._path} returned {label!r:.40}. Return a label, as text."
+                f"The `classify` in {self._path} returned {label!r:.40}. "
+                "Return a label as text, or None for no subject."
             )
-        return Verdict(str(label), {}, [])
+        return Verdict(str(label) if label else None, {}, [])
 
     def _as_folder(self, loaded: Iterator[tuple[Image, Orientations, str]]) -> str:
         """It lasts as long as this classifier, which may look at it again."""

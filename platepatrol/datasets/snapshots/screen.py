@@ -93,12 +93,12 @@ def _draw_shot(screen: Image, shot: Shot) -> None:
     for name, area in _PANELS.items():
         area.paste(getattr(shot.stages, name), screen)
     card, verdict = _VERDICT.of(screen), shot.verdict
-    is_right = verdict.label.casefold() == shot.truth.casefold()
+    is_right = (verdict.label or "").casefold() == shot.truth.casefold()
     write(card, "THE CLASSIFIER SAYS", (16, 14), 18, DIM)
     colour, note = (GOOD, "Right") if is_right else (BAD, f"It is {shot.truth}")
-    if not shot.truth:
+    if verdict.label and not shot.truth:
         colour, note = BRIGHT, "No clear subject"
-    write(card, verdict.label, (14, 48), 44, colour)
+    write(card, verdict.label or "No subject", (14, 48), 44, colour)
     write(card, note, (16, 116), 20, DIM)
     likeliest = sorted(verdict.probabilities, key=lambda label: -verdict.probabilities[label])
     for row, label in enumerate(sorted(likeliest[:_MOST_BARS])):

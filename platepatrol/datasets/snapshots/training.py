@@ -16,6 +16,9 @@ from platepatrol.datasets.snapshots.plugins import UsersClassifier, load_measure
 from platepatrol.errors import InputError
 from platepatrol.perception.objects.classifier import NaiveBayesClassifier
 
+NO_LABEL = "(no label)"
+"""In scores, for the pictures that were taken to have no subject. Each counts as a miss."""
+
 Classifier = NaiveBayesClassifier | UsersClassifier
 Item = TypeVar("Item")
 
@@ -81,9 +84,9 @@ def score(
     truths = [label for _, label in pictures]
     spellings = {label.casefold(): label for label in truths}
     loaded = _counted(examples(pictures, is_edges=is_edges), "Scoring", len(pictures), progress)
-    guesses = [classifier.explain(edges, orientations).label for edges, orientations, _ in loaded]
-    guesses = [spellings.get(guess.casefold(), guess) for guess in guesses]
-    labels = sorted({*truths, *guesses})
+    answers = (classifier.explain(edges, angles).label or NO_LABEL for edges, angles, _ in loaded)
+    guesses = [spellings.get(answer.casefold(), answer) for answer in answers]
+    labels = sorted({*truths, *guesses}, key=lambda label: (label == NO_LABEL, label))
     precision, recall, f1, _ = precision_recall_fscore_support(
         truths, guesses, labels=labels, zero_division=0
     )

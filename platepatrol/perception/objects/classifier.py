@@ -15,9 +15,10 @@ from platepatrol.files import write_atomically
 from platepatrol.formats import check_model_exists, read_versioned
 from platepatrol.perception.objects.features import MEASURES, Measure
 from platepatrol.perception.objects.picture import EdgePicture
+from platepatrol.perception.objects.subject import Signs, SubjectTest
 from platepatrol.perception.objects.thresholds import Feature, choose_features
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_LABELS = 30
 SMOOTHING = 0.5
 """Pictures imagined on each side of every count, so that no one feature can rule a label out."""
@@ -28,7 +29,8 @@ Example = tuple[ArrayLike, ArrayLike, str]
 
 @dataclass(frozen=True)
 class Verdict:
-    label: str
+    label: str | None
+    """None for a picture with no subject, which has no probabilities or reasons either."""
     probabilities: dict[str, float]
     reasons: list[tuple[str, float]]
     """What was so of the picture, and how many times likelier that makes this label than the
@@ -43,6 +45,8 @@ class _ModelFile(msgspec.Struct):
     features: list[Feature]
     counts: list[list[int]]
     """For each label and feature: the pictures that had it."""
+    subject: SubjectTest = msgspec.field(default_factory=SubjectTest)
+    """Version 1 has none."""
 
     def __post_init__(self) -> None:
         shape = len(self.labels), len(self.features)
@@ -65,9 +69,11 @@ class NaiveBayesClassifier:
 
     def train(self, examples: Iterable[Example]) -> None:
         """Each example is measured and let go, so they may come from a generator."""
-        rows, labels = [], []
+        rows, signs, labels = [], [], []
         for edge_pixels, orientations, label in examples:
-            rows.append(list(self._measure(edge_pixels, orientations, self._measures).values()))
+            picture = EdgePicture(edge_pixels, orientations)
+            rows.append(list(self._measure(picture, self._measures).values()))
+            signs.append(Signs.of(picture))
             labels.append(label)
         names = sorted(set(labels))
         if not 2 <= len(names) <= MAX_LABELS:
@@ -82,20 +88,23 @@ class NaiveBayesClassifier:
         present = np.array([feature.holds(columns[feature.measure]) for feature in features]).T
         counts = [present[truth == name].sum(axis=0).tolist() for name in names]
         pictures = [labels.count(name) for name in names]
-        self._adopt(_ModelFile(FORMAT_VERSION, names, pictures, features, counts))
+        subject = SubjectTest.fit(signs)
+        self._adopt(_ModelFile(FORMAT_VERSION, names, pictures, features, counts, subject))
 
-    def classify(self, edge_pixels: ArrayLike, orientations: ArrayLike) -> str:
+    def classify(self, edge_pixels: ArrayLike, orientations: ArrayLike) -> str | None:
+        """The label, or None if the picture has no subject."""
         return self.explain(edge_pixels, orientations).label
 
     def explain(self, edge_pixels: ArrayLike, orientations: ArrayLike) -> Verdict:
-        values = self._measure(
-            edge_pixels, orientations, dict.fromkeys(f.measure for f in self.features)
-        )
+        picture = EdgePicture(edge_pixels, orientations)
+        if not self._trained().subject.passes(picture):
+            return Verdict(None, {}, [])
+        values = self._measure(picture, dict.fromkeys(f.measure for f in self.features))
         present = np.array([feature.holds(values[feature.measure]) for feature in self.features])
-        probabilities = self._bayes.predict_proba(present[None])[0]
         # By their logarithms, as the probabilities of the losers may all round to nothing.
         chances = np.where(present, self.feature_probabilities, 1 - self.feature_probabilities)
         evidence = np.log(chances).sum(axis=1) + self._bayes.class_log_prior_
+        probabilities = np.exp(evidence - np.logaddexp.reduce(evidence))
         runner_up, winner = np.argsort(evidence)[-2:]
         odds = (chances[winner] / chances[runner_up]).tolist()
         reasons = [
@@ -152,10 +161,7 @@ class NaiveBayesClassifier:
             )
         return self._model
 
-    def _measure(
-        self, edge_pixels: ArrayLike, orientations: ArrayLike, names: Iterable[str]
-    ) -> dict[str, float]:
-        picture = EdgePicture(edge_pixels, orientations)
+    def _measure(self, picture: EdgePicture, names: Iterable[str]) -> dict[str, float]:
         values = {name: self._measures[name](picture) for name in names}
         for name in self._own.keys() & values.keys():
             is_number = isinstance(values[name], int | float | np.number | np.bool_)

@@ -21,8 +21,9 @@ EDGE_LEVEL = 24
 """Anything fainter is texture."""
 WORKING_WIDTH = 320
 """Pictures of every size are measured at this width."""
+RIM = 3
+"""Pixels that are left out all round, since some programs draw a frame round their edge images."""
 
-_RIM = 3  # some programs draw a frame round their edge images
 _FAR_CLUTTER = 0.3  # of the way from the ground line to the foot
 
 
@@ -73,7 +74,7 @@ class EdgePicture:
             pixels * 255 if pixels.dtype == bool else pixels, np.uint8
         )
         height = round(WORKING_WIDTH * len(pixels) / pixels.shape[1])
-        self._size = WORKING_WIDTH, min(max(height, 4 * _RIM), 4 * WORKING_WIDTH)
+        self._size = WORKING_WIDTH, min(max(height, 4 * RIM), 4 * WORKING_WIDTH)
 
     @cached_property
     def strength(self) -> Image:
@@ -81,7 +82,7 @@ class EdgePicture:
         small = np.asarray(
             cv2.resize(self.edge_pixels, self._size, interpolation=cv2.INTER_AREA), np.uint8
         )
-        small[:_RIM] = small[-_RIM:] = small[:, :_RIM] = small[:, -_RIM:] = 0
+        small[:RIM] = small[-RIM:] = small[:, :RIM] = small[:, -RIM:] = 0
         return small
 
     @cached_property
@@ -159,7 +160,7 @@ def _nearest_patch(is_edge: Mask, first_row: int, ground_line: int) -> tuple[int
         left, top, width, height = box
         drop = first_row + top + height - ground_line
         off_centre = abs(2 * left + width - WORKING_WIDTH) / WORKING_WIDTH
-        at_side = left <= _RIM or left + width >= WORKING_WIDTH - _RIM
+        at_side = left <= RIM or left + width >= WORKING_WIDTH - RIM
         return (
             min(drop, 3 * height, 10 * width) * (1 - 0.6 * off_centre**2) * (0.4 if at_side else 1)
         )
@@ -167,11 +168,11 @@ def _nearest_patch(is_edge: Mask, first_row: int, ground_line: int) -> tuple[int
     left, top, width, height = max(boxes, key=promise)
     right, foot = left + width, top + height
     # A figure whose foot is out of the picture falls apart into its two sides.
-    if foot >= len(edges) - 2 * _RIM:
+    if foot >= len(edges) - 2 * RIM:
         reach = 1.3 * (first_row + foot - ground_line)
         for x, y, across, down in boxes:
             if (
-                y + down >= foot - 2 * _RIM
+                y + down >= foot - 2 * RIM
                 and down > height / 2
                 and max(right, x + across) - min(left, x) < reach
             ):

@@ -1,0 +1,134 @@
+"""Pictures with a subject and without, to train and measure the network that tells them apart."""
+
+import math
+from collections.abc import Iterator
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+
+from platepatrol.envs.snapshot import FIELD_OF_VIEW, STEEPEST_LOOK, SnapshotEnv
+from platepatrol.geometry import Pose, wrap_angle
+from platepatrol.perception.colours import Image
+
+NEAR = 1.1
+"""Metres. A subject is within 0.8, and between the two either answer will do."""
+
+_WIDEST_THING = 0.2  # metres from its middle
+_ROAMING_RADIUS = 3.0  # metres, which covers every world
+_UNDERGROUND = (0.0, 0.0, -10.0)
+
+
+def subject_picture(env: SnapshotEnv, label: str, random: Generator) -> Image:
+    """Framed as a person might, and so more freely than `visit` does."""
+    image = env.visit(label)
+    x, y = env.pose.point_at(random.uniform(-0.2, 0.08))
+    env.pose = Pose(x, y, env.pose.heading + random.normal(0, 0.05))
+    env.elevation += random.normal(0, 0.12)
+    is_framed = env.place.contains(x, y) and env.subject().label == label
+    return env.camera_image() if is_framed and random.random() < 0.6 else image
+
+
+def empty_picture(env: SnapshotEnv, random: Generator) -> Image:
+    """From a random place in this world, with nothing within `NEAR` in view."""
+
+    def is_near(x: float, y: float) -> bool:
+        east, north = x - env.pose.x, y - env.pose.y
+        distance, bearing = math.hypot(east, north), math.atan2(north, east) - env.pose.heading
+        half_view = FIELD_OF_VIEW / 2 + math.atan2(_WIDEST_THING, distance)
+        return distance < _WIDEST_THING or (
+            distance < NEAR and abs(wrap_angle(bearing)) < half_view
+        )
+
+    while True:
+        x, y = random.uniform(-_ROAMING_RADIUS, _ROAMING_RADIUS, 2).tolist()
+        env.pose = Pose(x, y, random.uniform(-math.pi, math.pi))
+        if env.place.contains(x, y) and not any(is_near(*t.place) for t in env.place.things()):
+            is_level = random.random() < 0.7
+            env.elevation = random.uniform(-1, 1) * (0.1 if is_level else STEEPEST_LOOK)
+            return env.camera_image()
+
+
+def cleared_picture(env: SnapshotEnv) -> Image:
+    """From where the walker stands, with everything within `NEAR` taken away."""
+    scene, poses = env.place.scene, env.place.scene.poses.copy()
+    near = [t for t in env.place.things() if math.dist(t.place, env.pose[:2]) < NEAR]
+    names = {name for thing in near for name in thing.names}
+    scene.poses[[scene.names[part.object_id] in names for part in scene.parts], :3] = _UNDERGROUND
+    image = env.camera_image()
+    scene.poses[:] = poses
+    return image
+
+
+def patterns(random: Generator) -> Iterator[tuple[str, Image]]:
+    """Endless pictures of nothing, and the kind of each. Clutter varies most, so is commonest."""
+    while True:
+        for kind, paint in (*_PATTERNS, _PATTERNS[-1], _PATTERNS[-1]):
+            width = int(random.choice([160, 320, 640]))
+            height = round(width * random.choice([0.56, 0.75, 0.75, 1, 1.33]))
+            yield kind, paint(np.zeros((height, width, 3)), random).clip(0, 255).astype(np.uint8)
+
+
+Canvas = NDArray[np.float64]
+
+
+def _blank(canvas: Canvas, random: Generator) -> Canvas:
+    return canvas + random.uniform(0, 255, 3)
+
+
+def _gradient(canvas: Canvas, random: Generator) -> Canvas:
+    rows, columns = np.indices(canvas.shape[:2]) / max(canvas.shape) - random.random((2, 1, 1))
+    down, across = random.normal(size=2)
+    ramp = np.hypot(rows, columns) if random.random() < 0.3 else rows * down + columns * across
+    first, last = random.uniform(0, 255, (2, 3))
+    return np.asarray(first + (last - first) * ((ramp - ramp.min()) / np.ptp(ramp))[..., None])
+
+
+def _noise(canvas: Canvas, random: Generator) -> Canvas:
+    height, width = canvas.shape[:2]
+    grain = int(random.choice([1, 1, 1, 2, 4, 8, 16]))
+    specks = random.normal(0, 2 ** random.uniform(1, 7), (height // grain, width // grain, 3))
+    return np.asarray(_blank(canvas, random) + cv2.resize(specks, (width, height)))
+
+
+def _sky_and_ground(canvas: Canvas, random: Generator) -> Canvas:
+    rows, columns = np.indices(canvas.shape[:2]) / len(canvas)
+    tilt = random.normal(0, 0.1) * (random.random() < 0.3)
+    is_sky = rows < random.uniform(0.2, 0.8) + tilt * (columns - columns.mean())
+    sky = (_blank, _gradient)[random.integers(2)](canvas, random)
+    ground = (_blank, _gradient, _noise)[random.integers(3)](canvas, random)
+    return np.where(is_sky[..., None], sky, ground)
+
+
+def _clutter(canvas: Canvas, random: Generator) -> Canvas:
+    """Shapes of every size that hide one another, which is much how a photograph's edges lie."""
+    backdrop = (_gradient, _noise, _sky_and_ground)[random.integers(3)](canvas, random)
+    image, size = backdrop.clip(0, 255).astype(np.uint8), np.array(canvas.shape[1::-1])
+    for _ in range(round(2 ** random.uniform(2.5, 9))):
+        x, y = (random.random(2) * size).astype(int).tolist()
+        across, down = (
+            size[0] * 2 ** random.uniform(-6, -1.5) * random.uniform(0.3, 1, 2)
+        ).tolist()
+        corner, colour = (x + round(across), y + round(down)), random.uniform(0, 255, 3).tolist()
+        match random.integers(4):
+            case 0:
+                cv2.ellipse(image, ((x, y), (across, down), random.uniform(0, 180)), colour, -1)
+            case 1:
+                cv2.rectangle(image, (x, y), corner, colour, -1)
+            case 2:
+                end = (random.random(2) * size).astype(int).tolist()
+                cv2.line(image, (x, y), end, colour, int(random.integers(1, 5)))
+            case _:
+                word = "".join(map(chr, random.integers(48, 123, random.integers(1, 12))))
+                cv2.putText(image, word, (x, y), cv2.FONT_HERSHEY_SIMPLEX, down / 40, colour, 2)
+    return np.asarray(cv2.GaussianBlur(image, (0, 0), 2 ** random.uniform(-2, 2)), float)
+
+
+_PATTERNS = (
+    ("blank", _blank),
+    ("gradient", _gradient),
+    ("noise", _noise),
+    ("sky and ground", _sky_and_ground),
+    ("clutter", _clutter),
+)

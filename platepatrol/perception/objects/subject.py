@@ -1,0 +1,112 @@
+"""Whether a picture has a subject at all, which naive Bayes cannot say: it only compares labels."""
+
+import threading
+from collections.abc import Sequence
+from functools import cache
+from typing import TYPE_CHECKING, NamedTuple, Self
+
+import cv2
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from platepatrol import assets
+from platepatrol.perception.colours import Image
+from platepatrol.perception.objects.picture import RIM, EdgePicture
+
+if TYPE_CHECKING:
+    from platepatrol.perception.litert import Runner
+
+WORLDS = ("meadow", "town")
+"""The network gives the chance of no subject, and then of a subject in each of these."""
+THUMBNAIL_SIZE = (128, 96)
+LEAST_CONTRAST = 0.8
+"""Between a cell's edges and those of its row, as a share of the latter."""
+LEAST_CHANCE = 0.4
+"""Of a subject, unless the training pictures call for less."""
+MARGIN = 10
+"""How many times longer the odds of a subject may be than in the training pictures."""
+STRANGE_CHANCE = 1e-6
+"""Training pictures that need a lower limit than this are nothing like the network's."""
+ODD_SHARE = 0.005
+"""Of the training pictures. So many may be less likely than that."""
+LEAST_SHARE = 0.1
+"""Of the training pictures, for a world to be one of theirs, or for plain ones to be wanted."""
+
+_CELLS_ACROSS = 20
+_FAINT = 6  # grey levels of edge, on average over a cell
+_RUNNING = threading.Lock()
+
+
+class Signs(NamedTuple):
+    """Of a subject, in one picture."""
+
+    stands_out: bool
+    chances: NDArray[np.float32]
+    """For each of `WORLDS`."""
+
+    @classmethod
+    def of(cls, picture: EdgePicture) -> Self:
+        return cls(stands_out(picture), _chances(picture))
+
+
+class SubjectTest(msgspec.Struct, frozen=True):
+    """What a picture must show to get a label. The default asks nothing of the network."""
+
+    must_stand_out: bool = True
+    worlds: tuple[str, ...] = ()
+    least_chance: float = 0.0
+    """Of a subject in one of those worlds."""
+
+    def __post_init__(self) -> None:
+        if not set(self.worlds) <= set(WORLDS):
+            raise ValueError("the worlds are unknown")
+
+    @classmethod
+    def fit(cls, signs: Sequence[Signs]) -> Self:
+        """As strict as these training pictures allow, so that a user's own kind are labelled."""
+        must_stand_out = bool(np.mean([not s.stands_out for s in signs]) < LEAST_SHARE)
+        chances = np.array([s.chances for s in signs])
+        is_theirs = (chances > 0.5).mean(axis=0) >= LEAST_SHARE
+        lowest = np.quantile(chances[:, is_theirs].sum(axis=1), ODD_SHARE, method="lower")
+        # The more the network doubts these pictures, the further it may be out on the next.
+        with_margin = min(lowest / (lowest + MARGIN * (1 - lowest)), lowest**2)
+        least_chance = min(float(f"{with_margin:.1g}"), LEAST_CHANCE)
+        if least_chance < STRANGE_CHANCE:
+            return cls(must_stand_out)
+        return cls(must_stand_out, tuple(np.compress(is_theirs, WORLDS).tolist()), least_chance)
+
+    def passes(self, picture: EdgePicture) -> bool:
+        if self.must_stand_out and not stands_out(picture):
+            return False
+        wanted = [WORLDS.index(world) for world in self.worlds]
+        return not wanted or bool(_chances(picture)[wanted].sum() >= self.least_chance)
+
+
+def stands_out(picture: EdgePicture) -> bool:
+    """Whether any place has more edges than its row. Noise and a horizon are alike all along."""
+    inside = picture.strength[RIM:-RIM, RIM:-RIM]
+    size = _CELLS_ACROSS, max(round(_CELLS_ACROSS * len(inside) / inside.shape[1]), 1)
+    cells = np.sort(cv2.resize(inside, size, interpolation=cv2.INTER_AREA), axis=1).astype(float)
+    usual = cells[:, _CELLS_ACROSS // 2]
+    contrasts = (cells[:, -1] - usual) / (
+        np.maximum(usual, np.sort(usual)[len(usual) // 2]) + _FAINT
+    )
+    return bool(contrasts.max() > LEAST_CONTRAST)
+
+
+def thumbnail(picture: EdgePicture) -> Image:
+    """What the network is shown."""
+    return np.asarray(cv2.resize(picture.strength, THUMBNAIL_SIZE, interpolation=cv2.INTER_AREA))
+
+
+def _chances(picture: EdgePicture) -> NDArray[np.float32]:
+    with _RUNNING:
+        return _network().run(thumbnail(picture)[None])[0, 1:]
+
+
+@cache
+def _network() -> "Runner":
+    from platepatrol.perception.litert import Runner  # slow, and collecting needs none of it
+
+    return Runner(assets.SUBJECT_MODEL.read_bytes(), (1, *THUMBNAIL_SIZE[::-1]))
