@@ -43,6 +43,6 @@ class PpoAgent(Agent):
         action, _ = self.policy.predict(small, deterministic=True)
         speed, turn = PACE * MAX_SPEED * action[0], PACE * MAX_TURN * action[1] * self.hand
         self.turned += turn * self.frame_time
-        sure = [plate for plate in self.reader.read(image) if plate.confidence > 0.9]
+        sure = [plate for plate in self.reader.guess(image) if plate.confidence > 0.9]
         report = (sure[0].stall, sure[0].text) if sure and sure[0].stall else None
         return Command(speed, turn, report, time > SECONDS)

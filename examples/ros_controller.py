@@ -33,7 +33,7 @@ class Controller(RosAgent):
             move.angular.z = float(np.clip(0.011 * (905 - road[-1]), -1, 3)) if len(road) else 2.0
         self.cmd_vel.publish(move)
 
-        for plate in self.reader.read(np.ascontiguousarray(frame[..., ::-1]))[:1]:
+        for plate in self.reader.guess(np.ascontiguousarray(frame[..., ::-1]))[:1]:
             if plate.confidence > 0.9:
                 self.license_plate.publish(f"{TEAM},{plate.stall},{plate.text}")
         if self.now > 27:

@@ -10,7 +10,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache
 from importlib.util import find_spec
 from itertools import islice
 from multiprocessing.connection import Connection
@@ -120,7 +120,7 @@ def _processes(jobs: int | None, clear_up: Callable[[], None] | None) -> Iterato
 
     threads = ThreadPoolExecutor(jobs)
     try:
-        yield _Pool(partial(threads.submit, call), lambda: jobs, lambda path: path)
+        yield _Pool(lambda *called: threads.submit(call, *called), lambda: jobs, lambda path: path)
     finally:
         threads.shutdown(wait=False, cancel_futures=True)
         held_end.close()
@@ -146,11 +146,12 @@ def _serve(line: Connection, lifeline: Connection, clear_up: Callable[[], None] 
         while True:
             function, arguments = line.recv()
             try:
-                answer = function(*arguments), None
+                returned = function(*arguments)
             except Exception as error:
                 error.add_note(traceback.format_exc())
-                answer = None, error
-            line.send(answer)
+                line.send((None, error))
+            else:
+                line.send((returned, None))
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from platepatrol.cli import options
-from platepatrol.cli.images import Finding, report_on_each
+from platepatrol.cli.images import Finding, report_on_files
 from platepatrol.cli.terminal import compiling_announced
 from platepatrol.errors import InputError
 from platepatrol.files import MARK, files_in, readable, write_atomically
@@ -101,7 +101,7 @@ def segment(
         outputs.write(file, fields, cloud, findings)
         return fields | {"left_after": findings.left_after}, _describe(cloud, findings)
 
-    report_on_each(files, look, {"points": 0, "objects": []}, as_json=as_json)
+    report_on_files(files, look, {"points": 0, "objects": []}, as_json=as_json)
 
 
 @dataclass(frozen=True)

@@ -20,8 +20,9 @@ from platepatrol.envs.venue import Venue
 from platepatrol.envs.world import robot
 from platepatrol.envs.world.robot import RobotState
 from platepatrol.errors import InputError
+from platepatrol.files import chosen_files
 from platepatrol.perception.colours import Image
-from platepatrol.perception.images import images_in, load_image
+from platepatrol.perception.images import is_image, load_image
 from platepatrol.perception.plates.classifier import SIZE, to_input_size
 from platepatrol.perception.plates.cutting import cut_panel
 from platepatrol.perception.plates.panels import (
@@ -145,7 +146,7 @@ def load_characters(folder: Path) -> Characters:
     """Images of single characters, each in a folder named for it: `A/`, `7/`."""
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder. Give one with a subfolder for each character.")
-    paths = [path for path in images_in(folder) if path.parent.name.upper() in set(ALPHABET)]
+    paths = chosen_files(folder, lambda p: p.parent.name.upper() in set(ALPHABET) and is_image(p))
     if not paths:
         raise InputError(
             f"{folder} has no images in folders named for a character, such as A/ or 7/."

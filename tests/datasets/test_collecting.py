@@ -250,15 +250,11 @@ def test_plates_say_what_they_show_and_are_ready_for_training(tmp_path):
     assert (len(rows), {row["stall"] for row in rows}) == (40, set("12345678"))
     reader = PlateReader()
     near = [row for row in rows if int(row["panel_height"]) > 90]
-    assert (
-        np.mean(
-            [
-                reader.read_cropped(load_image(tmp_path / row["file"]))[0].text == row["text"]
-                for row in near
-            ]
-        )
-        > 0.85
-    )
+    is_read = [
+        [r.text for r in reader.read_cropped(load_image(tmp_path / row["file"]))] == [row["text"]]
+        for row in near
+    ]
+    assert np.mean(is_read) > 0.85
     characters = load_characters(tmp_path)
     assert len(characters) == 160
     assert (

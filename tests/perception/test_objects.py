@@ -121,8 +121,10 @@ def test_a_saved_model_gives_the_same_verdicts(classifier, splits, tmp_path):
     assert all(loaded.explain(*e[:2]) == classifier.explain(*e[:2]) for e in splits[1])
 
 
-@pytest.mark.parametrize("model", [assets.MEADOW_MODEL, STORED / "objects-1.json"])
-def test_the_shipped_model_and_one_of_version_1_work(model, splits):
+@pytest.mark.parametrize(
+    "model", [assets.MEADOW_MODEL, STORED / "objects-1.json", STORED / "objects-2.json"]
+)
+def test_the_shipped_model_and_one_of_each_version_work(model, splits):
     loaded = NaiveBayesClassifier.load(model)
     assert (
         np.mean(

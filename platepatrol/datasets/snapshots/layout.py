@@ -9,11 +9,11 @@ from pathlib import Path
 
 import numpy as np
 
-from platepatrol.datasets.labelling import Labelled, files_of_split, labelled_by_folder
+from platepatrol.datasets.labelling import Labelled, images_of_split, labelled_by_folder
 from platepatrol.errors import InputError
 from platepatrol.perception.colours import Image
 from platepatrol.perception.edges import Orientations, Stages, find_edges, orientations_of
-from platepatrol.perception.images import SUFFIXES, load_grey, load_image, png_bytes, shrunk
+from platepatrol.perception.images import load_grey, load_image, png_bytes, shrunk
 from platepatrol.perception.objects.picture import EdgePicture
 from platepatrol.perception.objects.subject import stands_out
 
@@ -36,7 +36,7 @@ def snapshot_files(stages: Stages, split: str, label: str, name: str) -> dict[st
 
 
 def labelled_pictures(folder: Path, split: str, known: Sequence[str] = ()) -> Labelled:
-    pictures = labelled_by_folder(files_of_split(folder, split, SUFFIXES), known)
+    pictures = labelled_by_folder(images_of_split(folder, split), known)
     if len(pictures) > MAX_PICTURES:
         raise InputError(f"{folder / split} has over {MAX_PICTURES:,} pictures. Use a part of it.")
     return pictures

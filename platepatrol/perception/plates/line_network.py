@@ -15,7 +15,6 @@ from platepatrol.plates import ALPHABET
 
 INPUT_NAME = "lines_v1"
 """A model's input is named for the version of its format."""
-LINE_MODEL = assets.CHARACTER_MODEL.with_name("lines.tflite")
 STRIDE = 2
 """Columns of a strip for each step of the network's output."""
 MARGIN_STEPS = END_MARGIN // STRIDE
@@ -40,7 +39,7 @@ class Segmentation(NamedTuple):
 class LineNetwork:
     """Segments a strip of any length, in any plain font."""
 
-    def __init__(self, model: Path = LINE_MODEL) -> None:
+    def __init__(self, model: Path = assets.LINE_MODEL) -> None:
         self._model, _ = read_model(model, INPUT_NAME, "is not a model of the line network.")
         self._runners: dict[int, Runner] = {}
 
