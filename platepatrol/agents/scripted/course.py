@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from functools import cache
 
 from platepatrol.agents.driving.logbook import Bay
 from platepatrol.agents.driving.town_map import TownMap
@@ -45,7 +46,9 @@ AGAINST_THE_TRUCK = way_from(JUNCTION, "ENN")
 AFTER_TURNING = way_from((1, 2), "SSSWWNN")
 
 
+@cache
 def known_town() -> TownMap:
+    """One map serves every episode, so it must not be changed."""
     exits: dict[Cell, set[Side]] = defaultdict(set)
     roads = [way_from((0, -2), _OUTER_LOOP), way_from(JUNCTION, "WNNEESSW")]
     roads += [[(neighbour(side.step, side), side)] for side in Side]
