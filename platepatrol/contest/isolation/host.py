@@ -60,9 +60,8 @@ class Log:
 
 
 def main() -> None:
-    control = Connection(int(sys.argv[1]))
+    control, workspace = Connection(int(sys.argv[1])), Path(sys.argv[2])
     _ask_linux(_SET_CHILD_SUBREAPER, 1)  # an agent's orphans come to us, however they hide
-    workspace = Path(os.environ["TMPDIR"]).parent
     try:
         cv2.setNumThreads(1)  # a fork hangs if it has to stop threads that it has not inherited
         warm_up()

@@ -43,10 +43,10 @@ class Host:
         inherited = {k: v for k, v in os.environ.items() if k not in ("PWD", "OLDPWD")}
         own = {"PYTHONHASHSEED": "0", "TMPDIR": str(self.workspace.temporary)}
         # -P keeps a student's `random.py` in the working folder from standing in for the real one.
-        command = [sys.executable, "-P", "-u", "-m", f"{__package__}.host", str(theirs.fileno())]
+        command = [sys.executable, "-P", "-u", "-m", f"{__package__}.host"]
         with theirs:
             self._process = subprocess.Popen(
-                command,
+                [*command, str(theirs.fileno()), str(self.workspace.root)],
                 pass_fds=[theirs.fileno()],
                 env=inherited | ONE_THREAD | _KEEP_FREED_MEMORY | own,
                 stdin=subprocess.DEVNULL,
@@ -144,13 +144,17 @@ class RemoteContestant:
 
     def _wait_for(self, call: Call) -> None:
         """Until there is an answer, or the agent has worked or been blocked for too long."""
-        stopwatch, seconds = Stopwatch(Family(self._host.pid)), call.seconds(self._limits)
+        family, seconds = Family(self._host.pid), call.seconds(self._limits)
+        stopwatch = Stopwatch(family)
         while not wait([self._line.fileno()], POLL_SECONDS):
             stopwatch.update()
             if stopwatch.working > seconds:
                 self.finish(Stop.STUCK)
                 raise call.overtime(self._limits)
             if stopwatch.blocked > seconds + WAITING_ALLOWANCE:
-                self.finish(Stop.STUCK)
                 offence = f"was blocked for over {seconds + WAITING_ALLOWANCE:g} s"
-                raise call.timeout(offence, "See in its log what it waits for")
+                failure = call.timeout(offence, "See in its log what it waits for")
+                # A pool waits for ever for a worker that was killed from outside.
+                failure.is_doubtful = len(family.members()) > 1
+                self.finish(Stop.STUCK)
+                raise failure
