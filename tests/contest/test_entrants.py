@@ -4,11 +4,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from platepatrol import assets
 from platepatrol.contest.entrants import belongings as belongings_module
 from platepatrol.contest.entrants.belongings import belongings
 from platepatrol.contest.entrants.naming import resolve, resolve_all
 from platepatrol.contest.entrants.packing import fingerprint_of, pack
 from platepatrol.contest.evaluation.seeds import RandomSeeds, parse_seeds
+from platepatrol.contest.viewing.frames import frame_saver
 from platepatrol.contest.viewing.video import video_writer
 from platepatrol.errors import InputError
 from tests.helpers import write_agent
@@ -83,7 +85,7 @@ def test_a_file_owns_what_it_imports_and_names_and_the_weights_beside_it():
         "run.mp4",
         "pack/__pycache__/x.pyc",
     )
-    assert set(belongings(resolve("mine.py"))) == {"mine.py", "helper.py", "pack", *own}
+    assert set(belongings(resolve("mine.py")).files) == {"mine.py", "helper.py", "pack", *own}
 
 
 def test_a_folder_owns_everything_but_clutter():
@@ -98,7 +100,7 @@ def test_a_folder_owns_everything_but_clutter():
         "t/lib/x.py",
     )
     shutil.copytree(STORED / "evaluation-1", "t/results")
-    assert set(belongings(resolve("t"))) == {
+    assert set(belongings(resolve("t")).files) == {
         "agent.py",
         "data",
         "data/w.txt",
@@ -155,12 +157,12 @@ def test_a_file_owns_what_its_patterns_name_but_no_replay():
     write_agent(Path("mine.py"), top="n = 1\nNAME = f'gains_{n}.txt'")
     touch("gains_1.txt", "other.txt")
     shutil.copy(next(STORED.rglob("0.npz")), "run.npz")
-    assert set(belongings(resolve("mine.py"))) == {"mine.py", "gains_1.txt"}
+    assert set(belongings(resolve("mine.py")).files) == {"mine.py", "gains_1.txt"}
 
 
 def test_our_outputs_never_change_a_fingerprint_unless_the_agent_names_them(cli):
     write_agent(Path("mine.py"))
-    write_agent(Path("agent.py"))
+    write_agent(Path("agent.py"), top="'frames', 'run.log'")
 
     def fingerprints():
         return [fingerprint_of(resolve(name)) for name in ("mine.py", ".")]
@@ -168,16 +170,17 @@ def test_our_outputs_never_change_a_fingerprint_unless_the_agent_names_them(cli)
     before = fingerprints()
     for command in (
         "run oracle --save-replay run.npz --track generated:5x5 --json",
-        "track generated --save town.toml --out town.png",
-        "collect scenes --count 1 --size 64x36 --jobs 1 --out scenes",
-        "collect plates --count 1 --jobs 1 --out .",
+        "track generated --save town.txt --out town.png --json",
+        "collect scenes --count 1 --size 64x36 --jobs 1 --out scenes --json",
+        "collect plates --count 1 --jobs 1 --out . --json",
         "detect scenes --draw boxes --json",
     ):
         result = cli(*command.split())
         assert result.exit_code == 0, result.stderr
-        Path("printed.json").write_text(result.stdout)
+        Path(f"{command[:9]}.json".replace(" ", "")).write_text(result.stdout)
     with video_writer(Path("run.mp4"), overwrite=False) as add:
         add(np.zeros((720, 1280, 3), np.uint8))
+    frame_saver(Path("frames"), overwrite=False)(0, np.zeros((4, 4, 3), np.uint8))
     np.save("disparity.npy", np.zeros((4, 4), np.float32))
     shutil.copytree(STORED / "evaluation-1", ".", dirs_exist_ok=True)
     shutil.copy(STORED / "objects-1.json", ".")
@@ -191,4 +194,15 @@ def test_our_outputs_never_change_a_fingerprint_unless_the_agent_names_them(cli)
         ("'*.png'", "town.png"),
     ):
         write_agent(Path("agent.py"), top=top)
-        assert name in belongings(resolve("."))
+        files, uncounted = belongings(resolve("."))
+        assert (name in files, name in uncounted) == (True, False)
+
+
+def test_weights_that_look_like_our_outputs_are_kept_however_the_code_names_them():
+    write_agent(Path("t/agent.py"), top="NAME + '_weights.npy', MODE + '_config.json'")
+    np.save("t/a_weights.npy", np.zeros((4, 4), np.float32))
+    Path("t/a_config.json").write_text('{"version": 2}')
+    shutil.copy(assets.CHARACTER_MODEL, "t")
+    files, uncounted = belongings(resolve("t"))
+    assert set(files) == {"agent.py", "a_weights.npy", "a_config.json", "characters.tflite"}
+    assert uncounted == {"characters.tflite"}

@@ -104,7 +104,9 @@ def test_what_the_machine_did_is_tried_again_and_never_recorded(tmp_path):
         "terminated": f"if is_first('b'): {kill('TERM', 'getpid')}",
         "orphaned": f"if is_first('c'): {kill('KILL', 'getppid')}",
         "disk": f"if is_first('d'): {full}",
+        "child": "if is_first('e'): raise EOFError",
         "suicidal": "os.kill(os.getpid(), signal.SIGKILL)",
+        "resigns": "signal.raise_signal(signal.SIGTERM)",
         "stuck": f"if os.environ['DISK'] == 'full': {full}",
     }
     words = [write_agent(tmp_path / f"{name}.py", act, ONCE) for name, act in acts.items()]
@@ -113,9 +115,9 @@ def test_what_the_machine_did_is_tried_again_and_never_recorded(tmp_path):
     first = platepatrol("evaluate", *words, cwd=tmp_path, env=environment)
     assert first.returncode == 1
     assert "For stuck, a disk said: No space left" in first.stderr.splitlines()[-1]
-    expected = dict.fromkeys(list(acts)[:4], "finished") | {"suicidal": "error"}
+    expected = dict.fromkeys(list(acts)[:5], "finished") | {"suicidal": "error", "resigns": "error"}
     assert statuses(tmp_path) == expected
-    assert "Playing 1 of 6" in evaluate(tmp_path, *words, env=environment | {"DISK": ""}).stderr
+    assert "Playing 1 of 8" in evaluate(tmp_path, *words, env=environment | {"DISK": ""}).stderr
     assert statuses(tmp_path) == expected | {"stuck": "finished"}
 
 

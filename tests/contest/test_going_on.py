@@ -57,6 +57,7 @@ def test_other_settings_are_refused_and_nothing_is_lost(cli, stored, other):
         ({"agent": "new", "rules_version": 1}, "version 1 of the rules"),
         ({"agent": "new", "limits": {"memory_gb": 8}}, "--memory-limit 8"),
         ({"seed": 7, "fingerprint": "other"}, "a second agent called starter"),
+        ({"agent": "new", "division": "zzz"}, "no division"),
         ({"score": 57}, "a second result"),
     ],
 )

@@ -8,14 +8,16 @@ import warnings
 from collections.abc import Iterable, Iterator
 from importlib.util import find_spec
 from pathlib import Path
+from typing import NamedTuple
 
 from platepatrol.contest.entrants.naming import Entrant
 from platepatrol.contest.entrants.outputs import (
     Mentions,
+    Output,
     is_collection,
     is_evaluation,
     is_in_evaluation,
-    is_output,
+    output_kind,
 )
 from platepatrol.errors import InputError
 
@@ -29,38 +31,48 @@ DATA_SUFFIXES = {
 _ENVIRONMENT_FOLDERS = ("bin", "lib", "lib64", "include", "share")
 
 
-def belongings(entrant: Entrant) -> dict[str, Path]:
+class Belongings(NamedTuple):
+    files: dict[str, Path]
     """By their paths from the agent's folder, or from where its package is installed."""
+    uncounted: set[str]
+    """Those that seem to be our own outputs. They are copied in case, but not fingerprinted."""
+
+
+def belongings(entrant: Entrant) -> Belongings:
     if entrant.folder is None:
         return _installed_files(entrant.module.partition(".")[0])
     folder, module = entrant.folder, entrant.module
     if entrant.owns_folder:
-        return _less_outputs(_files_under(folder), folder)
+        return _sifted(_files_under(folder), folder)
     first = [folder / module] if entrant.is_file else _module_files(folder, module)
     files = _reachable(first, folder)
-    return _less_outputs(files | _data_beside(folder, files), folder)
+    return _sifted(files | _data_beside(folder, files), folder)
 
 
-def _installed_files(package: str) -> dict[str, Path]:
-    spec, files = find_spec(package), dict[str, Path]()
+def _installed_files(package: str) -> Belongings:
+    spec, found = find_spec(package), Belongings({}, set())
     if spec and spec.submodule_search_locations:
         for folder in map(Path, spec.submodule_search_locations):
-            files |= _less_outputs(_files_under(folder), folder.parent)
+            files, uncounted = _sifted(_files_under(folder), folder.parent)
+            found = Belongings(found.files | files, found.uncounted | uncounted)
     elif spec and spec.origin and (file := Path(spec.origin)).is_file():
-        files = _less_outputs(_reachable([file], file.parent), file.parent)
-    return files
+        found = _sifted(_reachable([file], file.parent), file.parent)
+    return found
 
 
-def _less_outputs(paths: Iterable[Path], root: Path) -> dict[str, Path]:
-    """By their paths from the root. Of our own outputs, only those that the agent names stay."""
-    files = {path for path in paths if not is_in_evaluation(path)}
-    if outputs := set(filter(is_output, files)):
-        files -= outputs
-        mentions = Mentions(files)
-        for path in outputs:
-            if mentions.include(path.relative_to(root)):
-                files.update(_files_under(path) if path.is_dir() else [path])
-    return {path.relative_to(root).as_posix(): path for path in sorted(files)}
+def _sifted(paths: Iterable[Path], root: Path) -> Belongings:
+    """One of our outputs is the agent's only as far as its code and settings point to it."""
+    kinds = {path: output_kind(path) for path in paths if not is_in_evaluation(path)}
+    mentions = Mentions(path for path, kind in kinds.items() if kind is None)
+    files, uncounted = set(), set()
+    for path, kind in kinds.items():
+        relative = path.relative_to(root)
+        may_be_read = kind is None or mentions.hint_at(relative)
+        if may_be_read or kind is Output.DATA:
+            files |= {path, *(_files_under(path) if kind is Output.COLLECTION else ())}
+        if not (mentions.name(relative) if kind is Output.RECORD else may_be_read):
+            uncounted.add(relative.as_posix())
+    return Belongings({p.relative_to(root).as_posix(): p for p in sorted(files)}, uncounted)
 
 
 def _reachable(first: list[Path], folder: Path) -> set[Path]:

@@ -1,8 +1,10 @@
 """Telling this package's own outputs from an agent's files, so that they never change an agent."""
 
 import re
+import zipfile
 from collections.abc import Iterable
-from fnmatch import fnmatch
+from contextlib import suppress
+from enum import Enum, auto
 from pathlib import Path
 
 from platepatrol.files import is_marked
@@ -17,19 +19,28 @@ _IN_EVALUATION = re.compile(
 _IN_COLLECTION = re.compile(
     r"(collection|annotations)\.json|labels\.csv|classes\.txt|(labels|samples)/\d{6}\.(txt|json)"
 )
-# What `--json` prints, or the empty file that the shell makes for it; and our models.
-_JSON = re.compile(rb'\A(\{\s*"(agent|file|counts|version)":|\Z)')
-_SIGNATURES = {
-    ".json": _JSON,
-    ".jsonl": _JSON,
-    ".npy": re.compile(rb"'<f4', 'fortran_order': False, 'shape': \(\d+, \d+\)"),  # a disparity
-    ".npz": re.compile(rb"(?s)\APK.{28}header\.npy"),  # a replay or a model
-    ".tflite": re.compile(rb"TFL3"),
-    ".toml": re.compile(rb"\Aversion = \d+\nname = "),  # a track
+_PRINTED = re.compile(rb'\A(\{"(agent|file|counts|track|model)":[^ ]|\Z)')
+"""What `--json` prints, or the empty file that the shell makes for it."""
+_VIEWS = re.compile(r"frame-\d+\.png|.*-boxes(-\d+)?\.png|.*\.mp4", re.IGNORECASE)
+_DATA_SIGNATURES = {
+    ".json": rb'\A\{\s*"version":',  # a model
+    ".npy": rb"'<f4', 'fortran_order': False, 'shape': \(\d+, \d+\)",  # a disparity
+    ".npz": rb"(?s)\APK.{28}header\.npy",  # a model
+    ".tflite": rb"TFL3",
 }
+_TRACK_SIGNATURE = rb"\Aversion = \d+\nname = "
 _HEAD_BYTES = 200
 _SETTINGS_SUFFIXES = {".json", ".yaml", ".yml", ".toml", ".ini", ".cfg", ".txt"}
 _MOST_SETTINGS_BYTES = 100_000
+
+
+class Output(Enum):
+    RECORD = auto()
+    """A replay, a video, a frame or printed JSON: something to look at."""
+    DATA = auto()
+    """A model, an array, a picture or the like, which an agent may well read."""
+    COLLECTION = auto()
+    """The folder of one."""
 
 
 def is_evaluation(folder: Path) -> bool:
@@ -45,40 +56,55 @@ def is_in_evaluation(path: Path) -> bool:
     return any(map(is_evaluation, _roots(path.resolve(), _IN_EVALUATION)))
 
 
-def is_output(path: Path) -> bool:
-    """Whether a file or a folder is of a kind that one of our commands writes."""
+def output_kind(path: Path) -> Output | None:
+    """None if a file or a folder is of no kind that one of our commands writes."""
     if path.is_dir():
-        return is_collection(path)
-    signature = _SIGNATURES.get(path.suffix.lower())
-    return (
-        bool(signature and signature.search(_head(path)))
+        return Output.COLLECTION if is_collection(path) else None
+    suffix, head = path.suffix.lower(), _head(path)
+    if suffix == ".py":
+        return None
+    is_printed = suffix in (".json", ".jsonl") and _PRINTED.search(head)
+    if is_printed or _is_replay(path) or (_VIEWS.fullmatch(path.name) and is_marked(path)):
+        return Output.RECORD
+    is_data = (
+        re.search(_DATA_SIGNATURES.get(suffix, _TRACK_SIGNATURE), head)
         or any(map(is_collection, _roots(path, _IN_COLLECTION)))
-        or (path.suffix.lower() != ".py" and is_marked(path))
+        or is_marked(path)
     )
+    return Output.DATA if is_data else None
 
 
 class Mentions:
-    """The names in an agent's code and settings. An output that it names may be its input."""
+    """The words of an agent's code and settings, which show what it may read."""
 
     def __init__(self, files: Iterable[Path]) -> None:
-        self._names: set[str] = set()
-        for path in filter(Path.is_file, files):
-            suffix = path.suffix.lower()
-            is_settings = (
-                suffix in _SETTINGS_SUFFIXES and path.stat().st_size < _MOST_SETTINGS_BYTES
-            )
-            if suffix == ".py" or is_settings:
-                text = path.read_text("utf-8", errors="replace")
-                self._names.update(re.split(r"""["'/\\\n]""", text))
-                self._names.update(re.split(r"[\s=:,/]", text) if is_settings else ())
-        starred = (re.sub(r"\{.*?\}|%\d*[sd]", "*", name) for name in self._names)
-        self._patterns = {p for p in starred if "*" in p and re.fullmatch(r"[\w*-]*\.\w+", p)}
+        texts = [path.read_text("utf-8", errors="replace") for path in filter(_is_text, files)]
+        self._text = "\n".join(texts)
+        self._names = set(re.split(r"""["'/\\\n]|[=:] """, self._text))
 
-    def include(self, relative: Path) -> bool:
-        """By its name, its suffix alone, a folder that it is in, or a pattern such as `*.png`."""
-        return not self._names.isdisjoint({*relative.parts, relative.suffix} - {""}) or any(
-            fnmatch(relative.name, pattern) for pattern in self._patterns
-        )
+    def name(self, relative: Path) -> bool:
+        return relative.name in self._names
+
+    def hint_at(self, relative: Path) -> bool:
+        """By its name, a folder that it is in, or its suffix anywhere, as in `*.png`."""
+        suffix = relative.suffix
+        return not self._names.isdisjoint(relative.parts) or bool(suffix and suffix in self._text)
+
+
+def _is_text(path: Path) -> bool:
+    suffix = path.suffix.lower()
+    return path.is_file() and (
+        suffix == ".py"
+        or (suffix in _SETTINGS_SUFFIXES and path.stat().st_size < _MOST_SETTINGS_BYTES)
+    )
+
+
+def _is_replay(path: Path) -> bool:
+    if path.suffix.lower() != ".npz":
+        return False
+    with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
+        return archive.namelist() == ["header.npy", "motion.npy"]
+    return False
 
 
 def _roots(path: Path, layout: re.Pattern[str]) -> list[Path]:

@@ -3,6 +3,7 @@
 import hashlib
 import re
 import zipfile
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -55,7 +56,7 @@ def pack(entrant: Entrant, archives: Path) -> Package:
 def _read(entrant: Entrant) -> tuple[Package, list[_Entry]]:
     digest, entries = hashlib.sha256(repr((entrant.module, entrant.class_name)).encode()), []
     try:
-        files = belongings(entrant)
+        files, uncounted = belongings(entrant)
         if sum(path.stat().st_size for path in files.values()) > MAX_BYTES:
             raise InputError(
                 f"Its files come to over {MAX_BYTES / 1e9:g} GB. "
@@ -66,7 +67,8 @@ def _read(entrant: Entrant) -> tuple[Package, list[_Entry]]:
             entry = zipfile.ZipInfo.from_file(path, stored_name, strict_timestamps=False)
             content = b"" if entry.is_dir() else path.read_bytes()
             entries.append((entry, content))
-            if not entry.is_dir():  # a folder may have been made only for our outputs
+            # A folder may have been made only for our outputs.
+            if not entry.is_dir() and name not in uncounted:
                 digest.update(repr((name, len(content))).encode())
                 digest.update(content)
     except (InputError, OSError) as error:
@@ -75,10 +77,10 @@ def _read(entrant: Entrant) -> tuple[Package, list[_Entry]]:
 
 
 def _holds(archive: Path, entries: list[_Entry]) -> bool:
-    """Its name vouches for the files' contents, but not for their modes or for empty folders."""
+    """Whether a zip has just these files. Its name vouches only for what is fingerprinted."""
     try:
         with zipfile.ZipFile(archive) as file:
-            held = [(entry.filename, entry.external_attr) for entry in file.infolist()]
+            held = [(e.filename, e.external_attr, e.CRC) for e in file.infolist()]
     except (FileNotFoundError, zipfile.BadZipFile):
         return False
-    return held == [(entry.filename, entry.external_attr) for entry, _ in entries]
+    return held == [(e.filename, e.external_attr, zlib.crc32(data)) for e, data in entries]

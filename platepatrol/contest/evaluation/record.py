@@ -1,15 +1,19 @@
 """One line of an evaluation's results."""
 
-from msgspec import Struct
+import re
+from typing import Annotated
 
-from platepatrol.contest.result import Result
+from msgspec import Meta, Struct
+
+from platepatrol.contest.result import FORMAT_VERSION, Result
 from platepatrol.contest.settings import Limits
+from platepatrol.envs.rules import DIVISIONS
 
 
 class Record(Result, frozen=True, kw_only=True):
     fingerprint: str
     limits: Limits
-    frames: int
+    frames: Annotated[int, Meta(ge=1)]
     thinking_ms: float
     """The mean for one frame. Of all the fields, only this varies from run to run."""
     replay: str
@@ -20,6 +24,12 @@ class Record(Result, frozen=True, kw_only=True):
     limit_hit: str | None = None
     """The field of `Limits` that ended the episode."""
 
+    def __post_init__(self) -> None:
+        if self.format_version > FORMAT_VERSION:
+            raise ValueError("it is from a newer Plate Patrol")
+        if self.division not in DIVISIONS:
+            raise ValueError(f"there is no division {self.division!r}")
+
     def was_cut_short(self, limits: Limits) -> bool:
         """Whether it hit a limit that is higher now."""
         name = self.limit_hit
@@ -28,8 +38,8 @@ class Record(Result, frozen=True, kw_only=True):
     @property
     def failed_to_load(self) -> bool:
         """The agent, or a library that it imports later. Another try may go better."""
-        last_line = (self.error or "").rpartition("\n")[2]
-        return not self.started or last_line.startswith(("ModuleNotFoundError", "ImportError"))
+        lacks_library = re.search(r"(?m)^(ModuleNotFound|Import)Error", self.error or "")
+        return not self.started or bool(lacks_library)
 
 
 class Outcome(Struct, frozen=True):

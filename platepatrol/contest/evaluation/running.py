@@ -75,10 +75,11 @@ def reopen(out: str | PathLike[str], notice: Notice = lambda text: None) -> list
 
 
 def _check_complete(store: Store, agents: Sequence[str], seeds: list[int]) -> None:
+    """Raise unless a folder under earlier rules has every result that is asked for."""
     for entrant in store.enrol(agents):
         records = [store.records.get((entrant.name, seed)) for seed in seeds]
-        fingerprint = fingerprint_of(entrant)
-        if not all(record and record.fingerprint == fingerprint for record in records):
+        wanted = fingerprint_of(entrant), store.terms.limits
+        if not all(record and (record.fingerprint, record.limits) == wanted for record in records):
             raise InputError(
                 f"{store.folder} holds results under version {store.terms.rules_version} of the "
                 "rules, so none can be added. Choose another --out, or see them with: "

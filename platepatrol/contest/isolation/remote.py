@@ -154,7 +154,6 @@ class RemoteContestant:
             if stopwatch.blocked > seconds + WAITING_ALLOWANCE:
                 offence = f"was blocked for over {seconds + WAITING_ALLOWANCE:g} s"
                 failure = call.timeout(offence, "See in its log what it waits for")
-                # A pool waits for ever for a worker that was killed from outside.
-                failure.is_doubtful = len(family.members()) > 1
+                failure.is_doubtful = family.may_be_held_up()
                 self.finish(Stop.STUCK)
                 raise failure

@@ -38,6 +38,12 @@ class Family:
         """Whether any thread is running, or is queueing for a core or a disk. Only Linux says."""
         return any(map(_is_busy, self.members())) or any(map(_is_busy, self.members(afresh=True)))
 
+    def may_be_held_up(self) -> bool:
+        """From outside: by a SIGSTOP, or by the killing of a worker that a pool then waits for."""
+        with contextlib.suppress(psutil.Error):
+            return [p.status() for p in self.members()] != [psutil.STATUS_SLEEPING]
+        return True
+
     def takes_over(self, limit: float) -> bool:
         """In bytes of memory. What they share counts once, and what a file backs does not count."""
         resident = 0

@@ -5,6 +5,7 @@ import io
 import os
 import shutil
 import stat
+import sys
 import tempfile
 import zipfile
 from pathlib import Path
@@ -15,6 +16,7 @@ Archive = Path | bytes | None
 """An agent's files as a zip: by path on this machine, or whole when sent to another."""
 
 _Survey = dict[str, tuple[int, ...]]
+_BYTECODE = f".{sys.implementation.cache_tag}.pyc"
 _LONG_AGO = 1_000_000_000  # a file's time, so that even a write in the same instant changes it
 
 
@@ -53,7 +55,7 @@ class Workspace:
         survey: _Survey = {}
         for parent, subfolders, names in os.walk(self.root):
             for name in (*subfolders, *names):
-                if name == "__pycache__" or name.endswith(".pyc"):
+                if name == "__pycache__" or name.endswith(_BYTECODE):
                     continue
                 facts = Path(parent, name).lstat()
                 changes = facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns
