@@ -286,3 +286,16 @@ def test_our_pngs_are_exact_and_marked(tmp_path, image):
 def test_our_plots_are_marked(tmp_path):
     plot_confusion(np.eye(2, dtype=int), ["a", "b"], tmp_path / "a.png")
     assert is_marked(tmp_path / "a.png")
+
+
+def test_deep_colour_jpeg_2000_keeps_its_contrast(tmp_path):
+    ramp = np.linspace(0, 1023, 64 * 64 * 3).reshape(64, 64, 3).astype(np.uint16)
+    cv2.imwrite(tmp_path / "a.jp2", ramp, (cv2.IMWRITE_JPEG2000_COMPRESSION_X1000, 1000))
+    assert abs(load_image(tmp_path / "a.jp2")[..., ::-1] - ramp / 1023 * 255).max() < 2
+
+
+def test_a_rare_kind_of_jpeg_is_not_called_damaged(tmp_path):
+    usual = cv2.imencode(".jpg", np.zeros((8, 8, 3), np.uint8))[1].tobytes()
+    (tmp_path / "a.jpg").write_bytes(usual.replace(b"\xff\xc0\0\x11\x08", b"\xff\xc1\0\x11\x0c"))
+    with pytest.raises(InputError, match="a rare kind of JPEG"):
+        load_image(tmp_path / "a.jpg")

@@ -23,6 +23,7 @@ from platepatrol.perception.images.formats import (
     SUFFIXES,
     format_of,
     head_of,
+    is_rare_jpeg,
 )
 from platepatrol.perception.images.levels import to_8_bits
 from platepatrol.perception.images.png import png_bytes
@@ -79,6 +80,8 @@ def load_image(path: Path | str) -> Image:
     except MemoryError:
         raise InputError(f"{path} does not fit in the memory. Scale it down.") from None
     except Exception:  # the decoders report damage by errors of every type
+        if is_rare_jpeg(content):
+            raise _lacking(path, "a rare kind of JPEG") from None
         raise _not_an_image(path) from None
 
 
@@ -131,7 +134,7 @@ def _decode(content: bytes, kind: str) -> tuple[PIL.Image.Image, int]:
 def _decode_with_pillow(content: bytes, kind: str) -> tuple[PIL.Image.Image, int]:
     image = PIL.Image.open(io.BytesIO(content), formats=[kind])
     _check_size(*image.size)
-    if deep.is_deep_png_or_ppm(content):
+    if deep.is_deep_png_or_ppm(content) or (image.mode == "RGB" and deep.is_deep_jp2(content)):
         return _from_samples(deep.decode(content)), metadata.orientation_of(image)
     with native_stderr_silenced() if kind == "TIFF" else nullcontext():
         image.load()

@@ -46,6 +46,13 @@ def decode(content: bytes) -> NDArray[Any]:
     )
 
 
+def is_deep_jp2(content: bytes) -> bool:
+    """Whether it is JPEG 2000 of over 8 bits, by the first channel in its SIZ segment."""
+    start = content.find(b"\xff\x4f\xff\x51") if content[:8].endswith(b"jP  ") else 0
+    segment = content[start : start + 43]
+    return segment.startswith(b"\xff\x4f\xff\x51") and segment[-1] & 0x7F >= 8
+
+
 def is_deep_png_or_ppm(content: bytes) -> bool:
     ppm = _PPM_MAXIMUM.match(content)
     return int(ppm[1]) > 255 if ppm else bool(_PNG_OF_16_BITS.match(content))

@@ -45,6 +45,9 @@ READABLE = (
     Format("ICO", (".ico",), None),
     Format("PCX", (".pcx",), None),
     Format("TGA", (".tga",), None),
+    Format("ICNS", (".icns",), None),
+    Format("XBM", (".xbm",), None),
+    Format("XPM", (".xpm",), None),
     *[_AVIF] * _HAS_AVIF,
 )
 
@@ -61,6 +64,8 @@ LACKING = (
     *[_AVIF] * (not _HAS_AVIF),
     Format("HEIC", (".heic", ".heif", ".hif"), _BRAND + b"(?:hei[cx]|m[is]f1)"),
     Format("JPEG XL", (".jxl",), rb"\xff\x0a|\0\0\0\x0cJXL "),
+    Format("JPEG-LS", (".jls",), None),
+    Format("X window dump", (".xwd",), None),
     Format("JPEG XR", (".jxr", ".wdp"), rb"II\xbc"),
     Format("OpenEXR", (".exr",), rb"\x76\x2f\x31\x01"),
     Format("SVG", (".svg", ".svgz"), rb"(?:\xef\xbb\xbf)?\s*(?:<[?!][^<]*)*<svg"),
@@ -93,6 +98,12 @@ def head_of(path: Path) -> bytes:
             with path.open("rb") as file:
                 return file.read(HEAD_BYTES)
     return b""
+
+
+def is_rare_jpeg(content: bytes) -> bool:
+    """Whether it has the frame header of lossless JPEG, JPEG-LS or 12-bit JPEG."""
+    header = rb"\xff(?:[\xc3\xf7]\0[\x0b\x11]|[\xc1\xc2]\0[\x0b\x11]\x0c)"
+    return content.startswith(b"\xff\xd8") and bool(re.search(header, content))
 
 
 def format_by_contents(head: bytes) -> Format | None:
