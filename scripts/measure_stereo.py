@@ -29,6 +29,7 @@ from platepatrol.perception.stereo.checks import check_pair
 MIDDLEBURY_DISPARITY = 64
 TOWN_DISPARITY = 96
 TOLERANCE = 2
+DIMMING = 16
 BASELINE = 0.04
 STARTS = [
     (0, -0.85, -1.57),
@@ -112,8 +113,13 @@ def main() -> None:
     middlebury: list[Pair] = [(left, right, load_grey(folder / "disparity_x4.png") / 4)]
     measure(folder.name, middlebury, MIDDLEBURY_DISPARITY)
     measure("The town at 640 x 360", list(town_pairs()), TOWN_DISPARITY)
-    measure_refusals(folder.name, middlebury, MIDDLEBURY_DISPARITY)
-    measure_refusals("The town in every weather", list(weather_pairs()), TOWN_DISPARITY)
+    for name, pairs, limit in (
+        (folder.name, middlebury, MIDDLEBURY_DISPARITY),
+        ("The town in every weather", list(weather_pairs()), TOWN_DISPARITY),
+    ):
+        measure_refusals(name, pairs, limit)
+        dim = [(ours // DIMMING, theirs // DIMMING, truth) for ours, theirs, truth in pairs]
+        measure_refusals(f"{name}, {DIMMING} times as dim", dim, limit)
 
 
 if __name__ == "__main__":

@@ -134,6 +134,34 @@ def test_a_good_pair_passes_however_hard_it_is(shift, noise):
         check_pair(*views(wall, shift, noise), 32)
 
 
+@pytest.mark.parametrize(
+    ("divisors", "black"), [((16, 16), 0), ((24, 24), 0), ((1, 16), 0), ((16, 16), 230)]
+)
+def test_faults_are_found_whatever_the_exposure(divisors, black):
+    def exposed(*pair):
+        return [view // by + black for view, by in zip(pair, divisors, strict=True)]
+
+    (left, right), (other, _) = views(texture(0), 30), views(texture(1), 30)
+    check_pair(*exposed(left, right), 32)
+    for pair, limit, cause in [
+        ((right, left), 32, "are swapped"),
+        ((left, right), 16, "Use --max-disparity"),
+        ((left, np.roll(right, 5, axis=0)), 32, "rows apart"),
+        ((left, other), 32, "do not match"),
+    ]:
+        with pytest.raises(InputError, match=cause):
+            check_pair(*exposed(*pair), limit)
+
+
+@pytest.mark.parametrize("noise", [0, 0.5, 3])
+@pytest.mark.parametrize("gain", [0.8, 1, 1.2])
+def test_the_steps_and_noise_of_a_dim_plain_wall_are_no_fault(noise, gain):
+    columns = np.indices((240, 420))[1]
+    for wall in columns * 0 + 5, columns / 20, texture(0, 40) / 16:
+        (left, _), (_, right) = views(wall, 6, noise), views(wall * gain, 6, noise)
+        check_pair(left, right, 32)
+
+
 def test_a_limit_that_one_small_thing_exceeds_passes():
     left, right = views(texture(0), 8)
     left[100:150, 150:210] = right[100:150, 100:160] = texture(1)[:50, :60, None]

@@ -17,6 +17,10 @@ COARSENESS = 3
 """How much smaller a second look is, which sees through noise and rain."""
 SMALLEST_SIDE = 24
 """Pixels. Under this height, or twice this width, an image holds too little to judge by."""
+FULL_CONTRAST, CLIPPED_SHARE = 64, 0.1
+"""Grey levels that a view is stretched to span, leaving out this share of it at each end."""
+MOST_GAIN = 8
+"""With more, a step of one grey level in a smooth shade would count as texture."""
 LEAST_VOTES = 8
 """Cells or corners. Fewer may agree by chance."""
 CORNERS = 400
@@ -26,6 +30,8 @@ CONFIRMED_SHARE, IN_RANGE_SHARE = 0.3, 0.6
 """Of the textured cells. Unrelated images seldom reach either."""
 NOISE_LEVEL = 12
 """Grey levels by which noise alone may part two views at the coarse size."""
+NOISE_SHARE = 0.85
+"""Of a difference, left at the coarse size. Noise keeps less, even after a camera's smoothing."""
 LIKENESS = 0.5
 BACKWARD_SHARE = 0.25
 """Of the confirmed cells."""
@@ -54,15 +60,30 @@ def check_pair(left: Image, right: Image, max_disparity: int) -> None:
     )
     if min(len(ours), ours.shape[1] // 2) < SMALLEST_SIDE:
         return
+    plain_views, ours, theirs = (ours, theirs), _stretched(ours), _stretched(theirs)
     corners = _match_corners(ours, theirs)
     _check_rows(ours, theirs, corners, scale)
     cells = survey(ours, theirs, max_disparity / scale)
-    if not _agree(corners, cells) and _differ_coarsely(ours, theirs, max_disparity / scale):
+    if not (
+        _agree(corners, cells)
+        or _differ_by_noise(*plain_views)
+        or _agree_coarsely(ours, theirs, max_disparity / scale)
+    ):
         raise InputError(
             "The two images do not match along their rows. Give a rectified pair of one scene."
         )
     _check_direction(cells)
     _check_limit(cells, max_disparity, scale)
+
+
+def _stretched(grey: Image) -> Image:
+    """With the contrast of a well exposed image, so that one measure of texture suits any."""
+    darkest, brightest = np.quantile(grey[::4, ::4], (CLIPPED_SHARE, 1 - CLIPPED_SHARE))
+    if brightest - darkest >= FULL_CONTRAST:
+        return grey
+    gain = FULL_CONTRAST / max(brightest - darkest, FULL_CONTRAST / MOST_GAIN)
+    levels = 128 + gain * (np.arange(256) - (darkest + brightest) / 2)
+    return np.asarray(cv2.LUT(grey, levels.clip(0, 255).round().astype(np.uint8)), np.uint8)
 
 
 def _check_rows(left: Image, right: Image, corners: _Corners, scale: float) -> None:
@@ -108,16 +129,22 @@ def _agree(corners: _Corners, cells: Survey) -> bool:
     )
 
 
-def _differ_coarsely(left: Image, right: Image, max_disparity: float) -> bool:
-    """Whether there is something to match, and it does not, even with the noise averaged away."""
+def _differ_by_noise(left: Image, right: Image) -> bool:
+    """Whether their difference is faint, and mostly fades when it is averaged."""
+    fine = left.astype(np.float32) - right
+    fine -= fine.mean(axis=1, keepdims=True)
+    spread = cv2.blur(fine, (COARSENESS, COARSENESS)).std()
+    return bool(spread < NOISE_LEVEL and spread < max(NOISE_SHARE * fine.std(), 1))
+
+
+def _agree_coarsely(left: Image, right: Image, max_disparity: float) -> bool:
+    """Whether they match with the noise averaged away."""
     (left, scale), (right, _) = (shrunk(v, max(left.shape) // COARSENESS) for v in (left, right))
-    difference = left.astype(np.float32) - right
-    spread = (difference - difference.mean(axis=1, keepdims=True)).std()
-    if spread < NOISE_LEVEL or _likeness(left, right) > LIKENESS:
-        return False
-    if min(left.shape) < SMALLEST_SIDE:
+    if _likeness(left, right) > LIKENESS:
         return True
-    return not _agree(_match_corners(left, right), survey(left, right, max_disparity / scale))
+    if min(left.shape) < SMALLEST_SIDE:
+        return False
+    return _agree(_match_corners(left, right), survey(left, right, max_disparity / scale))
 
 
 def _likeness(left: Image, right: Image) -> float:
