@@ -16,6 +16,7 @@ from platepatrol.perception.clouds.support import (
     LEVEL,
     LOWEST_TABLE,
     SENSOR_SIDE_WEIGHT,
+    WORLD_UP_WEIGHT,
     Cluster,
     Support,
     best_of,
@@ -39,6 +40,8 @@ NEIGHBOURHOOD = 0.3
 """Metres round a flat top. With as much beside it as on it, it is one object among others."""
 WIDEST_BOX, TALLEST_BOX = 4.0, 0.6
 """Plane areas for one face, and metres."""
+THICKEST_FLAT = 0.1
+"""Metres, for an object that shows only its top."""
 SIDE_SHARE = 0.15
 """Of a box's points, off its main face. A level face of half the area need show hardly any."""
 
@@ -126,7 +129,7 @@ def _small_table(scene: Layout) -> Surface | None:
         return None
     least = SMALL_TABLE_SHARE * settings.plane_area
     broad = [n for n, cluster in enumerate(clusters) if cluster.length**2 > 2 * least]
-    if rival and rival.tilt_hint > 1:
+    if rival and not _may_be_wall(scene, rival):
         broad = [n for n in broad if rival.surface.plane.heights(clusters[n].middle) > LOWEST_TABLE]
     tables = [
         table
@@ -153,7 +156,9 @@ def _table_in(scene: Layout, cluster: Cluster, least_area: float) -> Support | N
             beside = _weight_beside(table.surface, cluster, scene)
             is_bare = len(surface.members) > BARE_SHARE * len(cluster.members)
             is_empty_table = is_bare and surface.area > BARE_TABLE_AREA * settings.plane_area
-            if held > beside or (is_empty_table and not beside):
+            if held > beside or (
+                is_empty_table and not beside and not _lies_among_objects(surface, cluster, scene)
+            ):
                 return table
         untried = cluster.points[rest.free]
     return None
@@ -215,6 +220,8 @@ def _with_faces_restored(scene: Layout) -> Layout:
         is_on_legs = np.ptp(surface.plane.heights(box.points)) > TALLEST_BOX and sides < 0.5
         if is_on_legs or box.length**2 > 3 * widest:
             return False
+        if _lies_among_objects(surface, box, whole):
+            return True
         tops = [side.surface for side in scene.sides_of(surface) if side.tilt_hint > 1]
         if tops and surface.area < widest / 2:
             return bool(sides > 1 - BARE_SHARE or _weight_beside(tops[0], box, whole))
@@ -224,10 +231,41 @@ def _with_faces_restored(scene: Layout) -> Layout:
     return scene.without(*(s for s in scene.surfaces if s not in faces)) if faces else scene
 
 
+def _lies_among_objects(surface: Surface, own: Cluster, scene: Layout) -> bool:
+    """Whether more ends near its plane, beyond its rim, than floats clear of it, on either side.
+
+    Things then share the surface's level with nothing under them, so their table was cut away.
+    """
+    tops = [side.surface.plane for side in scene.sides_of(surface) if side.tilt_hint > 1]
+    beside, floating = [], 0.0
+    for cluster in (cluster for cluster in scene.clusters if cluster is not own):
+        heights = surface.plane.heights(cluster.points)
+        if any(top.heights(cluster.points).min() < -LOWEST_TABLE for top in tops):
+            continue  # furniture, such as a chair
+        ends_near = min(abs(heights.min()), abs(heights.max())) < THICKEST_FLAT
+        if ends_near and surface.insets(cluster.middle[None], surface.core)[0] < 0:
+            beside.append(cluster)
+        elif abs(heights).min() > touching_height(surface, scene.settings):
+            floating += cluster.weight
+    if floating:  # its shadows may have cut the surface itself into flat pieces
+        beside = [cluster for cluster in beside if rises(cluster.points, surface, scene.settings)]
+    return sum(cluster.weight for cluster in beside) > floating
+
+
 def _has_lost_its_table(scene: Layout, support: Support) -> bool:
     """Whether the best support may be a wall, and what floats outweighs what hangs on that."""
-    if support.tilt_hint > 1:
+    if not _may_be_wall(scene, support):
         return False
     plane = support.surface.plane
     rivals = (c for c in scene.adrift if not support.is_laden or plane.heights(c.middle) > 0)
     return bool(SENSOR_SIDE_WEIGHT * sum(c.weight for c in rivals) > support.loads.sum())
+
+
+def _may_be_wall(scene: Layout, support: Support) -> bool:
+    """The back of a wall that squarely faces a camera looks like a bare table in a z-up world."""
+    if support.tilt_hint == 1:
+        return True
+    if scene.settings.up or support.tilt_hint < WORLD_UP_WEIGHT or support.is_over.any():
+        return False
+    places = (cluster.middle - scene.viewpoint for cluster in scene.adrift)
+    return bool(scene.adrift) and all(z > max(abs(x), abs(y)) for x, y, z in places)

@@ -18,18 +18,22 @@ TOUCH = 2.0
 """Plane distances, beyond a surface's thickness."""
 INSET = 1.5
 """Plane distances. A box's sides meet its top at the rim, but a table shows round what it holds."""
+WIDEST_FOOT = 0.5
+"""Of a surface's width, for a thing at its rim. A box's own side runs along a whole edge."""
 RIM_WEIGHT = 0.2
-"""For a cluster that touches a surface only at its rim."""
+"""For a cluster that touches a surface, but does not stand on it."""
 LEVEL = 0.95
 """The least cosine between two surfaces that are level with each other."""
 LOWEST_TABLE = 0.35
 """Metres above a floor. Anything lower is an object, whatever stands on it."""
+WIDEST_LEVEL_TABLE = 1.0
+"""Square metres, for a plane that may as well be a wall. A larger one needs no hint."""
 FLOOR_WEIGHT = 0.25
 """For a support that has a table over it, with things on that."""
 SENSOR_SIDE_WEIGHT, CAMERA_UP_WEIGHT, WORLD_UP_WEIGHT = 2.0, 3.0, 8.0
 """Only hints, because a cloud may be in any frame, and may have lost its viewpoint."""
 
-_FOOT_SAMPLES = 16
+_FOOT_SAMPLES, _BODY_SAMPLES = 16, 128
 
 
 class Cluster(NamedTuple):
@@ -48,7 +52,7 @@ class Support(NamedTuple):
     is_over: Mask
     """For each cluster."""
     stands: Mask
-    """Whether it also touches the surface, away from the rim."""
+    """Whether it also touches the surface, and is not its side or its leg."""
     loads: Points
     """What it adds to the case for this support, hints and all."""
     tilt_hint: float
@@ -106,24 +110,53 @@ def touching_height(surface: Surface, settings: Settings) -> float:
 def _support(
     side: Surface, clusters: Sequence[Cluster], is_over: Mask, viewpoint: Vector, settings: Settings
 ) -> Support:
+    faces_sensor = side.plane.heights(np.array(viewpoint)) > side.thickness
+    tilt_hint = _tilt_hint(side, bool(faces_sensor), viewpoint, settings)
     stands, loads = np.zeros(len(clusters), bool), np.zeros(len(clusters))
     for number in np.flatnonzero(is_over).tolist():
         cluster = clusters[number]
         heights = side.plane.heights(cluster.points)
-        if len(foot := np.flatnonzero(heights < touching_height(side, settings))):
-            insets = side.insets(cluster.points[foot[:: len(foot) // _FOOT_SAMPLES + 1]], side.core)
-            stands[number] = (
-                side.is_sheet and (insets > INSET * settings.plane_distance).mean() > 0.6
-            )
+        if len(foot := cluster.points[heights < touching_height(side, settings)]):
+            stands[number] = side.is_sheet and _stands(cluster, foot, side, tilt_hint > 1, settings)
             # A wall's bulges and pictures are flatter than most things on a table.
             tallness = min(2 * np.ptp(heights) / cluster.length, 1)
-            loads[number] = cluster.weight * tallness * (1 if stands[number] else RIM_WEIGHT)
-    faces_sensor = side.plane.heights(np.array(viewpoint)) > side.thickness
-    _, down, ahead = side.plane.normal
-    if settings.up is not None or ahead > 0.98:
-        tilt_hint = WORLD_UP_WEIGHT
-    else:
-        is_in_view = faces_sensor and side.origin[2] > viewpoint[2] and ahead < -0.02
-        tilt_hint = CAMERA_UP_WEIGHT if is_in_view and down < -0.4 else 1.0
+            is_leg = tilt_hint == 1 and heights.max() > max(LOWEST_TABLE, 0.8 * cluster.length)
+            share = 1 if stands[number] else 0 if is_leg else RIM_WEIGHT
+            loads[number] = cluster.weight * tallness * share
     hints = tilt_hint * (SENSOR_SIDE_WEIGHT if faces_sensor else 1)
     return Support(side, is_over, stands, loads * hints, tilt_hint)
+
+
+def _stands(
+    cluster: Cluster, foot: Points, side: Surface, faces_up: bool, settings: Settings
+) -> bool:
+    """Whether a cluster that touches a surface is a thing on it, and not its own side or leg."""
+
+    def insets(points: Points, samples: int) -> Points:
+        return side.insets(points[:: len(points) // samples + 1], side.core)
+
+    rim, foot_insets = INSET * settings.plane_distance, insets(foot, _FOOT_SAMPLES)
+    if (foot_insets > rim).mean() > 0.6:
+        return True
+    squared_lengths = 12 * np.linalg.eigvalsh(np.cov(foot.T, bias=True))  # as if spread evenly
+    _, is_thin, is_narrow = squared_lengths < WIDEST_FOOT**2 * side.area
+    if not is_thin or np.median(foot_insets) < -rim / 2:
+        return False
+    # A box's side is wide, points down and keeps to the rim. A leg points down and is long.
+    is_short = side.plane.heights(cluster.points).max() < LOWEST_TABLE
+    reaches_in = (insets(cluster.points, _BODY_SAMPLES) > rim).mean() > 0.05
+    return bool((faces_up and (is_narrow or reaches_in)) or (is_narrow and reaches_in and is_short))
+
+
+def _tilt_hint(side: Surface, faces_sensor: bool, viewpoint: Vector, settings: Settings) -> float:
+    _, down, ahead = side.plane.normal
+    if settings.up is not None or ahead > 0.98:
+        return WORLD_UP_WEIGHT
+    if not (faces_sensor and side.origin[2] > viewpoint[2] and down < -0.4):
+        return 1.0
+    if ahead < -0.02:
+        return CAMERA_UP_WEIGHT
+    # A level camera's table faces the same way as a z-up world's wall, but is small and in view.
+    _, below, depth = (side.origin + side.outline.reshape(-1, 2) @ side.axes - viewpoint).T
+    is_table = side.area <= WIDEST_LEVEL_TABLE and (depth > below).all()
+    return CAMERA_UP_WEIGHT if is_table else 1.0
