@@ -15,7 +15,7 @@ from platepatrol.agents.scripted import ScriptedAgent
 from platepatrol.contest.contestant import LocalContestant
 from platepatrol.contest.entrants.naming import resolve
 from platepatrol.contest.entrants.packing import pack
-from platepatrol.contest.episode import Arena, Episode
+from platepatrol.contest.episode import Arena, Episode, run_episode
 from platepatrol.contest.isolation.protocol import Begin
 from platepatrol.contest.isolation.remote import Host, RemoteContestant
 from platepatrol.contest.settings import Limits, Settings
@@ -41,6 +41,10 @@ def start() -> None:
     runs = [run_command([*COMMAND, "run", "--seed", str(FIRST_SEED + n)]) for n in range(7)]
     walls, peaks = zip(*runs, strict=True)
     print(f"run: {median(walls):.2f} s, at most {max(walls):.2f} s and {max(peaks):.0f} MB")
+    filming = [*COMMAND, "run", "--seed", str(FIRST_SEED), "--video", "start.mp4", "--overwrite"]
+    wall = median(run_command(filming)[0] for _ in range(5))
+    simulated = run_episode(ScriptedAgent, FIRST_SEED).time
+    print(f"run --video: {wall:.2f} s, {simulated / wall:.1f} times real time")
 
 
 def isolation(count: int = 20) -> None:
