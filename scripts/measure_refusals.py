@@ -162,6 +162,36 @@ def cut_off(font: Path, random: Random) -> Case:
     return ImageOps.colorize(mask, paper, ink), characters_of(text)
 
 
+def unevenly_lit(is_glare: bool, font: Path, random: Random) -> Case:
+    """Glare or a shadow over one end or the middle, with an edge that is sharp or soft."""
+    image, truth = five_to_seven(font, random)
+    y, x = np.indices((image.height, image.width)) / image.width
+    x += random.normal(0, 0.3) * (y - y.mean())
+    inside = random.uniform(0.15, 0.4) - abs(x - random.choice([0, 1, random.uniform(0.3, 0.7)]))
+    cover = (0.5 + inside / math.exp(random.uniform(-5, -1))).clip(0, 1)[..., None]
+    cover *= random.uniform(0.5, 0.88)
+    pixels = np.asarray(image) * (1 - cover) + 255 * is_glare * cover
+    return Image.fromarray(pixels.astype(np.uint8)), truth
+
+
+def two_inks(font: Path, random: Random) -> Case:
+    """One or two characters in any other colour that shows, though it may not show in grey."""
+    text, (paper, ink) = random_text("A" * int(random.integers(5, 8)), random), colours(random)
+    other = paper
+    while abs(np.subtract(other, paper)).max() < 40:
+        other = tuple((paper + random.normal(0, 70, 3)).clip(0, 255).astype(int).tolist())
+    count, face = int(random.integers(1, 3)), ImageFont.truetype(font, SIZE)
+    first = random.choice([0, len(text) - count, random.integers(1, len(text) - count)])
+    image = Image.new("RGB", (round(face.getlength(text)) + 60, SIZE + 40), paper)
+    for place, character in enumerate(text):
+        colour = other if first <= place < first + count else ink
+        start = 30 + face.getlength(text[:place]), SIZE + 8
+        ImageDraw.Draw(image).text(start, character, colour, face, anchor="ls")
+    return image.rotate(
+        random.normal(0, 2.5), Image.Resampling.BICUBIC, True, fillcolor=paper
+    ), text
+
+
 KINDS: dict[str, Callable[[Path, Random], Case]] = {
     "5 to 7 characters": five_to_seven,
     "two letters and two digits": partial(of_pattern, ("LLDD", "LL DD", "LL-DD", "LL*DD")),
@@ -173,6 +203,9 @@ KINDS: dict[str, Callable[[Path, Random], Case]] = {
     "two lines": two_lines,
     "upside down": partial(changed, lambda image: image.rotate(180)),
     "cut off": cut_off,
+    "glare": partial(unevenly_lit, True),
+    "shadow": partial(unevenly_lit, False),
+    "two inks": two_inks,
 }
 
 

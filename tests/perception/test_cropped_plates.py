@@ -1,7 +1,7 @@
 import cv2
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageDraw
 
 from platepatrol.perception.plates import PlateReader, Refusal
 from platepatrol.perception.plates.line_finder import dark_on_light, find_line
@@ -79,6 +79,54 @@ def test_a_narrow_i_beside_a_frame_is_kept_and_the_frame_is_not_an_i(reader):
         assert texts(reader, plate) == [text.replace(" ", "")]
 
 
+@pytest.mark.parametrize("place", [0, 2, 6])
+@pytest.mark.parametrize(
+    ("paper", "other"),
+    [
+        ("white", "yellow"),
+        ("white", (224, 224, 224)),
+        ((90, 200, 90), (255, 116, 90)),  # the same grey
+        ("darkgrey", "white"),
+    ],
+)
+def test_a_character_in_another_colour_is_read(reader, paper, other, place):
+    text, face = "KVU 447", FACES[2]
+    plate = Image.new("RGB", (round(face.getlength(text)) + 50, 110), paper)
+    for number, character in enumerate(text):
+        start = 25 + face.getlength(text[:number]), 84
+        ink = other if number == place else "black"
+        ImageDraw.Draw(plate).text(start, character, ink, face, anchor="ls")
+    assert texts(reader, plate) == ["KVU447"]
+
+
+@pytest.mark.parametrize("towards", [0, 255], ids=["shadow", "glare"])
+def test_uneven_light_drops_no_character(reader, towards):
+    random = np.random.default_rng(10)
+    verdicts = []
+    for number in range(90):
+        text = random_text(random.integers(5, 8), random)
+        plate = lettered_plate(text, FACES[number % 5], spacing=4)
+        distances = abs(np.linspace(0, 1, plate.shape[1]) - number % 3 / 2)
+        cover = np.interp(distances, (0.2, 0.2 + random.uniform(0.01, 0.3)), (0.85, 0))[:, None]
+        lit = plate * (1 - cover) + towards * cover + random.normal(0, 2, plate.shape)
+        verdicts += [answer == text for answer in texts(reader, lit.clip(0, 255).astype(np.uint8))]
+    assert all(verdicts)
+    assert len(verdicts) > 45
+
+
+def test_a_faint_mark_that_cannot_be_read_is_refused_and_a_faint_emblem_is_not(reader):
+    def with_faint_end(end):
+        faint = lettered_plate(end, FACES[2], ink=(215, 215, 215))
+        plate = lettered_plate("KVU 44", FACES[2])
+        spare = len(plate) - len(faint)
+        rows = (spare // 2, spare - spare // 2)
+        return np.hstack([plate, np.pad(faint, (rows, (0, 0), (0, 0)), constant_values=255)])
+
+    assert texts(reader, with_faint_end("7")) == ["KVU447"]
+    assert texts(reader, with_faint_end("#")) == []
+    assert texts(reader, with_faint_end("\N{BULLET}")) == ["KVU44"]
+
+
 def test_light_on_dark_is_read(reader):
     assert texts(reader, lettered_plate("HBD 331", paper="black", ink="yellow")) == ["HBD331"]
 
@@ -114,7 +162,7 @@ def test_parts_of_a_street_are_not_plates(full_env, reader):
 
 
 def test_the_line_network_finds_where_each_character_is():
-    grey = next(dark_on_light(lettered_plate("HHH HHHHH")))
+    grey = cv2.cvtColor(next(dark_on_light(lettered_plate("HHH HHHHH"))), cv2.COLOR_RGB2GRAY)
     strip = cut_strip(grey, find_line(grey))
     columns = LineNetwork().segment(strip.pixels).columns
     _, _, _, middles = cv2.connectedComponentsWithStats((grey < 128).view(np.uint8))

@@ -1,12 +1,14 @@
 """Reading a plate of any length that is already cropped."""
 
+import cv2
 import numpy as np
 
 from platepatrol.perception.colours import Image
 from platepatrol.perception.plates.classifier import CharacterClassifier
 from platepatrol.perception.plates.cutting import cut_from_strip
+from platepatrol.perception.plates.evening import Evened, even_out
 from platepatrol.perception.plates.line_finder import find_line
-from platepatrol.perception.plates.line_network import UNREADABLE, LineNetwork
+from platepatrol.perception.plates.line_network import UNREADABLE, LineNetwork, Segmentation
 from platepatrol.perception.plates.reading import (
     MIN_CONFIDENCE,
     TOWN_PATTERN,
@@ -16,7 +18,7 @@ from platepatrol.perception.plates.reading import (
     most_likely,
     normalised,
 )
-from platepatrol.perception.plates.strips import cut_strip
+from platepatrol.perception.plates.strips import CAPITAL_HEIGHT, Strip, cut_strip
 from platepatrol.plates import ALPHABET, DIGITS
 
 _ROUND = [ALPHABET.index("O"), ALPHABET.index("0")]
@@ -27,18 +29,23 @@ _ROUND_POWER = 0.75  # and more so between O and 0, as one font's 0 is another's
 _NEIGHBOUR_ODDS = 3  # that a character is of the same kind as the next, letter or digit
 _CHANCE_SHAPE = 0.06  # that a sure character is only something else of its shape
 _TOWN_ODDS = 8  # with more, the pattern alone could lift a second choice to MIN_CONFIDENCE
+_HALF_CHARACTER = 0.45 * CAPITAL_HEIGHT  # columns of a strip
 _TINY = 1e-30
 
 
 def read_line(
-    grey: Image, network: LineNetwork, classifier: CharacterClassifier
+    picture: Image, network: LineNetwork, classifier: CharacterClassifier
 ) -> Reading | Refusal:
     """The one line of dark characters in a picture from `dark_on_light`."""
+    grey = np.asarray(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), np.uint8)
     line = find_line(grey)
+    evened = None if isinstance(line, Refusal) else even_out(picture, line)
+    if evened:
+        grey, line = evened.grey, find_line(evened.grey)
     if isinstance(line, Refusal):
         return line
-    strip = cut_strip(grey, line).pixels
-    marks = network.segment(strip)
+    strip = cut_strip(grey, line)
+    marks = network.segment(strip.pixels)
     if not len(marks.columns):
         return Refusal.NO_TEXT
     legibility = float((1 - marks.probabilities[:, UNREADABLE]).prod())
@@ -46,7 +53,9 @@ def read_line(
         return Refusal.UNREADABLE
     if legibility * marks.confidence < MIN_CONFIDENCE:
         return Refusal.UNSURE_OF_COUNT
-    second_opinion = classifier.predict_proba(cut_from_strip(strip, marks.columns))
+    if evened and _leaves_out_a_faint_mark(marks, strip, evened):
+        return Refusal.UNSURE_OF_COUNT
+    second_opinion = classifier.predict_proba(cut_from_strip(strip.pixels, marks.columns))
     probabilities = _favouring_town(_combined(marks.probabilities[:, :UNREADABLE], second_opinion))
     text, confidence = most_likely(probabilities)
     confidence = min(confidence, _among_neighbours(probabilities))
@@ -56,6 +65,15 @@ def read_line(
     if confidence < MIN_CONFIDENCE:
         return Refusal.UNSURE_OF_CHARACTER
     return Reading(text, None, confidence, probabilities)
+
+
+def _leaves_out_a_faint_mark(marks: Segmentation, strip: Strip, evened: Evened) -> bool:
+    """Evening out may leave a character so ragged that it passes for an emblem or for noise."""
+    for pixels in evened.faint_marks:
+        columns = pixels @ strip.from_picture[0, :2] + strip.from_picture[0, 2]
+        if abs(marks.columns[:, None] - columns).min(axis=0).mean() > _HALF_CHARACTER:
+            return True
+    return False
 
 
 def _combined(by_network: Probabilities, by_classifier: Probabilities) -> Probabilities:

@@ -31,19 +31,18 @@ Boxes = NDArray[np.int32]
 
 
 def dark_on_light(image: Image) -> Iterator[Image]:
-    """The picture in grey at the working size, and its negative: the likelier one first."""
+    """The picture at the working size, and its negative: the likelier one first."""
     height, width = image.shape[:2]
     if min(height, width) < 5 or max(height, width) > _LONGEST_SHAPE * min(height, width):
         return
     scale = math.sqrt(_WORKING_AREA / (height * width))
-    grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
     while scale < 0.6:  # halving merges pixels, and is much quicker than averaging at an odd scale
-        grey, scale = cv2.pyrDown(grey), scale * 2
-    grey = np.asarray(cv2.resize(grey, None, fx=scale, fy=scale), np.uint8)
-    middle = grey[_middle_of(grey)]
+        image, scale = np.asarray(cv2.pyrDown(image), np.uint8), scale * 2
+    image = np.asarray(cv2.resize(image, None, fx=scale, fy=scale), np.uint8)
+    middle = cv2.cvtColor(image[_middle_of(image)], cv2.COLOR_RGB2GRAY)
     is_light = np.count_nonzero(middle > middle.mean()) > 0.45 * middle.size
-    yield grey if is_light else ~grey
-    yield ~grey if is_light else grey
+    yield image if is_light else ~image
+    yield ~image if is_light else image
 
 
 def find_line(grey: Image) -> TextLine | Refusal:

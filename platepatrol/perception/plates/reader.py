@@ -73,8 +73,8 @@ class PlateReader:
         """As `read_cropped`, but with the reason in place of an empty list."""
         check_rgb(image)
         refusals = []
-        for grey in dark_on_light(image):
-            answer = read_line(grey, self._line_network, self._classifier)
+        for picture in dark_on_light(image):
+            answer = read_line(picture, self._line_network, self._classifier)
             if isinstance(answer, Reading):
                 return [answer]
             refusals.append(answer)

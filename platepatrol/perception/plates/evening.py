@@ -1,0 +1,158 @@
+"""Evening out a line whose characters differ in contrast: from glare, shadow or their colour.
+
+The line network takes a character that is much fainter than the rest for paper, and is sure of it.
+"""
+
+import math
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from cv2.typing import MatLike
+from numpy.typing import NDArray
+
+from platepatrol.perception.colours import Image
+from platepatrol.perception.plates.strips import TextLine
+
+_FAINT = 0.6  # of the line's contrast; the network is trained on marks down to about this
+_MIN_CONTRAST, _NOISE_SHARE = 3, 0.4  # by which ink exceeds noise: in levels, plus a share of it
+_RINGING = 0.03  # of the line's contrast: what compression leaves beside a stroke
+_FALSE_COLOUR = 0.1  # likewise, in one channel
+_FULL_INK = 6  # times that least contrast; a weaker mark stays grey, so that noise does too
+_DIM = 16  # levels added to the paper's, so that nothing is divided by black
+# As shares of the line's height.
+_WIDEST_STROKE = 0.6
+_HALO = 0.2  # how far blur spreads a stroke
+_SHORTEST, _TALLEST = 0.55, 1.3  # of a character
+_WIDEST_SIDE = 0.5  # of a frame; a tall mark that is wider has a character joined to it
+_OFF_CENTRE = 0.2
+_NARROW = 0.4  # a narrower mark is a bar
+_TALLEST_EMBLEM, _SOLID = 0.85, 0.65  # an emblem inks this share of its box
+_WIDEST_BREAK = (0.2, 0.08)  # down and across
+_LEAST_AREA = 0.07  # of the height's square
+# Likewise, from the line's middle.
+_BAND = 0.45  # surely within the characters
+_REACH = 0.7  # a frame's top and bottom lie beyond this
+_MARGIN = (0.55, 0.8)  # the paper above and below them
+
+Levels = NDArray[np.float32]
+
+
+class Evened(NamedTuple):
+    grey: Image
+    """The picture with all the marks along its line about equally dark, on white."""
+    faint_marks: list[NDArray[np.intp]]
+    """The pixels, as rows of x and y, of each mark that was faint and may be a character."""
+
+
+def even_out(picture: Image, line: TextLine) -> Evened | None:
+    """The line of a picture from `dark_on_light` evened out, or None if none of it is faint."""
+    picture = np.asarray(cv2.blur(picture, (3, 3)), np.uint8)
+    offsets = _offsets(line, picture.shape)
+    band = cv2.inRange(offsets, -_BAND, _BAND)
+    stroke = np.ones((round(_WIDEST_STROKE * line.height) | 1,) * 2, np.uint8)
+    grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
+    paper = cv2.morphologyEx(grey, cv2.MORPH_CLOSE, stroke)
+    text = _text_of(band, line)
+    low, high = (_quantile(grey[text > 0], share) for share in (0.025, 0.6))
+    is_ink = text * (grey < (low + high) / 2)
+
+    picture = _dark_in_every_channel(picture, is_ink, text - is_ink)
+    ink = _strength(_unlike_paper(picture, offsets, stroke), text)
+    noise = _quantile(ink[band > 0], 0.25)
+    least = max(_MIN_CONTRAST + _NOISE_SHARE * noise, _RINGING * (high - low))
+    ink = ink - np.float32(noise)
+    light = paper + np.float32(_DIM)  # a shadow's edge may cross a column
+    peaks = _peaks(ink / light, band)
+    contrast = _spread(peaks, _HALO * line.height) * light
+
+    # A strip shows only the levels between the line's ink and its paper.
+    shown = _peaks(paper.clip(low, high) - grey.clip(low, high), band)
+    is_faint = _spread(shown, _HALO * line.height) < _FAINT * (high - low)
+    marks = _characters((ink > np.maximum(contrast / 2, least)) & is_faint, offsets, line)
+    if not marks:
+        return None
+    # Beside the line, a gap between characters must not darken a frame or small print.
+    beside = _spread(peaks, 3 * _HALO * line.height) * light
+    contrast = np.where(abs(offsets) < _MARGIN[0], contrast, beside)
+    darkness = (ink / np.maximum(contrast, _FULL_INK * least)).clip(0, 1)
+    return Evened((255 - 255 * darkness).astype(np.uint8), marks)
+
+
+def _offsets(line: TextLine, shape: tuple[int, ...]) -> Levels:
+    """How far each pixel is below the line's middle, in heights of the line."""
+    down = (np.arange(shape[0]) - line.y) * math.cos(line.angle) / line.height
+    across = (np.arange(shape[1]) - line.x) * math.sin(line.angle) / line.height
+    return down.astype(np.float32)[:, None] - across.astype(np.float32)
+
+
+def _unlike_paper(picture: Image, offsets: Levels, stroke: Image) -> MatLike:
+    """By how much each pixel of a stroke is darker or lighter than paper, in each channel."""
+    closed = cv2.morphologyEx(picture, cv2.MORPH_CLOSE, stroke)
+    opened = cv2.morphologyEx(picture, cv2.MORPH_OPEN, stroke)
+    # Only the margins tell a light stroke from the gap between two dark ones, and the reverse.
+    margins = cv2.inRange(abs(offsets), *_MARGIN)
+    paper = cv2.copyTo(closed, margins).max(axis=0)
+    paper[~margins.any(axis=0)] = 255
+    darker = cv2.subtract(np.minimum(closed, paper), picture)
+    lighter = cv2.subtract(picture, np.maximum(opened, paper))
+    lighter[abs(offsets) > _MARGIN[1]] = 0
+    return cv2.max(darker, lighter)
+
+
+def _strength(differences: MatLike, text: MatLike) -> MatLike:
+    """In grey, or in the strongest channel less the false colours that compression leaves."""
+    red, green, blue = cv2.split(differences)
+    strongest = cv2.max(cv2.max(red, green), blue)
+    false = round(_FALSE_COLOUR * _quantile(strongest[text > 0], 0.97))
+    grey = cv2.cvtColor(differences, cv2.COLOR_RGB2GRAY)
+    return cv2.max(grey, np.maximum(strongest, false) - false)
+
+
+def _text_of(band: MatLike, line: TextLine) -> MatLike:
+    """The part of the band in which the line finder saw characters."""
+    return band * (abs(np.arange(band.shape[1]) - line.x) <= line.length / 2)
+
+
+def _dark_in_every_channel(picture: Image, is_ink: MatLike, is_paper: MatLike) -> Image:
+    """With each channel inverted in which the ink is lighter, as blue is on yellow."""
+    is_lighter = np.greater(cv2.mean(picture, is_ink), cv2.mean(picture, is_paper))
+    return np.asarray(cv2.absdiff(picture, 255.0 * is_lighter), np.uint8)
+
+
+def _quantile(levels: MatLike, share: float) -> int:
+    return int(np.bincount(levels).cumsum().searchsorted(share * len(levels)))
+
+
+def _peaks(levels: MatLike, band: MatLike) -> Levels:
+    """The highest level within the band, for each column."""
+    return np.asarray(cv2.copyTo(levels, band).max(axis=0), np.float32)
+
+
+def _spread(peaks: Levels, width: float) -> Levels:
+    """Carried a little to each side, so that a stroke's blurred edge is not a faint stroke."""
+    reach = math.ceil(1.5 * width)
+    weights = np.exp(-((np.arange(-reach, reach + 1, dtype=np.float32) / float(width)) ** 2))
+    windows = np.lib.stride_tricks.sliding_window_view(np.pad(peaks, reach), len(peaks))
+    return np.asarray((windows * weights[:, None]).max(axis=0), np.float32)
+
+
+def _characters(mask: NDArray[np.bool_], offsets: Levels, line: TextLine) -> list[NDArray[np.intp]]:
+    """The patches that have the height and the place of one of the line's characters."""
+    pieces = (mask & (abs(offsets) < _REACH)).view(np.uint8)
+    # Noise breaks a faint character into pieces.
+    bridge = np.ones([round(gap * line.height) | 1 for gap in _WIDEST_BREAK], np.uint8)
+    _, labels, patches, _ = cv2.connectedComponentsWithStats(cv2.dilate(pieces, bridge))
+    marks = []
+    for number in np.flatnonzero(patches[1:, cv2.CC_STAT_HEIGHT] > _SHORTEST * line.height) + 1:
+        y, x = np.nonzero((labels == number) & pieces)
+        top, bottom = offsets[y, x].min(), offsets[y, x].max()
+        height, width, area = bottom - top, np.ptp(x) / line.height, len(x) / line.height**2
+        is_in_line = height > _SHORTEST and abs(top + bottom) / 2 < _OFF_CENTRE
+        inner_width = len(np.unique(x[abs(offsets[y, x]) < _BAND])) / line.height
+        is_side = height > _TALLEST and inner_width < _WIDEST_SIDE
+        is_edge = width < _NARROW and (x.min() == 0 or x.max() == mask.shape[1] - 1)
+        is_emblem = width > _NARROW and height < _TALLEST_EMBLEM and area > _SOLID * width * height
+        if is_in_line and area > _LEAST_AREA and not (is_side or is_edge or is_emblem):
+            marks.append(np.column_stack([x, y]))
+    return marks
