@@ -181,7 +181,7 @@ def two_inks(font: Path, random: Random) -> Case:
     while abs(np.subtract(other, paper)).max() < 40:
         other = tuple((paper + random.normal(0, 70, 3)).clip(0, 255).astype(int).tolist())
     count, face = int(random.integers(1, 3)), ImageFont.truetype(font, SIZE)
-    first = random.choice([0, len(text) - count, random.integers(1, len(text) - count)])
+    first = random.choice([0, len(text) - count, int(random.integers(1, len(text) - count))])
     image = Image.new("RGB", (round(face.getlength(text)) + 60, SIZE + 40), paper)
     for place, character in enumerate(text):
         colour = other if first <= place < first + count else ink
