@@ -53,8 +53,8 @@ $(VENV)/.oldest: $(VENV)/.dev
 	@$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(OLDEST)
 	@$(BIN)/uv pip compile pyproject.toml --extra train --extra cluster --python $(OLDEST) \
 		--resolution lowest-direct --quiet --output-file $(OLDEST)/versions.lock
-	@$(BIN)/uv pip install --quiet --python $(OLDEST) --constraint $(OLDEST)/versions.lock \
-		--editable '.[dev,train,cluster]'
+	@$(BIN)/uv pip install --quiet --compile-bytecode --python $(OLDEST) \
+		--constraint $(OLDEST)/versions.lock --editable '.[dev,train,cluster]'
 	@touch $@
 
 $(VENV)/.rl: $(VENV)/.base
