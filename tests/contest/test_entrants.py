@@ -206,3 +206,12 @@ def test_weights_that_look_like_our_outputs_are_kept_however_the_code_names_them
     files, uncounted = belongings(resolve("t"))
     assert set(files) == {"agent.py", "a_weights.npy", "a_config.json", "characters.tflite"}
     assert uncounted == {"characters.tflite"}
+
+
+def test_an_evaluation_in_a_collection_that_the_agent_names_stays_out_of_its_files():
+    write_agent(Path("mine.py"), top="DATA = 'data'")
+    for stored in ("plates-1", "evaluation-1"):
+        shutil.copytree(STORED / stored, "data", dirs_exist_ok=True)
+    files = belongings(resolve("mine.py")).files
+    assert "data/labels.csv" in files
+    assert not {"data/evaluation.json", "data/results.jsonl"} & files.keys()

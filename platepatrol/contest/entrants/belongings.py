@@ -7,6 +7,7 @@ import re
 import warnings
 from collections.abc import Iterable, Iterator
 from importlib.util import find_spec
+from itertools import filterfalse
 from pathlib import Path
 from typing import NamedTuple
 
@@ -69,7 +70,9 @@ def _sifted(paths: Iterable[Path], root: Path) -> Belongings:
         relative = path.relative_to(root)
         may_be_read = kind is None or mentions.hint_at(relative)
         if may_be_read or kind is Output.DATA:
-            files |= {path, *(_files_under(path) if kind is Output.COLLECTION else ())}
+            files.add(path)
+        if may_be_read and kind is Output.COLLECTION:
+            files.update(filterfalse(is_in_evaluation, _files_under(path)))
         if not (mentions.name(relative) if kind is Output.RECORD else may_be_read):
             uncounted.add(relative.as_posix())
     return Belongings({p.relative_to(root).as_posix(): p for p in sorted(files)}, uncounted)
@@ -148,7 +151,8 @@ def _files_under(folder: Path) -> Iterator[Path]:
         is_environment = "pyvenv.cfg" in names or "conda-meta" in subfolders
         if parent != folder:
             is_left_out = is_environment or is_evaluation(parent) or is_in_evaluation(parent)
-            yield from [] if is_left_out else [parent]
+            if not is_left_out:
+                yield parent
             if is_left_out or is_collection(parent):
                 subfolders.clear()
                 continue

@@ -60,9 +60,9 @@ def output_kind(path: Path) -> Output | None:
     """None if a file or a folder is of no kind that one of our commands writes."""
     if path.is_dir():
         return Output.COLLECTION if is_collection(path) else None
-    suffix, head = path.suffix.lower(), _head(path)
-    if suffix == ".py":
+    if (suffix := path.suffix.lower()) == ".py":
         return None
+    head = _head(path)
     is_printed = suffix in (".json", ".jsonl") and _PRINTED.search(head)
     if is_printed or _is_replay(path) or (_VIEWS.fullmatch(path.name) and is_marked(path)):
         return Output.RECORD

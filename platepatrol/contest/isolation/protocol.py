@@ -17,8 +17,8 @@ from platepatrol.contest.settings import LIMIT_OPTIONS, Limits
 class Line:
     """Between the world and the agent, who speak in turn.
 
-    A message goes in each direction in every frame, and `multiprocessing`'s own connection takes
-    several times as long over one.
+    A message goes in each direction in every frame, and `multiprocessing`'s own connection adds a
+    pickler and a second read to each.
     """
 
     def __init__(self, socket: int) -> None:
