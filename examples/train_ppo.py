@@ -20,7 +20,7 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.common.vec_env import VecNormalize
 from torch import nn
 
-from platepatrol.files import MARK
+from platepatrol.support.files import MARK
 
 ENVIRONMENT = "platepatrol:PlatePatrolDrive-v0"
 UNSEEN_SEEDS = range(1_000_000, 1_000_100)

@@ -14,16 +14,16 @@ from pathlib import Path
 
 import cv2
 
+from platepatrol.core.arrays import Image
 from platepatrol.datasets.collecting.drives import Driver
 from platepatrol.datasets.collecting.labels import CLASSES, visible_objects
 from platepatrol.datasets.collecting.plan import BLOCK, Plan
 from platepatrol.datasets.collecting.scenes import spread_frames
 from platepatrol.datasets.detector.training import MIN_HEIGHT
 from platepatrol.envs.conditions import CLEAR, NAMES, Conditions
-from platepatrol.envs.render.crew import CORES_ARE_TAKEN
+from platepatrol.envs.engine.render.threads import CORES_ARE_TAKEN
 from platepatrol.envs.rules import CAMERA_SIZE
 from platepatrol.envs.tracks import open_source
-from platepatrol.perception.colours import Image
 from platepatrol.perception.detection import (
     Detection,
     Detector,

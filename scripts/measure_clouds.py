@@ -18,13 +18,13 @@ import numpy as np
 from platepatrol.datasets.clouds.frames import make_frames
 from platepatrol.datasets.clouds.scoring import LEAST_PIXELS, REACH, judge
 from platepatrol.datasets.clouds.tables import FRAMES, KINDS, make_table_scene
-from platepatrol.files import files_in
 from platepatrol.perception.clouds import ROBOT, Crop, ObjectFinder, Settings, load_cloud, segment
 from platepatrol.perception.clouds.clusters import dbscan
 from platepatrol.perception.clouds.files import SUFFIXES
 from platepatrol.perception.clouds.filters import voxel_grid
 from platepatrol.perception.clouds.outliers import inliers
 from platepatrol.perception.clouds.planes import TRIES, fit_plane
+from platepatrol.support.files import files_in
 
 PCL_SETTINGS = Settings(crops=(Crop("z", 0.76, 1.1),), voxel=0, neighbours=0, cluster_distance=0.03)
 PCL_CLUSTERS = [1018, 985, 717, 526, 373, 240]

@@ -17,14 +17,14 @@ import cv2
 import numpy as np
 
 from platepatrol import assets
+from platepatrol.core.arrays import Image
 from platepatrol.datasets.snapshots.layout import SPLITS, examples, labelled_pictures
 from platepatrol.datasets.snapshots.subjects import cleared_picture, empty_picture, patterns
 from platepatrol.envs.snapshot import SnapshotEnv
-from platepatrol.files import files_in
-from platepatrol.perception.colours import Image
 from platepatrol.perception.edges import find_edges, orientations_of
 from platepatrol.perception.images import SUFFIXES, load_image
 from platepatrol.perception.objects.classifier import Example, NaiveBayesClassifier
+from platepatrol.support.files import files_in
 
 FIRST_SEED = 3_000_000
 TRAINING_SETS = 10

@@ -10,7 +10,7 @@ from platepatrol.contest.episode import run_episode
 from platepatrol.contest.result import Result
 from platepatrol.contest.settings import Settings
 from platepatrol.envs.tracks.generator import SIDES
-from platepatrol.parallel import Workers, share_out
+from platepatrol.support.parallel import Workers, parallel_map
 
 SEEDS = range(6_000_000, 6_000_200)
 
@@ -25,7 +25,7 @@ def drive(seed: int) -> Result:
 
 
 if __name__ == "__main__":
-    results = list(share_out(drive, ((seed,) for seed in SEEDS), Workers()))
+    results = list(parallel_map(drive, ((seed,) for seed in SEEDS), Workers()))
     for result in results:
         if not result.is_perfect:
             print(f"{result.track}, seed {result.seed}: {result.score} of {result.max_score}")

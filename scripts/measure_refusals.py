@@ -17,11 +17,11 @@ import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFilter, ImageFont, ImageOps
 
+from platepatrol.core.plates import ALPHABET, DIGITS, LETTERS
 from platepatrol.envs.competition import PlatePatrolEnv
 from platepatrol.perception.images import images_in, load_image
 from platepatrol.perception.plates import PlateReader, Reading, find_panels
 from platepatrol.perception.plates.cutting import homography
-from platepatrol.plates import ALPHABET, DIGITS, LETTERS
 
 Random = np.random.Generator
 Colour = tuple[int, ...]

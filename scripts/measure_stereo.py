@@ -17,11 +17,11 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from platepatrol.core.arrays import Image
+from platepatrol.core.errors import InputError
+from platepatrol.core.geometry import rotation_matrix
 from platepatrol.envs.competition import PlatePatrolEnv
 from platepatrol.envs.conditions import CLEAR, NAMES
-from platepatrol.envs.render.camera import rotation_matrix
-from platepatrol.errors import InputError
-from platepatrol.perception.colours import Image
 from platepatrol.perception.images import load_grey, load_image
 from platepatrol.perception.stereo import find_disparity
 from platepatrol.perception.stereo.checks import check_pair

@@ -18,16 +18,15 @@ from skimage.feature import hog
 from sklearn.preprocessing import MinMaxScaler
 from sklearn.svm import LinearSVC
 
-from platepatrol.compiled import Array
+from platepatrol.core.arrays import Array, Image
 from platepatrol.datasets.vehicles.patches import Patches, load_patches
 from platepatrol.datasets.vehicles.training import train_vehicles
-from platepatrol.perception.colours import Image
 from platepatrol.perception.detection import follow
 from platepatrol.perception.detection.tracking import Tracked
 from platepatrol.perception.images import images_in, load_image
 from platepatrol.perception.vehicles import Hog, HogDetector, VehicleModel
 from platepatrol.perception.vehicles.features import converted, resized
-from platepatrol.video import read_video
+from platepatrol.viewer.video import read_video
 
 NEAR_CARS = {"test1.jpg": 2, "test2.jpg": 0, "test3.jpg": 1, "test_video.mp4": 2}
 """Model-labelled."""

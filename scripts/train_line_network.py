@@ -10,9 +10,9 @@ from pathlib import Path
 
 import numpy as np
 
+from platepatrol.core.atomic import write_atomically
 from platepatrol.datasets.lines.examples import make_examples
 from platepatrol.datasets.lines.network import fit_network
-from platepatrol.files import write_atomically
 
 
 def main() -> None:

@@ -10,9 +10,9 @@ import tempfile
 from pathlib import Path
 
 from platepatrol import assets
+from platepatrol.core.atomic import write_atomically
 from platepatrol.datasets.collecting.running import collect
 from platepatrol.datasets.snapshots.layout import examples, labelled_pictures
-from platepatrol.files import write_atomically
 from platepatrol.perception.objects.classifier import NaiveBayesClassifier
 
 COUNT = 4800  # of which half are for training

@@ -11,11 +11,11 @@ from pathlib import Path
 import numpy as np
 
 from platepatrol import assets
+from platepatrol.core.arrays import Image
 from platepatrol.datasets.collecting.running import collect
 from platepatrol.datasets.scene_files import Scene, labelled_scenes
 from platepatrol.datasets.vehicles.mining import Backdrop, mine
 from platepatrol.datasets.vehicles.pipeline import VehicleClassifier
-from platepatrol.perception.colours import Image
 from platepatrol.perception.detection import score_detections
 from platepatrol.perception.detection.interface import overlaps
 from platepatrol.perception.images import load_image

@@ -12,7 +12,7 @@ import psutil
 
 from platepatrol import Command
 from platepatrol.agents.steering import turn_rate
-from platepatrol.geometry import RoundedPath
+from platepatrol.core.geometry import RoundedPath
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 MARK = "PLATEPATROL_TEST_MARK"

@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from platepatrol import assets
-from platepatrol.plates import PLATE_SLOTS
+from platepatrol.core.plates import PLATE_SLOTS
 
 LUMA = np.array([0.299, 0.587, 0.114])
 MATPLOTLIB_FONTS = Path(find_spec("matplotlib").origin).parent / "mpl-data" / "fonts" / "ttf"

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 from platepatrol.contest.viewing.frames import frame_saver
-from platepatrol.errors import InputError
-from platepatrol.files import atomic_path, check_writable
+from platepatrol.core.atomic import atomic_path
+from platepatrol.core.errors import InputError
+from platepatrol.support.files import check_writable
 
 
 def test_a_failed_write_keeps_the_old_file_and_leaves_no_other(tmp_path):

@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from platepatrol.geometry import Pose, RoundedPath, wrap_angle
+from platepatrol.core.geometry import Pose, RoundedPath, wrap_angle
 
 
 def test_relative_undoes_point_at():

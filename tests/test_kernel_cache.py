@@ -10,10 +10,10 @@ import platepatrol
 from tests.helpers import python
 
 PROBE = """
-from platepatrol.compiled import kernel
+from platepatrol.core.jit import jit_nogil
 from platepatrol.middle import DOUBLE
 
-@kernel
+@jit_nogil
 def scaled(number):
     return DOUBLE * number
 """
@@ -22,9 +22,8 @@ def scaled(number):
 @pytest.fixture
 def package(tmp_path):
     folder = tmp_path / "platepatrol"
-    folder.mkdir()
-    for name in ("compiled", "kernel_cache", "files", "errors"):
-        shutil.copy(Path(platepatrol.__file__).with_name(f"{name}.py"), folder)
+    core = Path(platepatrol.__file__).with_name("core")
+    shutil.copytree(core, folder / "core", ignore=shutil.ignore_patterns("__pycache__"))
     (folder / "__init__.py").touch()
     (folder / "far.py").write_text("SIZE = 1")
     (folder / "middle.py").write_text("from platepatrol import far\nDOUBLE = 2 * far.SIZE")

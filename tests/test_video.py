@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from platepatrol.errors import InputError
-from platepatrol.files import is_marked
-from platepatrol.video import read_video, write_video, writing
+from platepatrol.core.errors import InputError
+from platepatrol.support.files import is_marked
+from platepatrol.viewer.video import read_video, write_video, writing
 from tests.video_files import CORNERS, corners_of, encode, numbered, numbers_in, quarters
 
 

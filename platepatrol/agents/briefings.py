@@ -1,8 +1,8 @@
 """An environment's briefing. It is apart from the interface, which knows nothing of the world."""
 
 from platepatrol.agents.interface import Briefing
+from platepatrol.core.clock import FRAME_RATE
 from platepatrol.envs.competition import PlatePatrolEnv
-from platepatrol.envs.rules import FRAME_RATE
 from platepatrol.envs.world.robot import CAMERA_AHEAD, CAMERA_HEIGHT
 
 

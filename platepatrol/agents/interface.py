@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from platepatrol.agents.sketch import Sketch
+from platepatrol.core.errors import InputError
+from platepatrol.core.optics import Intrinsics
 from platepatrol.envs.actions import Action, Report, encode_action
 from platepatrol.envs.rules import CAMERA_SIZE
-from platepatrol.errors import InputError
-from platepatrol.optics import Intrinsics
 
 Observation = dict[str, Any]
 """`camera`: (height, width, 3) uint8, RGB. `time`: simulated seconds. And any sensors."""

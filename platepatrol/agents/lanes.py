@@ -5,8 +5,8 @@ import math
 from collections.abc import Callable, Collection, Iterable, Sequence
 from itertools import pairwise
 
-from platepatrol.geometry import Point, Pose, RoundedPath
-from platepatrol.tiles import TILE_SIZE, Arrival
+from platepatrol.core.geometry import Point, Pose, RoundedPath
+from platepatrol.core.tiles import TILE_SIZE, Arrival
 
 SWERVE = 0.062
 """Away from a cone. It clears one by 3 cm, and leaves a wheel on the road with as much to spare."""

@@ -3,7 +3,7 @@
 import random
 
 from platepatrol.agents.interface import Agent, Briefing, Command, Observation
-from platepatrol.plates import PLATE_SLOTS
+from platepatrol.core.plates import PLATE_SLOTS
 
 CHANGE_CHANCE = 0.15
 REPORT_CHANCE = 0.02

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from platepatrol.agents.interface import Agent, Command, Observation
+from platepatrol.core.errors import InputError
 from platepatrol.envs.actions import Report
-from platepatrol.errors import InputError
 
 START_CLOCK, STOP_CLOCK = 0, -1
 

@@ -4,7 +4,8 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from platepatrol.drawing import BACKGROUND, Colour, text_width, write
+from platepatrol.core.arrays import Colour
+from platepatrol.core.drawing import BACKGROUND, text_width, write
 
 YELLOW = (255, 214, 10)
 _TEXT_SIZE = 20

@@ -2,7 +2,7 @@
 
 import math
 
-from platepatrol.geometry import Pose, RoundedPath, wrap_angle
+from platepatrol.core.geometry import Pose, RoundedPath, wrap_angle
 
 # Per metre driven, not per second, so that they suit every speed. Near critical damping.
 PROPORTIONAL_GAIN = 36.0

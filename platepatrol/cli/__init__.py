@@ -19,7 +19,7 @@ from platepatrol.cli.snapshot import snapshot
 from platepatrol.cli.stereo import stereo
 from platepatrol.cli.track import track
 from platepatrol.cli.train import train
-from platepatrol.errors import InputError
+from platepatrol.core.errors import InputError
 
 
 class _Commands(click.Group):

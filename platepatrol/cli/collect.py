@@ -56,7 +56,7 @@ def collect(
     """
     from platepatrol.cli.tables import print_counts
     from platepatrol.datasets.collecting import listings, running
-    from platepatrol.parallel import Workers
+    from platepatrol.support.parallel import Workers
 
     with resumable(out), progress_bar() as progress:
         counts = running.collect(

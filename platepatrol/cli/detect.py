@@ -16,12 +16,13 @@ import click
 from platepatrol.cli import options
 from platepatrol.cli.images import Finding, files_named, report_on_each, report_on_files
 from platepatrol.cli.terminal import print_json, progress_bar, say
-from platepatrol.errors import InputError
-from platepatrol.files import check_writable, readable, write_atomically
+from platepatrol.core.atomic import write_atomically
+from platepatrol.core.errors import InputError
+from platepatrol.support.files import check_writable, readable
 
 if TYPE_CHECKING:
     from platepatrol.perception.detection import Detection, Detector, Preprocessing
-    from platepatrol.video import Video
+    from platepatrol.viewer.video import Video
 
 _RATE_TOLERANCE = 0.01  # timestamps are rounded, often to a millisecond
 
@@ -118,7 +119,7 @@ class _Search:
 
         from platepatrol.perception.detection import follow
         from platepatrol.perception.detection.overlay import draw_detections
-        from platepatrol.video import read_video
+        from platepatrol.viewer.video import read_video
 
         out, track = self._output(path, ".mp4"), follow(self.detector)
         seen: Counter[str] = Counter()
@@ -188,7 +189,7 @@ def _is_video(path: Path) -> bool:
 
 
 def _has_frames(path: Path, count: int) -> bool:
-    from platepatrol.video import read_video
+    from platepatrol.viewer.video import read_video
 
     try:
         with read_video(path) as video:
@@ -198,7 +199,7 @@ def _has_frames(path: Path, count: int) -> bool:
 
 
 def _writer_like(video: "Video", out: Path | None) -> AbstractContextManager[Any]:
-    from platepatrol.video import write_video
+    from platepatrol.viewer.video import write_video
 
     return write_video(out, video.size, video.rate, overwrite=True) if out else nullcontext()
 

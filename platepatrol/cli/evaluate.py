@@ -11,7 +11,7 @@ from platepatrol.cli import options
 from platepatrol.cli.terminal import print_json, progress_bar, resumable, say
 from platepatrol.contest.evaluation.suites import SUITES, Suite
 from platepatrol.contest.settings import Limits, Settings
-from platepatrol.errors import InputError
+from platepatrol.core.errors import InputError
 
 if TYPE_CHECKING:
     from platepatrol.contest.evaluation.leaderboard import Standing
@@ -97,7 +97,7 @@ def evaluate(
         )
     from platepatrol.contest.evaluation import running
     from platepatrol.contest.evaluation.seeds import parse_seeds
-    from platepatrol.parallel import Workers
+    from platepatrol.support.parallel import Workers
 
     limits = Limits(
         load_seconds=load_limit,

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from platepatrol.cli.terminal import print_json, say, stdout_to_stderr
-from platepatrol.errors import InputError
+from platepatrol.core.errors import InputError
 
 Finding = tuple[dict[str, Any], str]
 """For JSON, and for a person."""

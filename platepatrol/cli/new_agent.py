@@ -7,8 +7,9 @@ from pathlib import Path
 import click
 
 from platepatrol.cli import options
-from platepatrol.errors import InputError
-from platepatrol.files import check_writable, write_atomically
+from platepatrol.core.atomic import write_atomically
+from platepatrol.core.errors import InputError
+from platepatrol.support.files import check_writable
 
 
 @click.command("new-agent")

@@ -7,10 +7,10 @@ from typing import Any
 
 import click
 
+from platepatrol.core.errors import InputError
 from platepatrol.envs.conditions import NAMES, Conditions
 from platepatrol.envs.rules import checked_camera_size
-from platepatrol.errors import InputError
-from platepatrol.files import check_writable
+from platepatrol.support.files import check_writable
 
 PATH = click.Path(path_type=Path, readable=False)
 

@@ -20,9 +20,10 @@ from platepatrol.cli.terminal import (
     stdout_to_stderr,
 )
 from platepatrol.contest.settings import Settings
-from platepatrol.files import check_writable, write_atomically
-from platepatrol.geometry import Pose
-from platepatrol.quiet import STDERR, STDOUT
+from platepatrol.core.atomic import write_atomically
+from platepatrol.core.geometry import Pose
+from platepatrol.support.files import check_writable
+from platepatrol.support.quiet import STDERR, STDOUT
 
 if TYPE_CHECKING:
     from platepatrol.contest.episode import Episode

@@ -9,8 +9,9 @@ import click
 from platepatrol.cli import options
 from platepatrol.cli.images import Finding, report_on_files
 from platepatrol.cli.terminal import compiling_announced
-from platepatrol.errors import InputError
-from platepatrol.files import MARK, files_in, readable, write_atomically
+from platepatrol.core.atomic import write_atomically
+from platepatrol.core.errors import InputError
+from platepatrol.support.files import MARK, files_in, readable
 
 if TYPE_CHECKING:
     from platepatrol.perception.clouds import Cloud, Findings

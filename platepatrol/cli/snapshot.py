@@ -51,9 +51,9 @@ def snapshot(
     from platepatrol.datasets.snapshots.layout import SPLITS
     from platepatrol.datasets.snapshots.training import open_classifier
     from platepatrol.datasets.snapshots.walk import Walk
-    from platepatrol.envs.display.window import open_window
     from platepatrol.envs.snapshot import CAMERA_SIZE, SnapshotEnv
     from platepatrol.envs.walking.places import MEADOW
+    from platepatrol.viewer.window import open_window
 
     options.check_one_classifier(classifier, model=model, features=features, data=data)
     album = Album(out)

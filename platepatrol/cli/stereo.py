@@ -42,7 +42,7 @@ def stereo(
     """Find the left view's disparity, in pixels, from a rectified pair of images."""
     import numpy as np
 
-    from platepatrol.files import atomic_path, write_atomically
+    from platepatrol.core.atomic import atomic_path, write_atomically
     from platepatrol.perception.images import load_image, png_bytes
     from platepatrol.perception.stereo import depth_from_disparity, draw_disparity, find_disparity
 

@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 from platepatrol.datasets import Progress
-from platepatrol.quiet import STDERR, STDOUT, diverted
+from platepatrol.support.quiet import STDERR, STDOUT, diverted
 
 
 def say(text: str) -> None:

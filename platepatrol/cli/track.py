@@ -7,7 +7,8 @@ import click
 
 from platepatrol.cli import options
 from platepatrol.cli.terminal import compiling_announced, print_json, say
-from platepatrol.files import readable, write_atomically
+from platepatrol.core.atomic import write_atomically
+from platepatrol.support.files import readable
 
 
 @click.command()

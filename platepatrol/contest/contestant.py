@@ -9,11 +9,11 @@ from typing import Protocol
 from platepatrol.agents import Agent, Briefing, Command, Observation
 from platepatrol.contest.repeatability import seed_generators
 from platepatrol.contest.result import Status
-from platepatrol.envs.render.scene import Image
+from platepatrol.core.arrays import Image
+from platepatrol.core.errors import InputError
 from platepatrol.envs.rules import Equipment, checked_camera_size
 from platepatrol.envs.sensors import checked_sensors
-from platepatrol.errors import InputError
-from platepatrol.user_code import explain
+from platepatrol.support.user_code import explain
 
 
 class AgentError(Exception):

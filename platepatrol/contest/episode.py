@@ -12,11 +12,11 @@ from platepatrol.contest.repeatability import one_thread
 from platepatrol.contest.replay import Replay
 from platepatrol.contest.result import FORMAT_VERSION, MOST_IGNORED_REPORTS, Result, Status
 from platepatrol.contest.settings import Settings
+from platepatrol.core.errors import InputError
 from platepatrol.envs import rules
 from platepatrol.envs.competition import PlatePatrolEnv
 from platepatrol.envs.scoresheet import IGNORED_REPORTS, EventKind
 from platepatrol.envs.world.world import Moment
-from platepatrol.errors import InputError
 
 
 class Arena:

@@ -12,8 +12,11 @@ import msgspec
 import numpy as np
 
 from platepatrol.contest.result import Result
+from platepatrol.core.clock import FRAME_RATE
+from platepatrol.core.errors import InputError
+from platepatrol.core.plates import is_plate
 from platepatrol.envs.conditions import Conditions
-from platepatrol.envs.rules import FRAME_RATE, checked_camera_size
+from platepatrol.envs.rules import checked_camera_size
 from platepatrol.envs.scoresheet import Event, EventKind, Scoresheet
 from platepatrol.envs.seeding import checked_seed
 from platepatrol.envs.tracks.file import MAX_FILE_BYTES, parse_track
@@ -21,9 +24,7 @@ from platepatrol.envs.world.lights import PHASES
 from platepatrol.envs.world.robot import RobotState
 from platepatrol.envs.world.track import Track
 from platepatrol.envs.world.world import Moment
-from platepatrol.errors import InputError
-from platepatrol.formats import Arrays, archive_bytes, read_archive
-from platepatrol.plates import is_plate
+from platepatrol.support.formats import Arrays, archive_bytes, read_archive
 
 FORMAT_VERSION = 1
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from platepatrol.geometry import Pose
+from platepatrol.core.geometry import Pose
 
 if TYPE_CHECKING:
     from platepatrol.envs.tracks import TrackName

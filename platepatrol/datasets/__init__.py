@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from importlib.util import find_spec
 
-from platepatrol.errors import InputError
+from platepatrol.core.errors import InputError
 
 Progress = Callable[[str, int, int], None]
 """Told the present stage, the steps done in it, and their number."""

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from platepatrol.errors import InputError
-from platepatrol.files import files_in, readable
+from platepatrol.core.errors import InputError
 from platepatrol.perception.images import images_in
+from platepatrol.support.files import files_in, readable
 
 Labelled = list[tuple[Path, str]]
 

@@ -10,8 +10,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 from numpy.typing import NDArray
 
+from platepatrol.core.atomic import atomic_path
 from platepatrol.datasets.labelling import accuracy_of
-from platepatrol.files import MARK, atomic_path
+from platepatrol.support.files import MARK
 
 
 def plot_curves(

@@ -3,8 +3,8 @@
 import json
 from pathlib import Path
 
+from platepatrol.core.errors import InputError
 from platepatrol.datasets.collecting.labels import CLASSES
-from platepatrol.errors import InputError
 from platepatrol.perception.detection import Detection
 
 Scene = tuple[Path, list[Detection]]

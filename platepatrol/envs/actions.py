@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
+from platepatrol.core.errors import InputError
+from platepatrol.core.plates import ALPHABET, PLATE_SLOTS, tidy_plate
 from platepatrol.envs.rules import MAX_SPEED, MAX_TURN
-from platepatrol.errors import InputError
-from platepatrol.plates import ALPHABET, PLATE_SLOTS, tidy_plate
 
 Action = dict[str, Any]
 Report = tuple[int, str]

@@ -9,20 +9,21 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
+from platepatrol.core.arrays import Image
+from platepatrol.core.clock import FRAME_RATE
+from platepatrol.core.errors import InputError
+from platepatrol.core.optics import Intrinsics
 from platepatrol.envs.conditions import Conditions
 from platepatrol.envs.conditions.weather import Weather
-from platepatrol.envs.render.scene import Image, View
-from platepatrol.envs.rules import FRAME_RATE
+from platepatrol.envs.engine.render.scene import View
 from platepatrol.envs.seeding import EpisodeSeeds, checked_seed
 from platepatrol.envs.sensors import checked_sensors
 from platepatrol.envs.sensors.rig import Rig, sensor_spaces
 from platepatrol.envs.vantage import Vantage
 from platepatrol.envs.world.robot import RobotState
-from platepatrol.errors import InputError
-from platepatrol.optics import Intrinsics
 
 if TYPE_CHECKING:
-    from platepatrol.envs.display.window import Window
+    from platepatrol.viewer.window import Window
 
 Info = dict[str, Any]
 Acted = TypeVar("Acted")
@@ -125,7 +126,7 @@ class CameraEnv(gymnasium.Env[Any, Acted], ABC):
 
     def _show(self, picture: Image) -> None:
         if self._window is None:
-            from platepatrol.envs.display.window import Window
+            from platepatrol.viewer.window import Window
 
             self._window = Window()
         self._window.show(picture)

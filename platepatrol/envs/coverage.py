@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from platepatrol.compiled import Array, brief, inner
+from platepatrol.core.arrays import Array
+from platepatrol.core.geometry import Point
+from platepatrol.core.jit import jit, jit_inline
+from platepatrol.core.tiles import TILE_SIZE
 from platepatrol.envs.world.track import Track
-from platepatrol.geometry import Point
-from platepatrol.tiles import TILE_SIZE
 
 PIECE = 0.01
 """The roads' centre lines are cut into pieces this long."""
@@ -39,7 +40,7 @@ class RoadCoverage:
         return (self._count - before) * PIECE
 
 
-@brief
+@jit
 def _cover(exits: Array, due: Array, start: Point, end: Point, count: int) -> tuple[int, float]:
     """Returns the new count of pieces, and how far from a centre line the way ends."""
     east, north = end[0] - start[0], end[1] - start[1]
@@ -53,7 +54,7 @@ def _cover(exits: Array, due: Array, start: Point, end: Point, count: int) -> tu
     return count, off_centre
 
 
-@inner
+@jit_inline
 def _nearest_piece(exits: Array, x: float, y: float) -> tuple[Any, float]:
     """Its column, row, side and number, and its distance. The side is -1 on a tile with no road."""
     columns, rows, _ = exits.shape

@@ -7,14 +7,14 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
+from platepatrol.core.clock import FRAME_RATE
+from platepatrol.core.geometry import Pose
+from platepatrol.core.tiles import ROAD_WIDTH, TILE_SIZE
 from platepatrol.envs.actions import decode_drive, drive_space
 from platepatrol.envs.base import Info
 from platepatrol.envs.coverage import RoadCoverage
-from platepatrol.envs.rules import FRAME_RATE
 from platepatrol.envs.scoresheet import EventKind
 from platepatrol.envs.town import TownEnv
-from platepatrol.geometry import Pose
-from platepatrol.tiles import ROAD_WIDTH, TILE_SIZE
 
 TIME_LIMIT = 30.0
 OFF_CENTRE_COST = 0.5

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from platepatrol.tiles import Cell
+from platepatrol.core.tiles import Cell
 
 
 class LapCounter:

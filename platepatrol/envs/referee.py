@@ -4,20 +4,19 @@ import math
 
 import numpy as np
 
+from platepatrol.core.clock import FRAME_RATE
+from platepatrol.core.geometry import Pose, Vector, wrap_angle
+from platepatrol.core.optics import Intrinsics
+from platepatrol.core.plates import PANEL_HEIGHT, PANEL_WIDTH, PLATE_COLUMNS, PLATE_ROW, is_plate
 from platepatrol.envs import rules
 from platepatrol.envs.actions import OTHER_STALL, Report
 from platepatrol.envs.lap import LapCounter
-from platepatrol.envs.render.camera import Vector
-from platepatrol.envs.rules import FRAME_RATE
 from platepatrol.envs.scoresheet import Event, EventKind, Scoresheet, StallScore
 from platepatrol.envs.stop_lines import StopLineWatch
 from platepatrol.envs.world.obstacles import Kind
 from platepatrol.envs.world.robot import BODY_SIZE
 from platepatrol.envs.world.track import Stall
 from platepatrol.envs.world.world import Contact, World, WorldState
-from platepatrol.geometry import Pose, wrap_angle
-from platepatrol.optics import Intrinsics
-from platepatrol.plates import PANEL_HEIGHT, PANEL_WIDTH, PLATE_COLUMNS, PLATE_ROW, is_plate
 
 _CLEAR_FRAMES = round(rules.INCIDENT_CLEARANCE * FRAME_RATE)
 _REPEAT_FRAMES = round(rules.OFF_ROAD_REPEAT * FRAME_RATE)

@@ -6,11 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from platepatrol.errors import InputError
+from platepatrol.core.errors import InputError
 
 VERSION = 2
 
-FRAME_RATE = 15
 CAMERA_SIZE = (1280, 720)
 """The largest in the camera division."""
 CAMERA_SIDES = range(8, 4097)

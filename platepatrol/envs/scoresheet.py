@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 
-from platepatrol.envs.rules import FRAME_RATE
+from platepatrol.core.clock import FRAME_RATE
 from platepatrol.envs.world.track import Track
 
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from platepatrol.errors import InputError
+from platepatrol.core.errors import InputError
 
 
 class EpisodeSeeds(NamedTuple):

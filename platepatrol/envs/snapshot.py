@@ -10,20 +10,21 @@ from gymnasium import spaces
 from gymnasium.utils import EzPickle
 from numpy.typing import NDArray
 
+from platepatrol.core.arrays import Image
+from platepatrol.core.clock import FRAME_RATE
+from platepatrol.core.errors import InputError
+from platepatrol.core.geometry import Pose, Vector, wrap_angle, yaw_and_pitch
+from platepatrol.core.optics import Camera, Intrinsics
 from platepatrol.envs.actions import checked_shares
 from platepatrol.envs.base import CameraEnv, Info
-from platepatrol.envs.render.camera import Camera, Vector, yaw_and_pitch
-from platepatrol.envs.render.renderers import RendererSlot
-from platepatrol.envs.render.scene import Image, Renderer
-from platepatrol.envs.rules import FRAME_RATE, checked_camera_size
+from platepatrol.envs.engine.render.renderers import RendererSlot
+from platepatrol.envs.engine.render.scene import Renderer
+from platepatrol.envs.rules import checked_camera_size
 from platepatrol.envs.tracks import TrackName, open_source
 from platepatrol.envs.vantage import Vantage
 from platepatrol.envs.walking.places import MEADOW, Meadow, Place, Town
 from platepatrol.envs.walking.subject import Subject, find_subject
 from platepatrol.envs.world.robot import CAMERA_HEIGHT, RobotState
-from platepatrol.errors import InputError
-from platepatrol.geometry import Pose, wrap_angle
-from platepatrol.optics import Intrinsics
 
 CAMERA_SIZE = (640, 480)
 FIELD_OF_VIEW = math.radians(60)

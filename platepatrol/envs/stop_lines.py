@@ -2,15 +2,16 @@
 
 import math
 
+from platepatrol.core.clock import FRAME_RATE
+from platepatrol.core.geometry import Point
+from platepatrol.core.tiles import STOP_LINE, Cell, Side
 from platepatrol.envs import rules
 from platepatrol.envs.scoresheet import EventKind
 from platepatrol.envs.world.lights import Lamp, lamp_for
 from platepatrol.envs.world.track import Track
 from platepatrol.envs.world.world import WorldState
-from platepatrol.geometry import Point
-from platepatrol.tiles import STOP_LINE, Cell, Side
 
-_HALT_FRAMES = round(rules.HALT_SECONDS * rules.FRAME_RATE)
+_HALT_FRAMES = round(rules.HALT_SECONDS * FRAME_RATE)
 
 
 class StopLineWatch:
@@ -26,7 +27,7 @@ class StopLineWatch:
         """Call after each frame. Returns its offence, if it had one."""
         track = self._track
         before, self._place = self._place, self._state.robot.pose[:2]
-        is_still = math.dist(before, self._place) * rules.FRAME_RATE <= rules.HALT_SPEED
+        is_still = math.dist(before, self._place) * FRAME_RATE <= rules.HALT_SPEED
         self._frames_still = self._frames_still + 1 if is_still else 0
         if self._frames_still >= _HALT_FRAMES:
             self._halted_at = self._place

@@ -11,10 +11,13 @@ import numpy as np
 from gymnasium import spaces
 from gymnasium.utils import EzPickle
 
+from platepatrol.core.arrays import Image
+from platepatrol.core.errors import InputError
+from platepatrol.core.geometry import Pose
 from platepatrol.envs.base import Acted, CameraEnv, Info
+from platepatrol.envs.engine.render.renderers import check_renderer
+from platepatrol.envs.engine.render.scene import Renderer
 from platepatrol.envs.referee import Referee
-from platepatrol.envs.render.renderers import check_renderer
-from platepatrol.envs.render.scene import Image, Renderer
 from platepatrol.envs.rules import checked_camera_size
 from platepatrol.envs.tracks import TrackName, open_source
 from platepatrol.envs.vantage import Vantage
@@ -24,8 +27,6 @@ from platepatrol.envs.world.physics import Physics
 from platepatrol.envs.world.robot import BODY_SIZE, RobotState, camera_intrinsics
 from platepatrol.envs.world.stage import Stage
 from platepatrol.envs.world.track import Track
-from platepatrol.errors import InputError
-from platepatrol.geometry import Pose
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from platepatrol.envs.render.camera import Camera
-from platepatrol.envs.render.scene import Renderer, Scene
+from platepatrol.core.optics import Camera
+from platepatrol.envs.engine.render.scene import Renderer, Scene
 from platepatrol.envs.world.robot import RobotState
 from platepatrol.envs.world.track import Track
 from platepatrol.envs.world.world import WorldState

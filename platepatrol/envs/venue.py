@@ -3,9 +3,9 @@
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from platepatrol.envs.render.camera import Camera
-from platepatrol.envs.render.renderers import make_renderer
-from platepatrol.envs.render.scene import Renderer
+from platepatrol.core.optics import Camera
+from platepatrol.envs.engine.render.renderers import make_renderer
+from platepatrol.envs.engine.render.scene import Renderer
 from platepatrol.envs.vantage import Vantage
 from platepatrol.envs.world.robot import RobotState
 from platepatrol.envs.world.stage import Stage

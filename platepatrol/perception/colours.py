@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-Image = NDArray[np.uint8]
+from platepatrol.core.arrays import Image
+
 """RGB, (height, width, 3), unless it is said to be HSV or a mask of 0 and 255."""
 
 

@@ -6,8 +6,9 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from platepatrol.optics import Intrinsics
-from platepatrol.perception.colours import Image, to_hsv
+from platepatrol.core.arrays import Image
+from platepatrol.core.optics import Intrinsics
+from platepatrol.perception.colours import to_hsv
 
 Metres = NDArray[np.floating]
 

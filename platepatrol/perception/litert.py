@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from platepatrol.errors import InputError
-from platepatrol.formats import check_model_exists
-from platepatrol.quiet import native_stderr_silenced
+from platepatrol.core.errors import InputError
+from platepatrol.support.formats import check_model_exists
+from platepatrol.support.quiet import native_stderr_silenced
 
 with native_stderr_silenced():
     from ai_edge_litert.interpreter import Interpreter

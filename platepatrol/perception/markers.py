@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from platepatrol.perception.colours import MARKER_LINE, ROAD, Image
+from platepatrol.core.arrays import Image
+from platepatrol.perception.colours import MARKER_LINE, ROAD
 from platepatrol.perception.ground import GroundCamera, GroundPatch, Metres
 
 _MARKER_RANGE = 0.22  # further off, a marker line is thinner than a row of pixels

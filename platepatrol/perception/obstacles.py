@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from platepatrol.perception.colours import JEANS, TRUCK_PAINT, TYRES, Image, to_hsv
+from platepatrol.core.arrays import Image
+from platepatrol.perception.colours import JEANS, TRUCK_PAINT, TYRES, to_hsv
 from platepatrol.perception.ground import GroundCamera
 
 Box = tuple[int, int, int, int]

@@ -21,9 +21,9 @@ from platepatrol.agents.oracle import OracleAgent
 from platepatrol.contest.episode import run_episode
 from platepatrol.contest.evaluation.running import evaluate
 from platepatrol.contest.settings import Settings
+from platepatrol.core.drawing import write
 from platepatrol.datasets.vehicles.patches import load_patches
 from platepatrol.datasets.vehicles.pipeline import VehicleClassifier
-from platepatrol.drawing import write
 from platepatrol.envs.competition import PlatePatrolEnv
 from platepatrol.envs.snapshot import SnapshotEnv
 from platepatrol.envs.tracks import load_track

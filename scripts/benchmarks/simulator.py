@@ -24,7 +24,7 @@ from benchmarks.timing import (
 from platepatrol.envs.competition import PlatePatrolEnv
 from platepatrol.envs.conditions import NAMES
 from platepatrol.envs.driving import DriveEnv
-from platepatrol.envs.render.renderers import make_renderer
+from platepatrol.envs.engine.render.renderers import make_renderer
 from platepatrol.envs.sensors import SENSORS
 
 SIZES = ((84, 84), (160, 120), (640, 480), (1280, 720))

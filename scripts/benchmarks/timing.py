@@ -12,7 +12,7 @@ from typing import Any
 
 import gymnasium as gym
 
-from platepatrol.envs.render.crew import CORES_ARE_TAKEN
+from platepatrol.envs.engine.render.threads import CORES_ARE_TAKEN
 
 FIRST_SEED = 2_000_000
 """Far from any seed that anything was tuned or trained on."""

@@ -38,7 +38,7 @@ def windows() -> None:
 def _run_timed(launched: float, words: list[str]) -> None:
     """With Up held down, and without the wait that keeps a window to real time."""
     from platepatrol.cli import main
-    from platepatrol.envs.display import window
+    from platepatrol.viewer import window
 
     shown, show = [], window.Window.show
     vars(window)["FRAME_RATE"] = 0

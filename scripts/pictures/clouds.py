@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from platepatrol.core.optics import Intrinsics
 from platepatrol.envs.competition import PlatePatrolEnv
-from platepatrol.envs.render.scene import View
+from platepatrol.envs.engine.render.scene import View
 from platepatrol.envs.sensors.depth_noise import measured_depth
 from platepatrol.envs.snapshot import SnapshotEnv
-from platepatrol.optics import Intrinsics
 from platepatrol.perception.clouds import ROBOT, ObjectFinder, cloud_from_depth, draw_findings
 
 IMAGES = Path(__file__).parents[2] / "docs" / "images"

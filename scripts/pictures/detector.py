@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from platepatrol.core.drawing import BACKGROUND, BRIGHT, Area, write
 from platepatrol.datasets.collecting.drives import Driver, Frame
 from platepatrol.datasets.collecting.labels import visible_objects
 from platepatrol.datasets.collecting.plan import Plan
 from platepatrol.datasets.detector.training import TOWN_BAND_ROWS
-from platepatrol.drawing import BACKGROUND, BRIGHT, Area, write
 from platepatrol.envs.conditions import CLEAR, NAMES, Conditions
 from platepatrol.envs.rules import CAMERA_SIZE
 from platepatrol.envs.tracks import TownGenerator

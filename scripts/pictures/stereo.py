@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from platepatrol import drawing
+from platepatrol.core import drawing
+from platepatrol.core.geometry import rotation_matrix
 from platepatrol.envs.competition import PlatePatrolEnv
-from platepatrol.envs.render.camera import rotation_matrix
 from platepatrol.perception.stereo import draw_disparity, find_disparity
 
 IMAGES = Path(__file__).parents[2] / "docs" / "images"

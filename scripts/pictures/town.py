@@ -17,16 +17,15 @@ from platepatrol.contest.contestant import LocalContestant
 from platepatrol.contest.episode import Arena, Episode
 from platepatrol.contest.settings import Settings
 from platepatrol.contest.viewing.live import Audience, play_for
+from platepatrol.core.clock import FRAME_RATE
+from platepatrol.core.geometry import Pose
+from platepatrol.core.optics import Camera, Intrinsics
 from platepatrol.datasets.collecting.listings import CONTACT_SHEET
 from platepatrol.datasets.collecting.running import collect
 from platepatrol.datasets.snapshots.album import Album
 from platepatrol.datasets.snapshots.screen import Shot, draw_screen
 from platepatrol.envs.competition import PlatePatrolEnv
-from platepatrol.envs.render.camera import Camera
-from platepatrol.envs.rules import FRAME_RATE
 from platepatrol.envs.snapshot import SnapshotEnv
-from platepatrol.geometry import Pose
-from platepatrol.optics import Intrinsics
 from platepatrol.perception.edges import find_edges, orientations_of
 from platepatrol.perception.objects.classifier import NaiveBayesClassifier
 

@@ -10,9 +10,9 @@ import cv2
 import numpy as np
 from PIL import Image
 
+from platepatrol.core.drawing import BACKGROUND, BRIGHT, write
 from platepatrol.datasets.collecting.running import collect
 from platepatrol.datasets.scene_files import labelled_scenes
-from platepatrol.drawing import BACKGROUND, BRIGHT, write
 from platepatrol.perception.detection import Detection, load_detector
 from platepatrol.perception.detection.interface import overlaps
 from platepatrol.perception.detection.overlay import draw_detections

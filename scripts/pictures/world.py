@@ -12,7 +12,7 @@ import numpy as np
 from PIL import Image
 
 from platepatrol import Command, Sketch
-from platepatrol.drawing import BACKGROUND, BRIGHT
+from platepatrol.core.drawing import BACKGROUND, BRIGHT
 from platepatrol.envs.competition import PlatePatrolEnv
 from platepatrol.envs.conditions import NAMES
 from platepatrol.envs.display.course import preview

@@ -3,7 +3,7 @@ import pytest
 
 from platepatrol import Command
 from platepatrol.agents.ros import RosAgent, Twist
-from platepatrol.errors import InputError
+from platepatrol.core.errors import InputError
 from tests.helpers import EXAMPLES, json_lines, platepatrol
 
 RED = {"camera": np.full((2, 2, 3), (255, 0, 0), np.uint8), "time": np.array(1.5)}

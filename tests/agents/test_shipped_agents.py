@@ -10,8 +10,8 @@ from platepatrol.agents.starter import MyAgent
 from platepatrol.contest.contestant import LocalContestant
 from platepatrol.contest.episode import Arena, Episode, run_episode
 from platepatrol.contest.settings import Settings
-from platepatrol.errors import InputError
-from platepatrol.user_code import import_file
+from platepatrol.core.errors import InputError
+from platepatrol.support.user_code import import_file
 from tests.helpers import EXAMPLES, python
 
 SEED_WITH_A_CLASH = 2

@@ -8,7 +8,7 @@ from PIL import Image
 
 from platepatrol.perception.detection.interface import overlaps
 from platepatrol.perception.images import load_image
-from platepatrol.video import read_video, write_video
+from platepatrol.viewer.video import read_video, write_video
 from tests.helpers import COMMAND, json_lines
 from tests.vehicle_pictures import add_car, road, write_patches
 from tests.video_files import encode, numbered

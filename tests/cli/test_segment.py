@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 import yaml
 
-from platepatrol.files import is_marked
 from platepatrol.perception.clouds import Cloud, load_cloud, save_cloud
 from platepatrol.perception.clouds.picture import cluster_colour
 from platepatrol.perception.images import load_image
+from platepatrol.support.files import is_marked
 from tests.helpers import json_lines
 from tests.table_scenes import BOXES, box, table_scene
 

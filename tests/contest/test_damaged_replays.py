@@ -10,7 +10,7 @@ import pytest
 
 from platepatrol.contest.replay import load_replay
 from platepatrol.contest.viewing.playback import Playback
-from platepatrol.errors import InputError
+from platepatrol.core.errors import InputError
 from platepatrol.perception.clouds.classifier import CloudClassifier
 
 STORED = Path(__file__).parents[1] / "stored"

@@ -12,7 +12,7 @@ from platepatrol.contest.entrants.packing import fingerprint_of, pack
 from platepatrol.contest.evaluation.seeds import RandomSeeds, parse_seeds
 from platepatrol.contest.viewing.frames import frame_saver
 from platepatrol.contest.viewing.video import video_writer
-from platepatrol.errors import InputError
+from platepatrol.core.errors import InputError
 from tests.helpers import write_agent
 
 STORED = Path(__file__).parents[1] / "stored"

@@ -6,8 +6,8 @@ import pytest
 from platepatrol import Agent, Command
 from platepatrol.contest.episode import run_episode
 from platepatrol.contest.settings import Settings
-from platepatrol.errors import InputError
-from platepatrol.geometry import Pose
+from platepatrol.core.errors import InputError
+from platepatrol.core.geometry import Pose
 
 
 class Tiny(Agent):

@@ -13,7 +13,7 @@ from platepatrol.contest.episode import Arena, Episode
 from platepatrol.contest.replay import load_replay
 from platepatrol.contest.settings import Settings
 from platepatrol.contest.viewing.playback import Playback
-from platepatrol.errors import InputError
+from platepatrol.core.errors import InputError
 from tests.plate_pictures import random_plate
 
 STORED = Path(__file__).parents[1] / "stored"

@@ -15,7 +15,7 @@ from platepatrol.contest.viewing.keyboard import KeyboardAgent, drive
 from platepatrol.contest.viewing.live import Audience, play_for
 from platepatrol.contest.viewing.playback import Playback
 from platepatrol.contest.viewing.viewer import TIMELINE, Viewer
-from platepatrol.geometry import Pose
+from platepatrol.core.geometry import Pose
 
 
 class Creeper(Agent):
@@ -41,7 +41,7 @@ def up(name):
 
 @pytest.fixture
 def viewer(monkeypatch):
-    monkeypatch.setattr("platepatrol.envs.display.window.FRAME_RATE", 1000)
+    monkeypatch.setattr("platepatrol.viewer.window.FRAME_RATE", 1000)
     with Viewer() as viewer:
         pygame.event.clear()
         yield viewer

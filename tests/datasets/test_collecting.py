@@ -12,15 +12,15 @@ import numpy as np
 import pytest
 from pycocotools.coco import COCO
 
-from platepatrol.datasets.characters import load_characters
+from platepatrol.core.errors import InputError
+from platepatrol.core.geometry import rotation_matrix
 from platepatrol.datasets.collecting.running import collect
-from platepatrol.envs.render.camera import rotation_matrix
+from platepatrol.datasets.plates.characters import load_characters
 from platepatrol.envs.snapshot import SnapshotEnv
-from platepatrol.errors import InputError
-from platepatrol.parallel import Workers
 from platepatrol.perception.colours import CAR_BLUE, to_hsv
 from platepatrol.perception.images import load_image, png_bytes
 from platepatrol.perception.plates import CharacterClassifier, PlateReader
+from platepatrol.support.parallel import Workers
 from tests.helpers import COMMAND, json_lines, marked, python, survivors, wait_until
 
 STORED = Path(__file__).parents[1] / "stored"

@@ -7,6 +7,7 @@ import pytest
 from PIL import Image
 
 from platepatrol import assets
+from platepatrol.core.errors import InputError
 from platepatrol.datasets.collecting.labels import CLASSES
 from platepatrol.datasets.detector import yolo
 from platepatrol.datasets.detector.batches import make_batch
@@ -15,7 +16,6 @@ from platepatrol.datasets.detector.training import band_rows_for
 from platepatrol.datasets.detector.views import random_views
 from platepatrol.datasets.detector.yolo import open_yolo_folder
 from platepatrol.datasets.scene_files import labelled_scenes
-from platepatrol.errors import InputError
 from platepatrol.perception.detection import Detection, score_detections
 from platepatrol.perception.detection.cnn import CnnDetector
 from tests.helpers import json_lines

@@ -5,10 +5,14 @@ import pytest
 from PIL import Image
 
 from platepatrol import assets
-from platepatrol.datasets.characters import drawn_characters, load_characters, rendered_characters
-from platepatrol.errors import InputError
+from platepatrol.core.errors import InputError
+from platepatrol.core.plates import ALPHABET
+from platepatrol.datasets.plates.characters import (
+    drawn_characters,
+    load_characters,
+    rendered_characters,
+)
 from platepatrol.perception.plates import CharacterClassifier
-from platepatrol.plates import ALPHABET
 from tests.helpers import EXAMPLES, json_lines, platepatrol, python
 from tests.plate_pictures import plain_plate
 

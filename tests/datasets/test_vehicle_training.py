@@ -3,6 +3,7 @@ import pytest
 from PIL import Image
 from sklearn.svm import LinearSVC
 
+from platepatrol.core.errors import InputError
 from platepatrol.datasets.vehicles import patches as patches_module
 from platepatrol.datasets.vehicles import tuning
 from platepatrol.datasets.vehicles.mining import Backdrop, mine
@@ -10,7 +11,6 @@ from platepatrol.datasets.vehicles.patches import Patches, load_patches, varied
 from platepatrol.datasets.vehicles.pipeline import VehicleClassifier
 from platepatrol.datasets.vehicles.svm import LinearSvm
 from platepatrol.datasets.vehicles.training import Settings, train_vehicles
-from platepatrol.errors import InputError
 from platepatrol.perception.vehicles import Bins, Features, Histogram, HogDetector, SearchArea
 from tests.vehicle_pictures import add_car, road, write_patches
 

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
+from platepatrol.core.errors import InputError
 from platepatrol.envs.competition import PlatePatrolEnv
 from platepatrol.envs.conditions import NAMES, Conditions
 from platepatrol.envs.snapshot import SnapshotEnv
-from platepatrol.errors import InputError
 from platepatrol.perception.colours import ROAD, HsvRange, to_hsv
 from tests.helpers import hold
 

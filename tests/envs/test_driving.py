@@ -7,10 +7,10 @@ import numpy as np
 import psutil
 import pytest
 
+from platepatrol.core.errors import InputError
+from platepatrol.core.geometry import RoundedPath
 from platepatrol.envs.coverage import RoadCoverage
 from platepatrol.envs.driving import DriveEnv
-from platepatrol.errors import InputError
-from platepatrol.geometry import RoundedPath
 
 ID = "platepatrol:PlatePatrolDrive-v0"
 

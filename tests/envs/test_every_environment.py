@@ -10,10 +10,10 @@ import pytest
 from gymnasium.utils.env_checker import check_env, data_equivalence
 
 import platepatrol  # noqa: F401
-from platepatrol.envs.render.scene import SKY
+from platepatrol.core.errors import InputError
+from platepatrol.envs.engine.render.scene import SKY
 from platepatrol.envs.sensors import SENSORS
 from platepatrol.envs.town import TownEnv
-from platepatrol.errors import InputError
 from tests.helpers import python
 
 IDS = [f"platepatrol:{name}" for name in gym.registry if name.startswith("PlatePatrol")]

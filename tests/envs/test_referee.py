@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from platepatrol import Command
-from platepatrol.errors import InputError
-from platepatrol.geometry import Pose
+from platepatrol.core.errors import InputError
+from platepatrol.core.geometry import Pose
 from tests.helpers import follow, hold, kinds, report
 
 EAST, NORTH, WEST, SOUTH = 0.0, math.pi / 2, math.pi, -math.pi / 2

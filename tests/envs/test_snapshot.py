@@ -3,10 +3,10 @@ import math
 import numpy as np
 import pytest
 
-from platepatrol.envs.render.renderers import make_renderer
+from platepatrol.core.errors import InputError
+from platepatrol.core.geometry import Pose
+from platepatrol.envs.engine.render.renderers import make_renderer
 from platepatrol.envs.snapshot import SnapshotEnv
-from platepatrol.errors import InputError
-from platepatrol.geometry import Pose
 
 FORWARD, TURN, LOOK_UP = np.eye(4, dtype=np.float32)[[0, 2, 3]]
 

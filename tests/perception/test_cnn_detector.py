@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from platepatrol import assets
-from platepatrol.errors import InputError
+from platepatrol.core.errors import InputError
 from platepatrol.perception.detection import load_detector
 from platepatrol.perception.detection.cnn import CnnDetector
 from platepatrol.perception.detection.cnn.decoding import merged

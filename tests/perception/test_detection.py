@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from platepatrol.errors import InputError
+from platepatrol.core.errors import InputError
 from platepatrol.perception.detection import Detection, Preprocessing, Tracker, score_detections
 
 

@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 from PIL import Image, features
 
+from platepatrol.core.errors import InputError
 from platepatrol.datasets.labelling import images_of_split
 from platepatrol.datasets.plots import plot_confusion
-from platepatrol.errors import InputError
-from platepatrol.files import is_marked
 from platepatrol.perception.images import images_in, load_image, png_bytes
 from platepatrol.perception.stereo import find_disparity
+from platepatrol.support.files import is_marked
 
 WALL = cv2.GaussianBlur(np.random.default_rng(0).random((120, 212, 3)), (0, 0), 1.5)
 WALL = (WALL - WALL.min()) / np.ptp(WALL)

@@ -7,10 +7,10 @@ import pytest
 from sklearn.naive_bayes import BernoulliNB
 
 from platepatrol import assets
+from platepatrol.core.errors import InputError
 from platepatrol.datasets.snapshots.layout import examples, labelled_pictures
 from platepatrol.datasets.snapshots.subjects import cleared_picture, empty_picture, patterns
 from platepatrol.envs.snapshot import SnapshotEnv
-from platepatrol.errors import InputError
 from platepatrol.perception.edges import find_edges, orientations_of
 from platepatrol.perception.objects.classifier import SMOOTHING, NaiveBayesClassifier
 from platepatrol.perception.objects.features import MEASURES

@@ -4,11 +4,11 @@ import cv2
 import numpy as np
 import pytest
 
+from platepatrol.core.errors import InputError
+from platepatrol.core.plates import ALPHABET, PLATE_COLUMNS
 from platepatrol.envs.world.looks.panel import BAND, PLATE_INK, panel_texture
-from platepatrol.errors import InputError
 from platepatrol.perception.plates import PlateReader, PlateVote, Reading, find_panels
 from platepatrol.perception.plates.cutting import homography
-from platepatrol.plates import ALPHABET, PLATE_COLUMNS
 from tests.plate_pictures import lettered_plate
 
 

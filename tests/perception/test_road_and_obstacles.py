@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from platepatrol.agents.scripted.course import known_town
+from platepatrol.core.geometry import Pose
 from platepatrol.envs.competition import PlatePatrolEnv
 from platepatrol.envs.sensors.segmentation import CLASSES
 from platepatrol.envs.world.robot import CAMERA_AHEAD, CAMERA_HEIGHT
-from platepatrol.geometry import Pose
 from platepatrol.perception.ground import GroundCamera
 from platepatrol.perception.markers import MarkerFinder
 from platepatrol.perception.obstacles import ObstacleFinder

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from platepatrol.core.errors import InputError
+from platepatrol.core.geometry import rotation_matrix
 from platepatrol.envs.competition import PlatePatrolEnv
-from platepatrol.envs.render.camera import rotation_matrix
 from platepatrol.envs.world.robot import camera_intrinsics
-from platepatrol.errors import InputError
 from platepatrol.perception.stereo import depth_from_disparity, disparity, find_disparity
 from platepatrol.perception.stereo.checks import check_pair
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from platepatrol.errors import InputError
+from platepatrol.core.errors import InputError
 from platepatrol.perception.detection import follow, load_detector
 from platepatrol.perception.detection.interface import overlaps
 from platepatrol.perception.vehicles import (

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 
 from platepatrol.agents.driving.driver import NO_LIMIT, Driver
-from platepatrol.geometry import Point, Pose
+from platepatrol.core.geometry import Point, Pose
 
 STOP_BEFORE = 0.25
 """The crosswalk's middle. From here both kerbs are in plain view."""

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from platepatrol.agents.driving.town_map import centre_of
 from platepatrol.agents.lanes import lane_through, seams_along
 from platepatrol.agents.steering import turn_rate
-from platepatrol.geometry import Point, Pose, wrap_angle
-from platepatrol.tiles import Arrival, Cell, Side, cells_along, way_back
+from platepatrol.core.geometry import Point, Pose, wrap_angle
+from platepatrol.core.tiles import Arrival, Cell, Side, cells_along, way_back
 
 CORNER_RADIUS = 0.3
 """As wide as the cut corners allow."""

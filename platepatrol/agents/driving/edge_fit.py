@@ -4,8 +4,9 @@ import math
 
 import numpy as np
 
-from platepatrol.compiled import Array, brief, inner
-from platepatrol.tiles import TILE_SIZE
+from platepatrol.core.arrays import Array
+from platepatrol.core.jit import jit, jit_inline
+from platepatrol.core.tiles import TILE_SIZE
 
 PITCH_SIGMA = 0.008
 """The robot rocks on its skids, which moves far points by centimetres, so each fit finds it."""
@@ -17,7 +18,7 @@ LEAST_FITTING = 0.4
 """The share of points that must be near an edge, for the map to be believed."""
 
 
-@brief
+@jit
 def spread(covariance: Array, swing: tuple[float, float], slip: float, twist: float) -> None:
     """After a move, in which an error of heading becomes `swing` times as much in x and y."""
     for axis in range(2):
@@ -30,7 +31,7 @@ def spread(covariance: Array, swing: tuple[float, float], slip: float, twist: fl
     covariance[2, 2] += twist * twist
 
 
-@brief
+@jit
 def fit_edges(
     state: Array,
     covariance: Array,
@@ -78,7 +79,7 @@ def fit_edges(
     return fitting >= LEAST_FITTING * known
 
 
-@brief
+@jit
 def nearest_edge(x: float, y: float, shapes: Array, fields: Array) -> tuple[float, float, float]:
     """How far outside the white lines a point is, and how that grows with x and with y."""
     samples = fields.shape[1]
@@ -90,7 +91,7 @@ def nearest_edge(x: float, y: float, shapes: Array, fields: Array) -> tuple[floa
     return distance + beyond * TILE_SIZE / samples, by_x, by_y
 
 
-@inner
+@jit_inline
 def _take_in(
     estimate: Array, doubt: Array, slopes: Array, miss: float, variance: float, gain: Array
 ) -> None:

@@ -10,9 +10,9 @@ import numpy as np
 
 from platepatrol.agents.driving.edge_fit import fit_edges, spread
 from platepatrol.agents.driving.town_map import TownMap
-from platepatrol.geometry import Point, Pose
+from platepatrol.core.geometry import Point, Pose
+from platepatrol.core.tiles import TILE_SIZE
 from platepatrol.perception.ground import GroundCamera, Metres
-from platepatrol.tiles import TILE_SIZE
 
 START_SIGMAS = (0.008, 0.008, 0.04)
 LOST_AFTER = 25

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from platepatrol.core.arrays import Image
+from platepatrol.core.geometry import Point, Pose
+from platepatrol.core.tiles import Cell, Side
 from platepatrol.envs.actions import Report
-from platepatrol.geometry import Point, Pose
-from platepatrol.perception.colours import Image
 from platepatrol.perception.ground import GroundCamera
 from platepatrol.perception.plates import PlateReader, PlateVote, Reading
 from platepatrol.perception.plates.panels import smear_of
-from platepatrol.tiles import Cell, Side
 
 READING_RANGE = (0.1, 0.43)
 """Metres from the camera to a panel. Nearer, it has slid out of the side of the view."""

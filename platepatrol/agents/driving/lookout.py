@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from platepatrol.agents.driving.locator import Locator
-from platepatrol.geometry import Point, Pose
-from platepatrol.perception.colours import Image
+from platepatrol.core.arrays import Image
+from platepatrol.core.geometry import Point, Pose
 from platepatrol.perception.ground import GroundCamera
 from platepatrol.perception.obstacles import ObstacleFinder
 

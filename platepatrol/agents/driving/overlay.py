@@ -8,7 +8,8 @@ from platepatrol.agents.driving.driver import Driver
 from platepatrol.agents.driving.locator import Locator
 from platepatrol.agents.driving.lookout import PEDESTRIAN, Sighted
 from platepatrol.agents.sketch import Sketch
-from platepatrol.drawing import BRIGHT, Colour
+from platepatrol.core.arrays import Colour
+from platepatrol.core.drawing import BRIGHT
 from platepatrol.perception.ground import GroundCamera, Metres
 from platepatrol.perception.plates import Reading
 from platepatrol.perception.road import RoadView

@@ -14,13 +14,13 @@ from platepatrol.agents.driving.overlay import Findings, draw_findings
 from platepatrol.agents.driving.town_map import TownMap, middle_of
 from platepatrol.agents.interface import Agent, Briefing, Command
 from platepatrol.agents.sketch import Sketch
-from platepatrol.geometry import Point, Pose
-from platepatrol.perception.colours import Image
+from platepatrol.core.arrays import Image
+from platepatrol.core.geometry import Point, Pose
+from platepatrol.core.tiles import TILE_SIZE, Cell, Side, Tile
 from platepatrol.perception.ground import GroundCamera
 from platepatrol.perception.markers import MarkerFinder
 from platepatrol.perception.plates import PlateReader
 from platepatrol.perception.road import RoadFinder, RoadView
-from platepatrol.tiles import TILE_SIZE, Cell, Side, Tile
 
 PANEL_PLACE = (-0.1, 0.21)
 """From a tile's centre: along the road, and towards the bay."""

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from platepatrol.agents.driving.edge_fit import nearest_edge
-from platepatrol.geometry import Point, Pose
+from platepatrol.core.geometry import Point, Pose
+from platepatrol.core.tiles import LINE_WIDTH, TILE_SIZE, Cell, Side, Tile, distance_to_paving
 from platepatrol.perception.ground import Metres
-from platepatrol.tiles import LINE_WIDTH, TILE_SIZE, Cell, Side, Tile, distance_to_paving
 
 _SAMPLES = 124  # along a tile: 5 mm apart
 _REACH = 32  # tiles each way from the origin, which is more than any town has

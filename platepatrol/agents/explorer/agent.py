@@ -13,9 +13,9 @@ from platepatrol.agents.explorer.signals import SignalWatch
 from platepatrol.agents.explorer.surveyor import Surveyor
 from platepatrol.agents.explorer.trucks import TruckWatch
 from platepatrol.agents.interface import Briefing, Command, Observation
-from platepatrol.geometry import Pose
+from platepatrol.core.geometry import Pose
+from platepatrol.core.tiles import START_OFFSET, Arrival, Side
 from platepatrol.perception.road import RoadView
-from platepatrol.tiles import START_OFFSET, Arrival, Side
 
 START = Pose(START_OFFSET, 0.0, 0.0)
 """On its own map, whose origin is the tile that it starts on."""

@@ -7,8 +7,8 @@ from itertools import pairwise
 from platepatrol.agents.driving.logbook import Logbook
 from platepatrol.agents.driving.town_map import TownMap
 from platepatrol.agents.lanes import shortest_way
+from platepatrol.core.tiles import Arrival, Cell, Side, arrivals, cells_along, neighbour, trace_loop
 from platepatrol.envs.lap import LapCounter
-from platepatrol.tiles import Arrival, Cell, Side, arrivals, cells_along, neighbour, trace_loop
 
 # As tiles of plain driving.
 TURNING_ROUND_COST = 3.0

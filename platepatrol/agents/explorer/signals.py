@@ -6,10 +6,19 @@ from collections import Counter
 from platepatrol.agents.driving.driver import NO_LIMIT, Driver
 from platepatrol.agents.driving.lookout import Sighted
 from platepatrol.agents.driving.town_map import TownMap, middle_of
-from platepatrol.envs.rules import FRAME_RATE, HALT_SECONDS
-from platepatrol.geometry import Pose
+from platepatrol.core.clock import FRAME_RATE
+from platepatrol.core.geometry import Pose
+from platepatrol.core.tiles import (
+    LIGHT_PLACE,
+    SIGN_PLACE,
+    STOP_LINE,
+    TILE_SIZE,
+    Arrival,
+    Cell,
+    Tile,
+)
+from platepatrol.envs.rules import HALT_SECONDS
 from platepatrol.perception.ground import GroundCamera
-from platepatrol.tiles import LIGHT_PLACE, SIGN_PLACE, STOP_LINE, TILE_SIZE, Arrival, Cell, Tile
 
 WAIT_BEFORE = 0.12
 """The stop line."""

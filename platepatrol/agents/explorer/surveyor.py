@@ -8,11 +8,11 @@ import numpy as np
 
 from platepatrol.agents.driving.locator import Locator
 from platepatrol.agents.driving.town_map import TownMap, cell_at, middle_of
-from platepatrol.compiled import Array
-from platepatrol.geometry import Point
+from platepatrol.core.arrays import Array
+from platepatrol.core.geometry import Point
+from platepatrol.core.tiles import CONE_OFFSET, TILE_SIZE, Cell, Side, Tile, neighbour
 from platepatrol.perception.ground import GroundCamera
 from platepatrol.perception.road import RoadView, Surface
-from platepatrol.tiles import CONE_OFFSET, TILE_SIZE, Cell, Side, Tile, neighbour
 
 SURVEY_RANGE = 0.62
 CAR_SILL = 0.012

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 
 from platepatrol.agents.driving.driver import NO_LIMIT, Driver
 from platepatrol.agents.driving.town_map import TownMap, cell_at, centre_of
-from platepatrol.geometry import Point, Pose
-from platepatrol.tiles import TILE_SIZE, Arrival, Side, Tile, neighbour, way_back
+from platepatrol.core.geometry import Point, Pose
+from platepatrol.core.tiles import TILE_SIZE, Arrival, Side, Tile, neighbour, way_back
 
 SIGHT = 1.6
 FORGET_AFTER = 0.7

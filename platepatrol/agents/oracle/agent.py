@@ -4,9 +4,9 @@ from platepatrol.agents.interface import Agent, Briefing, Command, Observation
 from platepatrol.agents.oracle.route import plan_route
 from platepatrol.agents.oracle.timetable import Timetable
 from platepatrol.agents.steering import turn_rate
+from platepatrol.core.tiles import TILE_SIZE
 from platepatrol.envs import rules
 from platepatrol.envs.competition import PlatePatrolEnv
-from platepatrol.tiles import TILE_SIZE
 
 CATCH_UP = 3.0
 """m/s of extra speed for each metre behind the timetable."""

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from platepatrol.agents.lanes import lane_through, seams_along, shortest_way
+from platepatrol.core.geometry import Pose, RoundedPath
+from platepatrol.core.tiles import STOP_LINE, TILE_SIZE, Side, arrivals, cells_along, neighbour
 from platepatrol.envs.lap import LapCounter
 from platepatrol.envs.world.track import Track
-from platepatrol.geometry import Pose, RoundedPath
-from platepatrol.tiles import STOP_LINE, TILE_SIZE, Side, arrivals, cells_along, neighbour
 
 CORNER_RADIUS = 0.3
 

@@ -8,10 +8,11 @@ import copy
 import numpy as np
 
 from platepatrol.agents.oracle.route import Route
-from platepatrol.compiled import Array
+from platepatrol.core.arrays import Array
+from platepatrol.core.clock import FRAME_RATE, TICKS
 from platepatrol.envs import rules
 from platepatrol.envs.world.lights import Lamp, lamp_for
-from platepatrol.envs.world.world import TICKS, WorldState
+from platepatrol.envs.world.world import WorldState
 
 SPEED_STEP = 0.25
 """The most that the speed changes in a frame: 3.75 m/s²."""
@@ -23,9 +24,9 @@ TRUCK_CLEARANCE = 0.2
 TRUCK_SPINE = (-0.055, 0.0, 0.055)
 LINE_CLEARANCE = 0.085
 """Either side of a stop line, while its light is red. A halt for a sign is just short of this."""
-HALT_FRAMES = round(rules.HALT_SECONDS * rules.FRAME_RATE) + 3
+HALT_FRAMES = round(rules.HALT_SECONDS * FRAME_RATE) + 3
 
-_PLACE_STEP = SPEED_STEP / rules.FRAME_RATE
+_PLACE_STEP = SPEED_STEP / FRAME_RATE
 _GEARS = round(rules.MAX_SPEED / SPEED_STEP) + 1
 _WINDOW = 256
 """Steps behind the farthest that are kept in the search, so a long route costs no more for each."""
@@ -34,7 +35,7 @@ _WINDOW = 256
 class Timetable:
     def __init__(self, route: Route, start: float, state: WorldState, time_limit: float) -> None:
         self._route, self._future, lane = route, copy.deepcopy(state), route.lane
-        self._last_frame = round(time_limit * rules.FRAME_RATE)
+        self._last_frame = round(time_limit * FRAME_RATE)
         self._places = np.arange(start, lane.length + _WINDOW * _PLACE_STEP, _PLACE_STEP)
         self._points = np.array([complex(*lane.pose_at(place)[:2]) for place in self._places])
         stretches = map(lane.stretch_at, self._places)

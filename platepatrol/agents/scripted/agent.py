@@ -11,9 +11,9 @@ from platepatrol.agents.driving.town_map import middle_of
 from platepatrol.agents.interface import Briefing, Command, Observation
 from platepatrol.agents.scripted import course
 from platepatrol.agents.scripted.truck import SPEEDS, TruckWatch
-from platepatrol.geometry import Pose
-from platepatrol.perception.colours import Image
-from platepatrol.tiles import Side
+from platepatrol.core.arrays import Image
+from platepatrol.core.geometry import Pose
+from platepatrol.core.tiles import Side
 
 LOOK_OUT_BEFORE = 1.3
 """Metres before the junction's tile, from which it watches for the truck."""

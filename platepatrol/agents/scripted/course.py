@@ -6,8 +6,8 @@ from functools import cache
 
 from platepatrol.agents.driving.logbook import Bay
 from platepatrol.agents.driving.town_map import TownMap
-from platepatrol.geometry import Pose
-from platepatrol.tiles import Arrival, Cell, Side, Tile, neighbour
+from platepatrol.core.geometry import Pose
+from platepatrol.core.tiles import Arrival, Cell, Side, Tile, neighbour
 
 EAST, NORTH, WEST, SOUTH = Side
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from platepatrol.agents.driving.town_map import centre_of
 from platepatrol.agents.scripted import course
-from platepatrol.envs.rules import FRAME_RATE
-from platepatrol.geometry import Point, Pose, RoundedPath
-from platepatrol.tiles import TILE_SIZE
+from platepatrol.core.clock import FRAME_RATE
+from platepatrol.core.geometry import Point, Pose, RoundedPath
+from platepatrol.core.tiles import TILE_SIZE
 
 SPEEDS = (0.3, 0.9)
 CLEAR_SIGHT = {True: 1.5, False: 1.0}

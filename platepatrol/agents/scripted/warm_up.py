@@ -4,7 +4,7 @@ import numpy as np
 
 from platepatrol.agents.driving.locator import Locator
 from platepatrol.agents.scripted import course
-from platepatrol.optics import Intrinsics
+from platepatrol.core.optics import Intrinsics
 from platepatrol.perception.ground import GroundCamera
 from platepatrol.perception.road import RoadFinder
 

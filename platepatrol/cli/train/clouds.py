@@ -6,7 +6,7 @@ import click
 
 from platepatrol.cli import options
 from platepatrol.cli.terminal import compiling_announced, print_json, progress_bar
-from platepatrol.files import check_writable
+from platepatrol.support.files import check_writable
 
 
 @click.command()

@@ -26,7 +26,7 @@ def plates(
     It makes its own data. DATA adds yours: images of single characters, in folders named for
     them, such as A/ and 7/.
     """
-    from platepatrol.datasets.plate_training import train_plate_reader
+    from platepatrol.datasets.plates.training import train_plate_reader
 
     with compiling_announced(), progress_bar() as progress:
         report = train_plate_reader(

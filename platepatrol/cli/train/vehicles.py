@@ -8,8 +8,8 @@ import click
 
 from platepatrol.cli import options
 from platepatrol.cli.terminal import print_json, progress_bar, say
-from platepatrol.errors import InputError
-from platepatrol.files import check_writable
+from platepatrol.core.errors import InputError
+from platepatrol.support.files import check_writable
 
 if TYPE_CHECKING:
     from platepatrol.datasets.vehicles.training import Step

@@ -20,7 +20,7 @@ from platepatrol.contest.entrants.outputs import (
     is_in_evaluation,
     output_kind,
 )
-from platepatrol.errors import InputError
+from platepatrol.core.errors import InputError
 
 MAX_FILES = 20_000
 DATA_SUFFIXES = {

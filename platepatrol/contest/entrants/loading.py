@@ -9,8 +9,8 @@ from types import ModuleType
 
 from platepatrol.agents import Agent
 from platepatrol.contest.entrants.naming import TEAM_FILE, Entrant
-from platepatrol.errors import InputError
-from platepatrol.user_code import import_file
+from platepatrol.core.errors import InputError
+from platepatrol.support.user_code import import_file
 
 
 def make_agent(entrant: Entrant) -> Agent:

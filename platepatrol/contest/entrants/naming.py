@@ -10,8 +10,8 @@ from importlib.metadata import entry_points
 from importlib.util import find_spec
 from pathlib import Path
 
-from platepatrol.errors import InputError
-from platepatrol.files import readable
+from platepatrol.core.errors import InputError
+from platepatrol.support.files import readable
 
 ENTRY_POINTS = "platepatrol.agents"
 SHIPPED = {

@@ -7,7 +7,7 @@ from contextlib import suppress
 from enum import Enum, auto
 from pathlib import Path
 
-from platepatrol.files import is_marked
+from platepatrol.support.files import is_marked
 
 EVALUATION_FILE, RESULTS_FILE = "evaluation.json", "results.jsonl"
 

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from platepatrol.contest.entrants.belongings import belongings
 from platepatrol.contest.entrants.naming import Entrant
-from platepatrol.errors import InputError
-from platepatrol.files import atomic_path
-from platepatrol.parallel import Parcel
+from platepatrol.core.atomic import atomic_path
+from platepatrol.core.errors import InputError
+from platepatrol.support.parallel import Parcel
 
 MAX_BYTES = 2_000_000_000
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from platepatrol.contest.evaluation.leaderboard import Standing
-from platepatrol.files import atomic_path
+from platepatrol.core.atomic import atomic_path
 
 
 def summary(standing: Standing) -> dict[str, Any]:

@@ -11,10 +11,10 @@ import numpy as np
 
 from platepatrol.contest.evaluation.record import Record
 from platepatrol.contest.replay import load_replay
+from platepatrol.core.errors import InputError
 from platepatrol.envs.tracks.file import parse_track
 from platepatrol.envs.world.looks.ground import tile_texture
 from platepatrol.envs.world.track import Track
-from platepatrol.errors import InputError
 from platepatrol.perception.images import png_bytes
 
 MOST_PATHS = 20

@@ -12,7 +12,7 @@ from platepatrol.contest.evaluation.leaderboard import Standing
 from platepatrol.contest.evaluation.maps import draw_map
 from platepatrol.contest.evaluation.plots import dot_plot, weather_curves
 from platepatrol.contest.evaluation.record import Record
-from platepatrol.files import write_atomically
+from platepatrol.core.atomic import write_atomically
 
 MOST_MISREADS = 8
 WORST_EPISODES = 5

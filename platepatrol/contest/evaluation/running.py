@@ -18,9 +18,9 @@ from platepatrol.contest.evaluation.suites import Suite
 from platepatrol.contest.evaluation.terms import Terms
 from platepatrol.contest.evaluation.worker import Task, end_hosts, play
 from platepatrol.contest.settings import Limits, Settings
+from platepatrol.core.errors import InputError
 from platepatrol.envs.seeding import checked_seed
-from platepatrol.errors import InputError
-from platepatrol.parallel import TRIES, Workers, share_out
+from platepatrol.support.parallel import TRIES, Workers, parallel_map
 
 Notice = Callable[[str], None]
 
@@ -124,7 +124,7 @@ def _play_missing(
         "A first run also compiles the simulator, for about 15 s."
     )
     calls = ((task, task.package.parcel_in(store.archives)) for task in tasks)
-    with closing(share_out(play, calls, workers, clear_up=end_hosts)) as outcomes:
+    with closing(parallel_map(play, calls, workers, clear_up=end_hosts)) as outcomes:
         for done, outcome in enumerate(outcomes, total - len(tasks) + 1):
             if isinstance(outcome, Setback):
                 setbacks.append(outcome)

@@ -4,7 +4,7 @@ import re
 import secrets
 from dataclasses import dataclass
 
-from platepatrol.errors import InputError
+from platepatrol.core.errors import InputError
 
 DEFAULT_COUNT = 20
 MAX_SEEDS = 100_000

@@ -16,10 +16,11 @@ from platepatrol.contest.entrants.packing import fingerprint_of
 from platepatrol.contest.evaluation.record import Outcome, Record
 from platepatrol.contest.evaluation.seeds import DEFAULT_COUNT, RandomSeeds
 from platepatrol.contest.evaluation.terms import Terms
+from platepatrol.core.atomic import write_atomically
+from platepatrol.core.errors import InputError
 from platepatrol.envs import rules
-from platepatrol.errors import InputError
-from platepatrol.files import locked, write_atomically
-from platepatrol.formats import read_versioned, write_json
+from platepatrol.support.files import locked
+from platepatrol.support.formats import read_versioned, write_json
 
 FORMAT_VERSION = 1
 SUPERSEDED, REPORT, GRADES = "superseded.jsonl", "report.html", "grades.csv"

@@ -5,8 +5,8 @@ A change to any of them needs a new `VERSION`. Seeds below `FIRST_SEED` are for 
 
 from dataclasses import dataclass
 
+from platepatrol.core.errors import InputError
 from platepatrol.envs.conditions import CLEAR, NAMES
-from platepatrol.errors import InputError
 
 VERSION = 1
 FIRST_SEED = 1_000_000

@@ -7,12 +7,12 @@ from typing import Self
 from platepatrol.contest.evaluation.record import Record
 from platepatrol.contest.evaluation.suites import SUITES, Suite
 from platepatrol.contest.settings import LIMIT_OPTIONS, Limits, Settings
+from platepatrol.core.errors import InputError
 from platepatrol.envs import rules
 from platepatrol.envs.conditions import CLEAR, Conditions
-from platepatrol.envs.render.renderers import check_renderer
+from platepatrol.envs.engine.render.renderers import check_renderer
 from platepatrol.envs.seeding import EpisodeSeeds
 from platepatrol.envs.tracks import TownGenerator, open_source, parse_source
-from platepatrol.errors import InputError
 
 _source_of_text, _source_named = lru_cache(8)(parse_source), lru_cache(8)(open_source)
 

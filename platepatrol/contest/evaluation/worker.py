@@ -17,10 +17,10 @@ from platepatrol.contest.isolation.protocol import Begin
 from platepatrol.contest.isolation.remote import Host, RemoteContestant
 from platepatrol.contest.isolation.workspace import Archive, Workspace
 from platepatrol.contest.settings import Limits, Settings
+from platepatrol.core.errors import InputError
 from platepatrol.envs.rules import Equipment
-from platepatrol.errors import InputError
-from platepatrol.files import readable
-from platepatrol.parallel import TRIES
+from platepatrol.support.files import readable
+from platepatrol.support.parallel import TRIES
 
 IDLE_SECONDS = 3.0
 """A cluster's workers live on, even if the evaluation is killed, so an idle host ends itself."""

@@ -9,7 +9,7 @@ import weakref
 import numpy as np
 from numpy.typing import NDArray
 
-from platepatrol.interprocess import mapped
+from platepatrol.support.interprocess import mapped
 
 SLOTS = 4
 SPARE = SLOTS - 1

@@ -4,10 +4,11 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-from platepatrol.envs.render.scene import Image
-from platepatrol.errors import InputError
-from platepatrol.files import check_writable, is_marked, write_atomically
+from platepatrol.core.arrays import Image
+from platepatrol.core.atomic import write_atomically
+from platepatrol.core.errors import InputError
 from platepatrol.perception.images import png_bytes
+from platepatrol.support.files import check_writable, is_marked
 
 _NAME = re.compile(r"frame-[0-9]{4,}\.png")
 

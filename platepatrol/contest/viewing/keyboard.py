@@ -6,9 +6,9 @@ from platepatrol.agents import Agent, Command, Observation, Sketch
 from platepatrol.contest.episode import Episode
 from platepatrol.contest.viewing.live import sketched_picture
 from platepatrol.contest.viewing.viewer import Viewer
+from platepatrol.core.plates import ALPHABET
 from platepatrol.envs.actions import Report
-from platepatrol.envs.display.window import Key
-from platepatrol.plates import ALPHABET
+from platepatrol.viewer.window import Key
 
 SPEED = 0.45
 FAST_SPEED = 0.9

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 from platepatrol.agents import Agent, Sketch
 from platepatrol.contest.contestant import AgentError, blamed_on_agent
 from platepatrol.contest.episode import Episode
+from platepatrol.core.arrays import Image
+from platepatrol.core.clock import FRAME_RATE
 from platepatrol.envs.display.dashboard import camera_area
-from platepatrol.envs.render.scene import Image
-from platepatrol.envs.rules import FRAME_RATE
 
 if TYPE_CHECKING:
     from platepatrol.contest.viewing.viewer import Viewer

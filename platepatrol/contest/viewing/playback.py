@@ -5,15 +5,15 @@ from typing import TYPE_CHECKING
 
 from platepatrol.contest.replay import Replay
 from platepatrol.contest.viewing.live import sketch_over
-from platepatrol.drawing import BRIGHT
+from platepatrol.core.arrays import Image
+from platepatrol.core.clock import FRAME_RATE
+from platepatrol.core.drawing import BRIGHT
+from platepatrol.core.geometry import wrap_angle
 from platepatrol.envs.conditions import Conditions
 from platepatrol.envs.conditions.weather import Weather
-from platepatrol.envs.render.scene import Image
-from platepatrol.envs.rules import FRAME_RATE
 from platepatrol.envs.seeding import EpisodeSeeds
 from platepatrol.envs.venue import Venue
 from platepatrol.envs.world.robot import RobotState, camera_intrinsics
-from platepatrol.geometry import wrap_angle
 
 if TYPE_CHECKING:
     from platepatrol.contest.viewing.viewer import Viewer

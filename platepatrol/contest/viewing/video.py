@@ -2,8 +2,8 @@
 
 from functools import partial
 
+from platepatrol.core.clock import FRAME_RATE
 from platepatrol.envs.display.dashboard import SIZE
-from platepatrol.envs.rules import FRAME_RATE
-from platepatrol.video import write_video
+from platepatrol.viewer.video import write_video
 
 video_writer = partial(write_video, size=SIZE, rate=FRAME_RATE)

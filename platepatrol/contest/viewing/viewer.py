@@ -4,12 +4,12 @@ from typing import Self
 
 import numpy as np
 
-from platepatrol.drawing import BACKGROUND, BRIGHT, DIM, Area, write, write_up_to
+from platepatrol.core.arrays import Image
+from platepatrol.core.drawing import BACKGROUND, BRIGHT, DIM, Area, write, write_up_to
 from platepatrol.envs.display.dashboard import SIZE, camera_area
-from platepatrol.envs.display.window import Key, open_window
-from platepatrol.envs.render.scene import Image
 from platepatrol.envs.world.looks.vehicles import ROBOT_ORANGE
 from platepatrol.perception.colours import to_hsv
+from platepatrol.viewer.window import Key, open_window
 
 TIMELINE = Area(12, SIZE[1], SIZE[0] - 24, 8)
 

@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from platepatrol.core.errors import InputError
 from platepatrol.datasets import Progress
 from platepatrol.datasets.labelling import Labelled, files_of_split, labelled_by_folder
-from platepatrol.errors import InputError
-from platepatrol.files import files_in
 from platepatrol.perception.clouds import ROBOT, TABLE, load_cloud, segment
 from platepatrol.perception.clouds.features import COLOUR_FEATURES, Histogram, describe
 from platepatrol.perception.clouds.files import SUFFIXES
 from platepatrol.perception.clouds.segmentation import check_scale
+from platepatrol.support.files import files_in
 
 MAX_FILES = 50_000
 LEAST_EXAMPLES = 3

@@ -7,14 +7,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from platepatrol import assets
+from platepatrol.core.optics import Intrinsics
 from platepatrol.datasets.collecting.drives import Driver
 from platepatrol.datasets.collecting.plan import Plan
-from platepatrol.envs.render.scene import View
+from platepatrol.envs.engine.render.scene import View
 from platepatrol.envs.sensors.depth_noise import measured_depth
 from platepatrol.envs.snapshot import SnapshotEnv
 from platepatrol.envs.walking.places import MEADOW
 from platepatrol.envs.world.robot import RobotState
-from platepatrol.optics import Intrinsics
 from platepatrol.perception.clouds.classifier import SCENERY
 from platepatrol.perception.clouds.cloud import Cloud, Indices, cloud_from_depth, has_return
 

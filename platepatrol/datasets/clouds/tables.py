@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from platepatrol.optics import Intrinsics
+from platepatrol.core.optics import Intrinsics
 from platepatrol.perception.clouds.cloud import Cloud, Indices, Points, cloud_from_depth, has_return
 
 KINDS = ("small table", "large table", "no table", "no table, one height", "no table, but a wall")

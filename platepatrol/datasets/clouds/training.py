@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.model_selection import StratifiedGroupKFold
 
+from platepatrol.core.errors import InputError
 from platepatrol.datasets import Progress
 from platepatrol.datasets.clouds.examples import LEAST_EXAMPLES, Example
 from platepatrol.datasets.labelling import accuracy_of
-from platepatrol.errors import InputError
 from platepatrol.perception.clouds import CloudClassifier
 
 FOLDS = 5

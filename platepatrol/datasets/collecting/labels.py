@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from platepatrol.envs.render.camera import Camera
+from platepatrol.core.arrays import Image
+from platepatrol.core.optics import Camera
 from platepatrol.envs.world.lights import lamp_for
 from platepatrol.envs.world.stage import Stage
 from platepatrol.envs.world.world import Moment
-from platepatrol.perception.colours import Image
 
 CLASSES = (
     "car",

@@ -17,13 +17,13 @@ import cv2
 import msgspec
 import numpy as np
 
+from platepatrol.core.arrays import Image
+from platepatrol.core.drawing import BACKGROUND, BRIGHT, Area, write
+from platepatrol.core.errors import InputError
 from platepatrol.datasets.collecting.plan import Kind
-from platepatrol.drawing import BACKGROUND, BRIGHT, Area, write
-from platepatrol.errors import InputError
-from platepatrol.files import staging_folder
-from platepatrol.formats import read_versioned, write_json
-from platepatrol.perception.colours import Image
 from platepatrol.perception.images import load_image, png_bytes
+from platepatrol.support.files import staging_folder
+from platepatrol.support.formats import read_versioned, write_json
 
 CONTACT_SHEET = "contact-sheet.png"
 RECORD, RECORD_VERSION = ".listings.json", 1

@@ -14,8 +14,8 @@ from typing import Any, ClassVar, Protocol
 import msgspec
 import numpy as np
 
-from platepatrol.errors import InputError
-from platepatrol.perception.colours import Image
+from platepatrol.core.arrays import Image
+from platepatrol.core.errors import InputError
 
 BLOCK = 16
 FORMAT_VERSION = 1

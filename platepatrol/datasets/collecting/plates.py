@@ -11,11 +11,11 @@ from typing import ClassVar
 
 import numpy as np
 
-from platepatrol import plates
+from platepatrol.core import plates
+from platepatrol.core.errors import InputError
 from platepatrol.datasets.collecting.drives import Driver, Frame
 from platepatrol.datasets.collecting.plan import BLOCK, Files, Plan, Summary, read_sample
 from platepatrol.envs.world.track import Stall
-from platepatrol.errors import InputError
 from platepatrol.perception.images import load_image, png_bytes
 from platepatrol.perception.plates.cutting import cut_panel, homography, rectify
 from platepatrol.perception.plates.panels import MIN_HEIGHT, Corners, panel_height

@@ -13,6 +13,7 @@ from typing import Annotated
 import cv2
 import msgspec
 
+from platepatrol.core.errors import InputError
 from platepatrol.datasets.collecting.listings import CONTACT_SHEET, Listings, in_the_way
 from platepatrol.datasets.collecting.objects import Objects
 from platepatrol.datasets.collecting.plan import BLOCK, FORMAT_VERSION, Files, Kind, Plan
@@ -20,14 +21,13 @@ from platepatrol.datasets.collecting.plates import Plates
 from platepatrol.datasets.collecting.scenes import Scenes
 from platepatrol.envs import rules, snapshot
 from platepatrol.envs.conditions import Conditions
-from platepatrol.envs.render.renderers import check_renderer
+from platepatrol.envs.engine.render.renderers import check_renderer
 from platepatrol.envs.seeding import checked_seed
 from platepatrol.envs.tracks import open_source
 from platepatrol.envs.walking.places import MEADOW
-from platepatrol.errors import InputError
-from platepatrol.files import clear_staging, locked, write_together
-from platepatrol.formats import read_versioned, write_json
-from platepatrol.parallel import Workers, share_out
+from platepatrol.support.files import clear_staging, locked, write_together
+from platepatrol.support.formats import read_versioned, write_json
+from platepatrol.support.parallel import Workers, parallel_map
 
 KINDS: dict[str, type[Kind]] = {"objects": Objects, "plates": Plates, "scenes": Scenes}
 MAX_COUNT = 1_000_000
@@ -91,7 +91,7 @@ def collect(
                 (plan, block, min(count - block * BLOCK, BLOCK))
                 for block in sorted({n // BLOCK for n in missing})
             )
-            with closing(share_out(_make_block, calls, workers)) as blocks:
+            with closing(parallel_map(_make_block, calls, workers)) as blocks:
                 for samples in blocks:
                     for number in sorted(samples.keys() & missing):
                         _add_sample(folder, samples[number])

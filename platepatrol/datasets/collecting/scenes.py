@@ -11,6 +11,7 @@ import cv2
 import numpy as np
 
 from platepatrol.agents import Sketch
+from platepatrol.core.arrays import Image
 from platepatrol.datasets.collecting.drives import Driver, Frame
 from platepatrol.datasets.collecting.labels import CLASSES, Visible, visible_objects
 from platepatrol.datasets.collecting.plan import (
@@ -21,8 +22,7 @@ from platepatrol.datasets.collecting.plan import (
     Summary,
     read_sample,
 )
-from platepatrol.envs.render.scene import View
-from platepatrol.perception.colours import Image
+from platepatrol.envs.engine.render.scene import View
 from platepatrol.perception.detection.overlay import COLOURS
 from platepatrol.perception.images import load_image, png_bytes
 

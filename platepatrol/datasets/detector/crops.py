@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from platepatrol.perception.colours import Image
+from platepatrol.core.arrays import Image
 from platepatrol.perception.detection.cnn.pyramid import (
     ALIGNMENT,
     HANDOVER,

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
+from platepatrol.core.atomic import write_atomically
 from platepatrol.datasets import Progress, check_train_extra, unwatched
 from platepatrol.datasets.collecting.labels import CLASSES
 from platepatrol.datasets.detector.crops import Crops
 from platepatrol.datasets.detector.views import Labelled, random_views
 from platepatrol.datasets.detector.yolo import open_yolo_folder
-from platepatrol.files import check_writable, write_atomically
 from platepatrol.perception.detection.cnn.detector import MIN_SCORE, RANKING_SCORE, CnnDetector
 from platepatrol.perception.detection.cnn.model import Card, with_card
 from platepatrol.perception.detection.cnn.pyramid import (
@@ -22,6 +22,7 @@ from platepatrol.perception.detection.cnn.pyramid import (
     sizes,
 )
 from platepatrol.perception.detection.metrics import Scores, score_detections
+from platepatrol.support.files import check_writable
 
 MIN_HEIGHT = 16
 """Pixels, of the objects that the held-out figures count."""

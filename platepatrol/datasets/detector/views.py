@@ -11,10 +11,13 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from platepatrol.core.arrays import Image
+from platepatrol.core.geometry import Point, Pose, yaw_and_pitch
+from platepatrol.core.optics import Intrinsics
+from platepatrol.core.tiles import ROAD_WIDTH, TILE_SIZE
 from platepatrol.datasets.collecting.labels import visible_objects
 from platepatrol.envs.conditions import NAMES, Conditions
 from platepatrol.envs.conditions.weather import Weather
-from platepatrol.envs.render.camera import yaw_and_pitch
 from platepatrol.envs.rules import CAMERA_SIZE
 from platepatrol.envs.tracks import TownGenerator, load_track
 from platepatrol.envs.venue import Venue
@@ -22,11 +25,7 @@ from platepatrol.envs.world.lights import PHASES
 from platepatrol.envs.world.robot import CAMERA_AHEAD, RobotState, camera_intrinsics
 from platepatrol.envs.world.track import Track
 from platepatrol.envs.world.world import Moment
-from platepatrol.geometry import Point, Pose
-from platepatrol.optics import Intrinsics
-from platepatrol.perception.colours import Image
 from platepatrol.perception.detection.interface import Detection
-from platepatrol.tiles import ROAD_WIDTH, TILE_SIZE
 
 Labelled = tuple[Image, list[Detection]]
 

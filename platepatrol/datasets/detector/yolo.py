@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from platepatrol.core.arrays import Image
+from platepatrol.core.errors import InputError
 from platepatrol.datasets.collecting.plan import BLOCK
-from platepatrol.errors import InputError
-from platepatrol.files import chosen_files, readable
-from platepatrol.perception.colours import Image
 from platepatrol.perception.detection.interface import Detection
 from platepatrol.perception.images import SUFFIXES, is_image, load_image
+from platepatrol.support.files import chosen_files, readable
 
 MAX_IMAGES = 200_000
 MAX_CLASSES = 100

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from platepatrol.core.arrays import Image
 from platepatrol.datasets.lines.typesetting import (
     BOTTOM,
     CAPITAL,
@@ -20,7 +21,6 @@ from platepatrol.datasets.lines.typesetting import (
     Sheet,
     random_sheet,
 )
-from platepatrol.perception.colours import Image
 from platepatrol.perception.plates.line_network import BLANK, MARGIN_STEPS, STRIDE, UNREADABLE
 from platepatrol.perception.plates.strips import STRIP_HEIGHT, TextLine, cut_strip
 

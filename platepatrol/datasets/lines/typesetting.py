@@ -11,9 +11,9 @@ from PIL import Image as Pillow
 from PIL import ImageDraw, ImageFont
 
 from platepatrol import assets
-from platepatrol.perception.colours import Image
+from platepatrol.core.arrays import Image
+from platepatrol.core.plates import ALPHABET
 from platepatrol.perception.plates.line_network import UNREADABLE
-from platepatrol.plates import ALPHABET
 
 Random = np.random.Generator
 

@@ -6,8 +6,8 @@ from itertools import count
 from pathlib import Path
 
 from platepatrol.datasets.snapshots.layout import SPLITS, labelled_pictures, snapshot_files
-from platepatrol.files import check_writable, write_together
 from platepatrol.perception.edges import Stages
+from platepatrol.support.files import check_writable, write_together
 
 
 class Album:

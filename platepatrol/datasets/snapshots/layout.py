@@ -9,9 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
+from platepatrol.core.arrays import Image
+from platepatrol.core.errors import InputError
 from platepatrol.datasets.labelling import Labelled, images_of_split, labelled_by_folder
-from platepatrol.errors import InputError
-from platepatrol.perception.colours import Image
 from platepatrol.perception.edges import Orientations, Stages, find_edges, orientations_of
 from platepatrol.perception.images import load_grey, load_image, png_bytes, shrunk
 from platepatrol.perception.objects.picture import EdgePicture

@@ -12,18 +12,18 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
+from platepatrol.core.arrays import Image
+from platepatrol.core.atomic import write_atomically
+from platepatrol.core.errors import InputError
 from platepatrol.datasets.labelling import Labelled
 from platepatrol.datasets.snapshots.layout import examples
-from platepatrol.errors import InputError
-from platepatrol.files import write_atomically
-from platepatrol.perception.colours import Image
 from platepatrol.perception.edges import Orientations
 from platepatrol.perception.images import png_bytes
 from platepatrol.perception.objects.classifier import Verdict
 from platepatrol.perception.objects.features import Measure, measures_in
 from platepatrol.perception.objects.picture import EdgePicture
 from platepatrol.perception.objects.subject import stands_out
-from platepatrol.user_code import explain, import_file
+from platepatrol.support.user_code import explain, import_file
 
 
 @contextmanager

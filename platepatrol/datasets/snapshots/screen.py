@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from platepatrol.datasets.snapshots.album import Album
-from platepatrol.datasets.snapshots.layout import SPLITS
-from platepatrol.drawing import (
+from platepatrol.core.arrays import Image
+from platepatrol.core.drawing import (
     BACKGROUND,
     BAD,
     BRIGHT,
@@ -19,7 +18,8 @@ from platepatrol.drawing import (
     write,
     write_up_to,
 )
-from platepatrol.perception.colours import Image
+from platepatrol.datasets.snapshots.album import Album
+from platepatrol.datasets.snapshots.layout import SPLITS
 from platepatrol.perception.edges import Stages
 from platepatrol.perception.objects.classifier import Verdict
 

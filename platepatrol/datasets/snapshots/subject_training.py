@@ -8,6 +8,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
+from platepatrol.core.arrays import Image
 from platepatrol.datasets.networks import keras, to_litert
 from platepatrol.datasets.snapshots.subjects import (
     cleared_picture,
@@ -16,7 +17,6 @@ from platepatrol.datasets.snapshots.subjects import (
     subject_picture,
 )
 from platepatrol.envs.snapshot import SnapshotEnv
-from platepatrol.perception.colours import Image
 from platepatrol.perception.edges import find_edges
 from platepatrol.perception.objects.picture import EdgePicture
 from platepatrol.perception.objects.subject import THUMBNAIL_SIZE, WORLDS, thumbnail

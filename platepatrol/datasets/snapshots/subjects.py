@@ -8,9 +8,9 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
+from platepatrol.core.arrays import Image
+from platepatrol.core.geometry import Pose, wrap_angle
 from platepatrol.envs.snapshot import FIELD_OF_VIEW, STEEPEST_LOOK, SnapshotEnv
-from platepatrol.geometry import Pose, wrap_angle
-from platepatrol.perception.colours import Image
 
 NEAR = 1.1
 """Metres. A subject is within 0.8, and between the two either answer will do."""

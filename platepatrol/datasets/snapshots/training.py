@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
 
+from platepatrol.core.errors import InputError
 from platepatrol.datasets import Progress
 from platepatrol.datasets.labelling import Labelled, accuracy_of
 from platepatrol.datasets.snapshots.layout import examples, labelled_pictures
 from platepatrol.datasets.snapshots.plugins import UsersClassifier, load_measures
-from platepatrol.errors import InputError
 from platepatrol.perception.objects.classifier import NaiveBayesClassifier
 
 NO_LABEL = "(no label)"

@@ -7,7 +7,7 @@ from itertools import count
 
 import numpy as np
 
-from platepatrol.perception.colours import Image
+from platepatrol.core.arrays import Image
 from platepatrol.perception.detection.interface import overlaps
 from platepatrol.perception.obstacles import Box
 from platepatrol.perception.vehicles import SearchArea, VehicleModel

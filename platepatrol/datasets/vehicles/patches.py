@@ -8,13 +8,12 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from platepatrol.compiled import Array
+from platepatrol.core.arrays import Array, Image
+from platepatrol.core.errors import InputError
 from platepatrol.datasets import Progress, unwatched
-from platepatrol.errors import InputError
-from platepatrol.files import readable
-from platepatrol.perception.colours import Image
 from platepatrol.perception.images import images_in, load_image
 from platepatrol.perception.vehicles.features import PATCH, resized
+from platepatrol.support.files import readable
 
 MIN_PATCHES = 10
 """Of each kind."""

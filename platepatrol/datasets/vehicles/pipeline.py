@@ -7,11 +7,10 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.preprocessing import FunctionTransformer, MinMaxScaler
 
-from platepatrol.compiled import Array
+from platepatrol.core.arrays import Array, Image
+from platepatrol.core.errors import InputError
 from platepatrol.datasets.vehicles.patches import varied
 from platepatrol.datasets.vehicles.svm import LinearSvm
-from platepatrol.errors import InputError
-from platepatrol.perception.colours import Image
 from platepatrol.perception.vehicles import Features, VehicleModel
 from platepatrol.perception.vehicles.features import (
     PATCH,

@@ -5,7 +5,7 @@ from typing import Self
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 
-from platepatrol.compiled import Array
+from platepatrol.core.arrays import Array
 
 _MAX_PASSES = 60
 _TOLERANCE = 0.1  # of the margin, which is 1: the most that any sample may still be off by

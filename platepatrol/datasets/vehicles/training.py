@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
+from platepatrol.core.arrays import Image
 from platepatrol.datasets import Progress, unwatched
 from platepatrol.datasets.vehicles.mining import Backdrop, mine, mosaics
 from platepatrol.datasets.vehicles.patches import Patches
 from platepatrol.datasets.vehicles.pipeline import VehicleClassifier
 from platepatrol.datasets.vehicles.tuning import grid_search
-from platepatrol.perception.colours import Image
 from platepatrol.perception.images import load_image
 from platepatrol.perception.vehicles import Features, SearchArea, VehicleModel, dash_camera_areas
 

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Self
 
-from platepatrol.errors import InputError
+from platepatrol.core.errors import InputError
 
 CLEAR, RANDOM = "clear", "random"
 NAMES = ("worn", "shadows", "fog", "glare", "rain", "blur", "dusk", "noisy")

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from platepatrol.compiled import Array
+from platepatrol.core.arrays import Array
 from platepatrol.envs.conditions import filters, patterns, raindrops
+from platepatrol.envs.engine.render.threads import do_in_bands
 from platepatrol.envs.noise import GAUSSIAN, row_offsets
-from platepatrol.envs.render.crew import do_in_bands
 from platepatrol.envs.rules import CAMERA_SIZE
 from platepatrol.envs.vantage import Vantage
 from platepatrol.envs.world.looks.ground import ROAD

@@ -7,7 +7,8 @@ blend that in: short loops in narrow numbers, which vectorise.
 import numpy as np
 from numpy import float32 as single
 
-from platepatrol.compiled import Array, inner, kernel
+from platepatrol.core.arrays import Array
+from platepatrol.core.jit import jit_inline, jit_nogil
 from platepatrol.envs.conditions.patterns import SIDE
 
 Triple = tuple[float, float, float]
@@ -17,7 +18,7 @@ _BLOCK = 64  # pixels of a row that are smeared alike, or passed over together
 _FARTHEST = 30.0  # metres
 
 
-@kernel
+@jit_nogil
 def expose(
     rows: Array, gains: Array, lifts: Array, gaussian: Array, offsets: Array, sigma: float
 ) -> None:
@@ -27,7 +28,7 @@ def expose(
             row[n] = _level(single(row[n]) * gains[n] + lifts[n] + noise[n] * single(sigma))
 
 
-@kernel
+@jit_nogil
 def fog(rows: Array, depth: Array, top: int, rays: Array, density: float, colour: Array) -> None:
     shares, spread = _scratch(rows)
     lengths = np.empty(len(shares), single)
@@ -45,7 +46,7 @@ def fog(rows: Array, depth: Array, top: int, rays: Array, density: float, colour
         _blend(rows[y], shares, spread, colour)
 
 
-@kernel
+@jit_nogil
 def dazzle(rows: Array, top: int, rays: Array, sun: Triple, strength: float, colour: Array) -> None:
     shares, spread = _scratch(rows)
     veil, halo, core = single(0.3 * strength), single(0.56 * strength**0.8), single(1.25)
@@ -61,7 +62,7 @@ def dazzle(rows: Array, top: int, rays: Array, sun: Triple, strength: float, col
         _blend(rows[y], shares, spread, colour)
 
 
-@kernel
+@jit_nogil
 def drizzle(
     rows: Array, streaks: Array, corner: tuple[int, int], gain: float, veil: Array, colour: Array
 ) -> None:
@@ -74,7 +75,7 @@ def drizzle(
         _blend(row, streaks[corner[0] + y, corner[1] : corner[1] + len(shares)], spread, colour)
 
 
-@kernel
+@jit_nogil
 def stain(
     rows: Array, depth: Array, top: int, casting: Array, pattern: Array, colour: Array
 ) -> None:
@@ -85,7 +86,7 @@ def stain(
         _stain_row(rows[y], depth[y], 0, top + y, casting, texels, colour, places, shares, spread)
 
 
-@kernel
+@jit_nogil
 def stain_objects(
     rows: Array,
     depth: Array,
@@ -114,7 +115,7 @@ def stain_objects(
             _stain_row(row, depths, first, top + y, casting, texels, colour, *work)
 
 
-@kernel
+@jit_nogil
 def smear(
     source: Array, image: Array, top: int, focal: float, travel: float, turn: float, shake: float
 ) -> None:
@@ -141,7 +142,7 @@ def smear(
             _average(pixels, starts, smeared, 3 * ((y - top) * width + x), 3 * block)
 
 
-@inner
+@jit_inline
 def _average(source: Array, starts: Array, target: Array, first: int, count: int) -> None:
     a, b, c, d = starts[0], starts[1], starts[2], starts[3]
     e, f, g, h = starts[4], starts[5], starts[6], starts[7]
@@ -151,18 +152,18 @@ def _average(source: Array, starts: Array, target: Array, first: int, count: int
         target[np.uint64(first) + n] = np.uint16(total + np.uint16(_TAPS // 2)) >> np.uint16(3)
 
 
-@kernel
+@jit_nogil
 def _scratch(rows: Array) -> tuple[Array, Array]:
     return np.empty(rows.shape[1] // 3, np.uint8), np.empty(rows.shape[1], np.uint8)
 
 
-@inner
+@jit_inline
 def _smoothness(shares: Array) -> int:
     """So many rows can have the same value of something that changes slowly."""
     return max(len(shares) // 320, 1)
 
 
-@inner
+@jit_inline
 def _stain_row(
     row: Array,
     depths: Array,
@@ -187,7 +188,7 @@ def _stain_row(
     _blend(row, shares, spread, colour)
 
 
-@inner
+@jit_inline
 def _any_chosen(ids: Array, chosen: Array) -> bool:
     lowest = highest = ids[0]
     for x in range(len(ids)):
@@ -200,7 +201,7 @@ def _any_chosen(ids: Array, chosen: Array) -> bool:
     return found
 
 
-@inner
+@jit_inline
 def _reddest(row: Array) -> int:
     reddest = np.uint8(0)
     for x in range(len(row) // 3):
@@ -208,7 +209,7 @@ def _reddest(row: Array) -> int:
     return int(reddest)
 
 
-@inner
+@jit_inline
 def _blend(row: Array, shares: Array, spread: Array, colour: Array) -> None:
     for x in range(len(shares)):
         spread[3 * x] = spread[3 * x + 1] = spread[3 * x + 2] = shares[x]
@@ -217,7 +218,7 @@ def _blend(row: Array, shares: Array, spread: Array, colour: Array) -> None:
         row[n] = np.uint16(row[n] * (np.uint16(256) - share) + colour[n] * share) >> np.uint16(8)
 
 
-@inner
+@jit_inline
 def _scale(row: Array, gain: float) -> None:
     """By less than 2."""
     factor = np.uint8(128 * gain)
@@ -225,12 +226,12 @@ def _scale(row: Array, gain: float) -> None:
         row[n] = min(np.uint16(np.uint16(row[n] * factor) >> np.uint16(7)), np.uint16(255))
 
 
-@inner
+@jit_inline
 def _level(value: single) -> np.int32:
     return min(max(np.int32(value + single(0.5)), np.int32(0)), np.int32(255))
 
 
-@inner
+@jit_inline
 def _ray(rays: Array, x: int, y: int) -> tuple[single, single, single]:
     column = single(np.int32(x))
     return (
@@ -240,12 +241,12 @@ def _ray(rays: Array, x: int, y: int) -> tuple[single, single, single]:
     )
 
 
-@inner
+@jit_inline
 def _dot(a: tuple[single, single, single], b: tuple[single, single, single]) -> single:
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 
 
-@inner
+@jit_inline
 def _place(casting: Array, x: int, y: int, depth: single) -> np.uint32:
     """The index in a pattern of the point that a pixel shows. The sky's is 0."""
     column, row, is_solid = single(np.int32(x)), single(y), depth < single(_FARTHEST)

@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 import cv2
 import numpy as np
 
-from platepatrol.compiled import Array
+from platepatrol.core.arrays import Array
 
 SIDE = 1024
 """Of those that repeat without a seam."""

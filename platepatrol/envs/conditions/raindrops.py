@@ -5,7 +5,7 @@ from functools import cache
 import cv2
 import numpy as np
 
-from platepatrol.compiled import Array
+from platepatrol.core.arrays import Array
 
 MOST_DROPS = 16
 LIFETIME = 24

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from platepatrol.core.arrays import Image
 from platepatrol.envs.conditions import Conditions
 from platepatrol.envs.conditions.effects import EFFECTS, Shot
-from platepatrol.envs.render.scene import Image
 from platepatrol.envs.vantage import Vantage
 
 _NEED_DEPTH, _NEED_IDS = {"worn", "shadows", "fog"}, {"worn"}

@@ -6,15 +6,14 @@ from collections.abc import Iterable, Mapping
 import cv2
 import numpy as np
 
-from platepatrol.drawing import BACKGROUND, BRIGHT, Colour, text_width, write
-from platepatrol.envs.render.camera import Camera
-from platepatrol.envs.render.scene import Image
+from platepatrol.core.arrays import Colour, Image
+from platepatrol.core.drawing import BACKGROUND, BRIGHT, text_width, write
+from platepatrol.core.geometry import Point, Pose
+from platepatrol.core.optics import Camera, Intrinsics
+from platepatrol.core.tiles import TILE_SIZE, arrivals
 from platepatrol.envs.venue import Venue
 from platepatrol.envs.world.looks.vehicles import ROBOT_ORANGE, TRUCK_CREAM
 from platepatrol.envs.world.track import WALL_HEIGHT, Track
-from platepatrol.geometry import Point, Pose
-from platepatrol.optics import Intrinsics
-from platepatrol.tiles import TILE_SIZE, arrivals
 
 _FAR_PIXELS = 10_000
 _PREVIEW_SIDES = (900, 2400)

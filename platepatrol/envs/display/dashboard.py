@@ -6,7 +6,9 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from platepatrol.drawing import (
+from platepatrol.core.arrays import Colour, Image
+from platepatrol.core.clock import FRAME_RATE
+from platepatrol.core.drawing import (
     BACKGROUND,
     BAD,
     BRIGHT,
@@ -14,22 +16,18 @@ from platepatrol.drawing import (
     DIM,
     GOOD,
     Area,
-    Colour,
     text_width,
     write,
     write_up_to,
 )
+from platepatrol.core.geometry import Pose
+from platepatrol.core.optics import Camera, Intrinsics
 from platepatrol.envs.display.course import AerialView
-from platepatrol.envs.render.camera import Camera
-from platepatrol.envs.render.renderers import make_renderer
-from platepatrol.envs.render.scene import Image
-from platepatrol.envs.rules import FRAME_RATE
+from platepatrol.envs.engine.render.renderers import make_renderer
 from platepatrol.envs.scoresheet import Scoresheet, StallScore
 from platepatrol.envs.world.looks.vehicles import ROBOT_ORANGE
 from platepatrol.envs.world.stage import Stage
 from platepatrol.envs.world.track import Track
-from platepatrol.geometry import Pose
-from platepatrol.optics import Intrinsics
 
 SIZE = (1280, 720)
 _CAMERA_AREA = Area(12, 12, 848, 477)

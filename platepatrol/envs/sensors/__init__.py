@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from platepatrol.errors import InputError
+from platepatrol.core.errors import InputError
 
 SENSORS = (
     "depth",

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from platepatrol.compiled import Array
+from platepatrol.core.arrays import Array
+from platepatrol.core.optics import Intrinsics
 from platepatrol.envs.conditions.weather import Weather
 from platepatrol.envs.sensors.depth_noise import MAX_DEPTH, measured_depth
 from platepatrol.envs.sensors.segmentation import CLASSES, classes_seen
 from platepatrol.envs.sensors.sensor import Random, Sensor
 from platepatrol.envs.vantage import Vantage
 from platepatrol.envs.world.robot import STEREO_BASELINE, RobotState
-from platepatrol.optics import Intrinsics
 
 
 class Depth(Sensor):

@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from platepatrol.compiled import Array, kernel
+from platepatrol.core.arrays import Array
+from platepatrol.core.jit import jit_nogil
 from platepatrol.envs.noise import GAUSSIAN, row_offsets
 
 MAX_DEPTH = 10.0
@@ -22,7 +23,7 @@ def measured_depth(
     return measured
 
 
-@kernel
+@jit_nogil
 def _measure(
     depth: Array, gaussian: Array, offsets: Array, is_noisy: bool, measured: Array
 ) -> None:

@@ -6,16 +6,15 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from platepatrol.compiled import Array
+from platepatrol.core.arrays import Array
+from platepatrol.core.clock import FRAME_RATE
+from platepatrol.core.geometry import Pose, Quaternion, rotation_matrix, wrap_angle
+from platepatrol.core.optics import Intrinsics
 from platepatrol.envs.conditions.weather import Weather
-from platepatrol.envs.render.camera import Quaternion, rotation_matrix
-from platepatrol.envs.rules import FRAME_RATE
 from platepatrol.envs.sensors.sensor import Random, Sensor, box, errors
 from platepatrol.envs.vantage import Vantage
 from platepatrol.envs.world.physics import GRAVITY
 from platepatrol.envs.world.robot import WHEEL_RADIUS, WHEEL_SPACING, RobotState
-from platepatrol.geometry import Pose, wrap_angle
-from platepatrol.optics import Intrinsics
 
 _IMU_LIMITS = np.repeat([160.0, 35.0], 3)  # 16 g and 2,000 degrees a second, as on common chips
 _IMU_BIASES = np.repeat([0.03, 0.003], 3)

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from platepatrol.compiled import Array
-from platepatrol.envs.render.camera import Camera, Quaternion
+from platepatrol.core.arrays import Array
+from platepatrol.core.geometry import Quaternion
+from platepatrol.core.optics import Camera, Intrinsics
 from platepatrol.envs.sensors.sensor import Random, Sensor, box, errors
 from platepatrol.envs.vantage import Vantage
 from platepatrol.envs.world.robot import CAMERA_AHEAD, CAMERA_HEIGHT
-from platepatrol.optics import Intrinsics
 
 FAN_HEIGHT = 0.045
 """Low enough to meet a cone and a pedestrian."""

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from platepatrol.compiled import Array
+from platepatrol.core.arrays import Array
+from platepatrol.core.optics import Intrinsics
 from platepatrol.envs.conditions.weather import Weather
 from platepatrol.envs.sensors import SENSORS
 from platepatrol.envs.sensors.cameras import Depth, Segmentation, Stereo
@@ -14,7 +15,6 @@ from platepatrol.envs.sensors.ranging import Lidar, Radar, Ultrasonic
 from platepatrol.envs.sensors.sensor import Random, Sensor
 from platepatrol.envs.vantage import Vantage
 from platepatrol.envs.world.robot import RobotState
-from platepatrol.optics import Intrinsics
 
 _KINDS: dict[str, type[Sensor]] = {
     kind.__name__.lower(): kind

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from platepatrol.compiled import Array, inner, kernel
-from platepatrol.envs.render.crew import do_in_bands
+from platepatrol.core.arrays import Array
+from platepatrol.core.jit import jit_inline, jit_nogil
+from platepatrol.core.tiles import SAMPLES, TILE_SIZE
+from platepatrol.envs.engine.render.threads import do_in_bands
 from platepatrol.envs.vantage import Vantage
-from platepatrol.tiles import SAMPLES, TILE_SIZE
 
 CLASSES = (
     *("sky", "ground", "road", "wall", "tree", "car", "panel", "pedestrian", "truck"),
@@ -38,14 +39,14 @@ def classes_seen(vantage: Vantage) -> Array:
     return classes
 
 
-@kernel
+@jit_nogil
 def _look_up(ids: Array, table: Array, classes: Array) -> None:
     for row in range(len(ids)):
         for column in range(ids.shape[1]):
             classes[row, column] = table[np.uint32(ids[row, column])]
 
 
-@kernel
+@jit_nogil
 def _mark_road(
     classes: Array, depth: Array, top: int, rays: Array, shapes: Array, paving: Array
 ) -> None:
@@ -62,7 +63,7 @@ def _mark_road(
                     row[x] = _ROAD
 
 
-@inner
+@jit_inline
 def _place_along(ray: Array, y: int, depths: Array, count: int, places: Array) -> None:
     """For each pixel of a row, which of so many samples it shows along one of the world's axes."""
     first, last = ray[1] * np.float32(y) + ray[2], np.float32(count - 1)

@@ -7,11 +7,11 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import ArrayLike
 
-from platepatrol.compiled import Array
+from platepatrol.core.arrays import Array
+from platepatrol.core.optics import Intrinsics
 from platepatrol.envs.conditions.weather import Weather
 from platepatrol.envs.vantage import Vantage
 from platepatrol.envs.world.robot import RobotState
-from platepatrol.optics import Intrinsics
 
 Random = np.random.Generator | None
 """None when the noise is switched off."""

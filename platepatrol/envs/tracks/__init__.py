@@ -5,11 +5,11 @@ from os import PathLike
 from pathlib import Path
 
 from platepatrol import assets
+from platepatrol.core.errors import InputError
 from platepatrol.envs.seeding import EpisodeSeeds
 from platepatrol.envs.tracks.file import parse_track, read_track
 from platepatrol.envs.tracks.generator import GENERATED, TownGenerator
 from platepatrol.envs.world.track import Track
-from platepatrol.errors import InputError
 
 __all__ = ["TownGenerator", "TrackName", "TrackSource", "load_track", "open_source", "parse_source"]
 

@@ -10,14 +10,14 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta, Struct
 
+from platepatrol.core.errors import InputError
+from platepatrol.core.geometry import Pose
+from platepatrol.core.tiles import Side
 from platepatrol.envs.tracks import parking
 from platepatrol.envs.tracks.layout import lay_out
 from platepatrol.envs.tracks.text_map import PARKING, STARTS, TextMap, read_map
 from platepatrol.envs.world.track import Stall, Track
-from platepatrol.errors import InputError
-from platepatrol.files import readable
-from platepatrol.geometry import Pose
-from platepatrol.tiles import Side
+from platepatrol.support.files import readable
 
 FORMAT_VERSION = 1
 MAX_FILE_BYTES = 1_000_000

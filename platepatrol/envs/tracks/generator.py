@@ -6,12 +6,12 @@ from typing import Self, TypeVar
 
 import numpy as np
 
+from platepatrol.core.errors import InputError
+from platepatrol.core.tiles import Cell, Side, Tile, neighbour
 from platepatrol.envs.tracks import parking, text_map
 from platepatrol.envs.tracks.file import STALL_NUMBERS, parse_track, track_text
 from platepatrol.envs.tracks.streets import Streets
 from platepatrol.envs.world.track import SECONDS_PER_ROAD_TILE, Grid, Stall, Track
-from platepatrol.errors import InputError
-from platepatrol.tiles import Cell, Side, Tile, neighbour
 
 GENERATED = "generated"
 SIDES = range(5, text_map.MAX_TILES_ACROSS + 1)

@@ -1,11 +1,8 @@
 """From a text map to a track with everything but its parked cars, checking that it makes sense."""
 
-from platepatrol.envs.tracks import text_map
-from platepatrol.envs.tracks.text_map import TextMap
-from platepatrol.envs.world.track import Grid, Track
-from platepatrol.errors import InputError
-from platepatrol.geometry import Point, Pose
-from platepatrol.tiles import (
+from platepatrol.core.errors import InputError
+from platepatrol.core.geometry import Point, Pose
+from platepatrol.core.tiles import (
     CONE_OFFSET,
     START_OFFSET,
     Cell,
@@ -15,6 +12,9 @@ from platepatrol.tiles import (
     neighbour,
     trace_loop,
 )
+from platepatrol.envs.tracks import text_map
+from platepatrol.envs.tracks.text_map import TextMap
+from platepatrol.envs.world.track import Grid, Track
 
 _ON_STRAIGHTS = {text_map.CROSSWALK: "a crosswalk", text_map.CONE: "a cone"}
 _AT_JUNCTIONS = {text_map.LIGHTS: "a traffic light", text_map.STOP_SIGNS: "a stop sign"}

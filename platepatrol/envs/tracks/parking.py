@@ -4,10 +4,9 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from platepatrol.envs.world.track import CAR_SIZE, Stall, Track
-from platepatrol.errors import InputError
-from platepatrol.geometry import Pose
-from platepatrol.tiles import (
+from platepatrol.core.errors import InputError
+from platepatrol.core.geometry import Pose
+from platepatrol.core.tiles import (
     BAY_DEPTH,
     BAY_LENGTH,
     ROAD_WIDTH,
@@ -17,6 +16,7 @@ from platepatrol.tiles import (
     arrivals,
     neighbour,
 )
+from platepatrol.envs.world.track import CAR_SIZE, Stall, Track
 
 OUTER_POINTS, INNER_POINTS = 6, 8
 CAR_OFFSET = 0.21

@@ -5,8 +5,8 @@ from itertools import pairwise, product
 
 import numpy as np
 
+from platepatrol.core.tiles import Cell, Side, neighbour, side_towards
 from platepatrol.envs.world.track import Grid
-from platepatrol.tiles import Cell, Side, neighbour, side_towards
 
 _NOTCH_CHANCE = 0.3  # for each corner of the outer loop
 _TILES_FOR_A_TRUCK = 60

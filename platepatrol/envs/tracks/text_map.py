@@ -3,9 +3,9 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
+from platepatrol.core.errors import InputError
+from platepatrol.core.tiles import Cell, Side
 from platepatrol.envs.world.track import Grid
-from platepatrol.errors import InputError
-from platepatrol.tiles import Cell, Side
 
 MAX_TILES_ACROSS = 20
 

@@ -13,15 +13,15 @@ from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space, iterate
 
+from platepatrol.core.errors import InputError
 from platepatrol.envs.base import CameraEnv, Info
 from platepatrol.envs.competition import PlatePatrolEnv
 from platepatrol.envs.driving import DriveEnv
-from platepatrol.envs.render.crew import CORES_ARE_TAKEN, cores
+from platepatrol.envs.engine.render.threads import CORES_ARE_TAKEN, cores
 from platepatrol.envs.seeding import checked_seed
 from platepatrol.envs.snapshot import SnapshotEnv
 from platepatrol.envs.vector.group import Group, Order, Reset
 from platepatrol.envs.vector.remote import RemoteGroup
-from platepatrol.errors import InputError
 
 MAX_ENVIRONMENTS = 4096
 ENVIRONMENTS_FOR_A_PROCESS = 2

@@ -2,8 +2,8 @@
 
 from typing import Any, NamedTuple
 
+from platepatrol.core.arrays import Image
 from platepatrol.envs.base import CameraEnv, Info
-from platepatrol.envs.render.scene import Image
 
 
 class Reset(NamedTuple):

@@ -6,15 +6,16 @@ from typing import Protocol
 
 import numpy as np
 
-from platepatrol.envs.render.scene import Part, Scene
+from platepatrol.core.clock import TICKS
+from platepatrol.core.geometry import Point, Pose
+from platepatrol.envs.engine.render.scene import Part, Scene
 from platepatrol.envs.tracks import TrackSource
 from platepatrol.envs.venue import Venue
 from platepatrol.envs.world.looks import figures, landscape
 from platepatrol.envs.world.looks.shapes import placed, sunlit
 from platepatrol.envs.world.obstacles import WALL_CLEARANCE
 from platepatrol.envs.world.track import TRUNK_RADIUS, Track
-from platepatrol.envs.world.world import TICKS, WorldState
-from platepatrol.geometry import Point, Pose
+from platepatrol.envs.world.world import WorldState
 
 MEADOW = "meadow"
 

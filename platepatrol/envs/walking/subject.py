@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from platepatrol.envs.render.camera import Camera
-from platepatrol.envs.render.scene import View
+from platepatrol.core.optics import Camera
+from platepatrol.envs.engine.render.scene import View
 from platepatrol.envs.walking.places import Thing
 
 FARTHEST = 0.8

@@ -2,7 +2,7 @@
 
 import math
 
-from platepatrol.geometry import Point, wrap_angle
+from platepatrol.core.geometry import Point, wrap_angle
 
 BERTH = 0.135
 """Metres kept from the robot's centre: both their corners, and a little more."""

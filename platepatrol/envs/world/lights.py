@@ -4,7 +4,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from platepatrol.tiles import Side
+from platepatrol.core.tiles import Side
 
 GREEN_FRAMES, AMBER_FRAMES = 45, 15
 PHASES = 4

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from platepatrol.compiled import Array, brief
-from platepatrol.envs.render.camera import Vector
+from platepatrol.core.arrays import Array
+from platepatrol.core.geometry import Pose, Vector
+from platepatrol.core.jit import jit
 from platepatrol.envs.world.track import CAR_SIZE, TRUNK_RADIUS, WALL_HEIGHT, Track
 from platepatrol.envs.world.traffic import PEDESTRIAN_SIZE, TRUCK_SIZE
-from platepatrol.geometry import Pose
 
 CONE_SIZE = (0.03, 0.03, 0.055)
 POLE_WIDTH = 0.006
@@ -84,7 +84,7 @@ class Fixtures:
         return [self._all[n] for n in _within(self._boxes, x, y, _REACH_AT_REST + travel)]
 
 
-@brief
+@jit
 def _within(boxes: Array, x: float, y: float, reach: float) -> list[int]:
     near = []
     for n in range(len(boxes)):

@@ -5,9 +5,10 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from platepatrol.compiled import Array, brief
-from platepatrol.geometry import Pose
-from platepatrol.tiles import SAMPLES, TILE_SIZE, Cell, Tile, paving
+from platepatrol.core.arrays import Array
+from platepatrol.core.geometry import Pose
+from platepatrol.core.jit import jit
+from platepatrol.core.tiles import SAMPLES, TILE_SIZE, Cell, Tile, paving
 
 
 class Paving:
@@ -26,7 +27,7 @@ class Paving:
         return _count(self.shapes, self.samples, *pose, points)
 
 
-@brief
+@jit
 def _count(shapes: Array, samples: Array, x: float, y: float, heading: float, points: Array) -> int:
     (columns, rows), cos, sin, count = shapes.shape, math.cos(heading), math.sin(heading), 0
     for ahead, left in points:

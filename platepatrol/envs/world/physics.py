@@ -1,11 +1,10 @@
 """The robot in PyBullet, with the ground and whichever obstacles are near it."""
 
+from platepatrol.core.clock import TICK
+from platepatrol.core.geometry import Point, Vector, yaw_and_pitch
 from platepatrol.envs.bullet import Bullet
-from platepatrol.envs.render.camera import Vector, yaw_and_pitch
 from platepatrol.envs.world.obstacles import Kind, Obstacle
 from platepatrol.envs.world.robot import Robot, RobotState
-from platepatrol.envs.world.traffic import TICK
-from platepatrol.geometry import Point
 
 GRAVITY = 9.81
 SOLVER_ITERATIONS = 20

@@ -4,10 +4,9 @@ import math
 from dataclasses import dataclass, field
 
 from platepatrol import assets
+from platepatrol.core.geometry import Pose, Quaternion, Vector, yaw_and_pitch
+from platepatrol.core.optics import Camera, Intrinsics
 from platepatrol.envs.bullet import Bullet
-from platepatrol.envs.render.camera import Camera, Quaternion, Vector, yaw_and_pitch
-from platepatrol.geometry import Pose
-from platepatrol.optics import Intrinsics
 
 BODY_SIZE = (0.13, 0.12, 0.08)
 CENTRE_HEIGHT = 0.03

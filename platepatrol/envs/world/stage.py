@@ -6,12 +6,14 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from platepatrol.compiled import Array, brief
-from platepatrol.envs.render.camera import yaw_and_pitch
-from platepatrol.envs.render.scene import (
+from platepatrol.core.arrays import Array, Image
+from platepatrol.core.geometry import Pose, yaw_and_pitch
+from platepatrol.core.jit import jit
+from platepatrol.core.plates import ALPHABET
+from platepatrol.core.tiles import LIGHT_PLACE, SIGN_PLACE, Side
+from platepatrol.envs.engine.render.scene import (
     NO_TEXTURE,
     OUT_OF_SIGHT,
-    Image,
     Mesh,
     Part,
     Scene,
@@ -22,9 +24,6 @@ from platepatrol.envs.world.looks import forest, furniture, ground, panel, peopl
 from platepatrol.envs.world.looks.shapes import face, placed, sunlit
 from platepatrol.envs.world.track import WALL_HEIGHT, Track
 from platepatrol.envs.world.world import Moment, WorldState
-from platepatrol.geometry import Pose
-from platepatrol.plates import ALPHABET
-from platepatrol.tiles import LIGHT_PLACE, SIGN_PLACE, Side
 
 STRIDES_PER_CROSSING = 3
 
@@ -181,7 +180,7 @@ class Stage:
         return len(self._textures) - 1
 
 
-@brief
+@jit
 def _pose_limbs(limbs: Array, traffic: Array, poses: Array) -> None:
     for limb in limbs:
         x, y, heading, crossed = traffic[limb.mover]

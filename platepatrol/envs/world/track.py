@@ -8,10 +8,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from platepatrol.envs.rules import LAP_POINTS
-from platepatrol.envs.world.paving import Paving
-from platepatrol.geometry import Point, Pose
-from platepatrol.tiles import (
+from platepatrol.core.geometry import Point, Pose
+from platepatrol.core.tiles import (
     LIGHT_PLACE,
     LINE_WIDTH,
     SIGN_PLACE,
@@ -23,6 +21,8 @@ from platepatrol.tiles import (
     arrivals,
     neighbour,
 )
+from platepatrol.envs.rules import LAP_POINTS
+from platepatrol.envs.world.paving import Paving
 
 CAR_SIZE = (0.2, 0.1, 0.08)
 WALL_HEIGHT = 0.5

@@ -10,13 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from platepatrol.compiled import Array, brief, inner
+from platepatrol.core.arrays import Array
+from platepatrol.core.clock import TICK
+from platepatrol.core.geometry import Point, Pose, RoundedPath
+from platepatrol.core.jit import jit, jit_inline
+from platepatrol.core.tiles import KERBS, Cell
 from platepatrol.envs.world.detours import BERTH, step_round
 from platepatrol.envs.world.track import Track
-from platepatrol.geometry import Point, Pose, RoundedPath
-from platepatrol.tiles import KERBS, Cell
-
-TICK = 1 / 60
 
 PEDESTRIAN_SIZE = (0.04, 0.04, 0.06)
 WALKING_SPEEDS = (0.5, 1.0)
@@ -157,7 +157,7 @@ def _circuit(track: Track, loop: tuple[Cell, ...]) -> list[_Leg]:
     ]
 
 
-@brief
+@jit
 def _advance(movers: Array, legs: Array, ticks: int, poses: Array) -> None:
     for index in range(len(movers)):
         mover = movers[index]
@@ -176,12 +176,12 @@ def _advance(movers: Array, legs: Array, ticks: int, poses: Array) -> None:
         poses[index, 3] = share if leg.length else 0.0
 
 
-@brief
+@jit
 def _near(poses: Array, x: float, y: float, reach: float) -> list[int]:
     return [n for n in range(len(poses)) if abs(poses[n, 0] - x) < reach > abs(poses[n, 1] - y)]
 
 
-@inner
+@jit_inline
 def _begin(mover: Any, leg: Any) -> None:
     if leg.draws_anew:
         # Knuth's 64-bit congruential generator, of which only the high bits are good.

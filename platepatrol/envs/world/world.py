@@ -7,20 +7,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from platepatrol.compiled import Array
-from platepatrol.envs.render.camera import Vector
-from platepatrol.envs.rules import FRAME_RATE
+from platepatrol.core.arrays import Array
+from platepatrol.core.clock import FRAME_RATE, TICKS
+from platepatrol.core.geometry import Point, Pose, Vector
+from platepatrol.core.plates import PLATE_SLOTS
 from platepatrol.envs.world.lights import PHASE_AT
 from platepatrol.envs.world.obstacles import Fixtures, Kind, Obstacle
 from platepatrol.envs.world.physics import Physics
 from platepatrol.envs.world.robot import RobotState, settled
 from platepatrol.envs.world.track import Track
-from platepatrol.envs.world.traffic import TICK, Routes, Traffic
-from platepatrol.geometry import Point, Pose
-from platepatrol.plates import PLATE_SLOTS
+from platepatrol.envs.world.traffic import Routes, Traffic
 
-TICKS = round(1 / (FRAME_RATE * TICK))
-"""In a frame."""
 START_SHIFT = 0.01
 START_TWIST = math.radians(3)
 REVERSING_SPEED = -0.05

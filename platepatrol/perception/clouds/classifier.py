@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from platepatrol import assets
-from platepatrol.errors import InputError
-from platepatrol.files import write_atomically
-from platepatrol.formats import archive_bytes, check_model_exists, read_archive
+from platepatrol.core.atomic import write_atomically
+from platepatrol.core.errors import InputError
 from platepatrol.perception.clouds.cloud import Cloud
 from platepatrol.perception.clouds.features import ASPECTS, COLOUR_FEATURES, FEATURES, describe
+from platepatrol.support.formats import archive_bytes, check_model_exists, read_archive
 
 FORMAT_VERSION = 1
 SCENERY = "scenery"

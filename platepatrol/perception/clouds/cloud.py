@@ -5,16 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from platepatrol.errors import InputError
-from platepatrol.optics import Intrinsics
-from platepatrol.perception.colours import Image
+from platepatrol.core.arrays import Image
+from platepatrol.core.errors import InputError
+from platepatrol.core.geometry import Vector
+from platepatrol.core.optics import Intrinsics
 from platepatrol.perception.images import check_rgb
 
 Points = NDArray[np.float64]
 """(count, 3), in metres."""
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
-Vector = tuple[float, float, float]
 
 
 @dataclass(frozen=True, eq=False)

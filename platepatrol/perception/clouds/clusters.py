@@ -4,8 +4,9 @@ import warnings
 
 import numpy as np
 
-from platepatrol.compiled import Array, kernel
-from platepatrol.errors import InputError
+from platepatrol.core.arrays import Array
+from platepatrol.core.errors import InputError
+from platepatrol.core.jit import jit_nogil
 from platepatrol.perception.clouds.cloud import Indices, Points
 from platepatrol.perception.clouds.grid import make_grid
 
@@ -44,7 +45,7 @@ def members(labels: Indices) -> list[Indices]:
     return np.split(ordered, np.flatnonzero(np.diff(labels[ordered])) + 1) if len(ordered) else []
 
 
-@kernel
+@jit_nogil
 def _grow(
     points: Array,
     homes: Array,

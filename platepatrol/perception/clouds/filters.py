@@ -5,7 +5,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from platepatrol.compiled import Array, kernel
+from platepatrol.core.arrays import Array
+from platepatrol.core.jit import jit_nogil
 from platepatrol.perception.clouds.cloud import Indices, Mask, Points
 
 AXES = ("x", "y", "z", "range")
@@ -43,7 +44,7 @@ def voxel_grid(points: Points, size: float) -> tuple[Points, Indices]:
     return sums[:count, :3] / sums[:count, 3:], owners
 
 
-@kernel
+@jit_nogil
 def _gather(
     points: Array, scale: float, slots: Array, cubes: Array, sums: Array, owners: Array
 ) -> int:

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from platepatrol.compiled import Array, kernel
-from platepatrol.errors import InputError
+from platepatrol.core.arrays import Array
+from platepatrol.core.errors import InputError
+from platepatrol.core.jit import jit_nogil
 from platepatrol.perception.clouds.cloud import Indices, Mask, Points
 
 MAX_PAIRS = 2e10
@@ -50,7 +51,7 @@ def make_grid(points: Points, size: float, wanted: Mask | None = None) -> Grid:
     return Grid(points.take(order, axis=0), order, cells, runs, int(crowds.max()))
 
 
-@kernel
+@jit_nogil
 def _find_runs(keys: Array, bounds: Array, chosen: Array, runs: Array, crowds: Array) -> None:
     """The keys are in order, so each run's ends only ever move forwards."""
     for run in range(9):

@@ -7,8 +7,9 @@ from typing import Self
 
 import numpy as np
 
-from platepatrol.errors import InputError
-from platepatrol.perception.clouds.cloud import Indices, Mask, Points, Vector
+from platepatrol.core.errors import InputError
+from platepatrol.core.geometry import Vector
+from platepatrol.perception.clouds.cloud import Indices, Mask, Points
 from platepatrol.perception.clouds.clusters import NOISE, dbscan, members
 from platepatrol.perception.clouds.planes import fit_plane
 from platepatrol.perception.clouds.settings import Settings

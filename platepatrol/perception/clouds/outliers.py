@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from platepatrol.compiled import Array, kernel
+from platepatrol.core.arrays import Array
+from platepatrol.core.jit import jit_nogil
 from platepatrol.perception.clouds.cloud import Mask, Points, sample_of
 from platepatrol.perception.clouds.grid import make_grid
 
@@ -44,7 +45,7 @@ def _typical_reach(points: Points, neighbours: int) -> float:
     return float(np.median([np.partition(s, rank)[rank] for s in squares]) ** 0.5)
 
 
-@kernel
+@jit_nogil
 def _measure(
     points: Array,
     order: Array,
@@ -81,7 +82,7 @@ def _measure(
                 means[order[n]] = total * size / neighbours
 
 
-@kernel
+@jit_nogil
 def _sum_of_nearest(squares: Array, count: int, wanted: int) -> float:
     """Or -1 if too few are within 1. Guessing a radius that holds that many beats sorting."""
     low, high, guess = np.float32(0), np.float32(1), np.float32(1)

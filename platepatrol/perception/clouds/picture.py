@@ -7,10 +7,10 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from platepatrol import drawing
+from platepatrol.core import drawing
+from platepatrol.core.arrays import Colour, Image
 from platepatrol.perception.clouds.cloud import Cloud, Points, sample_of
 from platepatrol.perception.clouds.finder import Findings
-from platepatrol.perception.colours import Image
 
 SIZE = (960, 600)
 ELEVATION = math.radians(25)
@@ -22,7 +22,7 @@ _TEXT = 17
 _MOST_CAPTIONS = 40
 
 
-def cluster_colour(number: int) -> drawing.Colour:
+def cluster_colour(number: int) -> Colour:
     red, green, blue = colorsys.hsv_to_rgb(0.08 + number * _GOLDEN_TURN, 0.7, 255)
     return round(red), round(green), round(blue)
 

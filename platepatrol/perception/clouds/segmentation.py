@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from platepatrol.errors import InputError
+from platepatrol.core.errors import InputError
 from platepatrol.perception.clouds.cloud import Cloud, Indices, Points, sample_of
 from platepatrol.perception.clouds.clusters import NOISE, k_means, members
 from platepatrol.perception.clouds.filters import voxel_grid, within

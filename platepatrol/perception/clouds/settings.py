@@ -3,8 +3,8 @@
 import math
 from dataclasses import dataclass
 
-from platepatrol.errors import InputError
-from platepatrol.perception.clouds.cloud import Vector
+from platepatrol.core.errors import InputError
+from platepatrol.core.geometry import Vector
 from platepatrol.perception.clouds.filters import AXES, Crop
 
 LENGTHS = (1e-5, 1e4)

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from platepatrol.perception.clouds.cloud import Indices, Mask, Points, Vector
+from platepatrol.core.geometry import Vector
+from platepatrol.perception.clouds.cloud import Indices, Mask, Points
 from platepatrol.perception.clouds.settings import Settings
 from platepatrol.perception.clouds.surfaces import Surface
 

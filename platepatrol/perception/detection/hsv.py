@@ -2,8 +2,9 @@
 
 import cv2
 
-from platepatrol.optics import Intrinsics
-from platepatrol.perception.colours import CAR_BLUE, PANEL_GREY, Image, to_hsv
+from platepatrol.core.arrays import Image
+from platepatrol.core.optics import Intrinsics
+from platepatrol.perception.colours import CAR_BLUE, PANEL_GREY, to_hsv
 from platepatrol.perception.detection.interface import Detection
 from platepatrol.perception.ground import GroundCamera
 from platepatrol.perception.images import check_rgb

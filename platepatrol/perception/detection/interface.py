@@ -6,7 +6,7 @@ from typing import Protocol, runtime_checkable
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from platepatrol.perception.colours import Image
+from platepatrol.core.arrays import Image
 from platepatrol.perception.obstacles import Box
 
 

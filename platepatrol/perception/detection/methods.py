@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from platepatrol.errors import InputError
-from platepatrol.formats import check_model_exists
+from platepatrol.core.errors import InputError
 from platepatrol.perception.detection.interface import Detector
+from platepatrol.support.formats import check_model_exists
 
 
 @dataclass(frozen=True)

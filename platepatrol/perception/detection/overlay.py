@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import cv2
 
-from platepatrol.drawing import BACKGROUND, text_width, write
-from platepatrol.perception.colours import Image
+from platepatrol.core.arrays import Image
+from platepatrol.core.drawing import BACKGROUND, text_width, write
 from platepatrol.perception.detection.interface import Detection, overlaps
 from platepatrol.perception.detection.tracking import Tracked
 

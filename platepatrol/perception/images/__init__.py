@@ -12,9 +12,8 @@ import PIL.Image
 from numpy.typing import NDArray
 from PIL.ExifTags import Base as Tag
 
-from platepatrol.errors import InputError
-from platepatrol.files import chosen_files, opened
-from platepatrol.perception.colours import Image
+from platepatrol.core.arrays import Image
+from platepatrol.core.errors import InputError
 from platepatrol.perception.images import deep, metadata
 from platepatrol.perception.images.formats import (
     HEAD_BYTES,
@@ -27,7 +26,8 @@ from platepatrol.perception.images.formats import (
 )
 from platepatrol.perception.images.levels import to_8_bits
 from platepatrol.perception.images.png import png_bytes
-from platepatrol.quiet import native_stderr_silenced
+from platepatrol.support.files import chosen_files, opened
+from platepatrol.support.quiet import native_stderr_silenced
 
 __all__ = [
     "SUFFIXES",

@@ -10,13 +10,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.naive_bayes import BernoulliNB
 
-from platepatrol.errors import InputError
-from platepatrol.files import write_atomically
-from platepatrol.formats import check_model_exists, read_versioned
+from platepatrol.core.atomic import write_atomically
+from platepatrol.core.errors import InputError
 from platepatrol.perception.objects.features import MEASURES, Measure
 from platepatrol.perception.objects.picture import EdgePicture
 from platepatrol.perception.objects.subject import Signs, SubjectTest
 from platepatrol.perception.objects.thresholds import Feature, choose_features
+from platepatrol.support.formats import check_model_exists, read_versioned
 
 FORMAT_VERSION = 2
 MAX_LABELS = 30

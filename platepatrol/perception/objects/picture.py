@@ -12,8 +12,8 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from platepatrol.errors import InputError
-from platepatrol.perception.colours import Image
+from platepatrol.core.arrays import Image
+from platepatrol.core.errors import InputError
 
 Mask = NDArray[np.bool_]
 

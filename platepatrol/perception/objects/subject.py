@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from platepatrol import assets
-from platepatrol.perception.colours import Image
+from platepatrol.core.arrays import Image
 from platepatrol.perception.objects.picture import RIM, EdgePicture
 
 if TYPE_CHECKING:

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from platepatrol import assets
-from platepatrol.perception.colours import Image
+from platepatrol.core.arrays import Image
+from platepatrol.core.plates import ALPHABET
 from platepatrol.perception.litert import Runner, read_model
-from platepatrol.plates import ALPHABET
 
 SIZE = 32
 INPUT_NAME = "characters_v1"

@@ -3,7 +3,8 @@
 import cv2
 import numpy as np
 
-from platepatrol.perception.colours import Image
+from platepatrol.core.arrays import Image
+from platepatrol.core.plates import ALPHABET, DIGITS
 from platepatrol.perception.plates.classifier import CharacterClassifier
 from platepatrol.perception.plates.cutting import cut_from_strip
 from platepatrol.perception.plates.evening import Evened, even_out
@@ -19,7 +20,6 @@ from platepatrol.perception.plates.reading import (
     normalised,
 )
 from platepatrol.perception.plates.strips import CAPITAL_HEIGHT, Strip, cut_strip
-from platepatrol.plates import ALPHABET, DIGITS
 
 _ROUND = [ALPHABET.index("O"), ALPHABET.index("0")]
 _BARS_AND_RINGS = set("IO0")  # which any fence or wheel would spell

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from platepatrol import plates
-from platepatrol.perception.colours import Image
+from platepatrol.core import plates
+from platepatrol.core.arrays import Image
 from platepatrol.perception.plates.classifier import SIZE
 from platepatrol.perception.plates.panels import Corners
 from platepatrol.perception.plates.strips import (

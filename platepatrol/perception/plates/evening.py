@@ -11,7 +11,7 @@ import numpy as np
 from cv2.typing import MatLike
 from numpy.typing import NDArray
 
-from platepatrol.perception.colours import Image
+from platepatrol.core.arrays import Image
 from platepatrol.perception.plates.strips import TextLine
 
 _FAINT = 0.6  # of the line's contrast; the network is trained on marks down to about this

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from platepatrol.perception.colours import Image
+from platepatrol.core.arrays import Image
 from platepatrol.perception.plates.reading import Refusal
 from platepatrol.perception.plates.strips import TextLine
 

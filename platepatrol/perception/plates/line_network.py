@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from platepatrol import assets
-from platepatrol.perception.colours import Image
+from platepatrol.core.arrays import Image
+from platepatrol.core.plates import ALPHABET
 from platepatrol.perception.litert import Runner, read_model
 from platepatrol.perception.plates.strips import END_MARGIN, OUTSIDE, STRIP_HEIGHT
-from platepatrol.plates import ALPHABET
 
 INPUT_NAME = "lines_v1"
 """A model's input is named for the version of its format."""

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from platepatrol.perception.colours import Image
+from platepatrol.core.arrays import Image
 
 _CHARACTER = np.s_[:, 7:25, 4:28]  # of each cut
 _PATCH = (5, 5)  # pixels, over which noise and raindrops average out

@@ -7,7 +7,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from platepatrol.perception.colours import CAR_BLUE, PANEL_GREY, Image, to_hsv
+from platepatrol.core.arrays import Image
+from platepatrol.perception.colours import CAR_BLUE, PANEL_GREY, to_hsv
 from platepatrol.perception.images import sampled
 
 Corners = NDArray[np.float32]

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from platepatrol.perception.colours import Image
+from platepatrol.core.arrays import Image
+from platepatrol.core.plates import ALPHABET
 from platepatrol.perception.images import check_rgb, shrunk
 from platepatrol.perception.plates.classifier import CharacterClassifier
 from platepatrol.perception.plates.cropped import read_line
@@ -26,7 +27,6 @@ from platepatrol.perception.plates.reading import (
     most_likely,
     normalised,
 )
-from platepatrol.plates import ALPHABET
 
 _LONGEST_SIDE = 2560  # pixels; more would cost time and tell nothing new
 _ANY_STALL = range(100)

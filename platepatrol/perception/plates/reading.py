@@ -6,8 +6,8 @@ from enum import StrEnum
 import numpy as np
 from numpy.typing import NDArray
 
+from platepatrol.core.plates import ALPHABET, PLATE_SLOTS
 from platepatrol.perception.plates.panels import Corners
-from platepatrol.plates import ALPHABET, PLATE_SLOTS
 
 Probabilities = NDArray[np.floating]
 

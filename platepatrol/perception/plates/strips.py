@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from platepatrol.perception.colours import Image
+from platepatrol.core.arrays import Image
 
 STRIP_HEIGHT = 32
 CAPITAL_HEIGHT = 18

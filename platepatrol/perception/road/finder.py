@@ -7,8 +7,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from platepatrol.errors import InputError
-from platepatrol.perception.colours import Image, to_hsv
+from platepatrol.core.arrays import Image
+from platepatrol.core.errors import InputError
+from platepatrol.perception.colours import to_hsv
 from platepatrol.perception.ground import GroundCamera, Metres
 from platepatrol.perception.images import check_rgb
 from platepatrol.perception.road.surfaces import (

@@ -4,7 +4,8 @@ from enum import IntEnum
 
 import numpy as np
 
-from platepatrol.compiled import Array, brief, inner
+from platepatrol.core.arrays import Array
+from platepatrol.core.jit import jit, jit_inline
 
 
 class Surface(IntEnum):
@@ -31,7 +32,7 @@ _HIDDEN, _GRASS, _PAVED, _RED_BAR, _CAR, _WHITE_BAR = map(int, Surface)
 _PANEL_COLUMNS = 27  # between the blue sides of a near car's back
 
 
-@brief
+@jit
 def classify(
     hsv: Array, least_for_grass: Array, least: int, horizons: Array, surfaces: Array
 ) -> None:
@@ -60,7 +61,7 @@ def classify(
                 last_blue = column
 
 
-@brief
+@jit
 def list_edges(surfaces: Array, ahead: Array, left: Array, reach: float, edges: Array) -> int:
     """Midway between neighbours of which one is grass and one is paved. Returns how many."""
     rows, columns = surfaces.shape
@@ -77,7 +78,7 @@ def list_edges(surfaces: Array, ahead: Array, left: Array, reach: float, edges: 
     return count
 
 
-@brief
+@jit
 def road_colour(samples: Array, places: Array, colour: Array) -> bool:
     """The mean of the darker greys at some places. False if they are mostly grass."""
     reds = np.zeros((256, 4))  # for each level of red: a count, and the sums of the channels
@@ -102,7 +103,7 @@ def road_colour(samples: Array, places: Array, colour: Array) -> bool:
     return bool(greys > len(places) / 4)
 
 
-@inner
+@jit_inline
 def _is_white_bar(hsv: Array, row: int, column: int) -> bool:
     if not BAR_ROWS <= row < len(hsv) - BAR_ROWS:
         return False

@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from platepatrol.errors import InputError
-from platepatrol.perception.colours import Image
+from platepatrol.core.arrays import Image
+from platepatrol.core.errors import InputError
 from platepatrol.perception.images import shrunk
 from platepatrol.perception.stereo.survey import SLACK, Survey, survey
 

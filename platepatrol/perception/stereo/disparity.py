@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from platepatrol.errors import InputError
-from platepatrol.perception.colours import Image
+from platepatrol.core.arrays import Image
+from platepatrol.core.errors import InputError
 from platepatrol.perception.images import check_rgb, shrunk
 from platepatrol.perception.stereo.checks import check_pair
 from platepatrol.perception.stereo.matching import match

@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from platepatrol.compiled import Array, kernel
-from platepatrol.parallel import usable_cores
-from platepatrol.perception.colours import Image
+from platepatrol.core.arrays import Array, Image
+from platepatrol.core.jit import jit_nogil
+from platepatrol.support.parallel import usable_cores
 
 CENSUS_RADIUS = 2
 CENSUS_DEAD_ZONE = 1.0
@@ -69,7 +69,7 @@ def _census(image: Image) -> NDArray[np.uint64]:
     return bits
 
 
-@kernel
+@jit_nogil
 def _count_bits(bits: np.uint64) -> np.uint64:
     bits -= (bits >> np.uint64(1)) & np.uint64(0x5555555555555555)
     pairs = np.uint64(0x3333333333333333)
@@ -78,7 +78,7 @@ def _count_bits(bits: np.uint64) -> np.uint64:
     return (bits * np.uint64(0x0101010101010101)) >> np.uint64(56)
 
 
-@kernel
+@jit_nogil
 def _compare(left: Array, right: Array, left_bits: Array, right_bits: Array, costs: Array) -> None:
     height, width, count = costs.shape
     for y in range(height):
@@ -94,7 +94,7 @@ def _compare(left: Array, right: Array, left_bits: Array, right_bits: Array, cos
                 cost[d] = UNSEEN_COST
 
 
-@kernel
+@jit_nogil
 def _sweep(
     costs: Array,
     image: Array,

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from platepatrol.perception.colours import Image
+from platepatrol.core.arrays import Image
 
 
 def draw_disparity(disparity: NDArray[np.float32], largest: float | None = None) -> Image:

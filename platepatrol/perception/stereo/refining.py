@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from platepatrol.compiled import Array, kernel
-from platepatrol.perception.colours import Image
+from platepatrol.core.arrays import Array, Image
+from platepatrol.core.jit import jit_nogil
 
 TAPS, STRIDE = 4, 2
 """Samples to each side of a pixel, and pixels between them. A wider window bends slopes."""
@@ -26,7 +26,7 @@ def snapped_to_colours(disparity: NDArray[np.float32], image: Image) -> NDArray[
     return snapped
 
 
-@kernel
+@jit_nogil
 def _vote(
     levels: Array, image: Array, doubtful: Array, likeness: Array, votes: Array, snapped: Array
 ) -> None:

@@ -12,8 +12,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from platepatrol.compiled import Array, kernel
-from platepatrol.perception.colours import Image
+from platepatrol.core.arrays import Array, Image
+from platepatrol.core.jit import jit_nogil
 
 CELLS = 500
 SMALLEST_CELL = 8
@@ -89,7 +89,7 @@ def _most_textured(energy: Slopes) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     return rows + side * np.arange(down)[:, None], columns + side * np.arange(across)
 
 
-@kernel
+@jit_nogil
 def _correlate(ours: Array, theirs: Array, rows: Array, columns: Array, products: Array) -> None:
     for n in range(len(rows)):
         sums = products[n]

@@ -5,8 +5,8 @@ from functools import cache
 import cv2
 import numpy as np
 
-from platepatrol.compiled import Array, kernel
-from platepatrol.perception.colours import Image
+from platepatrol.core.arrays import Array, Image
+from platepatrol.core.jit import jit_nogil
 
 CELL = 8
 """Pixels along a cell's side. Images here are a whole number of cells each way."""
@@ -62,7 +62,7 @@ def _orientation_table(orientations: int) -> Image:
     return np.asarray(degrees // (180 / orientations), np.uint8).ravel()
 
 
-@kernel
+@jit_nogil
 def _add_gradients(padded: Array, table: Array, sums: Array) -> None:
     rows, columns, channels, _ = sums.shape
     length = columns * CELL * channels
@@ -84,7 +84,7 @@ def _add_gradients(padded: Array, table: Array, sums: Array) -> None:
                     cell[table[places[at]]] += strengths[at]
 
 
-@kernel
+@jit_nogil
 def _add_levels(image: Array, bin_of_level: Array, cell: int, sums: Array) -> None:
     rows, columns, channels, depth = sums.shape
     # Where each value of a line goes. Neighbours go to different sums, so none waits for another.
@@ -99,7 +99,7 @@ def _add_levels(image: Array, bin_of_level: Array, cell: int, sums: Array) -> No
             band[np.uint64(starts[i] + bin_of_level[line[i]])] += share
 
 
-@kernel
+@jit_nogil
 def _compare(padded: Array, margin: int, patterns: Array) -> None:
     for y in range(len(patterns)):
         above, level, below, line = padded[y], padded[y + 1], padded[y + 2], patterns[y]
@@ -117,7 +117,7 @@ def _compare(padded: Array, margin: int, patterns: Array) -> None:
             )
 
 
-@kernel
+@jit_nogil
 def _pool(bands: Array, side: int, roots: Array) -> None:
     """By running sums, which are exact, as every share is a small multiple of a power of two."""
     _, columns, depth = roots.shape

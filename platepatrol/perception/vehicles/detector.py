@@ -8,10 +8,8 @@ import cv2
 import numpy as np
 
 from platepatrol import assets
-from platepatrol.compiled import Array
-from platepatrol.errors import InputError
-from platepatrol.parallel import usable_cores
-from platepatrol.perception.colours import Image
+from platepatrol.core.arrays import Array, Image
+from platepatrol.core.errors import InputError
 from platepatrol.perception.detection.interface import Detection, overlaps
 from platepatrol.perception.images import check_rgb
 from platepatrol.perception.obstacles import Box
@@ -20,6 +18,7 @@ from platepatrol.perception.vehicles.heat import HeatMap
 from platepatrol.perception.vehicles.model import VehicleModel
 from platepatrol.perception.vehicles.motion import movement
 from platepatrol.perception.vehicles.search import SearchArea
+from platepatrol.support.parallel import usable_cores
 
 MEMORY = 8
 """Frames over which a video's heat is averaged."""

@@ -11,9 +11,8 @@ import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from platepatrol.compiled import Array
-from platepatrol.errors import InputError
-from platepatrol.perception.colours import Image
+from platepatrol.core.arrays import Array, Image
+from platepatrol.core.errors import InputError
 from platepatrol.perception.vehicles.cells import (
     CELL,
     PATTERN_BINS,

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from platepatrol.compiled import Array
+from platepatrol.core.arrays import Array
 from platepatrol.perception.obstacles import Box
 
 _BLUR = 1.0  # in the map's pixels; enough to melt the steps that windows' edges leave

@@ -8,13 +8,12 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from platepatrol.compiled import Array
-from platepatrol.errors import InputError
-from platepatrol.files import write_atomically
-from platepatrol.formats import read_versioned
-from platepatrol.perception.colours import Image
+from platepatrol.core.arrays import Array, Image
+from platepatrol.core.atomic import write_atomically
+from platepatrol.core.errors import InputError
 from platepatrol.perception.vehicles.features import Features, length_of
 from platepatrol.perception.vehicles.search import SearchArea, dash_camera_areas
+from platepatrol.support.formats import read_versioned
 
 FORMAT_VERSION = 1
 MAX_AREAS = 32

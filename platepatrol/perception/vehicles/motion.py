@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from platepatrol.perception.colours import Image
+from platepatrol.core.arrays import Image
 from platepatrol.perception.obstacles import Box
 from platepatrol.perception.vehicles.features import resized
 

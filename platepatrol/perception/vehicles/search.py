@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from platepatrol.compiled import Array
-from platepatrol.errors import InputError
-from platepatrol.perception.colours import Image
+from platepatrol.core.arrays import Array, Image
+from platepatrol.core.errors import InputError
 from platepatrol.perception.vehicles.cells import CELL
 from platepatrol.perception.vehicles.features import WINDOW_CELLS, resized
 

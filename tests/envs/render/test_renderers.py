@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import data_equivalence
 
+from platepatrol.core.geometry import yaw_and_pitch
+from platepatrol.core.optics import Camera
 from platepatrol.envs.competition import PlatePatrolEnv
 from platepatrol.envs.conditions import NAMES
-from platepatrol.envs.render import crew
-from platepatrol.envs.render.camera import Camera, yaw_and_pitch
-from platepatrol.envs.render.renderers import RENDERERS, make_renderer
-from platepatrol.envs.render.scene import SKY
+from platepatrol.envs.engine.render.renderers import RENDERERS, make_renderer
+from platepatrol.envs.engine.render.scene import SKY
 from platepatrol.envs.world.robot import camera_intrinsics
 from tests.helpers import hold
 
@@ -134,12 +134,12 @@ def test_filtering_keeps_a_marker_line_visible_beyond_a_pixels_thickness(full_en
 def test_a_frame_is_the_same_on_any_number_of_threads(monkeypatch):
     pictures = []
     for threads in (1, 2, 3):
-        monkeypatch.setattr(crew, "cores", partial(int, threads))
+        monkeypatch.setattr(threads, "cores", partial(int, threads))
         with PlatePatrolEnv(
             (800, 450), conditions="+".join(NAMES), sensors=["segmentation"]
         ) as env:
             pictures.append(env.reset(seed=1)[0])
-        assert crew.pieces_for(800 * 450) == threads
+        assert threads.pieces_for(800 * 450) == threads
     assert all(data_equivalence(pictures[0], other, exact=True) for other in pictures[1:])
 
 

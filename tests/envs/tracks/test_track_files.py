@@ -3,11 +3,11 @@ import math
 import numpy as np
 import pytest
 
+from platepatrol.core.errors import InputError
+from platepatrol.core.tiles import SAMPLES, TILE_SIZE
 from platepatrol.envs.tracks import load_track
 from platepatrol.envs.tracks.file import parse_track
 from platepatrol.envs.world.looks.ground import MARKER, ROAD, tile_texture
-from platepatrol.errors import InputError
-from platepatrol.tiles import SAMPLES, TILE_SIZE
 
 CLASSIC = load_track("classic")
 

@@ -5,11 +5,12 @@ from itertools import groupby, pairwise
 import numpy as np
 import pytest
 
+from platepatrol.core.clock import TICKS
+from platepatrol.core.geometry import Pose, wrap_angle
 from platepatrol.envs.tracks import load_track
 from platepatrol.envs.world.physics import Physics
 from platepatrol.envs.world.robot import RobotState
-from platepatrol.envs.world.world import TICKS, World
-from platepatrol.geometry import Pose, wrap_angle
+from platepatrol.envs.world.world import World
 
 CLASSIC = load_track("classic")
 

@@ -3,9 +3,9 @@ import struct
 import numpy as np
 import pytest
 
-from platepatrol.errors import InputError
-from platepatrol.files import is_marked
+from platepatrol.core.errors import InputError
 from platepatrol.perception.clouds import Cloud, load_cloud, save_cloud
+from platepatrol.support.files import is_marked
 
 POINTS = np.array([[0.5, -1.25, 2], [np.nan, np.nan, np.nan], [3, 4, 5], [3, 4, 5]], "<f4")
 COLOURS = np.array([[200, 10, 30], [0, 0, 0], [1, 2, 255], [1, 2, 255]], np.uint8)

@@ -5,9 +5,9 @@ from itertools import chain
 import numpy as np
 import pytest
 
+from platepatrol.core.errors import InputError
+from platepatrol.core.optics import Intrinsics
 from platepatrol.datasets.clouds.tables import FRAMES, KINDS, make_table_scene
-from platepatrol.errors import InputError
-from platepatrol.optics import Intrinsics
 from platepatrol.perception.clouds import Cloud, Crop, Settings, cloud_from_depth, segment
 from platepatrol.perception.clouds.clusters import NOISE, dbscan
 from platepatrol.perception.clouds.features import surface_normals

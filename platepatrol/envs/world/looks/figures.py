@@ -8,9 +8,9 @@ from functools import cache
 
 import numpy as np
 
-from platepatrol.drawing import Colour
-from platepatrol.envs.render.camera import Vector, rotation_matrix, yaw_and_pitch
-from platepatrol.envs.render.scene import Mesh
+from platepatrol.core.arrays import Colour
+from platepatrol.core.geometry import Vector, rotation_matrix, yaw_and_pitch
+from platepatrol.envs.engine.render.scene import Mesh
 from platepatrol.envs.world.looks import people
 from platepatrol.envs.world.looks.forest import BARK, LEAVES
 from platepatrol.envs.world.looks.shapes import block, joined, lathe

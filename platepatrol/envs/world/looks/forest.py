@@ -6,11 +6,11 @@ from functools import cache
 import cv2
 import numpy as np
 
-from platepatrol.drawing import Colour
-from platepatrol.envs.render.scene import Image, Mesh
+from platepatrol.core.arrays import Colour, Image
+from platepatrol.core.geometry import Point, Pose
+from platepatrol.envs.engine.render.scene import Mesh
 from platepatrol.envs.world.looks.shapes import joined, lathe, placed, sunlit
 from platepatrol.envs.world.track import TRUNK_RADIUS
-from platepatrol.geometry import Point, Pose
 
 BARK = (124, 84, 50)
 NEEDLES = (40, 122, 78)

@@ -8,12 +8,12 @@ from PIL import Image as Pillow
 from PIL import ImageDraw, ImageFont
 
 from platepatrol import assets
-from platepatrol.drawing import Colour
-from platepatrol.envs.render.scene import Image, Mesh
+from platepatrol.core.arrays import Colour, Image
+from platepatrol.core.tiles import LAMP_SPACING, LIGHT_PLACE, SIGN_PLACE
+from platepatrol.envs.engine.render.scene import Mesh
 from platepatrol.envs.world.lights import Lamp
 from platepatrol.envs.world.looks.shapes import box, face, joined, lathe, loft, sunlit
 from platepatrol.envs.world.obstacles import CONE_SIZE, POLE_WIDTH
-from platepatrol.tiles import LAMP_SPACING, LIGHT_PLACE, SIGN_PLACE
 
 SIGN_RED = (214, 22, 34)
 WHITE = (250, 250, 250)

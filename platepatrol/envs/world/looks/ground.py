@@ -5,9 +5,8 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from platepatrol.drawing import Colour
-from platepatrol.envs.render.scene import Image
-from platepatrol.tiles import (
+from platepatrol.core.arrays import Colour, Image
+from platepatrol.core.tiles import (
     LINE_WIDTH,
     SAMPLES,
     STOP_LINE,

@@ -5,9 +5,9 @@ from functools import cache
 
 import numpy as np
 
-from platepatrol.envs.render.scene import Mesh
+from platepatrol.core.geometry import Pose
+from platepatrol.envs.engine.render.scene import Mesh
 from platepatrol.envs.world.looks.shapes import block, joined, lathe, placed, sunlit
-from platepatrol.geometry import Pose
 
 FIELD_RADIUS = 1.5
 """Walls and hills stand outside this."""

@@ -11,7 +11,7 @@ from PIL import Image as Pillow
 from PIL import ImageDraw, ImageFont
 
 from platepatrol import assets
-from platepatrol.envs.render.scene import Image
+from platepatrol.core.arrays import Image
 
 CANVAS = 128
 CAPITAL = 0.6

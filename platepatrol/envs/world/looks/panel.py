@@ -5,12 +5,12 @@ from functools import cache
 import cv2
 import numpy as np
 
-from platepatrol import plates
-from platepatrol.drawing import Colour
-from platepatrol.envs.render.scene import Image, Mesh
+from platepatrol.core import plates
+from platepatrol.core.arrays import Colour, Image
+from platepatrol.core.geometry import Pose
+from platepatrol.envs.engine.render.scene import Mesh
 from platepatrol.envs.world.looks.lettering import CAPITAL, STROKES, plate_glyph, stroke_glyph
 from platepatrol.envs.world.looks.shapes import face, glossy, placed
-from platepatrol.geometry import Pose
 
 PAPER = (255, 255, 255)
 BAND = (222, 222, 226)

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from functools import cache
 
-from platepatrol.drawing import Colour
-from platepatrol.envs.render.scene import Mesh
+from platepatrol.core.arrays import Colour
+from platepatrol.envs.engine.render.scene import Mesh
 from platepatrol.envs.world.looks.shapes import box, joined, sunlit, with_mirror_image
 
 JEANS = (44, 104, 178)

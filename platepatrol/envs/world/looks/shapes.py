@@ -6,10 +6,9 @@ from functools import cache
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from platepatrol.drawing import Colour
-from platepatrol.envs.render.camera import Vector, rotation_matrix, yaw_and_pitch
-from platepatrol.envs.render.scene import Mesh, area_vectors
-from platepatrol.geometry import Pose
+from platepatrol.core.arrays import Colour
+from platepatrol.core.geometry import Pose, Vector, rotation_matrix, yaw_and_pitch
+from platepatrol.envs.engine.render.scene import Mesh, area_vectors
 
 Range = tuple[float, float]
 

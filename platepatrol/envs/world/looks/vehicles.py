@@ -2,7 +2,8 @@
 
 from functools import cache
 
-from platepatrol.envs.render.scene import Mesh
+from platepatrol.core.geometry import Pose
+from platepatrol.envs.engine.render.scene import Mesh
 from platepatrol.envs.world.looks.shapes import (
     box,
     face,
@@ -16,7 +17,6 @@ from platepatrol.envs.world.looks.shapes import (
     with_mirror_image,
 )
 from platepatrol.envs.world.robot import CENTRE_HEIGHT, WHEEL_RADIUS, WHEEL_SPACING
-from platepatrol.geometry import Pose
 
 CAR_BLUE = (0, 0, 255)
 TRUCK_CREAM = (248, 236, 196)

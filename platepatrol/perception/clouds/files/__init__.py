@@ -3,12 +3,13 @@
 import codecs
 from pathlib import Path
 
-from platepatrol.errors import InputError
-from platepatrol.files import opened, write_atomically
+from platepatrol.core.atomic import write_atomically
+from platepatrol.core.errors import InputError
 from platepatrol.perception.clouds.cloud import Cloud
 from platepatrol.perception.clouds.files.pcd import pcd_bytes, read_pcd
 from platepatrol.perception.clouds.files.ply import ply_bytes, read_ply
 from platepatrol.perception.clouds.files.records import BadCloudError
+from platepatrol.support.files import opened
 
 MAX_BYTES = 1_000_000_000
 UNITS = {"m": 1.0, "cm": 0.01, "mm": 0.001}

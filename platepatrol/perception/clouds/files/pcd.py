@@ -5,11 +5,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from platepatrol.compiled import Array, kernel
-from platepatrol.files import MARK
+from platepatrol.core.arrays import Array
+from platepatrol.core.jit import jit_nogil
 from platepatrol.perception.clouds.cloud import Cloud
 from platepatrol.perception.clouds.files import records
 from platepatrol.perception.clouds.files.records import BadCloudError, Columns, Field, damaged
+from platepatrol.support.files import MARK
 
 _KINDS = {
     f"{k}{n}": np.dtype(f"<{k}{n}") for k in "fiu" for n in (1, 2, 4, 8) if (k, n) != ("f", 1)
@@ -108,7 +109,7 @@ def _compressed_columns(data: bytes, fields: Sequence[Field], count: int) -> Col
     return {f.name: b.view(f.kind)[:: f.repeats] for f, b in zip(fields, blocks, strict=True)}
 
 
-@kernel
+@jit_nogil
 def _unpack_lzf(packed: Array, out: Array) -> bool:
     """Whether it fills `out` exactly. Each piece is literal bytes, or a copy of earlier output."""
     read = written = 0

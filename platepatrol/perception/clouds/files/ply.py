@@ -8,11 +8,12 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from platepatrol.compiled import Array
-from platepatrol.files import MARK
-from platepatrol.perception.clouds.cloud import Cloud, Vector
+from platepatrol.core.arrays import Array
+from platepatrol.core.geometry import Vector
+from platepatrol.perception.clouds.cloud import Cloud
 from platepatrol.perception.clouds.files import records
 from platepatrol.perception.clouds.files.records import BadCloudError, Field, damaged
+from platepatrol.support.files import MARK
 
 _ORDERS: dict[str, Literal["<", ">"]] = {
     "ascii": "<",

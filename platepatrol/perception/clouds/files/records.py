@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from platepatrol.compiled import Array
-from platepatrol.perception.clouds.cloud import Cloud, Vector
+from platepatrol.core.arrays import Array
+from platepatrol.core.geometry import Vector
+from platepatrol.perception.clouds.cloud import Cloud
 
 MAX_POINTS = 10_000_000
 MAX_HEADER_BYTES = 1_000_000

@@ -4,8 +4,8 @@ from functools import lru_cache, partial
 from pathlib import Path
 
 from platepatrol import assets
-from platepatrol.errors import InputError
-from platepatrol.perception.colours import Image
+from platepatrol.core.arrays import Image
+from platepatrol.core.errors import InputError
 from platepatrol.perception.detection.cnn.decoding import Decoder
 from platepatrol.perception.detection.cnn.model import open_model
 from platepatrol.perception.detection.cnn.pyramid import bands_of

@@ -8,11 +8,11 @@ from typing import Annotated
 
 import msgspec
 
-from platepatrol.errors import InputError
-from platepatrol.formats import MAX_BYTES, decode_versioned
+from platepatrol.core.errors import InputError
 from platepatrol.perception.detection.cnn.decoding import BOX_CHANNELS
 from platepatrol.perception.detection.cnn.pyramid import ALIGNMENT
 from platepatrol.perception.litert import read_model
+from platepatrol.support.formats import MAX_BYTES, decode_versioned
 
 FORMAT_VERSION = 1
 INPUT_NAME = "detector_band"

@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from platepatrol.perception.colours import Image
+from platepatrol.core.arrays import Image
 
 FINEST_SIDE = 640
 """The first level's longer side. Each level after it is half as large."""

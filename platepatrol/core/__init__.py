@@ -1,0 +1,1 @@
+"""What every other package builds on: array types, geometry, optics, errors and compiling."""

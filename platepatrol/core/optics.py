@@ -1,0 +1,96 @@
+"""The pinhole camera model that the renderers and perception share."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from platepatrol.core.geometry import Quaternion, Vector, axes_of, yaw_and_pitch
+
+NEAR = 0.02
+"""A camera sees nothing nearer than this many metres."""
+
+
+@dataclass(frozen=True)
+class Intrinsics:
+    """Square pixels, no distortion, and the optical axis through the middle of the image.
+
+    Pixel (column, row) has its centre at (column + 0.5, row + 0.5).
+    """
+
+    width: int
+    height: int
+    focal_length: float
+    """In pixels."""
+
+    @classmethod
+    def from_field_of_view(cls, width: int, height: int, across: float) -> "Intrinsics":
+        """The camera that sees `across` radians from its left edge to its right."""
+        return cls(width, height, width / 2 / math.tan(across / 2))
+
+    def project(self, ahead: float, left: float, up: float) -> tuple[float, float]:
+        """The image x and y of a point in front of the camera."""
+        scale = self.focal_length / ahead
+        return self.width / 2 - left * scale, self.height / 2 - up * scale
+
+
+@dataclass(slots=True)
+class Camera:
+    """A camera in the world. Like every body, it looks along its own x, with y left and z up."""
+
+    intrinsics: Intrinsics
+    position: Vector
+    orientation: Quaternion
+
+    @property
+    def axes(self) -> tuple[Vector, Vector, Vector]:
+        return axes_of(self.orientation)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.intrinsics.height, self.intrinsics.width
+
+    def point_at(self, ahead: float, left: float, up: float) -> Vector:
+        """Where a point given in the camera's own frame lies."""
+        (x, y, z), (forward, sideways, upward) = self.position, self.axes
+        return (
+            x + ahead * forward[0] + left * sideways[0] + up * upward[0],
+            y + ahead * forward[1] + left * sideways[1] + up * upward[1],
+            z + ahead * forward[2] + left * sideways[2] + up * upward[2],
+        )
+
+    def rays(self) -> NDArray[np.float64]:
+        """The 3 x 4 matrix from (column, row, 1) * depth and 1 to the world point seen there."""
+        lens, (ahead, left, up) = self.intrinsics, np.array(self.axes)
+        across, down = -left / lens.focal_length, -up / lens.focal_length
+        first = ahead - across * (lens.width - 1) / 2 - down * (lens.height - 1) / 2
+        return np.column_stack([across, down, first, self.position])
+
+    @classmethod
+    def looking_at(cls, intrinsics: Intrinsics, position: Vector, target: Vector) -> "Camera":
+        east, north, up = (to - origin for to, origin in zip(target, position, strict=True))
+        dip = math.atan2(-up, math.hypot(east, north))
+        return cls(intrinsics, position, yaw_and_pitch(math.atan2(north, east), dip))
+
+    def projection(self) -> NDArray[np.float64]:
+        """The 3 x 4 matrix from a world point to (x * depth, y * depth, depth) on the image."""
+        lens = self.intrinsics
+        focal = lens.focal_length
+        to_image = np.array([[lens.width / 2, -focal, 0], [lens.height / 2, 0, -focal], [1, 0, 0]])
+        turning = to_image @ np.array(self.axes)
+        return np.column_stack([turning, -turning @ self.position])
+
+    def project(self, points: NDArray[np.float64]) -> NDArray[np.float64]:
+        """Image x and y of world points that lie in front of the camera."""
+        matrix = self.projection()
+        scaled = points @ matrix[:, :3].T + matrix[:, 3]
+        return np.asarray(scaled[..., :2] / scaled[..., 2:])
+
+    def sees(self, point: Vector) -> bool:
+        """Whether a point is in the field of view, hidden or not."""
+        lens, eye = self.intrinsics, self.position
+        x, y, z = point[0] - eye[0], point[1] - eye[1], point[2] - eye[2]
+        ahead, left, up = (a * x + b * y + c * z for a, b, c in self.axes)
+        reach = ahead / (2 * lens.focal_length)
+        return ahead >= NEAR and abs(left) <= lens.width * reach and abs(up) <= lens.height * reach

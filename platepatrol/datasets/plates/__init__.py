@@ -1,0 +1,1 @@
+"""Training the network that reads one character of a plate."""

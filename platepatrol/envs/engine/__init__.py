@@ -1,0 +1,1 @@
+"""The simulator. It knows entities, terrain, robots and tasks, and no game."""

@@ -1,0 +1,1 @@
+"""Every window, dashboard and video."""

@@ -1,0 +1,205 @@
+"""Reading the frames that a video file really has, whatever its name or its header claims."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import chain
+from pathlib import Path
+from typing import Any, BinaryIO, NamedTuple, cast
+
+import av
+import numpy as np
+from av.container import InputContainer
+from av.format import Flags
+from numpy.typing import NDArray
+
+from platepatrol.core.errors import InputError
+from platepatrol.support.files import opened
+from platepatrol.viewer.video.pictures import Converter
+
+MAX_MEGAPIXELS = 36  # 8K
+
+_USUAL_RATE = 25.0
+_RATES = (0.001, 10_000)  # any other is a mistake in the header
+_LONGEST_GAP = 10.0  # seconds, past which a broadcast stream's clock has been set anew
+_SHORTFALL = 0.15  # seconds, besides a frame, by which a whole file may miss its stated length
+# A playlist names other files and URLs, which FFmpeg would open if any protocol were allowed.
+_ONLY_THIS_FILE = {"protocol_whitelist": "none"}
+
+
+class Frame(NamedTuple):
+    picture: NDArray[np.uint8]
+    time: float
+    """When it is shown, in seconds after the first frame."""
+    duration: float
+    """For how many seconds it is shown."""
+
+
+class _Decoded(NamedTuple):
+    frame: av.VideoFrame
+    time: float
+    duration: float
+
+
+@contextmanager
+def read_video(path: Path) -> Iterator["Video"]:
+    """Open a video of any container and codec that FFmpeg knows, by its contents."""
+    # By its descriptor, so that FFmpeg has no name to guess from: it takes a .txt for a video.
+    with (
+        opened(path, "videos") as named,
+        open(named.fileno(), "rb", closefd=False) as file,
+        _container(file, path) as container,
+    ):
+        yield Video(container, path)
+
+
+class Video:
+    """Its frames are decoded one at a time, and can be gone through once."""
+
+    def __init__(self, container: InputContainer, path: Path) -> None:
+        self._container, self._path = container, path
+        self._can_jump = bool(container.format.flags & Flags.ts_discont.value)
+        self._is_raw = bool(container.format.flags & Flags.no_timestamps.value)
+        self._stream = stream = _main_stream(container, path)
+        self._check_size(stream.codec_context.width, stream.codec_context.height)
+        rates = (float(rate or 0) for rate in (stream.guessed_rate, stream.average_rate))
+        self.rate = next((rate for rate in rates if _RATES[0] <= rate <= _RATES[1]), _USUAL_RATE)
+        """The frames a second that the file states. Each frame has its own time as well."""
+        seconds = float((stream.duration or 0) * (stream.time_base or 0)) or self._stated_seconds()
+        self.length = round(seconds * self.rate)
+        """About how many frames there are, for a progress bar; 0 if the file does not say."""
+        self.warning: str | None = None
+        """Once the frames are gone through: that the file is cut short or damaged, if it is."""
+        self._packets_read = 0
+        decoded = self._timed(self._decoded())
+        if (first := next(decoded, None)) is None:
+            raise _not_a_video(path)
+        self._convert = Converter(first.frame, float(stream.sample_aspect_ratio or 1))
+        self.size = self._convert.size
+        """The width and height of every picture."""
+        self._check_size(*self.size)
+        self._frames = chain([first], decoded)
+
+    def __iter__(self) -> Iterator[Frame]:
+        for frame, time, duration in self._frames:
+            try:
+                picture = self._convert(frame)
+            except av.FFmpegError:
+                raise _lacking(self._path, "colours of a kind") from None
+            yield Frame(picture, time, duration)
+
+    @property
+    def frames(self) -> Iterator[NDArray[np.uint8]]:
+        """The pictures alone."""
+        return (frame.picture for frame in self)
+
+    def _decoded(self) -> Iterator[tuple[av.VideoFrame, float]]:
+        """Each frame, and its stated seconds. Like a player, this goes on past damage."""
+        context, is_damaged, end = self._stream.codec_context, False, 0.0
+        context.thread_type = "AUTO"
+        durations: dict[int | None, float] = {}
+        for packet in chain(self._packets(), [None]):  # None brings out the frames held back
+            if packet is not None:
+                seconds = float((packet.duration or 0) * packet.time_base)
+                start = packet.dts if packet.pts is None else packet.pts
+                end = max(end, float((start or 0) * packet.time_base) + seconds)
+                if packet.stream_index != self._stream.index:
+                    continue
+                # A broadcast stream marks the packet at a join in this way too, though it is whole.
+                if packet.is_corrupt and not self._can_jump:
+                    is_damaged = True
+                    continue
+                durations[packet.pts] = seconds
+                self._packets_read += 1
+            try:
+                frames = context.decode(packet)
+            except av.FFmpegError:
+                frames, is_damaged = [], True
+            for frame in frames:
+                self._check_size(frame.width, frame.height)
+                is_damaged |= frame.is_corrupt
+                yield frame, durations.pop(frame.pts, 0.0)
+        stated = 0 if self._can_jump or self._is_raw else self._stated_seconds()
+        if end + 1 / self.rate + _SHORTFALL < stated and not self._has_every_packet:
+            self.warning = f"{self._path} is cut short: it ends at {end:.1f} s of {stated:.1f} s."
+        elif is_damaged:
+            self.warning = f"{self._path} is damaged, so some frames may be missing."
+
+    @property
+    def _has_every_packet(self) -> bool:
+        return 0 < self._stream.frames <= self._packets_read
+
+    def _packets(self) -> Iterator["av.Packet[Any]"]:
+        """Of every stream, since the sound may outlast the pictures."""
+        try:
+            yield from (packet for packet in self._container.demux() if packet.size)
+        except av.FFmpegError:
+            self.warning = f"{self._path} is damaged, and the rest of it cannot be read."
+
+    def _timed(self, decoded: Iterator[tuple[av.VideoFrame, float]]) -> Iterator[_Decoded]:
+        """A frame with no timestamp, or with one that goes back, follows on from the last."""
+        tick = float(self._stream.time_base or 0)
+        last, origin = None, None
+        for frame, duration in decoded:
+            time = last.time + last.duration if last else 0.0
+            if (stamp := self._timestamp(frame)) is not None:
+                gap = stamp * tick - origin - last.time if last and origin is not None else 0
+                if last and gap > 0 and not (self._can_jump and gap > _LONGEST_GAP):
+                    time = last.time + gap
+                origin = stamp * tick - time
+            if last:
+                yield last._replace(duration=time - last.time)
+            last = _Decoded(frame, time, duration or 1 / self.rate)
+        if last:  # which may be held for long, as in a recording of a screen
+            end = (self._stream.duration or 0) * tick if self._has_every_packet else 0
+            yield last._replace(duration=end - last.time) if end > last.time else last
+
+    def _timestamp(self, frame: av.VideoFrame) -> int | None:
+        if self._is_raw:
+            return None
+        # These two store only the order of decoding, so FFmpeg's `pts` is a guess, often jumbled.
+        return frame.dts if self._container.format.name in ("avi", "asf") else frame.pts
+
+    def _stated_seconds(self) -> float:
+        """The length that the file states, or that FFmpeg estimates; 0 if neither does."""
+        container, stream = self._container, self._stream
+        if container.format.name == "avi":  # FFmpeg shortens `duration` to suit the file's size
+            return float(stream.frames * (stream.time_base or 0))
+        return max(container.duration or 0, 0) / av.time_base
+
+    def _check_size(self, width: int, height: int) -> None:
+        if width * height > MAX_MEGAPIXELS * 1e6:
+            raise InputError(f"{self._path} is over {MAX_MEGAPIXELS} megapixels. Scale it down.")
+
+
+def _container(file: BinaryIO, path: Path, **keywords: Any) -> InputContainer:
+    try:
+        return cast(InputContainer, av.open(file, container_options=_ONLY_THIS_FILE, **keywords))
+    except UnicodeDecodeError:  # a title that is not UTF-8; later PyAVs neither mind nor have this
+        file.seek(0)
+        return _container(file, path, metadata_errors="replace")
+    except (av.FFmpegError, OSError):  # the second from a seek to where no file can reach
+        raise _not_a_video(path) from None
+
+
+def _main_stream(container: InputContainer, path: Path) -> av.VideoStream:
+    """The largest that is not cover art."""
+    streams = [stream for stream in container.streams.video if not _is_cover(stream)]
+    if not streams:
+        raise InputError(f"{path} has no video in it. Give a video or an image.")
+    known = [stream for stream in streams if stream.codec_context is not None]
+    if not known:
+        raise _lacking(path, "a codec")
+    return max(known, key=lambda stream: stream.codec_context.width * stream.codec_context.height)
+
+
+def _is_cover(stream: av.VideoStream) -> bool:
+    """FFmpeg gives cover art no mean rate, and the rate of its clock as the base one."""
+    return not stream.average_rate and stream.base_rate == 90_000
+
+
+def _not_a_video(path: Path) -> InputError:
+    return InputError(f"{path} is damaged or not a video. Save it as an H.264 MP4.")
+
+
+def _lacking(path: Path, what: str) -> InputError:
+    return InputError(f"{path} has {what} that this FFmpeg lacks. Convert it to an H.264 MP4.")
