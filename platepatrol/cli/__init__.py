@@ -6,17 +6,12 @@ from typing import Any
 
 import click
 
-from platepatrol.cli.classify import classify
-from platepatrol.cli.collect import collect
+from platepatrol.cli.collect import collect, snapshot
 from platepatrol.cli.detect import detect
 from platepatrol.cli.evaluate import evaluate, report
-from platepatrol.cli.new_agent import new_agent
-from platepatrol.cli.read import read
-from platepatrol.cli.replay import replay
-from platepatrol.cli.run import play, run
+from platepatrol.cli.images import classify, read, stereo
+from platepatrol.cli.run import new_agent, play, replay, run
 from platepatrol.cli.segment import segment
-from platepatrol.cli.snapshot import snapshot
-from platepatrol.cli.stereo import stereo
 from platepatrol.cli.track import track
 from platepatrol.cli.train import train
 from platepatrol.core.errors import InputError

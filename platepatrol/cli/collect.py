@@ -1,12 +1,13 @@
-"""`platepatrol collect`."""
+"""The commands that make labelled datasets: `collect` and `snapshot`."""
 
 from functools import partial
 from pathlib import Path
 
 import click
 
+from platepatrol import assets
 from platepatrol.cli import options
-from platepatrol.cli.terminal import print_json, progress_bar, resumable, say
+from platepatrol.cli.terminal import compiling_announced, print_json, progress_bar, resumable, say
 
 
 @click.command()
@@ -79,3 +80,64 @@ def collect(
     else:
         print_counts(counts)
         say(f"Have a look at {sheet}.")
+
+
+@click.command()
+@click.option(
+    "--out", type=options.PATH, required=True, metavar="DIR", help="Where the pictures are filed."
+)
+@click.option(
+    "--track",
+    default="meadow",
+    metavar="NAME|FILE",
+    help="meadow, classic, generated or a track file.",
+)
+@click.option(
+    "--seed",
+    type=click.IntRange(min=0),
+    metavar="N",
+    show_default="a new one",
+    help="Decides the worlds.",
+)
+@options.size("640x480")
+@options.conditions
+@options.renderer
+@options.model("objects")
+@options.features
+@options.classifier
+@options.classifier_data
+def snapshot(
+    out: Path,
+    track: str,
+    seed: int | None,
+    size: tuple[int, int] | None,
+    conditions: str,
+    renderer: str,
+    model: Path | None,
+    features: Path | None,
+    classifier: Path | None,
+    data: Path | None,
+) -> None:
+    """Walk through a world in a window, and take labelled pictures."""
+    from platepatrol.cli.tables import print_counts
+    from platepatrol.datasets.snapshots.album import Album
+    from platepatrol.datasets.snapshots.layout import SPLITS
+    from platepatrol.datasets.snapshots.training import open_classifier
+    from platepatrol.datasets.snapshots.walk import Walk
+    from platepatrol.envs.snapshot import CAMERA_SIZE, SnapshotEnv
+    from platepatrol.envs.walking.places import MEADOW
+    from platepatrol.viewer.window import open_window
+
+    options.check_one_classifier(classifier, model=model, features=features, data=data)
+    album = Album(out)
+    shipped = assets.MEADOW_MODEL if track == MEADOW else assets.TOWN_MODEL
+    judge = open_classifier(model or shipped, features, classifier, data, is_edges=False)
+    with (
+        open_window("To get pictures without one, use `platepatrol collect objects`.") as window,
+        SnapshotEnv(size or CAMERA_SIZE, renderer, track, conditions=conditions) as env,
+        compiling_announced(),
+    ):
+        Walk(env, album, judge, seed).run(window)
+    print_counts(
+        {split: {label: album.counts[split, label] for label in env.labels} for split in SPLITS}
+    )

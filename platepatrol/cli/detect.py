@@ -14,8 +14,15 @@ from typing import IO, TYPE_CHECKING, Any
 import click
 
 from platepatrol.cli import options
-from platepatrol.cli.images import Finding, files_named, report_on_each, report_on_files
-from platepatrol.cli.terminal import print_json, progress_bar, say
+from platepatrol.cli.terminal import (
+    Finding,
+    files_named,
+    print_json,
+    progress_bar,
+    report_on_each,
+    report_on_files,
+    say,
+)
 from platepatrol.core.atomic import write_atomically
 from platepatrol.core.errors import InputError
 from platepatrol.support.files import check_writable, readable

@@ -1,11 +1,13 @@
-"""`platepatrol run` and `platepatrol play`."""
+"""The commands for one agent and one episode: `run`, `play`, `replay` and `new-agent`."""
 
 import atexit
 import math
 import os
+import shlex
 import sys
 from contextlib import ExitStack, chdir
 from functools import partial
+from importlib.resources import files
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,15 +17,17 @@ from platepatrol.cli import options
 from platepatrol.cli.terminal import (
     compiling_announced,
     print_json,
+    progress_bar,
     say,
     status_line,
     stdout_to_stderr,
 )
 from platepatrol.contest.settings import Settings
 from platepatrol.core.atomic import write_atomically
+from platepatrol.core.errors import InputError
 from platepatrol.core.geometry import Pose
+from platepatrol.support.descriptors import STDERR, STDOUT
 from platepatrol.support.files import check_writable
-from platepatrol.support.quiet import STDERR, STDOUT
 
 if TYPE_CHECKING:
     from platepatrol.contest.episode import Episode
@@ -222,3 +226,62 @@ def _conclude(
 
             pdb.post_mortem(cause.__traceback__)
         sys.exit(1)
+
+
+@click.command()
+@click.argument("file", type=options.PATH)
+@options.video
+@options.overwrite
+@click.option(
+    "--json",
+    "as_json",
+    is_flag=True,
+    help="Print the result and the events as JSON, with no window.",
+)
+def replay(file: Path, video: Path | None, overwrite: bool, as_json: bool) -> None:
+    """Show a saved episode in a window, or write it as a video."""
+    import msgspec
+
+    from platepatrol.cli.tables import print_scorecard
+    from platepatrol.contest.replay import load_replay
+    from platepatrol.contest.viewing.live import FINAL_FRAMES
+    from platepatrol.contest.viewing.playback import Playback
+    from platepatrol.contest.viewing.video import video_writer
+
+    saved = load_replay(file)
+    options.check_outputs([(video, [".mp4"])], [file], overwrite=overwrite)
+    if as_json:
+        print_json(msgspec.structs.asdict(saved.result) | {"events": saved.events})
+    else:
+        print_scorecard(saved.result)
+    if video:
+        with (
+            video_writer(video, overwrite=overwrite) as add,
+            compiling_announced(),
+            progress_bar() as progress,
+        ):
+            playback = Playback(saved)
+            frames = playback.last_frame + FINAL_FRAMES
+            for frame in range(frames):
+                add(playback.draw(min(frame, playback.last_frame))[0])
+                progress("Frames", frame + 1, frames)
+        say(f"Wrote {video}.")
+    elif not as_json:
+        from platepatrol.contest.viewing.viewer import Viewer
+
+        with Viewer() as viewer, compiling_announced():
+            Playback(saved).show_in(viewer)
+
+
+@click.command("new-agent")
+@click.argument("file", type=options.PATH)
+@options.overwrite
+def new_agent(file: Path, overwrite: bool) -> None:
+    """Write a short agent that already drives, to make your own."""
+    if file.suffix.lower() != ".py":
+        raise InputError(
+            f"An agent is a Python file. Give it a name such as {file.stem or 'mine'}.py."
+        )
+    check_writable(file, overwrite=overwrite)
+    write_atomically(file, (files("platepatrol.agents") / "starter.py").read_bytes())
+    click.echo(f"Wrote {file}. Score it with:\n  {shlex.join(['platepatrol', 'run', str(file)])}")

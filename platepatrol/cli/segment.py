@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from platepatrol.cli import options
-from platepatrol.cli.images import Finding, report_on_files
-from platepatrol.cli.terminal import compiling_announced
+from platepatrol.cli.terminal import Finding, compiling_announced, report_on_files
 from platepatrol.core.atomic import write_atomically
 from platepatrol.core.errors import InputError
 from platepatrol.support.files import MARK, files_in, readable

@@ -5,7 +5,7 @@ import io
 import os
 import warnings
 
-from platepatrol.support.quiet import native_stderr_silenced
+from platepatrol.support.descriptors import native_stderr_silenced
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")  # twice as fast, but off by default on AMD

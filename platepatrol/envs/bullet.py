@@ -4,7 +4,7 @@ import weakref
 from functools import partial
 from typing import Any
 
-from platepatrol.support.quiet import native_stderr_silenced
+from platepatrol.support.descriptors import native_stderr_silenced
 
 with native_stderr_silenced():
     import pybullet

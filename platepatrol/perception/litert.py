@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from platepatrol.core.errors import InputError
+from platepatrol.support.descriptors import native_stderr_silenced
 from platepatrol.support.formats import check_model_exists
-from platepatrol.support.quiet import native_stderr_silenced
 
 with native_stderr_silenced():
     from ai_edge_litert.interpreter import Interpreter

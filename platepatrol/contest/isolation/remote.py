@@ -21,7 +21,7 @@ from platepatrol.contest.isolation.workspace import Workspace, remove_tree
 from platepatrol.contest.repeatability import ONE_THREAD
 from platepatrol.core.arrays import Image
 from platepatrol.envs.rules import Equipment
-from platepatrol.support.interprocess import answers_within, memory_file
+from platepatrol.support.descriptors import answers_within, memory_file
 
 WAITING_ALLOWANCE = 5.0
 """Seconds beyond a call's limit for which the agent may sleep or block in it."""

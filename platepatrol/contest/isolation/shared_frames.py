@@ -9,7 +9,7 @@ import weakref
 import numpy as np
 from numpy.typing import NDArray
 
-from platepatrol.support.interprocess import mapped
+from platepatrol.support.descriptors import mapped
 
 SLOTS = 4
 SPARE = SLOTS - 1

@@ -19,7 +19,7 @@ import numpy as np
 from platepatrol.core.arrays import Image
 from platepatrol.envs.base import CameraEnv
 from platepatrol.envs.vector.group import Group, Order
-from platepatrol.support.interprocess import answers_within, mapped, memory_file
+from platepatrol.support.descriptors import answers_within, mapped, memory_file
 
 _PROGRAM = f"from {__name__} import serve; serve()"
 

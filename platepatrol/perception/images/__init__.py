@@ -26,8 +26,8 @@ from platepatrol.perception.images.formats import (
 )
 from platepatrol.perception.images.levels import to_8_bits
 from platepatrol.perception.images.png import png_bytes
+from platepatrol.support.descriptors import native_stderr_silenced
 from platepatrol.support.files import chosen_files, opened
-from platepatrol.support.quiet import native_stderr_silenced
 
 __all__ = [
     "SUFFIXES",

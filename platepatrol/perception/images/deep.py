@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from PIL import TiffImagePlugin as Tiff
 from PIL.ExifTags import Base as Tag
 
-from platepatrol.support.quiet import native_stderr_silenced
+from platepatrol.support.descriptors import native_stderr_silenced
 
 Tags = dict[int, tuple[int, ...]]
 """A TIFF's fields, by number."""

@@ -1,4 +1,4 @@
-"""Working closely with another process: sharing memory with it, and waiting for its answers."""
+"""File descriptors: redirecting what C code prints, sharing memory, and waiting on a pipe."""
 
 import ctypes
 import mmap
@@ -6,13 +6,40 @@ import os
 import select
 import sys
 import tempfile
+import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from multiprocessing.connection import Connection
+from pathlib import Path
 from typing import IO
+
+STDOUT, STDERR = 1, 2
+
+_silencing = threading.RLock()  # two threads at once could leave standard error shut for good
 
 WAKEFUL_SECONDS = 0.003
 
 _CLOSE_ON_EXEC = 1
+
+
+@contextmanager
+def diverted(descriptor: int, target: int) -> Iterator[None]:
+    original = os.dup(descriptor)
+    try:
+        os.dup2(target, descriptor)
+        yield
+    finally:
+        os.dup2(original, descriptor)
+        os.close(original)
+
+
+@contextmanager
+def native_stderr_silenced() -> Iterator[None]:
+    """For native libraries that print banners."""
+    sys.stderr.flush()
+    with _silencing, Path(os.devnull).open("wb") as nowhere, diverted(STDERR, nowhere.fileno()):
+        yield
 
 
 def memory_file() -> IO[bytes]:
