@@ -5,7 +5,7 @@ python scripts/measure_road.py
 
 import numpy as np
 
-from platepatrol.agents.driving.town_map import TownMap
+from platepatrol.agents.driving.localisation import TownMap
 from platepatrol.agents.oracle import OracleAgent
 from platepatrol.contest.contestant import LocalContestant
 from platepatrol.contest.episode import Arena, Episode
@@ -39,7 +39,7 @@ def measure(conditions: str) -> str:
                 is_road = classes_seen(env.vantage())[in_range] == CLASSES.index("road")
                 shared, either = shared + (found & is_road).sum(), either + (found | is_road).sum()
                 places = np.column_stack(env.state.robot.pose.point_at(*road.edges.T))
-                misses.append(truth.from_edges(places - env.track.grid.centre((0, 0))))
+                misses.append(truth.edge_distances(places - env.track.grid.centre((0, 0))))
     errors = 1000 * abs(np.concatenate(misses))
     return f"{shared / either:.3f} | {np.median(errors):.1f} mm | {(errors < 20).mean():.0%}"
 

@@ -73,6 +73,18 @@ class Agent(ABC):
         """Called after `act`, only while somebody watches, to draw on that frame."""
 
 
+class PrivilegedAgent(Agent):
+    """An agent that is given the environment itself, and so is never ranked.
+
+    `run` and `run_episode` take any. An evaluation refuses all but the shipped ones, since the
+    environment knows the secret seeds.
+    """
+
+    def attach(self, env: Any) -> None:
+        """Take the environment, as `self.env`. It is called before `reset`."""
+        self.env = env
+
+
 def _finite(name: str, value: Any) -> float:
     try:
         if math.isfinite(value):

@@ -1,4 +1,4 @@
-"""A home for a controller that was written for the ROS competition. It needs no ROS."""
+"""An adapter for a controller that was written for the ROS competition. It needs no ROS."""
 
 from abc import abstractmethod
 from collections import deque
@@ -8,9 +8,9 @@ from typing import Any
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from platepatrol.agents.interface import Agent, Command, Observation
+from platepatrol.core.arrays import Image
 from platepatrol.core.errors import InputError
 from platepatrol.envs.actions import Report
 
@@ -19,6 +19,8 @@ START_CLOCK, STOP_CLOCK = 0, -1
 
 @dataclass(slots=True)
 class Vector3:
+    """A vector like `geometry_msgs/Vector3`."""
+
     x: float = 0.0
     y: float = 0.0
     z: float = 0.0
@@ -26,7 +28,7 @@ class Vector3:
 
 @dataclass(slots=True)
 class Twist:
-    """`linear.x` is the speed and `angular.z` the turn rate."""
+    """A velocity like `geometry_msgs/Twist`: `linear.x` in m/s and `angular.z` in rad/s."""
 
     linear: Vector3 = field(default_factory=Vector3)
     angular: Vector3 = field(default_factory=Vector3)
@@ -34,24 +36,26 @@ class Twist:
 
 @dataclass(frozen=True)
 class Publisher:
+    """A topic like `rospy.Publisher`, whose messages go straight to the agent."""
+
     publish: Callable[[Any], None]
 
 
 class RosAgent(Agent):
-    """Write `image_callback`, and publish to `cmd_vel` and `license_plate` from it."""
+    """An agent in ROS's style: `image_callback` publishes to `cmd_vel` and `license_plate`."""
 
     def __init__(self) -> None:
-        self.cmd_vel = Publisher(self._hear_twist)
-        self.license_plate = Publisher(self._hear_plate)
+        self.cmd_vel = Publisher(self._on_twist)
+        self.license_plate = Publisher(self._on_plate)
         self.now = 0.0
-        """Simulated seconds."""
+        """The simulated time of the latest frame, in seconds."""
         self._drive = Command()
         self._reports: deque[Report] = deque()
         self._clock_stopped = False
 
     @abstractmethod
-    def image_callback(self, frame: NDArray[np.uint8]) -> None:
-        """Called with each frame in BGR order, as `cv_bridge` gives it."""
+    def image_callback(self, frame: Image) -> None:
+        """Handle a camera frame, which is in BGR order as `cv_bridge` gives it."""
 
     def act(self, observation: Observation) -> Command:
         self.now = float(observation["time"])
@@ -64,11 +68,11 @@ class RosAgent(Agent):
             return Command(report=report, finished=not self._reports)
         return Command(self._drive.speed, self._drive.turn, report)
 
-    def _hear_twist(self, twist: Twist) -> None:
-        """As in Gazebo, a Twist holds until the next."""
+    def _on_twist(self, twist: Twist) -> None:
+        """Hold a velocity until the next is published, as Gazebo does."""
         self._drive = Command(twist.linear.x, twist.angular.z)
 
-    def _hear_plate(self, message: str) -> None:
+    def _on_plate(self, message: str) -> None:
         try:
             _team, _password, number, plate = message.split(",")
             stall = int(number)

@@ -2,9 +2,9 @@
 
 import cv2
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from platepatrol.core.arrays import Colour
+from platepatrol.core.arrays import Array, Colour, Image
 from platepatrol.core.drawing import BACKGROUND, text_width, write
 
 YELLOW = (255, 214, 10)
@@ -14,12 +14,12 @@ _FRACTION_BITS = 4
 
 
 class Sketch:
-    """Coordinates are pixels of the camera's frame, and colours are RGB.
+    """A drawing surface over the camera's frame, in that frame's pixels and with RGB colours.
 
     The drawing is done at the size on screen, so it stays sharp over a small camera.
     """
 
-    def __init__(self, canvas: NDArray[np.uint8], camera_size: tuple[int, int]) -> None:
+    def __init__(self, canvas: Image, camera_size: tuple[int, int]) -> None:
         self._canvas = canvas
         self._scale = canvas.shape[1] / camera_size[0]
         self._lines_of_text = 0
@@ -38,17 +38,17 @@ class Sketch:
             cv2.copyTo(cv2.transform(region, tinting), where, region)
 
     def line(self, points: ArrayLike, colour: Colour = YELLOW, *, closed: bool = False) -> None:
-        """Through a list of (x, y)."""
+        """Draw a line through a list of (x, y) points, and back to the first if `closed`."""
         fine = self._pixels(np.asarray(points, float) * 2**_FRACTION_BITS)
         cv2.polylines(self._canvas, [fine], closed, colour, 2, cv2.LINE_AA, _FRACTION_BITS)
 
     def dots(self, points: ArrayLike, colour: Colour = YELLOW) -> None:
-        """At each of a list of (x, y)."""
+        """Draw a dot at each of a list of (x, y) points."""
         for point in self._pixels(points).tolist():
             cv2.circle(self._canvas, point, 2, colour, -1, cv2.LINE_AA)
 
     def box(self, box: ArrayLike, colour: Colour = YELLOW, label: str = "") -> None:
-        """Round (x0, y0, x1, y1)."""
+        """Draw the rectangle (x0, y0, x1, y1), with any label above it."""
         left, top, right, bottom = np.asarray(box, float).ravel()
         self.line([(left, top), (right, top), (right, bottom), (left, bottom)], colour, closed=True)
         if label:
@@ -57,7 +57,7 @@ class Sketch:
     def text(
         self, text: object, at: tuple[float, float] | None = None, colour: Colour = YELLOW
     ) -> None:
-        """With its bottom left at a point, or else as the next line in the frame's top corner."""
+        """Write text with its bottom left at a point, or else as the top corner's next line."""
         for line in str(text).splitlines():
             width, height = text_width(line, _TEXT_SIZE) + 12, _TEXT_SIZE + 6
             if at is None:
@@ -72,5 +72,5 @@ class Sketch:
             )
             write(self._canvas, line, (left + 6, bottom - height + 3), _TEXT_SIZE, colour)
 
-    def _pixels(self, points: ArrayLike) -> NDArray[np.int32]:
+    def _pixels(self, points: ArrayLike) -> Array:
         return np.asarray(np.rint(np.reshape(np.asarray(points), (-1, 2)) * self._scale), np.int32)

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from platepatrol.agents.registry import SHIPPED
 from platepatrol.cli import options
 from platepatrol.cli.terminal import (
     compiling_announced,
@@ -94,12 +95,11 @@ def run(
     package.module:Class, or the name of an installed agent. The default is scripted on the classic
     course, and explorer on any other.
     """
-    from platepatrol.contest.entrants.naming import SHIPPED, resolve
-
     if agent and agent not in SHIPPED:
         _restart_with_fixed_hashes()
     from platepatrol.contest.contestant import LocalContestant
     from platepatrol.contest.entrants.loading import make_agent
+    from platepatrol.contest.entrants.naming import resolve
     from platepatrol.contest.episode import Arena, Episode
     from platepatrol.contest.repeatability import one_thread
     from platepatrol.contest.viewing.live import play_for

@@ -4,9 +4,8 @@ import zlib
 from collections.abc import Callable, Iterator
 from typing import Self
 
-from platepatrol.agents import Agent, Observation
+from platepatrol.agents import Agent, Observation, PrivilegedAgent
 from platepatrol.agents.briefings import briefing_for
-from platepatrol.agents.oracle import OracleAgent
 from platepatrol.contest.contestant import AgentError, Contestant, LocalContestant
 from platepatrol.contest.repeatability import one_thread
 from platepatrol.contest.replay import Replay
@@ -73,7 +72,7 @@ class Episode:
         self.env = arena.env_for(self.equipment)
         self.observation, _ = self.env.reset(seed=seed, options={"start": self._settings.start})
         self._moments: list[Moment] = [self.env.state.moment()]
-        if isinstance(agent := getattr(contestant, "agent", None), OracleAgent):
+        if isinstance(agent := getattr(contestant, "agent", None), PrivilegedAgent):
             agent.attach(self.env)
             self._ranked = False
 

@@ -1,10 +1,14 @@
+from pkgutil import resolve_name
+
 import numpy as np
 import pytest
 
 from platepatrol import Command
+from platepatrol.agents import PrivilegedAgent
 from platepatrol.agents.explorer import ExplorerAgent
 from platepatrol.agents.oracle import OracleAgent
 from platepatrol.agents.random_agent import RandomAgent
+from platepatrol.agents.registry import SHIPPED, TRUSTED
 from platepatrol.agents.scripted import ScriptedAgent
 from platepatrol.agents.starter import MyAgent
 from platepatrol.contest.contestant import LocalContestant
@@ -29,7 +33,7 @@ def test_scripted_scores_in_full(arena, seed):
     result = Episode(arena, contestant, "scripted", seed).play()
     assert (result.score, result.status, result.division) == (57, "finished", "camera")
     assert result.time < 22
-    assert 20 <= contestant.agent.locator.lines_counted <= 28
+    assert 20 <= contestant.agent.localiser.lines_counted <= 28
 
 
 def test_scripted_chooses_its_way_in_by_where_the_truck_is(arena):
@@ -101,6 +105,10 @@ def test_the_oracle_scores_in_full_fast_and_unranked(arena):
     results = [Episode(arena, LocalContestant(Blind), "oracle", seed).play() for seed in range(25)]
     assert {(result.score, result.division) for result in results} == {(57, "unranked")}
     assert np.median([result.time for result in results]) < 12.4
+
+
+def test_just_the_privileged_agents_are_trusted_with_the_worlds_process():
+    assert {t for t in SHIPPED.values() if issubclass(resolve_name(t), PrivilegedAgent)} == TRUSTED
 
 
 def test_the_starter_drives_a_lap_and_reads_its_plates():

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from platepatrol import Agent, Command
+from platepatrol.agents import PrivilegedAgent
 from platepatrol.contest.episode import run_episode
 from platepatrol.contest.settings import Settings
 from platepatrol.core.errors import InputError
@@ -75,6 +76,15 @@ def test_a_crash_keeps_only_negative_points_and_is_timed_at_the_limit(env, start
 )
 def test_a_larger_camera_runs_in_the_open_division(size, division):
     assert run_episode(type("Sized", (Tiny,), {"camera_size": size})).division == division
+
+
+def test_a_privileged_agent_is_given_the_environment_and_is_unranked():
+    class Peeker(Tiny, PrivilegedAgent):
+        def act(self, observation):
+            return Command(report=(2, self.env.state.plates[2]), finished=True)
+
+    result = run_episode(Peeker)
+    assert (result.stalls[1].guess, result.division) == (result.stalls[1].truth, "unranked")
 
 
 def test_an_instance_in_place_of_a_class_is_named():

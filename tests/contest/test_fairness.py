@@ -68,6 +68,31 @@ def test_default_seeds_are_secret_are_reused_and_never_reach_the_agent(tmp_path)
     assert results(tmp_path / "other")[0]["seed"] not in seeds
 
 
+def test_a_teams_privileged_agent_gets_neither_the_world_nor_a_rank(tmp_path):
+    for name, base in {"peeks": "PrivilegedAgent", "borrows": "OracleAgent"}.items():
+        source = f"""
+        from platepatrol.agents import Command, PrivilegedAgent
+        from platepatrol.agents.oracle import OracleAgent
+
+        class Mine({base}):
+            def attach(self, env): open({str(tmp_path / "attached")!r}, "w")
+            def reset(self, briefing): pass
+            def act(self, observation): return Command(finished=True)
+        """
+        (tmp_path / f"{name}.py").write_text(dedent(source))
+    write_agent(tmp_path / "honest.py")
+    words = "peeks.py", "borrows.py", "honest.py", "oracle", "--seeds", "random:1", "--jobs", 1
+    board = json_lines(evaluate(tmp_path, *words, "--json").stdout)
+    assert [(row["agent"], row["rank"], row["score"]) for row in board] == [
+        ("honest", 1, 0),
+        ("oracle", None, 57),
+        ("borrows", None, None),
+        ("peeks", None, None),
+    ]
+    assert "could read the seeds" in results(tmp_path / "results")[0]["error"]
+    assert not (tmp_path / "attached").exists()
+
+
 def test_limits_count_the_agents_own_processor_time_and_memory(tmp_path):
     top = f"import multiprocessing, time, numpy\n{THINK}"
     pool = "multiprocessing.get_context('fork').Pool"

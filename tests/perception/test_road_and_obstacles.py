@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from platepatrol.agents.scripted.course import known_town
+from platepatrol.agents.scripted import TOWN
 from platepatrol.core.geometry import Pose
 from platepatrol.envs.competition import PlatePatrolEnv
 from platepatrol.envs.sensors.segmentation import CLASSES
@@ -35,7 +35,7 @@ def test_drivable_space_and_edges_match_the_ground_truth(camera, conditions):
             truth = observation["segmentation"][390:] == CLASSES.index("road")
             assert (found & truth).sum() / (found | truth).sum() > 0.9
             near = road.edges[road.edges[:, 0] < 0.4]
-            misses = known_town().from_edges(np.column_stack(pose.point_at(*near.T)))
+            misses = TOWN.edge_distances(np.column_stack(pose.point_at(*near.T)))
             assert len(near) > 40
             assert np.median(abs(misses)) < 0.004
             assert road.is_clear == (conditions in ("clear", "worn")) or conditions == "shadows"

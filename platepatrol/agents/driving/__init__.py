@@ -1,1 +1,1 @@
-"""The perception and control that `scripted` and `explorer` share."""
+"""The perception and control that `scripted` and `explorer` share. Start at `agent.py`."""

@@ -1,9 +1,9 @@
 """The oracle's driving."""
 
-from platepatrol.agents.interface import Agent, Briefing, Command, Observation
+from platepatrol.agents.driving.driver import turn_rate
+from platepatrol.agents.interface import Briefing, Command, Observation, PrivilegedAgent
 from platepatrol.agents.oracle.route import plan_route
 from platepatrol.agents.oracle.timetable import Timetable
-from platepatrol.agents.steering import turn_rate
 from platepatrol.core.tiles import TILE_SIZE
 from platepatrol.envs import rules
 from platepatrol.envs.competition import PlatePatrolEnv
@@ -12,7 +12,7 @@ CATCH_UP = 3.0
 """m/s of extra speed for each metre behind the timetable."""
 
 
-class OracleAgent(Agent):
+class OracleAgent(PrivilegedAgent):
     """Knows its pose, the plates and the traffic's future. It shows how fast a run can be."""
 
     finishes_early = True

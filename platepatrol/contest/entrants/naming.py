@@ -10,16 +10,11 @@ from importlib.metadata import entry_points
 from importlib.util import find_spec
 from pathlib import Path
 
+from platepatrol.agents.registry import SHIPPED, TRUSTED
 from platepatrol.core.errors import InputError
 from platepatrol.support.files import readable
 
 ENTRY_POINTS = "platepatrol.agents"
-SHIPPED = {
-    "explorer": "platepatrol.agents.explorer:ExplorerAgent",
-    "scripted": "platepatrol.agents.scripted:ScriptedAgent",
-    "random": "platepatrol.agents.random_agent:RandomAgent",
-    "oracle": "platepatrol.agents.oracle:OracleAgent",
-}
 TEAM_FILE = "agent.py"
 
 
@@ -49,8 +44,9 @@ class Entrant:
         return self.module.lower().endswith(".py")
 
     @property
-    def is_oracle(self) -> bool:
-        return f"{self.module}:{self.class_name}" == SHIPPED["oracle"]
+    def is_trusted(self) -> bool:
+        """Whether an evaluation may run it in the world's own process."""
+        return f"{self.module}:{self.class_name}" in TRUSTED
 
 
 def resolve(text: str) -> Entrant:

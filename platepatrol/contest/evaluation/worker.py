@@ -1,13 +1,14 @@
 """Playing one episode of an evaluation, in whichever process is given it."""
 
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from pkgutil import resolve_name
 
 import cv2
 import msgspec
 
 from platepatrol.agents import Agent
-from platepatrol.agents.oracle import OracleAgent
 from platepatrol.contest.contestant import AgentError, Contestant, LocalContestant
 from platepatrol.contest.entrants.packing import MAX_BYTES, Package
 from platepatrol.contest.episode import Arena, Episode
@@ -66,8 +67,9 @@ class Worker:
             host.close()
 
     def _play(self, task: Task, archive: Archive) -> Outcome | Setback:
-        if task.package.entrant.is_oracle:  # it reads the world, so it has to be beside it
-            return self._play_here(task, LocalContestant(OracleAgent))
+        entrant = task.package.entrant
+        if entrant.is_trusted:
+            return self._play_here(task, resolve_name(entrant.source))
         if task.package.refusal:
             return self._failed_outcome(task, task.package.refusal)
         for tries in range(1, TRIES + 1):
@@ -76,7 +78,7 @@ class Worker:
             except (MachineError, OSError) as error:
                 reason = str(error)
                 self.end_host()
-        return Setback(task.package.entrant.name, reason)
+        return Setback(entrant.name, reason)
 
     def _play_apart(self, task: Task, archive: Archive, *, is_last_try: bool) -> Outcome:
         if self._host is None:
@@ -102,7 +104,8 @@ class Worker:
             episode.failure.message += _ONLY_ITS_OWN_FILES
         return _outcome(task, episode, contestant, log)
 
-    def _play_here(self, task: Task, contestant: Contestant) -> Outcome:
+    def _play_here(self, task: Task, make_agent: Callable[[], Agent]) -> Outcome:
+        contestant = LocalContestant(make_agent)
         episode = Episode(self.arena, contestant, task.package.entrant.name, task.seed)
         episode.play()
         return _outcome(task, episode, contestant, "")
@@ -111,7 +114,7 @@ class Worker:
         def refuse() -> Agent:
             raise InputError(reason)
 
-        return self._play_here(task, LocalContestant(refuse))
+        return self._play_here(task, refuse)
 
 
 def _check_blame(failure: AgentError, workspace: Workspace, *, is_last_try: bool) -> None:

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from platepatrol.agents import PrivilegedAgent
 from platepatrol.contest.contestant import AgentError, LocalContestant
 from platepatrol.contest.entrants.loading import make_agent
 from platepatrol.contest.isolation.blame import disk_error_behind, has_lost_a_child
@@ -40,6 +41,11 @@ def serve(begin: Begin, line: Line, frame_file: int, log: int) -> None:
     contestant = LocalContestant(partial(make_agent, begin.entrant))
     try:
         equipment = timed(Call.LOAD, contestant.load)
+        if isinstance(contestant.agent, PrivilegedAgent):
+            raise AgentError(
+                "A PrivilegedAgent could read the seeds, so an evaluation does not take it. "
+                "Subclass Agent, or use `platepatrol run`."
+            )
         frames, slot = SharedFrames(frame_file, equipment.camera_size), 0
         line.send(equipment)
         timed(Call.RESET, contestant.reset, *line.receive())

@@ -17,7 +17,7 @@ from pathlib import Path
 import cv2
 import psutil
 
-from platepatrol.agents.scripted.warm_up import warm_up
+from platepatrol.agents.registry import preload
 from platepatrol.contest.contestant import AgentError
 from platepatrol.contest.isolation import agent_process
 from platepatrol.contest.isolation.blame import MACHINE_SIGNALS, MachineError, OwnSignals
@@ -64,7 +64,7 @@ def main() -> None:
     _ask_linux(_SET_CHILD_SUBREAPER, 1)  # an agent's orphans come to us, however they hide
     try:
         cv2.setNumThreads(1)  # a fork hangs if it has to stop threads that it has not inherited
-        warm_up()
+        preload()
         gc.freeze()  # or the collector would copy every page into each fork
         with contextlib.suppress(EOFError, ConnectionError):
             control.send("ready")

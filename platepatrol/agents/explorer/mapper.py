@@ -1,4 +1,4 @@
-"""Making the map. Each side of a tile has a road, a parked car or grass; the camera says which."""
+"""Mapping a town. Each side of a tile has a road, a parked car or grass; the camera says which."""
 
 import math
 from collections import Counter, defaultdict
@@ -6,8 +6,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from platepatrol.agents.driving.locator import Locator
-from platepatrol.agents.driving.town_map import TownMap, cell_at, middle_of
+from platepatrol.agents.driving.localisation import Localiser, TownMap, cell_at, middle_of
 from platepatrol.core.arrays import Array
 from platepatrol.core.geometry import Point
 from platepatrol.core.tiles import CONE_OFFSET, TILE_SIZE, Cell, Side, Tile, neighbour
@@ -23,32 +22,34 @@ BAR_ZONE = (0.14, 0.23, 0.1)
 STOP_LINE_ZONE = (0.24, 0.31, 0.07)
 ENOUGH_SAMPLES = 12
 CLEAR_MAJORITY = 0.68
-MEMORY = 0.85
-"""Kept of older samples when new ones come, which are usually from nearer."""
+DECAY = 0.85
+"""The weight kept by older samples when new ones come, which are usually from nearer."""
 
 _OWN_ZONES = {Surface.CAR: CAR_ZONE, Surface.RED_BAR: BAR_ZONE, Surface.WHITE_BAR: STOP_LINE_ZONE}
 _ZONES = np.transpose([_OWN_ZONES.get(surface, ROAD_ZONE) for surface in Surface])
 _AROUND = 5  # tiles across the square, round the robot's, that samples can fall in
 
 
-class Surveyor:
-    def __init__(self, town: TownMap, camera: GroundCamera, locator: Locator) -> None:
-        self._town, self._camera, self._locator = town, camera, locator
+class Mapper:
+    """Fills in a `TownMap` by counting samples of each surface on each side of each tile."""
+
+    def __init__(self, town: TownMap, camera: GroundCamera, localiser: Localiser) -> None:
+        self._town, self._camera, self._localiser = town, camera, localiser
         self._samples: dict[Cell, Array] = defaultdict(lambda: np.zeros((len(Side), len(Surface))))
         self._cone_sides: Counter[Cell] = Counter()
         self._driven: dict[Cell, set[Side]] = defaultdict(set)
 
     def note_driven(self, cell: Cell, travel: Side) -> None:
-        """Into this tile, which proves that a road joins it to the last."""
+        """Record that the robot drove into a tile, which proves that a road leads there."""
         self._driven[cell].add(travel.turned(2))
         self._driven[neighbour(cell, travel.turned(2))].add(travel)
 
-    def survey(self, road: RoadView, cones: Iterable[Point], *, guess: Cell | None = None) -> bool:
-        """Returns whether the map changed. The tile to `guess` is mapped however little shows."""
+    def update(self, road: RoadView, cones: Iterable[Point], *, guess: Cell | None = None) -> bool:
+        """Map a view, and return whether the map changed. `guess` is mapped however unclear."""
         changed = False
         for cell, counts in self._count(road).items():
             samples = self._samples[cell]
-            samples[counts.any(axis=1)] *= MEMORY
+            samples[counts.any(axis=1)] *= DECAY
             samples += counts
             tile = self._tile(cell, must_guess=cell == guess)
             if tile and tile != self._town.tiles.get(cell):
@@ -58,12 +59,12 @@ class Surveyor:
 
     def _count(self, road: RoadView) -> dict[Cell, Array]:
         """For each tile in view, the samples of each surface in each side's zone for it."""
-        pose, camera = self._locator.pose, self._camera
+        pose, camera = self._localiser.pose, self._camera
         kept = road.surfaces != Surface.HIDDEN.value
         kept[:, ::2] = False
         surfaces = road.surfaces[kept]
         ahead, left = camera.tipped(
-            np.broadcast_to(road.ahead, kept.shape)[kept], road.left[kept], self._locator.pitch
+            np.broadcast_to(road.ahead, kept.shape)[kept], road.left[kept], self._localiser.pitch
         )
         # A car's paint begins above the ground, and so seems farther off than it is.
         nearer = np.where(surfaces == Surface.CAR, 1 - CAR_SILL / camera.height, 1.0)
