@@ -9,7 +9,7 @@ import click
 
 from platepatrol.cli import options
 from platepatrol.cli.terminal import print_json, progress_bar, resumable, say
-from platepatrol.contest.evaluation.suites import SUITES, Suite
+from platepatrol.contest.evaluation.seeds import SUITES, Suite
 from platepatrol.contest.settings import Limits, Settings
 from platepatrol.core.errors import InputError
 
@@ -141,7 +141,7 @@ def _print_standings(
     standings: "list[Standing]", folder: Path, suite: str = "", *, as_json: bool
 ) -> None:
     from platepatrol.cli.tables import print_leaderboard
-    from platepatrol.contest.evaluation.grades import summary
+    from platepatrol.contest.evaluation.leaderboard import summary
     from platepatrol.contest.evaluation.store import GRADES, REPORT
 
     if as_json:

@@ -98,8 +98,7 @@ def run(
     if agent and agent not in SHIPPED:
         _restart_with_fixed_hashes()
     from platepatrol.contest.contestant import LocalContestant
-    from platepatrol.contest.entrants.loading import make_agent
-    from platepatrol.contest.entrants.naming import resolve
+    from platepatrol.contest.entrants.loading import make_agent, resolve
     from platepatrol.contest.episode import Arena, Episode
     from platepatrol.contest.repeatability import one_thread
     from platepatrol.contest.viewing.live import play_for

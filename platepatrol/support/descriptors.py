@@ -18,13 +18,14 @@ STDOUT, STDERR = 1, 2
 
 _silencing = threading.RLock()  # two threads at once could leave standard error shut for good
 
-WAKEFUL_SECONDS = 0.003
+SPIN_SECONDS = 0.003
 
 _CLOSE_ON_EXEC = 1
 
 
 @contextmanager
 def diverted(descriptor: int, target: int) -> Iterator[None]:
+    """Send what is written to one file descriptor to another, for the length of a block."""
     original = os.dup(descriptor)
     try:
         os.dup2(target, descriptor)
@@ -36,14 +37,14 @@ def diverted(descriptor: int, target: int) -> Iterator[None]:
 
 @contextmanager
 def native_stderr_silenced() -> Iterator[None]:
-    """For native libraries that print banners."""
+    """Discard standard error during a block, for native libraries that print banners."""
     sys.stderr.flush()
     with _silencing, Path(os.devnull).open("wb") as nowhere, diverted(STDERR, nowhere.fileno()):
         yield
 
 
 def memory_file() -> IO[bytes]:
-    """It has no name, so nothing is left of it however its processes end."""
+    """Open a file in memory. It has no name, so nothing is left however its processes end."""
     if sys.platform != "linux":
         return tempfile.TemporaryFile()
     # This needs no room in /dev/shm, which containers keep small. conda's Python lacks the call.
@@ -54,19 +55,21 @@ def memory_file() -> IO[bytes]:
 
 
 def mapped(file: int, size: int) -> mmap.mmap:
+    """Give a file `size` bytes, and map them into memory."""
     os.ftruncate(file, size)
     return mmap.mmap(file, 0)
 
 
-def answers_within(line: Connection | int, seconds: float | None = None) -> bool:
-    """It stays awake for a moment, as waking a core takes a good part of a step.
+def answers_within(connection: Connection | int, seconds: float | None = None) -> bool:
+    """Whether a connection has something to read within `seconds`; None waits for ever.
 
-    Meanwhile it gives way to any other process that wants the core.
+    It polls for a moment first, as waking a core takes a good part of a step. Meanwhile it gives
+    way to any other process that wants the core.
     """
-    waiter, bedtime = select.poll(), time.perf_counter() + WAKEFUL_SECONDS
-    waiter.register(line, select.POLLIN)
-    while time.perf_counter() < bedtime:
-        if waiter.poll(0):
+    poller, spin_until = select.poll(), time.perf_counter() + SPIN_SECONDS
+    poller.register(connection, select.POLLIN)
+    while time.perf_counter() < spin_until:
+        if poller.poll(0):
             return True
         os.sched_yield()
-    return bool(waiter.poll(None if seconds is None else 1000 * seconds))
+    return bool(poller.poll(None if seconds is None else 1000 * seconds))

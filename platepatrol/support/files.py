@@ -14,11 +14,11 @@ from typing import BinaryIO
 from platepatrol.core.errors import InputError
 
 MARK = "Made by Plate Patrol"
-"""Written near the start of our pictures, videos, clouds and lists, as a comment."""
+"""The comment that is written near the start of our pictures, videos, clouds and lists."""
 
 _STAGING_PREFIX = ".platepatrol-incoming-"
 _MARK_WITHIN = 4096  # bytes
-_MOST_KINDS_NAMED = 5
+_MAX_KINDS_NAMED = 5
 
 _log = logging.getLogger(__name__)  # its warnings go to standard error, unless a program says not
 
@@ -29,7 +29,7 @@ def readable(name: str | Path) -> str:
 
 
 def files_in(folder: Path, suffixes: Collection[str]) -> list[Path]:
-    """The files with one of those suffixes, as `chosen_files` finds them."""
+    """The files with one of `suffixes` in a folder and below it. A warning counts the others."""
     return chosen_files(folder, lambda path: path.suffix.lower() in suffixes)
 
 
@@ -42,7 +42,7 @@ def chosen_files(folder: Path, is_wanted: Callable[[Path], bool]) -> list[Path]:
         else:
             others[readable(path.suffix.lower()) or "with no suffix"] += 1
     if others:
-        kinds = [f"{count:,} {suffix}" for suffix, count in others.most_common(_MOST_KINDS_NAMED)]
+        kinds = [f"{count:,} {suffix}" for suffix, count in others.most_common(_MAX_KINDS_NAMED)]
         _log.warning(
             "Passed over %s in %s: %s.",
             "1 file" if others.total() == 1 else f"{others.total():,} files",
@@ -53,7 +53,7 @@ def chosen_files(folder: Path, is_wanted: Callable[[Path], bool]) -> list[Path]:
 
 
 def _files_below(folder: Path) -> list[Path]:
-    """Those in a folder and below it, in order, but for what is hidden or left by a Mac's zip."""
+    """The files in a folder and below it, in order, less what is hidden or left by a Mac's zip."""
 
     def warn(error: OSError) -> None:
         if isinstance(error, PermissionError):
@@ -73,7 +73,7 @@ def _files_below(folder: Path) -> list[Path]:
 
 
 def opened(path: Path | str, things: str) -> BinaryIO:
-    """To read. `things` are what a folder in its place could have held, such as "images"."""
+    """Open a file to read, or say why not. `things` are what it holds, such as "images"."""
     try:
         return Path(path).open("rb")
     except (FileNotFoundError, NotADirectoryError):

@@ -16,14 +16,14 @@ from platepatrol.core.errors import InputError
 from platepatrol.support.files import opened
 
 MAX_BYTES = 50_000_000
-"""Of a JSON file."""
+"""The largest JSON file that is read."""
 MAX_UNPACKED_BYTES = 200_000_000
-"""Of an archive, with all its members."""
+"""The largest archive that is read, with all its members unpacked."""
 MAX_HEADER_BYTES = 16_000_000
 MAX_VALUES = 10_000_000
-"""In one of an archive's arrays, unless its reader knows how many there can be."""
+"""The most values in an archive's array, unless its reader knows how many there can be."""
 
-_MOST_MEMBERS = 100
+_MAX_MEMBERS = 100
 _NPY_HEADER_BYTES = 4096
 
 Shape = TypeVar("Shape")
@@ -45,7 +45,7 @@ class _TooLargeError(ValueError):
 def decode_versioned(
     text: str | bytes, shape: type[Shape], version: int, path: Path | str, if_bad: str
 ) -> Shape:
-    """`if_bad` follows the path in the message for anything else, and gives the remedy."""
+    """Decode JSON of up to `version` as `shape`. If it is not, the error is `path` and `if_bad`."""
     try:
         # Straight into its types, since a little JSON can hold a great many objects.
         if msgspec.json.decode(text, type=_Versioned).version <= version:
@@ -56,6 +56,7 @@ def decode_versioned(
 
 
 def read_versioned(path: Path, shape: type[Shape], version: int, if_bad: str) -> Shape:
+    """Read a JSON file as `decode_versioned` does."""
     if path.is_dir() or path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path} {if_bad}")
     return decode_versioned(
@@ -64,12 +65,12 @@ def read_versioned(path: Path, shape: type[Shape], version: int, if_bad: str) ->
 
 
 def write_json(path: Path, value: object) -> None:
-    """Indented, for a person to read."""
+    """Write a value atomically as JSON, indented for a person to read."""
     write_atomically(path, msgspec.json.format(msgspec.json.encode(value)))
 
 
 def archive_bytes(header: object, **arrays: Any) -> bytes:
-    """A compressed `.npz`, whose first member is the header's JSON."""
+    """The contents of a compressed `.npz` of arrays, whose first member is the header's JSON."""
     file = io.BytesIO()
     np.savez_compressed(file, header=np.frombuffer(msgspec.json.encode(header), np.uint8), **arrays)
     return file.getvalue()
@@ -80,7 +81,7 @@ class Arrays(Mapping[str, NDArray[Any]]):
 
     def __init__(self, archive: zipfile.ZipFile) -> None:
         members = archive.infolist()
-        if len(members) > _MOST_MEMBERS or sum(m.file_size for m in members) > MAX_UNPACKED_BYTES:
+        if len(members) > _MAX_MEMBERS or sum(m.file_size for m in members) > MAX_UNPACKED_BYTES:
             raise _TooLargeError
         # With the other methods, zipfile unpacks more than it is asked for, without a limit.
         if any(m.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for m in members):
@@ -121,7 +122,7 @@ def read_archive(
     if_bad: str,
     rebuild: Callable[[Shape, Arrays], Contents],
 ) -> Contents:
-    """`rebuild` is given the header and the arrays, and raises ValueError if they do not fit."""
+    """Read an `.npz` by `rebuild(header, arrays)`, which raises ValueError if they do not fit."""
     with opened(path, "archives") as file:
         try:
             if path.stat().st_size > MAX_UNPACKED_BYTES:

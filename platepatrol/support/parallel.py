@@ -1,4 +1,4 @@
-"""Sharing calls of one function among this machine's cores, or among a Dask cluster's workers."""
+"""A parallel map over this machine's cores, or over a Dask cluster's workers."""
 
 import logging
 import multiprocessing
@@ -21,18 +21,18 @@ from platepatrol.core.errors import InputError
 
 CONNECT_SECONDS = 10
 SILENCE_SECONDS = 60
-"""After which a scheduler that does not answer is taken for lost."""
+"""A scheduler that does not answer for this long is taken for lost."""
 TRIES = 3
-"""At work that the machine spoils, as by killing its process."""
+"""How often work is tried when the machine spoils it, as by killing its process."""
 
 _CALLS_PER_WORKER = 3
-"""Under way at once: enough to keep it busy, and few enough to keep memory flat."""
+"""Calls under way at once: enough to keep a worker busy, and few enough to keep memory flat."""
 
 Returned = TypeVar("Returned")
 
 
 @dataclass(frozen=True)
-class Parcel:
+class FileArgument:
     """A file as an argument. It arrives as its path on this machine, and as bytes on others."""
 
     path: Path
@@ -40,8 +40,10 @@ class Parcel:
 
 @dataclass(frozen=True, kw_only=True)
 class Workers:
+    """Where parallel work runs: in processes on this machine, or on a Dask cluster."""
+
     jobs: int | None = None
-    """None is one for each usable core."""
+    """The number of processes; None is one for each usable core."""
     scheduler: str | None = None
     """The address of a Dask scheduler, to use in place of this machine."""
 
@@ -53,7 +55,7 @@ class _Pool(NamedTuple):
 
 
 def usable_cores() -> int:
-    """A batch system may allow this process fewer than the machine has."""
+    """The number of cores that this process may use, which a batch system may have limited."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
@@ -61,19 +63,21 @@ def parallel_map(
     function: Callable[..., Returned],
     calls: Iterable[tuple[Any, ...]],
     workers: Workers,
-    clear_up: Callable[[], None] | None = None,
+    cleanup: Callable[[], None] | None = None,
 ) -> Generator[Returned]:
-    """The results, in the order that they finish. A lost worker's calls are made again.
+    """Call a function with each tuple of arguments, and yield the results as they finish.
 
-    A local worker calls `clear_up` as it ends.
+    A lost worker's calls are made again. A local worker calls `cleanup` as it ends.
     """
     calls = iter(calls)
     running: set[Future[Returned]] = set()
     scheduler, jobs = workers.scheduler, workers.jobs
-    with _cluster(scheduler) if scheduler else _processes(jobs, clear_up) as pool:
+    with _cluster(scheduler) if scheduler else _processes(jobs, cleanup) as pool:
         while True:
             for call in islice(calls, max(_CALLS_PER_WORKER * pool.size() - len(running), 0)):
-                arguments = [pool.deliver(a.path) if isinstance(a, Parcel) else a for a in call]
+                arguments = [
+                    pool.deliver(a.path) if isinstance(a, FileArgument) else a for a in call
+                ]
                 running.add(pool.submit(function, *arguments))
             if not running:
                 return
@@ -83,30 +87,30 @@ def parallel_map(
 
 
 @contextmanager
-def _processes(jobs: int | None, clear_up: Callable[[], None] | None) -> Iterator[_Pool]:
+def _processes(jobs: int | None, cleanup: Callable[[], None] | None) -> Iterator[_Pool]:
     """A process for each thread, so that losing one costs only its own call.
 
     ProcessPoolExecutor would lose them all, and cannot start while /dev/shm is full.
     """
     jobs, context = jobs or usable_cores(), multiprocessing.get_context("spawn")
     lifeline, held_end = context.Pipe(duplex=False)
-    lines: dict[int, Connection] = {}
+    connections: dict[int, Connection] = {}
     processes = []
 
     def call(function: Callable[..., Any], *arguments: object) -> Any:
         thread = threading.get_ident()
         for _ in range(TRIES):
-            if thread not in lines:
-                lines[thread], theirs = context.Pipe()
+            if thread not in connections:
+                connections[thread], theirs = context.Pipe()
                 with theirs:
-                    process = context.Process(target=_serve, args=(theirs, lifeline, clear_up))
+                    process = context.Process(target=_serve, args=(theirs, lifeline, cleanup))
                     process.start()
                 processes.append(process)
             try:
-                lines[thread].send((function, arguments))
-                returned, error = lines[thread].recv()
+                connections[thread].send((function, arguments))
+                returned, error = connections[thread].recv()
             except (EOFError, OSError):
-                lines.pop(thread).close()
+                connections.pop(thread).close()
                 if held_end.closed:
                     raise CancelledError from None
                 continue
@@ -127,36 +131,36 @@ def _processes(jobs: int | None, clear_up: Callable[[], None] | None) -> Iterato
         threads.shutdown()
         for process in processes:
             process.join()
-        for line in (*lines.values(), lifeline):
-            line.close()
+        for connection in (*connections.values(), lifeline):
+            connection.close()
 
 
-def _serve(line: Connection, lifeline: Connection, clear_up: Callable[[], None] | None) -> None:
-    """A worker's life. The lifeline closes however the parent ends, even by a kill."""
+def _serve(parent: Connection, lifeline: Connection, cleanup: Callable[[], None] | None) -> None:
+    """Answer calls until the lifeline closes, which it does however the parent ends."""
 
     def leave_when_cut() -> None:
         lifeline.poll(None)
-        if clear_up:
-            clear_up()
+        if cleanup:
+            cleanup()
         os._exit(0)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=leave_when_cut).start()
     with suppress(EOFError, ConnectionError):
         while True:
-            function, arguments = line.recv()
+            function, arguments = parent.recv()
             try:
                 returned = function(*arguments)
             except Exception as error:
                 error.add_note(traceback.format_exc())
-                line.send((None, error))
+                parent.send((None, error))
             else:
-                line.send((returned, None))
+                parent.send((returned, None))
 
 
 @contextmanager
 def _cluster(scheduler: str) -> Iterator[_Pool]:
-    """Dask gives a lost worker's calls to another."""
+    """A pool on a Dask cluster, which gives a lost worker's calls to another."""
     if not find_spec("distributed"):
         raise InputError(
             '--scheduler needs the "cluster" extra. In the checkout, run: pip install ".[cluster]"'
@@ -177,7 +181,7 @@ def _cluster(scheduler: str) -> Iterator[_Pool]:
         return client.submit(bytes, path.read_bytes(), pure=False)
 
     def size() -> int:
-        """With room for workers that have yet to join."""
+        """The cluster's threads, with room for workers that have yet to join."""
         return int(sum(client.nthreads(callback_timeout=SILENCE_SECONDS).values())) + 4
 
     lost = CancelledError, CommClosedError, ConnectionError, TimeoutError

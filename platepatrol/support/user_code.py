@@ -16,7 +16,7 @@ _MACHINERY = (_PACKAGE, contextmanager.__code__.co_filename, "<frozen importlib"
 
 
 def import_file(path: Path) -> ModuleType:
-    """Its neighbours can be imported from it."""
+    """Import a Python file as a module, with its folder first on the import path."""
     path = path.absolute()
     if not path.is_file():
         raise InputError(f"There is no {path.name} in {path.parent}. Check the name.")
@@ -33,7 +33,7 @@ def import_file(path: Path) -> ModuleType:
 
 
 def explain(error: BaseException) -> str:
-    """A known mistake in a line, and anything else as the traceback from the user's code on."""
+    """Describe an error: a known mistake in a line, else the traceback from the user's code on."""
     report = traceback.TracebackException.from_exception(error)
     is_own = [
         not f.filename.startswith(_MACHINERY) and f.name != "import_module" for f in report.stack

@@ -13,10 +13,10 @@ import numpy as np
 from benchmarks.timing import COMMAND, FIRST_SEED, run_command, seconds
 from platepatrol.agents.scripted import ScriptedAgent
 from platepatrol.contest.contestant import LocalContestant
-from platepatrol.contest.entrants.naming import resolve
-from platepatrol.contest.entrants.packing import pack
+from platepatrol.contest.entrants.agent_files import pack
+from platepatrol.contest.entrants.loading import resolve
 from platepatrol.contest.episode import Arena, Episode, run_episode
-from platepatrol.contest.isolation.protocol import Begin
+from platepatrol.contest.isolation.protocol import StartRequest
 from platepatrol.contest.isolation.remote import Host, RemoteContestant
 from platepatrol.contest.settings import Limits, Settings
 
@@ -53,7 +53,7 @@ def isolation(count: int = 20) -> None:
 
     def play_apart(arena: Arena, seed: int) -> None:
         folder = host.workspace.prepare(package, None)
-        contestant = RemoteContestant(host, Begin(package.entrant, Limits(), folder))
+        contestant = RemoteContestant(host, StartRequest(package.entrant, Limits(), folder))
         Episode(arena, contestant, "scripted", seed).play()
         contestant.finish()
 

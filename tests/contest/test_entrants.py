@@ -5,10 +5,9 @@ import numpy as np
 import pytest
 
 from platepatrol import assets
-from platepatrol.contest.entrants import belongings as belongings_module
-from platepatrol.contest.entrants.belongings import belongings
-from platepatrol.contest.entrants.naming import resolve, resolve_all
-from platepatrol.contest.entrants.packing import fingerprint_of, pack
+from platepatrol.contest.entrants import agent_files as agent_files_module
+from platepatrol.contest.entrants.agent_files import agent_files, fingerprint_of, pack
+from platepatrol.contest.entrants.loading import resolve, resolve_all
 from platepatrol.contest.evaluation.seeds import RandomSeeds, parse_seeds
 from platepatrol.contest.viewing.frames import frame_saver
 from platepatrol.contest.viewing.video import video_writer
@@ -85,7 +84,7 @@ def test_a_file_owns_what_it_imports_and_names_and_the_weights_beside_it():
         "run.mp4",
         "pack/__pycache__/x.pyc",
     )
-    assert set(belongings(resolve("mine.py")).files) == {"mine.py", "helper.py", "pack", *own}
+    assert set(agent_files(resolve("mine.py")).files) == {"mine.py", "helper.py", "pack", *own}
 
 
 def test_a_folder_owns_everything_but_clutter():
@@ -100,7 +99,7 @@ def test_a_folder_owns_everything_but_clutter():
         "t/lib/x.py",
     )
     shutil.copytree(STORED / "evaluation-1", "t/results")
-    assert set(belongings(resolve("t")).files) == {
+    assert set(agent_files(resolve("t")).files) == {
         "agent.py",
         "data",
         "data/w.txt",
@@ -125,7 +124,7 @@ def test_the_fingerprint_follows_code_and_weights_and_nothing_else(tmp_path):
 
 
 def test_an_oversized_team_is_refused_alone(tmp_path, monkeypatch):
-    monkeypatch.setattr(belongings_module, "MAX_FILES", 2)
+    monkeypatch.setattr(agent_files_module, "MAX_FILES", 2)
     touch("t/agent.py", "t/a", "t/b")
     assert "over 2 files" in pack(resolve("t"), tmp_path).refusal
 
@@ -157,7 +156,7 @@ def test_a_file_owns_what_its_patterns_name_but_no_replay():
     write_agent(Path("mine.py"), top="n = 1\nNAME = f'gains_{n}.txt'")
     touch("gains_1.txt", "other.txt")
     shutil.copy(next(STORED.rglob("0.npz")), "run.npz")
-    assert set(belongings(resolve("mine.py")).files) == {"mine.py", "gains_1.txt"}
+    assert set(agent_files(resolve("mine.py")).files) == {"mine.py", "gains_1.txt"}
 
 
 def test_our_outputs_never_change_a_fingerprint_unless_the_agent_names_them(cli):
@@ -194,7 +193,7 @@ def test_our_outputs_never_change_a_fingerprint_unless_the_agent_names_them(cli)
         ("'*.png'", "town.png"),
     ):
         write_agent(Path("agent.py"), top=top)
-        files, uncounted = belongings(resolve("."))
+        files, uncounted = agent_files(resolve("."))
         assert (name in files, name in uncounted) == (True, False)
 
 
@@ -203,7 +202,7 @@ def test_weights_that_look_like_our_outputs_are_kept_however_the_code_names_them
     np.save("t/a_weights.npy", np.zeros((4, 4), np.float32))
     Path("t/a_config.json").write_text('{"version": 2}')
     shutil.copy(assets.CHARACTER_MODEL, "t")
-    files, uncounted = belongings(resolve("t"))
+    files, uncounted = agent_files(resolve("t"))
     assert set(files) == {"agent.py", "a_weights.npy", "a_config.json", "characters.tflite"}
     assert uncounted == {"characters.tflite"}
 
@@ -212,6 +211,6 @@ def test_an_evaluation_in_a_collection_that_the_agent_names_stays_out_of_its_fil
     write_agent(Path("mine.py"), top="DATA = 'data'")
     for stored in ("plates-1", "evaluation-1"):
         shutil.copytree(STORED / stored, "data", dirs_exist_ok=True)
-    files = belongings(resolve("mine.py")).files
+    files = agent_files(resolve("mine.py")).files
     assert "data/labels.csv" in files
     assert not {"data/evaluation.json", "data/results.jsonl"} & files.keys()

@@ -10,7 +10,7 @@ from textwrap import dedent
 import psutil
 import pytest
 
-from platepatrol.contest.isolation import blame
+from platepatrol.contest.isolation import monitoring
 from tests.helpers import (
     COMMAND,
     evaluate,
@@ -147,9 +147,9 @@ def test_what_the_machine_did_is_tried_again_and_never_recorded(tmp_path):
 
 
 def test_a_disk_with_no_room_is_found(tmp_path, monkeypatch):
-    assert blame.full_disk(tmp_path / "workspace") is None
-    monkeypatch.setattr(blame, "_LEAST_FREE_BYTES", 10**18)
-    assert blame.full_disk(tmp_path / "workspace") == tmp_path
+    assert monitoring.full_disk(tmp_path / "workspace") is None
+    monkeypatch.setattr(monitoring, "_MIN_FREE_BYTES", 10**18)
+    assert monitoring.full_disk(tmp_path / "workspace") == tmp_path
 
 
 def test_a_killed_worker_costs_nothing(tmp_path):

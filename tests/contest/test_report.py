@@ -6,7 +6,7 @@ import msgspec
 import pytest
 
 from platepatrol.contest.evaluation.leaderboard import rank
-from platepatrol.contest.evaluation.record import Record
+from platepatrol.contest.evaluation.records import Record
 from platepatrol.contest.evaluation.report import write_report
 from platepatrol.envs.scoresheet import Event, EventKind, StallScore
 

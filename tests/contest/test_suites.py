@@ -2,16 +2,16 @@ import hashlib
 
 import pytest
 
-from platepatrol.contest.evaluation import suites
-from platepatrol.contest.evaluation.suites import SUITES, Suite
+from platepatrol.contest.evaluation import seeds
+from platepatrol.contest.evaluation.seeds import SUITES, Suite
 from tests.helpers import json_lines, write_agent
 
 
 def test_version_1_is_fixed_and_uses_no_training_seed():
     episodes = [Suite(name).episodes for name in SUITES]
     assert len(set().union(*episodes)) == sum(map(len, episodes))
-    assert min(map(min, episodes)) >= suites.FIRST_SEED
-    assert (suites.VERSION, hashlib.sha256(repr(episodes).encode()).hexdigest()[:12]) == (
+    assert min(map(min, episodes)) >= seeds.FIRST_SEED
+    assert (seeds.SUITE_VERSION, hashlib.sha256(repr(episodes).encode()).hexdigest()[:12]) == (
         1,
         "18ad6337a14e",
     )
@@ -24,7 +24,7 @@ def test_a_suite_gives_each_seed_its_settings_and_plots_the_weather(cli, tmp_pat
         ("classic", "fog:1"),
         ("generated:5x5", "clear"),
     ]
-    monkeypatch.setitem(suites._EPISODES, "weather", few)
+    monkeypatch.setitem(seeds._EPISODES, "weather", few)
     write_agent(tmp_path / "mine.py", "assert observation['lidar'].shape == (360,)")
     with (tmp_path / "mine.py").open("a") as file:
         file.write("    sensors = ['lidar']\n")

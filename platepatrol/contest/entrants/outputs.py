@@ -20,7 +20,7 @@ _IN_COLLECTION = re.compile(
     r"(collection|annotations)\.json|labels\.csv|classes\.txt|(labels|samples)/\d{6}\.(txt|json)"
 )
 _PRINTED = re.compile(rb'\A(\{"(agent|file|counts|track|model)":[^ ]|\Z)')
-"""What `--json` prints, or the empty file that the shell makes for it."""
+"""The start of what `--json` prints, or the empty file that the shell makes for it."""
 _VIEWS = re.compile(r"frame-\d+\.png|.*-boxes(-\d+)?\.png|.*\.mp4", re.IGNORECASE)
 _DATA_SIGNATURES = {
     ".json": rb'\A\{\s*"version":',  # a model
@@ -31,16 +31,18 @@ _DATA_SIGNATURES = {
 _TRACK_SIGNATURE = rb"\Aversion = \d+\nname = "
 _HEAD_BYTES = 200
 _SETTINGS_SUFFIXES = {".json", ".yaml", ".yml", ".toml", ".ini", ".cfg", ".txt"}
-_MOST_SETTINGS_BYTES = 100_000
+_MAX_SETTINGS_BYTES = 100_000
 
 
 class Output(Enum):
+    """The kinds of file that Plate Patrol's commands write."""
+
     RECORD = auto()
     """A replay, a video, a frame or printed JSON: something to look at."""
     DATA = auto()
     """A model, an array, a picture or the like, which an agent may well read."""
     COLLECTION = auto()
-    """The folder of one."""
+    """The folder of a collected dataset."""
 
 
 def is_evaluation(folder: Path) -> bool:
@@ -52,12 +54,12 @@ def is_collection(folder: Path) -> bool:
 
 
 def is_in_evaluation(path: Path) -> bool:
-    """Such a file tells the seeds, so no agent gets it, even through a link."""
+    """Whether a file is an evaluation's, even through a link. Such a file tells the seeds."""
     return any(map(is_evaluation, _roots(path.resolve(), _IN_EVALUATION)))
 
 
 def output_kind(path: Path) -> Output | None:
-    """None if a file or a folder is of no kind that one of our commands writes."""
+    """The kind of output that a file or folder is, or None if no command of ours writes such."""
     if path.is_dir():
         return Output.COLLECTION if is_collection(path) else None
     if (suffix := path.suffix.lower()) == ".py":
@@ -82,11 +84,11 @@ class Mentions:
         self._text = "\n".join(texts)
         self._names = set(re.split(r"""["'/\\\n]|[=:] """, self._text))
 
-    def name(self, relative: Path) -> bool:
+    def names(self, relative: Path) -> bool:
         return relative.name in self._names
 
-    def hint_at(self, relative: Path) -> bool:
-        """By its name, a folder that it is in, or its suffix anywhere, as in `*.png`."""
+    def hints_at(self, relative: Path) -> bool:
+        """Whether they have a file's name, a folder that it is in, or its suffix, as in `*.png`."""
         suffix = relative.suffix
         return not self._names.isdisjoint(relative.parts) or bool(suffix and suffix in self._text)
 
@@ -95,7 +97,7 @@ def _is_text(path: Path) -> bool:
     suffix = path.suffix.lower()
     return path.is_file() and (
         suffix == ".py"
-        or (suffix in _SETTINGS_SUFFIXES and path.stat().st_size < _MOST_SETTINGS_BYTES)
+        or (suffix in _SETTINGS_SUFFIXES and path.stat().st_size < _MAX_SETTINGS_BYTES)
     )
 
 

@@ -1,26 +1,51 @@
 """The report: one HTML file that needs nothing else, and shows where the points went."""
 
+import base64
 import math
 import shlex
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
+from statistics import fmean
 
+import cv2
 import jinja2
+import numpy as np
 
 from platepatrol.contest.evaluation.leaderboard import Standing
-from platepatrol.contest.evaluation.maps import draw_map
-from platepatrol.contest.evaluation.plots import dot_plot, weather_curves
-from platepatrol.contest.evaluation.record import Record
+from platepatrol.contest.evaluation.records import Record
+from platepatrol.contest.replay import load_replay
+from platepatrol.core.arrays import Image
 from platepatrol.core.atomic import write_atomically
+from platepatrol.core.errors import InputError
+from platepatrol.envs.conditions import Conditions
+from platepatrol.envs.tracks.file import parse_track
+from platepatrol.envs.world.looks.ground import tile_texture
+from platepatrol.envs.world.track import Track
+from platepatrol.perception.images import png_bytes
 
-MOST_MISREADS = 8
+MAX_MISREADS = 8
 WORST_EPISODES = 5
-MOST_STALL_COLUMNS = 12
+MAX_STALL_COLUMNS = 12
+
+MAX_CURVES = 8
+"""Only so many of the best agents get a curve, since more lines could not be told apart."""
+
+Curve = list[tuple[float, float]]
+"""A condition's strengths, and the mean score at each."""
+
+MAX_PATHS = 20
+MAX_PENALTY_MARKS = 400
+"""The limits on one agent's map, so that the page stays small however many seeds there were."""
+
+_MAP_PIXELS = 800
+_PATH_TOLERANCE = 4  # millimetres
 
 
 def write_report(standings: Sequence[Standing], course: str, folder: Path, path: Path) -> None:
-    """`course` says what was driven, as in "the classic track"."""
+    """Write the report to `path`. `course` says what was driven, as in "the classic track"."""
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),
         autoescape=True,
@@ -84,7 +109,7 @@ def _stall_counts(standing: Standing) -> dict[str, tuple[int, int, int]]:
     """The plates that were right, wrong and not reported; by stall, if they are few and fixed."""
     first, groups = standing.records[0], defaultdict(list)
     is_one_track = all(record.track_text == first.track_text for record in standing.records)
-    by_stall = is_one_track and len(first.stalls) <= MOST_STALL_COLUMNS
+    by_stall = is_one_track and len(first.stalls) <= MAX_STALL_COLUMNS
     for stall in (stall for record in standing.records for stall in record.stalls):
         groups[f"P{stall.stall}" if by_stall else "All"].append(stall)
     counts = {}
@@ -98,4 +123,134 @@ def _misreads(standing: Standing) -> list[tuple[tuple[str, str], int]]:
     """The commonest pairs of a true character and what it was read as."""
     stalls = (stall for record in standing.records for stall in record.stalls)
     pairs = (pair for s in stalls if s.guess for pair in zip(s.truth, s.guess, strict=True))
-    return Counter(pair for pair in pairs if pair[0] != pair[1]).most_common(MOST_MISREADS)
+    return Counter(pair for pair in pairs if pair[0] != pair[1]).most_common(MAX_MISREADS)
+
+
+@dataclass(frozen=True)
+class Row:
+    """One agent's line of a dot plot. Places are percentages of the axis."""
+
+    agent: str
+    dots: list[tuple[float, float, str]]
+    """Each dot's place, radius and tooltip."""
+    mean: float
+    interval: tuple[float, float] | None
+
+
+@dataclass(frozen=True)
+class Plot:
+    ticks: list[tuple[float, str]]
+    rows: list[Row]
+
+
+def dot_plot(
+    standings: Sequence[Standing],
+    measure: Callable[[Record], float],
+    interval_of: Callable[[Standing], tuple[float, float] | None],
+) -> Plot:
+    values = [[measure(record) for record in standing.records] for standing in standings]
+    low, high = min([0.0, *map(min, values)]), max([1.0, *map(max, values)])
+    steps: list[int] = [digit * 10**power for power in range(9) for digit in (1, 2, 5)]
+    step = next(step for step in steps if (high - low) / step <= 7)
+    first, last = math.floor(low / step), math.ceil(high / step)
+
+    def place(value: float) -> float:
+        return round(100 * (value / step - first) / (last - first), 2)
+
+    rows = []
+    for standing, own in zip(standings, values, strict=True):
+        # Episodes too close to tell apart share a dot, whose area is their fraction.
+        groups: dict[int, list[float]] = {}
+        for value in own:
+            groups.setdefault(round(place(value)), []).append(value)
+        dots = []
+        for group in groups.values():
+            mean, radius = fmean(group), round(2.5 + 7.5 * math.sqrt(len(group) / len(own)), 1)
+            dots.append((place(mean), radius, f"{len(group)} at {mean:.3g}"))
+        interval = interval_of(standing)
+        ends = interval and (place(interval[0]), place(interval[1]))
+        rows.append(Row(standing.agent, dots, place(fmean(own)), ends))
+    return Plot([(place(tick * step), f"{tick * step:g}") for tick in range(first, last + 1)], rows)
+
+
+def weather_curves(standings: Sequence[Standing]) -> dict[str, dict[str, Curve]]:
+    """For each condition that was run at several strengths, each agent's curve."""
+    curves: dict[str, dict[str, Curve]] = defaultdict(dict)
+    for standing in standings[:MAX_CURVES]:
+        scores: dict[str, dict[float, list[int]]] = defaultdict(lambda: defaultdict(list))
+        for record in standing.records:
+            for name, strength in Conditions.parse(record.conditions).strengths or [("", 0.0)]:
+                scores[name][strength].append(record.score)
+        clear = scores.pop("", {})
+        for name, own in sorted(scores.items()):
+            if len(own) > 1:
+                curves[name][standing.agent] = sorted(
+                    (s, fmean(x)) for s, x in (own | clear).items()
+                )
+    return curves
+
+
+@dataclass(frozen=True)
+class Map:
+    track: Track
+    ground: str
+    """The track from above, as a PNG in base 64."""
+    paths: list[str]
+    marks: list[tuple[str, int, int, str]]
+
+
+def draw_map(worst_first: Sequence[Record], folder: Path) -> Map:
+    """Map the worst episode's track, with the paths and penalties of all episodes on it."""
+    records = [record for record in worst_first if record.track_text == worst_first[0].track_text]
+    return Map(
+        *_from_above(records[0].track_text), _paths(records, folder), _penalty_marks(records)
+    )
+
+
+@lru_cache(16)
+def _from_above(track_text: str) -> tuple[Track, str]:
+    track = parse_track(track_text)
+    return track, _ground_picture(track)
+
+
+def _ground_picture(track: Track) -> str:
+    grid = track.grid
+    side = min(_MAP_PIXELS // max(grid.columns, grid.rows), 160)
+
+    def picture(column: int, row: int) -> Image:
+        tile, turns = track.tiles[column, row].upright()
+        small = cv2.resize(tile_texture(tile), (side, side), interpolation=cv2.INTER_AREA)
+        return np.rot90(small, turns)
+
+    rows = [[picture(column, row) for column in range(grid.columns)] for row in range(grid.rows)]
+    return base64.b64encode(png_bytes(np.vstack([np.hstack(row) for row in rows[::-1]]))).decode()
+
+
+def _paths(records: Sequence[Record], folder: Path) -> list[str]:
+    """The worst episodes' paths as SVG points: millimetres, with y down."""
+    paths = []
+    for record in records[:MAX_PATHS]:
+        try:
+            moments = load_replay(folder / record.replay).moments
+        except InputError:  # deleted to save room, which costs the map only this line
+            continue
+        places = np.array([moment.robot.pose[:2] for moment in moments])
+        points = np.rint(places * (1000, -1000)).astype(np.int32)
+        corners = cv2.approxPolyDP(points, _PATH_TOLERANCE, False).reshape(-1, 2)
+        paths.append(" ".join(f"{x},{y}" for x, y in corners))
+    return paths
+
+
+def _penalty_marks(records: Sequence[Record]) -> list[tuple[str, int, int, str]]:
+    """Each mark's kind, x, y and tooltip. Penalties within a few centimetres share a mark."""
+    marks = {
+        (event.kind, round(event.x * 30), round(event.y * 30)): (
+            str(event.kind),
+            round(1000 * event.x),
+            round(-1000 * event.y),
+            f"Seed {record.seed}, {event.time:.1f} s: {event.text}",
+        )
+        for record in records
+        for event in record.penalties
+    }
+    return list(marks.values())[:MAX_PENALTY_MARKS]

@@ -6,17 +6,14 @@ from contextlib import closing
 from os import PathLike
 from pathlib import Path
 
-from platepatrol.contest.entrants.naming import resolve
-from platepatrol.contest.entrants.packing import Package, fingerprint_of, pack
-from platepatrol.contest.evaluation.grades import write_grades
-from platepatrol.contest.evaluation.leaderboard import Standing, rank
-from platepatrol.contest.evaluation.record import Record, Setback
+from platepatrol.contest.entrants.agent_files import Submission, fingerprint_of, pack
+from platepatrol.contest.entrants.loading import resolve
+from platepatrol.contest.evaluation.leaderboard import Standing, rank, write_grades
+from platepatrol.contest.evaluation.records import MachineFailure, Record, Terms
 from platepatrol.contest.evaluation.report import write_report
-from platepatrol.contest.evaluation.seeds import RandomSeeds
+from platepatrol.contest.evaluation.seeds import RandomSeeds, Suite
 from platepatrol.contest.evaluation.store import GRADES, REPORT, Store
-from platepatrol.contest.evaluation.suites import Suite
-from platepatrol.contest.evaluation.terms import Terms
-from platepatrol.contest.evaluation.worker import Task, end_hosts, play
+from platepatrol.contest.evaluation.worker import Job, end_hosts, play
 from platepatrol.contest.settings import Limits, Settings
 from platepatrol.core.errors import InputError
 from platepatrol.envs.seeding import checked_seed
@@ -38,8 +35,8 @@ def evaluate(
 ) -> list[Standing]:
     """Rank agents, named as on the command line, with any in `out` that have run these seeds.
 
-    Without `seeds`, it uses the secret ones that `out` has recorded, or else draws them. A suite
-    brings its own seeds, tracks and conditions.
+    Without `seeds`, it uses the secret ones that `out` has recorded, or else samples new ones. A
+    suite brings its own seeds, tracks and conditions.
     """
     terms = Terms.of(settings, limits, seeds if isinstance(seeds, Suite) else None)
     teams = [e.folder.resolve() for e in map(resolve, agents) if e.folder and e.owns_folder]
@@ -47,19 +44,19 @@ def evaluate(
         raise InputError(f"{out} is an agent's own folder. Choose another --out.")
     with Store(Path(out), terms) as store:
         if seeds is None or isinstance(seeds, RandomSeeds):
-            chosen = store.draw_seeds(seeds)
+            chosen = store.sample_seeds(seeds)
         else:
             listed = seeds.episodes if isinstance(seeds, Suite) else seeds
             chosen = list(dict.fromkeys(map(checked_seed, listed)))
         if store.is_closed:
             _check_complete(store, agents, chosen)
             return _publish(store, chosen, notice)
-        packages = [pack(entrant, store.archives) for entrant in store.enrol(agents)]
-        store.begin(chosen, [r for p in packages for r in _outdated(store, p, chosen, notice)])
-        setbacks = _play_missing(store, packages, chosen, workers, progress, notice)
+        submissions = [pack(entrant, store.archives) for entrant in store.enrol(agents)]
+        store.begin(chosen, [r for p in submissions for r in _outdated(store, p, chosen, notice)])
+        failures = _play_missing(store, submissions, chosen, workers, progress, notice)
         standings = _publish(store, chosen, notice)
-        if setbacks:
-            first, count = setbacks[0], len(setbacks)
+        if failures:
+            first, count = failures[0], len(failures)
             raise InputError(
                 f"{count:,} episode{'s' * (count > 1)} could not be played in {TRIES} tries. "
                 f"For {first.agent}, {first.reason}. That counts against nobody, and the rest are "
@@ -69,7 +66,7 @@ def evaluate(
 
 
 def reopen(out: str | PathLike[str], notice: Notice = lambda text: None) -> list[Standing]:
-    """The leaderboard of an evaluation, under any rules. Its report and grades are written anew."""
+    """Return an evaluation's leaderboard, under any rules, and rewrite its report and grades."""
     with Store(Path(out)) as store:
         return _publish(store, store.latest_seeds(), notice)
 
@@ -87,11 +84,13 @@ def _check_complete(store: Store, agents: Sequence[str], seeds: list[int]) -> No
             )
 
 
-def _outdated(store: Store, package: Package, seeds: list[int], notice: Notice) -> list[Record]:
+def _outdated(
+    store: Store, submission: Submission, seeds: list[int], notice: Notice
+) -> list[Record]:
     """The agent's results that have to be played again."""
-    name = package.entrant.name
+    name = submission.entrant.name
     own = [record for record in store.records.values() if record.agent == name]
-    if own and own[0].fingerprint != package.fingerprint:
+    if own and own[0].fingerprint != submission.fingerprint:
         notice(
             f"{name} has changed, so it runs again; its {len(own)} earlier results are set aside."
         )
@@ -102,37 +101,37 @@ def _outdated(store: Store, package: Package, seeds: list[int], notice: Notice) 
 
 def _play_missing(
     store: Store,
-    packages: list[Package],
+    submissions: list[Submission],
     seeds: list[int],
     workers: Workers,
     progress: Callable[[int, int], None],
     notice: Notice,
-) -> list[Setback]:
-    """Returns what could not be played."""
-    tasks = [
-        Task(package, seed, store.terms.settings_for(seed), store.terms.limits)
-        for package in packages
+) -> list[MachineFailure]:
+    """Play the episodes that have no result yet, and return those that the machine spoiled."""
+    jobs = [
+        Job(submission, seed, store.terms.settings_for(seed), store.terms.limits)
+        for submission in submissions
         for seed in seeds
-        if (package.entrant.name, seed) not in store.records
+        if (submission.entrant.name, seed) not in store.records
     ]
-    total, setbacks = len(packages) * len(seeds), list[Setback]()
-    progress(total - len(tasks), total)
-    if not tasks:
-        return setbacks
+    total, failures = len(submissions) * len(seeds), list[MachineFailure]()
+    progress(total - len(jobs), total)
+    if not jobs:
+        return failures
     notice(
-        f"Playing {len(tasks):,} of {total:,} episodes. "
+        f"Playing {len(jobs):,} of {total:,} episodes. "
         "A first run also compiles the simulator, for about 15 s."
     )
-    calls = ((task, task.package.parcel_in(store.archives)) for task in tasks)
-    with closing(parallel_map(play, calls, workers, clear_up=end_hosts)) as outcomes:
-        for done, outcome in enumerate(outcomes, total - len(tasks) + 1):
-            if isinstance(outcome, Setback):
-                setbacks.append(outcome)
+    calls = ((job, job.submission.archive_in(store.archives)) for job in jobs)
+    with closing(parallel_map(play, calls, workers, cleanup=end_hosts)) as outcomes:
+        for done, outcome in enumerate(outcomes, total - len(jobs) + 1):
+            if isinstance(outcome, MachineFailure):
+                failures.append(outcome)
             else:
                 store.add(outcome)
             progress(done, total)
     store.tidy()
-    return setbacks
+    return failures
 
 
 def _publish(store: Store, seeds: list[int], notice: Notice) -> list[Standing]:

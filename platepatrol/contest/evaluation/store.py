@@ -10,12 +10,11 @@ from typing import Self
 
 import msgspec
 
-from platepatrol.contest.entrants.naming import Entrant, resolve, resolve_all
+from platepatrol.contest.entrants.agent_files import fingerprint_of
+from platepatrol.contest.entrants.loading import Entrant, resolve, resolve_all
 from platepatrol.contest.entrants.outputs import EVALUATION_FILE, RESULTS_FILE
-from platepatrol.contest.entrants.packing import fingerprint_of
-from platepatrol.contest.evaluation.record import Outcome, Record
+from platepatrol.contest.evaluation.records import Outcome, Record, Terms
 from platepatrol.contest.evaluation.seeds import DEFAULT_COUNT, RandomSeeds
-from platepatrol.contest.evaluation.terms import Terms
 from platepatrol.core.atomic import write_atomically
 from platepatrol.core.errors import InputError
 from platepatrol.envs import rules
@@ -33,14 +32,14 @@ class _Manifest(msgspec.Struct):
     sources: dict[str, str] = {}
     """Where each agent's file lay, by its name, so that it keeps that name."""
     ranked_seeds: list[int] = []
-    """Those of the latest leaderboard."""
+    """The seeds of the latest leaderboard."""
 
 
 class Store:
-    """Holds a lock on its folder while it is open. No result changes until `begin`."""
+    """An evaluation's folder, which is locked while this is open. Results change after `begin`."""
 
     def __init__(self, folder: Path, terms: Terms | None = None) -> None:
-        """With `terms` it is begun, or gone on with. Without, it has to be there already."""
+        """Start or resume an evaluation on `terms`, or without them open an existing one."""
         self.folder = folder
         self.archives = folder / "agents"
         if not (folder / EVALUATION_FILE).exists():
@@ -60,7 +59,7 @@ class Store:
             self._manifest = self._read_manifest()
             self.records = self._read_records()
             if self._wanted:
-                self._go_on_with(self._wanted)
+                self._resume(self._wanted)
             self._lock = opening.pop_all()
         return self
 
@@ -80,21 +79,21 @@ class Store:
     def secret_seeds(self) -> list[int]:
         return self._manifest.random_seeds
 
-    def draw_seeds(self, wanted: RandomSeeds | None) -> list[int]:
-        """The same ones every time that this folder is used. None is all that it has drawn."""
+    def sample_seeds(self, wanted: RandomSeeds | None) -> list[int]:
+        """The folder's secret seeds, with new ones if too few. None asks for all that it has."""
         wanted = wanted or RandomSeeds(len(self.secret_seeds) or DEFAULT_COUNT)
         self._manifest.random_seeds = wanted.extend(self.secret_seeds)
         return self.secret_seeds[: wanted.count]
 
     def latest_seeds(self) -> list[int]:
-        """Those of the latest leaderboard, or else of the agent that has run the most."""
+        """The seeds of the latest leaderboard, or else of the agent that has run the most."""
         by_agent = defaultdict(list)
         for agent, seed in self.records:
             by_agent[agent].append(seed)
         return self._manifest.ranked_seeds or max(by_agent.values(), key=len, default=[])
 
     def enrol(self, agents: Sequence[str]) -> list[Entrant]:
-        """Name them as this folder has before, and as no other agent in it is named."""
+        """Resolve agents under the names that they had here before, and that no other has."""
         fingerprints = {record.agent: record.fingerprint for record in self.records.values()}
         # Rows may have been brought in from another folder, with no word of their source.
         known = {name: self._manifest.sources.get(name, f"{name}?") for name in fingerprints}
@@ -116,7 +115,7 @@ class Store:
         self.tidy()
 
     def add(self, outcome: Outcome) -> None:
-        """The result goes last, so that it never points to a file that is not there."""
+        """Save an episode. Its record goes last, so that it never points to a missing file."""
         record = outcome.record
         write_atomically(self.folder / record.replay, outcome.replay)
         if record.log:
@@ -135,7 +134,7 @@ class Store:
             file.flush()
             os.fsync(file.fileno())
 
-    def _go_on_with(self, terms: Terms) -> None:
+    def _resume(self, terms: Terms) -> None:
         if difference := terms.difference_from(self.terms):
             raise InputError(
                 f"{self.folder} holds results for {difference}. "

@@ -10,11 +10,11 @@ import msgspec
 
 from platepatrol.agents import Agent
 from platepatrol.contest.contestant import AgentError, Contestant, LocalContestant
-from platepatrol.contest.entrants.packing import MAX_BYTES, Package
+from platepatrol.contest.entrants.agent_files import MAX_BYTES, Submission
 from platepatrol.contest.episode import Arena, Episode
-from platepatrol.contest.evaluation.record import Outcome, Record, Setback
-from platepatrol.contest.isolation.blame import MachineError, full_disk
-from platepatrol.contest.isolation.protocol import Begin
+from platepatrol.contest.evaluation.records import MachineFailure, Outcome, Record
+from platepatrol.contest.isolation.monitoring import MachineError, full_disk
+from platepatrol.contest.isolation.protocol import StartRequest
 from platepatrol.contest.isolation.remote import Host, RemoteContestant
 from platepatrol.contest.isolation.workspace import Archive, Workspace
 from platepatrol.contest.settings import Limits, Settings
@@ -32,8 +32,10 @@ _ONLY_ITS_OWN_FILES = (
 
 
 @dataclass(frozen=True)
-class Task:
-    package: Package
+class Job:
+    """One episode to be played."""
+
+    submission: Submission
     seed: int
     settings: Settings
     limits: Limits
@@ -47,15 +49,15 @@ class Worker:
         self._host: Host | None = None
         self._idle_timer: threading.Timer | None = None
 
-    def play(self, task: Task, archive: Archive) -> Outcome | Setback:
+    def play(self, job: Job, archive: Archive) -> Outcome | MachineFailure:
         if self._idle_timer:
             self._idle_timer.cancel()
             self._idle_timer.join()
-        if task.settings != self.arena.settings:
+        if job.settings != self.arena.settings:
             self.arena.close()
-            self.arena = Arena(task.settings)
+            self.arena = Arena(job.settings)
         try:
-            return self._play(task, archive)
+            return self._play(job, archive)
         finally:
             self._idle_timer = threading.Timer(IDLE_SECONDS, self.end_host)
             self._idle_timer.daemon = True
@@ -66,30 +68,30 @@ class Worker:
         if host:
             host.close()
 
-    def _play(self, task: Task, archive: Archive) -> Outcome | Setback:
-        entrant = task.package.entrant
+    def _play(self, job: Job, archive: Archive) -> Outcome | MachineFailure:
+        entrant = job.submission.entrant
         if entrant.is_trusted:
-            return self._play_here(task, resolve_name(entrant.source))
-        if task.package.refusal:
-            return self._failed_outcome(task, task.package.refusal)
+            return self._play_in_process(job, resolve_name(entrant.source))
+        if job.submission.refusal:
+            return self._failed_outcome(job, job.submission.refusal)
         for tries in range(1, TRIES + 1):
             try:
-                return self._play_apart(task, archive, is_last_try=tries == TRIES)
+                return self._play_isolated(job, archive, is_last_try=tries == TRIES)
             except (MachineError, OSError) as error:
                 reason = str(error)
                 self.end_host()
-        return Setback(entrant.name, reason)
+        return MachineFailure(entrant.name, reason)
 
-    def _play_apart(self, task: Task, archive: Archive, *, is_last_try: bool) -> Outcome:
+    def _play_isolated(self, job: Job, archive: Archive, *, is_last_try: bool) -> Outcome:
         if self._host is None:
             self._host = Host()
             self.arena.env_for(Equipment()).reset()  # while the host starts
-        entrant, workspace = task.package.entrant, self._host.workspace
-        folder = workspace.prepare(task.package, archive)
+        entrant, workspace = job.submission.entrant, self._host.workspace
+        folder = workspace.prepare(job.submission, archive)
         copied = replace(entrant, folder=folder) if entrant.folder else entrant
-        contestant = RemoteContestant(self._host, Begin(copied, task.limits, folder))
+        contestant = RemoteContestant(self._host, StartRequest(copied, job.limits, folder))
         try:
-            episode = Episode(self.arena, contestant, entrant.name, task.seed)
+            episode = Episode(self.arena, contestant, entrant.name, job.seed)
             episode.play()
         finally:
             log = contestant.finish().log
@@ -102,19 +104,19 @@ class Worker:
                 episode.failure.message = episode.failure.message.replace(copy, original)
         if episode.failure and "FileNotFoundError" in episode.failure.message:
             episode.failure.message += _ONLY_ITS_OWN_FILES
-        return _outcome(task, episode, contestant, log)
+        return _outcome(job, episode, contestant, log)
 
-    def _play_here(self, task: Task, make_agent: Callable[[], Agent]) -> Outcome:
+    def _play_in_process(self, job: Job, make_agent: Callable[[], Agent]) -> Outcome:
         contestant = LocalContestant(make_agent)
-        episode = Episode(self.arena, contestant, task.package.entrant.name, task.seed)
+        episode = Episode(self.arena, contestant, job.submission.entrant.name, job.seed)
         episode.play()
-        return _outcome(task, episode, contestant, "")
+        return _outcome(job, episode, contestant, "")
 
-    def _failed_outcome(self, task: Task, reason: str) -> Outcome:
+    def _failed_outcome(self, job: Job, reason: str) -> Outcome:
         def refuse() -> Agent:
             raise InputError(reason)
 
-        return self._play_here(task, refuse)
+        return self._play_in_process(job, refuse)
 
 
 def _check_blame(failure: AgentError, workspace: Workspace, *, is_last_try: bool) -> None:
@@ -126,15 +128,15 @@ def _check_blame(failure: AgentError, workspace: Workspace, *, is_last_try: bool
         raise MachineError(failure.message)
 
 
-def _outcome(task: Task, episode: Episode, contestant: Contestant, log: str) -> Outcome:
+def _outcome(job: Job, episode: Episode, contestant: Contestant, log: str) -> Outcome:
     result, replay = episode.result(), episode.replay()
     if result.error:
         log = f"{log.rstrip()}\n{result.error}\n".lstrip("\n")
-    name = f"{task.package.label}/{task.seed}"
+    name = f"{job.submission.label}/{job.seed}"
     record = Record(
         **msgspec.structs.asdict(result),
-        fingerprint=task.package.fingerprint,
-        limits=task.limits,
+        fingerprint=job.submission.fingerprint,
+        limits=job.limits,
         frames=len(replay.moments),
         thinking_ms=round(1000 * contestant.thinking_seconds / len(replay.moments), 3),
         replay=f"replays/{name}.npz",
@@ -148,13 +150,13 @@ def _outcome(task: Task, episode: Episode, contestant: Contestant, log: str) -> 
 _workers: dict[int, Worker] = {}
 
 
-def play(task: Task, archive: Archive) -> Outcome | Setback:
-    """Each thread that calls this has a worker of its own."""
+def play(job: Job, archive: Archive) -> Outcome | MachineFailure:
+    """Play one episode, on a worker that the calling thread keeps for itself."""
     cv2.setNumThreads(1)
     thread = threading.get_ident()
     if thread not in _workers:
         _workers[thread] = Worker()
-    return _workers[thread].play(task, archive)
+    return _workers[thread].play(job, archive)
 
 
 def end_hosts() -> None:

@@ -1,7 +1,8 @@
-"""The host: forks a process for each episode, watches it, and leaves nothing of it behind."""
+"""The host, which forks, watches and cleans up after each episode's agent, and that fork's loop."""
 
 import contextlib
 import ctypes
+import faulthandler
 import gc
 import itertools
 import os
@@ -13,27 +14,51 @@ from functools import partial
 from multiprocessing.connection import Connection, wait
 from multiprocessing.reduction import recv_handle
 from pathlib import Path
+from typing import Any, TypeVar
 
 import cv2
+import numpy as np
 import psutil
 
+from platepatrol.agents import PrivilegedAgent
 from platepatrol.agents.registry import preload
-from platepatrol.contest.contestant import AgentError
-from platepatrol.contest.isolation import agent_process
-from platepatrol.contest.isolation.blame import MACHINE_SIGNALS, MachineError, OwnSignals
-from platepatrol.contest.isolation.protocol import Begin, Ending, Line, Stop
-from platepatrol.contest.isolation.usage import POLL_SECONDS, Family
+from platepatrol.contest.contestant import AgentError, LocalContestant
+from platepatrol.contest.entrants.loading import make_agent
+from platepatrol.contest.isolation.monitoring import (
+    MACHINE_SIGNALS,
+    POLL_SECONDS,
+    MachineError,
+    OwnSignals,
+    ProcessTree,
+    disk_error_behind,
+    has_lost_a_child,
+)
+from platepatrol.contest.isolation.protocol import (
+    SPARE,
+    Call,
+    Channel,
+    ExitReport,
+    SharedFrames,
+    StartRequest,
+    StopReason,
+)
 from platepatrol.contest.isolation.workspace import remove_tree
 from platepatrol.contest.settings import LIMIT_OPTIONS, Limits
 
 LOG_BYTES = 32_000
-"""Kept from the start of an agent's output, and as many from its end."""
+"""The bytes kept from the start of an agent's output, and from its end."""
 
 _PATIENCE = 40  # polls
 _SET_PARENT_DEATH_SIGNAL, _SET_CHILD_SUBREAPER = 1, 36
 
+SHOW_STACK = signal.SIGUSR1
+
+Answer = TypeVar("Answer")
+
 
 class Log:
+    """The start and the end of what an agent prints into a pipe."""
+
     def __init__(self, pipe: int) -> None:
         os.set_blocking(pipe, False)
         self.pipe = pipe
@@ -61,7 +86,7 @@ class Log:
 
 def main() -> None:
     control, workspace = Connection(int(sys.argv[1])), Path(sys.argv[2])
-    _ask_linux(_SET_CHILD_SUBREAPER, 1)  # an agent's orphans come to us, however they hide
+    _prctl(_SET_CHILD_SUBREAPER, 1)  # an agent's orphans come to us, however they hide
     try:
         cv2.setNumThreads(1)  # a fork hangs if it has to stop threads that it has not inherited
         preload()
@@ -75,30 +100,32 @@ def main() -> None:
         remove_tree(workspace)
 
 
-def _host_episode(begin: Begin, control: Connection) -> None:
-    line, frame_file = recv_handle(control), recv_handle(control)
+def _host_episode(request: StartRequest, control: Connection) -> None:
+    channel, frame_file = recv_handle(control), recv_handle(control)
     (log_pipe, log_end), own_signals = os.pipe(), OwnSignals()
     pid = os.fork()
     if pid == 0:
         try:
             control.close()
             os.setsid()
-            _ask_linux(_SET_PARENT_DEATH_SIGNAL, signal.SIGKILL)
+            _prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGKILL)
             own_signals.listen()
-            agent_process.serve(begin, Line(line), frame_file, log_end)
+            _serve_agent(request, Channel(channel), frame_file, log_end)
         finally:
             os._exit(1)
-    for descriptor in (line, frame_file, log_end):
+    for descriptor in (channel, frame_file, log_end):
         os.close(descriptor)
 
     agent, log = psutil.Process(pid), Log(log_pipe)
-    offence = _watch(agent, begin.limits, control, log)
-    stop: Stop | None = control.recv() if control.poll() else None
-    if stop is Stop.STUCK:
-        os.kill(pid, agent_process.SHOW_STACK)
+    offence = _watch(agent, request.limits, control, log)
+    stop: StopReason | None = control.recv() if control.poll() else None
+    if stop is StopReason.STUCK:
+        os.kill(pid, SHOW_STACK)
         _wait_briefly(log.read)
         time.sleep(POLL_SECONDS)
-    elif stop is Stop.HUNG_UP and not offence and not _wait_briefly(partial(_has_ended, agent)):
+    elif (
+        stop is StopReason.HUNG_UP and not offence and not _wait_briefly(partial(_has_ended, agent))
+    ):
         offence = AgentError("The agent closed a file that it had not opened. Close only its own.")
         offence.is_doubtful = True  # it may only be slow to die
     os.kill(pid, signal.SIGKILL)
@@ -112,24 +139,24 @@ def _host_episode(begin: Begin, control: Connection) -> None:
     os.close(log_pipe)
     if stop is None:
         control.recv()
-    control.send(Ending(offence or _death(code, own_signals), log.text()))
+    control.send(ExitReport(offence or _cause_of_exit(code, own_signals), log.text()))
 
 
 def _watch(
     agent: psutil.Process, limits: Limits, control: Connection, log: Log
 ) -> AgentError | None:
-    """Until the world calls, or the agent ends or breaks a limit. Returns the limit it broke."""
-    family, weighed_at = Family(os.getpid(), [agent]), time.monotonic()
+    """Wait until the world calls, or the agent ends or breaks a limit, which is then returned."""
+    tree, checked_at = ProcessTree(os.getpid(), [agent]), time.monotonic()
     while control not in wait([control, log.pipe] if log.is_open else [control], POLL_SECONDS):
         log.read()
         if log.size > limits.output_mb * 1e6:
             return _over("output_mb", f"printed over {limits.output_mb:g} MB. Print less")
-        if time.monotonic() - weighed_at >= POLL_SECONDS:
+        if time.monotonic() - checked_at >= POLL_SECONDS:
             if _has_ended(agent):
                 break
-            if family.takes_over(limits.memory_gb * 1e9):
+            if tree.exceeds_memory(limits.memory_gb * 1e9):
                 return _over("memory_gb", f"took over {limits.memory_gb:g} GB of memory. Keep less")
-            weighed_at = time.monotonic()
+            checked_at = time.monotonic()
     return None
 
 
@@ -137,8 +164,8 @@ def _over(limit: str, offence: str) -> AgentError:
     return AgentError(f"The agent {offence}, or raise {LIMIT_OPTIONS[limit]}.", limit=limit)
 
 
-def _death(code: int, own_signals: OwnSignals) -> AgentError | MachineError:
-    """What an exit code means. A signal's is negative."""
+def _cause_of_exit(code: int, own_signals: OwnSignals) -> AgentError | MachineError:
+    """Whose failure an exit code shows. The code for a signal is negative."""
     if -code not in set(signal.Signals):
         return AgentError(f"The agent's process exited with code {code}.")
     killer = signal.Signals(-code)
@@ -154,7 +181,7 @@ def _has_ended(process: psutil.Process) -> bool:
 
 
 def _wait_briefly(condition: Callable[[], bool]) -> bool:
-    """Whether it came true within `_PATIENCE` polls."""
+    """Whether a condition comes true within `_PATIENCE` polls."""
     for _ in range(_PATIENCE):
         if condition():
             return True
@@ -163,7 +190,7 @@ def _wait_briefly(condition: Callable[[], bool]) -> bool:
 
 
 def _kill_descendants() -> None:
-    """Python's resource trackers get a moment first, to free the shared memory of the others."""
+    """Kill all below the host. Resource trackers get a moment first, to free shared memory."""
     for tries in itertools.count():
         try:
             os.waitpid(-1, os.WNOHANG)
@@ -177,9 +204,53 @@ def _kill_descendants() -> None:
         psutil.wait_procs(descendants, timeout=POLL_SECONDS)
 
 
-def _ask_linux(option: int, value: int) -> None:
+def _prctl(option: int, value: int) -> None:
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(option, int(value), 0, 0, 0)
+
+
+def _serve_agent(request: StartRequest, channel: Channel, frame_file: int, log: int) -> None:
+    """In the agent's process: load it, and answer the world's calls until the world hangs up."""
+    for stream in (1, 2):
+        os.dup2(log, stream)
+    faulthandler.enable()
+    faulthandler.register(SHOW_STACK)
+    os.chdir(request.folder)
+    os.environ["PWD"] = str(request.folder)
+
+    def timed(call: Call, method: Callable[..., Answer], *arguments: Any) -> Answer:
+        """The world stops a call that runs on. This makes the limit exact for one that ends."""
+        began = time.process_time()
+        answer = method(*arguments)
+        if time.process_time() - began > call.seconds(request.limits):
+            raise call.overtime(request.limits)
+        return answer
+
+    contestant = LocalContestant(partial(make_agent, request.entrant))
+    try:
+        equipment = timed(Call.LOAD, contestant.load)
+        if isinstance(contestant.agent, PrivilegedAgent):
+            raise AgentError(
+                "A PrivilegedAgent could read the seeds, so an evaluation does not take it. "
+                "Subclass Agent, or use `platepatrol run`."
+            )
+        frames, slot = SharedFrames(frame_file, equipment.camera_size), 0
+        channel.send(equipment)
+        timed(Call.RESET, contestant.reset, *channel.receive())
+        channel.send(None)
+        while True:
+            frame = frames.lend(slot)  # while the world is drawing in it
+            now, readings = channel.receive()
+            seen = {"camera": frame.copy() if slot == SPARE else frame, "time": np.array(now)}
+            command = timed(Call.ACT, contestant.act, seen | readings)
+            del frame, seen  # so that the slot is free, unless the agent has kept its frame
+            slot = frames.free_slot()
+            fields = command.speed, command.turn, command.report, command.finished
+            channel.send((fields, slot, contestant.thinking_seconds))
+    except AgentError as failure:
+        failure.disk_error = disk_error_behind(failure)
+        failure.is_doubtful = has_lost_a_child(failure)
+        channel.send(failure)
 
 
 if __name__ == "__main__":

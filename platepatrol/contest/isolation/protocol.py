@@ -1,21 +1,30 @@
-"""What the world's process, the host and the agent's process say to one another."""
+"""What the world's process, the host and the agent's process send one another, and how."""
 
 import os
 import pickle
+import weakref
 from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from platepatrol.contest.contestant import AgentError
-from platepatrol.contest.entrants.naming import Entrant
-from platepatrol.contest.isolation.blame import MachineError
+from platepatrol.contest.entrants.loading import Entrant
+from platepatrol.contest.isolation.monitoring import MachineError
 from platepatrol.contest.result import Status
 from platepatrol.contest.settings import LIMIT_OPTIONS, Limits
+from platepatrol.core.arrays import Image
+from platepatrol.support.descriptors import mapped
+
+SLOTS = 4
+SPARE = SLOTS - 1
+"""The slot that is only copied from, for an agent that keeps all the others."""
 
 
-class Line:
-    """Between the world and the agent, who speak in turn.
+class Channel:
+    """A socket for pickled messages between the world and the agent, who speak in turn.
 
     A message goes in each direction in every frame, and `multiprocessing`'s own connection adds a
     pickler and a second read to each.
@@ -34,7 +43,7 @@ class Line:
             rest = rest[os.write(self._socket, rest) :]
 
     def receive(self) -> Any:
-        """Raises EOFError if the other end has gone."""
+        """Wait for the next message. It raises EOFError if the other end has gone."""
         try:
             return pickle.load(self._reader)
         except (ConnectionError, pickle.UnpicklingError):
@@ -45,8 +54,8 @@ class Line:
 
 
 @dataclass(frozen=True)
-class Begin:
-    """To the host. Two file descriptors follow: the line to the agent, and the shared frame."""
+class StartRequest:
+    """Asks the host for an agent's process. The channel's and the frames' descriptors follow."""
 
     entrant: Entrant
     limits: Limits
@@ -54,18 +63,18 @@ class Begin:
     """The agent's working folder."""
 
 
-class Stop(Enum):
-    """To the host, which ends the agent's process and answers with an `Ending`."""
+class StopReason(Enum):
+    """Asks the host to end the agent's process, and to answer with an `ExitReport`."""
 
     DONE = auto()
     STUCK = auto()
-    """The agent should first log where."""
+    """The agent is stuck, and should first log where."""
     HUNG_UP = auto()
-    """The agent's line has closed, and the world wants to know why."""
+    """The agent's channel has closed, and the world wants to know why."""
 
 
 @dataclass(frozen=True)
-class Ending:
+class ExitReport:
     cause: AgentError | MachineError
     """Why the process ended, for when it did so before it was asked to."""
     log: str
@@ -89,3 +98,29 @@ class Call(Enum):
         limit, doing = self.value
         message = f"The agent {offence} {doing}. {remedy}, or raise {LIMIT_OPTIONS[limit]}."
         return AgentError(message, Status.TIMEOUT, limit)
+
+
+class SharedFrames:
+    """Slots for camera frames, in memory that the world's process and the agent's both map.
+
+    The world draws straight into a slot, and the agent is handed that very memory. A slot is drawn
+    in again only once the agent has let go of its frame, so the agent may keep frames.
+    """
+
+    def __init__(self, file: int, camera_size: tuple[int, int]) -> None:
+        width, height = camera_size
+        self._shape, self._size = (height, width, 3), height * width * 3
+        self._memory = mapped(file, SLOTS * self._size)
+        self._lent: dict[int, weakref.ref[Image]] = {}
+
+    def lend(self, slot: int) -> Image:
+        # Every view of the frame has this array as its base, and so keeps it alive.
+        pixels = np.frombuffer(self._memory, np.uint8, self._size, slot * self._size)
+        self._lent[slot] = weakref.ref(pixels)
+        return pixels.reshape(self._shape)
+
+    def free_slot(self) -> int:
+        for slot in range(SPARE):
+            if slot not in self._lent or self._lent[slot]() is None:
+                return slot
+        return SPARE

@@ -13,10 +13,21 @@ from typing import Any
 
 from platepatrol.agents import Briefing, Command, Observation
 from platepatrol.contest.contestant import AgentError
-from platepatrol.contest.isolation.blame import MachineError
-from platepatrol.contest.isolation.protocol import Begin, Call, Ending, Line, Stop
-from platepatrol.contest.isolation.shared_frames import SLOTS, SharedFrames
-from platepatrol.contest.isolation.usage import POLL_SECONDS, Family, Stopwatch
+from platepatrol.contest.isolation.monitoring import (
+    POLL_SECONDS,
+    MachineError,
+    ProcessTree,
+    Stopwatch,
+)
+from platepatrol.contest.isolation.protocol import (
+    SLOTS,
+    Call,
+    Channel,
+    ExitReport,
+    SharedFrames,
+    StartRequest,
+    StopReason,
+)
 from platepatrol.contest.isolation.workspace import Workspace, remove_tree
 from platepatrol.contest.repeatability import ONE_THREAD
 from platepatrol.core.arrays import Image
@@ -34,7 +45,7 @@ _KEEP_FREED_MEMORY = {
 
 
 class Host:
-    """The host's process. It ends, and deletes its workspace, when this closes or dies."""
+    """A handle on the host's process, which ends and deletes its workspace on `close` or a kill."""
 
     def __init__(self) -> None:
         self.workspace = Workspace()
@@ -56,26 +67,26 @@ class Host:
         self.pid = self._process.pid
         self._is_ready = False
 
-    def begin(self, begin: Begin, line: int, frame_file: int) -> None:
+    def start_agent(self, request: StartRequest, channel: int, frame_file: int) -> None:
         with self._talking():
             self._is_ready = self._is_ready or bool(self._control.recv())
-            self._control.send(begin)
-            for descriptor in (line, frame_file):
+            self._control.send(request)
+            for descriptor in (channel, frame_file):
                 send_handle(self._control, descriptor, self.pid)
 
-    def stop(self, stop: Stop) -> Ending:
+    def stop_agent(self, reason: StopReason) -> ExitReport:
         with self._talking():
-            self._control.send(stop)
-            ending: Ending = self._control.recv()
-            return ending
+            self._control.send(reason)
+            report: ExitReport = self._control.recv()
+            return report
 
     def close(self) -> None:
-        """Safe from any thread, even in the middle of an episode."""
+        """End the host. This is safe from any thread, even in the middle of an episode."""
         with (
             contextlib.suppress(OSError),
-            socket.socket(fileno=os.dup(self._control.fileno())) as line,
+            socket.socket(fileno=os.dup(self._control.fileno())) as channel,
         ):
-            line.shutdown(socket.SHUT_RDWR)
+            channel.shutdown(socket.SHUT_RDWR)
         self._process.wait()
         remove_tree(self.workspace.root)  # in case the host was killed
 
@@ -88,18 +99,18 @@ class Host:
 
 
 class RemoteContestant:
-    """For one episode. Call `finish` after it, whatever happened."""
+    """An agent in its own process, for one episode. Call `finish` after it, whatever happened."""
 
-    def __init__(self, host: Host, begin: Begin) -> None:
-        self._host, self._limits = host, begin.limits
-        self._ending: Ending | None = None
+    def __init__(self, host: Host, request: StartRequest) -> None:
+        self._host, self._limits = host, request.limits
+        self._exit: ExitReport | None = None
         self.thinking_seconds = 0.0
         self.canvas: Image | None = None
         self._frame_file = memory_file()
         ours, theirs = socket.socketpair()
-        self._line = Line(ours.detach())
+        self._channel = Channel(ours.detach())
         with theirs:
-            host.begin(begin, theirs.fileno(), self._frame_file.fileno())
+            host.start_agent(request, theirs.fileno(), self._frame_file.fileno())
 
     def load(self) -> Equipment:
         equipment: Equipment = self._answer(Call.LOAD)
@@ -121,39 +132,39 @@ class RemoteContestant:
         self.canvas = self._slots[slot]
         return Command(*fields)
 
-    def finish(self, stop: Stop = Stop.DONE) -> Ending:
-        if self._ending is None:
-            with contextlib.closing(self._line), contextlib.closing(self._frame_file):
-                self._ending = self._host.stop(stop)
-        return self._ending
+    def finish(self, reason: StopReason = StopReason.DONE) -> ExitReport:
+        if self._exit is None:
+            with contextlib.closing(self._channel), contextlib.closing(self._frame_file):
+                self._exit = self._host.stop_agent(reason)
+        return self._exit
 
     def _ask(self, question: object) -> None:
         with contextlib.suppress(ConnectionError):  # the answer will say why
-            self._line.send(question)
+            self._channel.send(question)
 
     def _answer(self, call: Call) -> Any:
-        if not answers_within(self._line.fileno(), POLL_SECONDS):
+        if not answers_within(self._channel.fileno(), POLL_SECONDS):
             self._wait_for(call)
         try:
-            answer = self._line.receive()
+            answer = self._channel.receive()
         except EOFError:
-            raise self.finish(Stop.HUNG_UP).cause from None
+            raise self.finish(StopReason.HUNG_UP).cause from None
         if isinstance(answer, AgentError):
             raise answer
         return answer
 
     def _wait_for(self, call: Call) -> None:
-        """Until there is an answer, or the agent has worked or been blocked for too long."""
-        family, seconds = Family(self._host.pid), call.seconds(self._limits)
-        stopwatch = Stopwatch(family)
-        while not wait([self._line.fileno()], POLL_SECONDS):
+        """Wait for an answer, and raise if the agent works or is blocked for too long."""
+        tree, seconds = ProcessTree(self._host.pid), call.seconds(self._limits)
+        stopwatch = Stopwatch(tree)
+        while not wait([self._channel.fileno()], POLL_SECONDS):
             stopwatch.update()
             if stopwatch.working > seconds:
-                self.finish(Stop.STUCK)
+                self.finish(StopReason.STUCK)
                 raise call.overtime(self._limits)
             if stopwatch.blocked > seconds + WAITING_ALLOWANCE:
                 offence = f"was blocked for over {seconds + WAITING_ALLOWANCE:g} s"
                 failure = call.timeout(offence, "See in its log what it waits for")
-                failure.is_doubtful = family.may_be_held_up()
-                self.finish(Stop.STUCK)
+                failure.is_doubtful = tree.may_be_held_up()
+                self.finish(StopReason.STUCK)
                 raise failure

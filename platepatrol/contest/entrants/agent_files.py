@@ -1,17 +1,24 @@
-"""Which files make up an agent: those that are fingerprinted, and copied to where it runs."""
+"""Finding an agent's files, and fingerprinting and packing them as they are now.
+
+An evaluation runs the packed copy, so that a later edit cannot leak into it.
+"""
 
 import ast
 import glob
+import hashlib
 import os
 import re
 import warnings
+import zipfile
+import zlib
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from importlib.util import find_spec
 from itertools import filterfalse
 from pathlib import Path
 from typing import NamedTuple
 
-from platepatrol.contest.entrants.naming import Entrant
+from platepatrol.contest.entrants.loading import Entrant
 from platepatrol.contest.entrants.outputs import (
     Mentions,
     Output,
@@ -20,62 +27,142 @@ from platepatrol.contest.entrants.outputs import (
     is_in_evaluation,
     output_kind,
 )
+from platepatrol.core.atomic import atomic_path
 from platepatrol.core.errors import InputError
+from platepatrol.support.parallel import FileArgument
+
+MAX_BYTES = 2_000_000_000
+
+_Entry = tuple[zipfile.ZipInfo, bytes]
 
 MAX_FILES = 20_000
 DATA_SUFFIXES = {
     *(".npy", ".npz", ".pt", ".pth", ".ckpt", ".safetensors", ".tflite", ".onnx", ".h5", ".keras"),
     *(".pkl", ".pickle", ".joblib", ".zip", ".bin", ".json", ".yaml", ".yml", ".toml"),
 }
-"""Beside an agent's file, these count as its own even if its code does not name them."""
+"""Files of these kinds beside an agent's file count as its own, even if it does not name them."""
 
 _ENVIRONMENT_FOLDERS = ("bin", "lib", "lib64", "include", "share")
 
 
-class Belongings(NamedTuple):
+@dataclass(frozen=True)
+class Submission:
+    """An entrant as it stood when an evaluation took its files."""
+
+    entrant: Entrant
+    fingerprint: str
+    """A hash of the agent's code and weights."""
+    refusal: str | None = None
+    """Why its files could not be taken, if so. Each of its episodes fails with this message."""
+
+    @property
+    def label(self) -> str:
+        """A name for its files that is unique, and valid on any file system."""
+        readable = re.sub(r"[^\w-]+", "_", self.entrant.name).strip("_-")[:40]
+        identity = f"{self.entrant.name}\0{self.fingerprint}".encode(errors="replace")
+        return f"{readable or 'agent'}-{hashlib.sha256(identity).hexdigest()[:8]}"
+
+    def archive_in(self, folder: Path) -> FileArgument | None:
+        """Its zip in a folder; None for an installed agent, which runs where it is."""
+        is_copied = self.entrant.folder and not self.refusal
+        return FileArgument(folder / f"{self.label}.zip") if is_copied else None
+
+
+def fingerprint_of(entrant: Entrant) -> str:
+    """The hash of an agent's code and weights as they are now."""
+    return _read(entrant)[0].fingerprint
+
+
+def pack(entrant: Entrant, archives: Path) -> Submission:
+    """Take an agent's fingerprint, and keep the very files that gave it in a zip in `archives`."""
+    submission, entries = _read(entrant)
+    if (archive := submission.archive_in(archives)) and not _holds(archive.path, entries):
+        with atomic_path(archive.path) as scratch, zipfile.ZipFile(scratch, "w") as file:
+            for entry, content in entries:
+                file.writestr(entry, content)
+    return submission
+
+
+def _read(entrant: Entrant) -> tuple[Submission, list[_Entry]]:
+    digest, entries = hashlib.sha256(repr((entrant.module, entrant.class_name)).encode()), []
+    try:
+        files, uncounted = agent_files(entrant)
+        if sum(path.stat().st_size for path in files.values()) > MAX_BYTES:
+            raise InputError(
+                f"Its files come to over {MAX_BYTES / 1e9:g} GB. "
+                "Keep only its code and weights with it."
+            )
+        for name, path in files.items():
+            stored_name = name.encode(errors="replace").decode()
+            entry = zipfile.ZipInfo.from_file(path, stored_name, strict_timestamps=False)
+            content = b"" if entry.is_dir() else path.read_bytes()
+            entries.append((entry, content))
+            # A folder may have been made only for our outputs.
+            if not entry.is_dir() and name not in uncounted:
+                digest.update(repr((name, len(content))).encode())
+                digest.update(content)
+    except (InputError, OSError) as error:
+        return Submission(entrant, "none", refusal=str(error)), []
+    return Submission(entrant, digest.hexdigest()[:16]), entries
+
+
+def _holds(archive: Path, entries: list[_Entry]) -> bool:
+    """Whether a zip has just these files. Its name vouches only for what is fingerprinted."""
+    try:
+        with zipfile.ZipFile(archive) as file:
+            held = [(e.filename, e.external_attr, e.CRC) for e in file.infolist()]
+    except (FileNotFoundError, zipfile.BadZipFile):
+        return False
+    return held == [(e.filename, e.external_attr, zlib.crc32(data)) for e, data in entries]
+
+
+class AgentFiles(NamedTuple):
+    """The files that make up an agent, which are copied to where it runs."""
+
     files: dict[str, Path]
-    """By their paths from the agent's folder, or from where its package is installed."""
+    """Each file, by its path from the agent's folder or from where its package is installed."""
     uncounted: set[str]
-    """Those that seem to be our own outputs. They are copied in case, but not fingerprinted."""
+    """The files that seem to be our own outputs. They are copied, but not fingerprinted."""
 
 
-def belongings(entrant: Entrant) -> Belongings:
+def agent_files(entrant: Entrant) -> AgentFiles:
+    """Find an agent's files: its package, its folder, or what its one file imports and names."""
     if entrant.folder is None:
         return _installed_files(entrant.module.partition(".")[0])
     folder, module = entrant.folder, entrant.module
     if entrant.owns_folder:
-        return _sifted(_files_under(folder), folder)
+        return _without_outputs(_files_under(folder), folder)
     first = [folder / module] if entrant.is_file else _module_files(folder, module)
     files = _reachable(first, folder)
-    return _sifted(files | _data_beside(folder, files), folder)
+    return _without_outputs(files | _data_beside(folder, files), folder)
 
 
-def _installed_files(package: str) -> Belongings:
-    spec, found = find_spec(package), Belongings({}, set())
+def _installed_files(package: str) -> AgentFiles:
+    spec, found = find_spec(package), AgentFiles({}, set())
     if spec and spec.submodule_search_locations:
         for folder in map(Path, spec.submodule_search_locations):
-            files, uncounted = _sifted(_files_under(folder), folder.parent)
-            found = Belongings(found.files | files, found.uncounted | uncounted)
+            files, uncounted = _without_outputs(_files_under(folder), folder.parent)
+            found = AgentFiles(found.files | files, found.uncounted | uncounted)
     elif spec and spec.origin and (file := Path(spec.origin)).is_file():
-        found = _sifted(_reachable([file], file.parent), file.parent)
+        found = _without_outputs(_reachable([file], file.parent), file.parent)
     return found
 
 
-def _sifted(paths: Iterable[Path], root: Path) -> Belongings:
-    """One of our outputs is the agent's only as far as its code and settings point to it."""
+def _without_outputs(paths: Iterable[Path], root: Path) -> AgentFiles:
+    """Leave out Plate Patrol's own outputs, unless the agent's code or settings point to them."""
     kinds = {path: output_kind(path) for path in paths if not is_in_evaluation(path)}
     mentions = Mentions(path for path, kind in kinds.items() if kind is None)
     files, uncounted = set(), set()
     for path, kind in kinds.items():
         relative = path.relative_to(root)
-        may_be_read = kind is None or mentions.hint_at(relative)
+        may_be_read = kind is None or mentions.hints_at(relative)
         if may_be_read or kind is Output.DATA:
             files.add(path)
         if may_be_read and kind is Output.COLLECTION:
             files.update(filterfalse(is_in_evaluation, _files_under(path)))
-        if not (mentions.name(relative) if kind is Output.RECORD else may_be_read):
+        if not (mentions.names(relative) if kind is Output.RECORD else may_be_read):
             uncounted.add(relative.as_posix())
-    return Belongings({p.relative_to(root).as_posix(): p for p in sorted(files)}, uncounted)
+    return AgentFiles({p.relative_to(root).as_posix(): p for p in sorted(files)}, uncounted)
 
 
 def _reachable(first: list[Path], folder: Path) -> set[Path]:
@@ -134,16 +221,17 @@ def _named_files(folder: Path, name: str) -> list[Path]:
 
 
 def _data_beside(folder: Path, own: set[Path]) -> set[Path]:
-    """Less any that is named after somebody else's script in the same folder."""
+    """The weights and settings in a folder, less any named after somebody else's script there."""
     files = [path for path in folder.iterdir() if path.is_file() and not path.name.startswith(".")]
     others = {path.stem for path in files if path.suffix == ".py" and path not in own}
     return {p for p in files if p.suffix.lower() in DATA_SUFFIXES and p.stem not in others}
 
 
 def _files_under(folder: Path) -> Iterator[Path]:
-    """With the folders, since an agent may count on an empty one. A collection is only its folder.
+    """A folder's files and subfolders, as an agent may count on an empty one.
 
-    What is hidden, caches, virtual environments and evaluations are left out.
+    Hidden files, caches, virtual environments, evaluations and the insides of collections are left
+    out.
     """
     count = 0
     for top, subfolders, names in os.walk(folder, followlinks=True):

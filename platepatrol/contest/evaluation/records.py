@@ -1,24 +1,79 @@
-"""What an evaluation is run with. Results are comparable only on the same terms."""
+"""An evaluation's results, and the terms that they must share to be comparable."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import Self
+from typing import Annotated, Self
 
-from platepatrol.contest.evaluation.record import Record
-from platepatrol.contest.evaluation.suites import SUITES, Suite
+from msgspec import Meta, Struct
+
+from platepatrol.contest.evaluation.seeds import SUITES, Suite
+from platepatrol.contest.result import FORMAT_VERSION, Result
 from platepatrol.contest.settings import LIMIT_OPTIONS, Limits, Settings
 from platepatrol.core.errors import InputError
 from platepatrol.envs import rules
 from platepatrol.envs.conditions import CLEAR, Conditions
 from platepatrol.envs.engine.render.renderers import check_renderer
+from platepatrol.envs.rules import DIVISIONS
 from platepatrol.envs.seeding import EpisodeSeeds
 from platepatrol.envs.tracks import TownGenerator, open_source, parse_source
 
 _source_of_text, _source_named = lru_cache(8)(parse_source), lru_cache(8)(open_source)
 
 
+class Record(Result, frozen=True, kw_only=True):
+    """An episode's result with the facts of how it was run: one line of `results.jsonl`."""
+
+    fingerprint: str
+    limits: Limits
+    frames: Annotated[int, Meta(ge=1)]
+    thinking_ms: float
+    """The mean milliseconds in `act`. Of all the fields, only this varies from run to run."""
+    replay: str
+    log: str | None
+    """The log's path in the evaluation's folder, as `replay` is; None if nothing was printed."""
+    started: bool = True
+    """Whether the agent loaded, and came through its `reset`."""
+    limit_hit: str | None = None
+    """The field of `Limits` that ended the episode."""
+
+    def __post_init__(self) -> None:
+        if self.format_version > FORMAT_VERSION:
+            raise ValueError("it is from a newer Plate Patrol")
+        if self.division not in DIVISIONS:
+            raise ValueError(f"there is no division {self.division!r}")
+
+    def was_cut_short(self, limits: Limits) -> bool:
+        """Whether the episode ended at a limit that is higher in `limits`."""
+        name = self.limit_hit
+        return name is not None and getattr(limits, name, 0) > getattr(self.limits, name, 0)
+
+    @property
+    def failed_to_load(self) -> bool:
+        """Whether the agent or a library failed to import, so that another try may go better."""
+        lacks_library = re.search(r"(?m)^(ModuleNotFound|Import)Error", self.error or "")
+        return not self.started or bool(lacks_library)
+
+
+class Outcome(Struct, frozen=True):
+    """All that comes back from a worker for one episode."""
+
+    record: Record
+    replay: bytes
+    log: str
+
+
+class MachineFailure(Struct, frozen=True):
+    """What comes back in place of an `Outcome` if the machine spoiled every try."""
+
+    agent: str
+    reason: str
+
+
 @dataclass(frozen=True)
 class Terms:
+    """The rules, course and limits of an evaluation, which all its results must share."""
+
     rules_version: int
     renderer: str
     track: str
@@ -40,7 +95,7 @@ class Terms:
 
     @property
     def course(self) -> str:
-        """What is driven, as in "the classic track"."""
+        """The course in words, as in "the classic track"."""
         if self._suite_episodes:
             return self.track
         weather = f", in {self.conditions}" if self.conditions != CLEAR else ""
@@ -54,7 +109,7 @@ class Terms:
         return Settings(renderer=self.renderer, track=_source_named(name), conditions=conditions)
 
     def difference_from(self, earlier: "Terms") -> str | None:
-        """What keeps an evaluation on the earlier terms from going on with these."""
+        """Why an evaluation on earlier terms cannot resume on these, or None if it can."""
         if earlier.track != self.track:
             return "another track or suite"
         for name in ("renderer", "conditions"):
@@ -63,7 +118,7 @@ class Terms:
         return self._higher_limit(earlier.limits)
 
     def difference_in(self, record: Record) -> str | None:
-        """What shows that a result was not played on these terms."""
+        """What shows that a result was not played on these terms, or None if it was."""
         if record.rules_version != self.rules_version:
             return f"version {record.rules_version} of the rules"
         if record.seed < 0 or (self._suite_episodes and record.seed not in self._suite_episodes):
