@@ -31,7 +31,7 @@ from platepatrol.perception.detection import (
     Scores,
     score_detections,
 )
-from platepatrol.perception.detection.cnn.detector import MIN_SCORE, RANKING_SCORE, CnnDetector
+from platepatrol.perception.detection.cnn import MIN_SCORE, RANKING_SCORE, CnnDetector
 from platepatrol.perception.detection.hsv import HsvDetector
 from platepatrol.perception.vehicles import HogDetector
 

@@ -15,15 +15,21 @@ from statistics import median
 
 import numpy as np
 
+from platepatrol.datasets.clouds.evaluation import (
+    FRAMES,
+    KINDS,
+    LEAST_PIXELS,
+    REACH,
+    judge,
+    make_table_scene,
+)
 from platepatrol.datasets.clouds.frames import make_frames
-from platepatrol.datasets.clouds.scoring import LEAST_PIXELS, REACH, judge
-from platepatrol.datasets.clouds.tables import FRAMES, KINDS, make_table_scene
 from platepatrol.perception.clouds import ROBOT, Crop, ObjectFinder, Settings, load_cloud, segment
 from platepatrol.perception.clouds.clusters import dbscan
 from platepatrol.perception.clouds.files import SUFFIXES
 from platepatrol.perception.clouds.filters import voxel_grid
 from platepatrol.perception.clouds.outliers import inliers
-from platepatrol.perception.clouds.planes import TRIES, fit_plane
+from platepatrol.perception.clouds.planes import ITERATIONS, fit_plane
 from platepatrol.support.files import files_in
 
 PCL_SETTINGS = Settings(crops=(Crop("z", 0.76, 1.1),), voxel=0, neighbours=0, cluster_distance=0.03)
@@ -97,7 +103,7 @@ def measure_speed(path: Path) -> None:
 
         def peer() -> int:
             kept, _ = theirs.voxel_down_sample(VOXEL).remove_statistical_outlier(NEIGHBOURS, SIGMAS)
-            _, on_plane = kept.segment_plane(PLANE_DISTANCE, 3, TRIES)
+            _, on_plane = kept.segment_plane(PLANE_DISTANCE, 3, ITERATIONS)
             rest = kept.select_by_index(on_plane, invert=True)
             return int(max(rest.cluster_dbscan(CLUSTER_DISTANCE, CORE))) + 1
 

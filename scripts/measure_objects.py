@@ -18,11 +18,12 @@ import numpy as np
 
 from platepatrol import assets
 from platepatrol.core.arrays import Image
-from platepatrol.datasets.snapshots.layout import SPLITS, examples, labelled_pictures
-from platepatrol.datasets.snapshots.subjects import cleared_picture, empty_picture, patterns
+from platepatrol.datasets.snapshots.album import SPLITS, examples, labelled_pictures
+from platepatrol.datasets.subjects.examples import cleared_picture, empty_picture, patterns
 from platepatrol.envs.snapshot import SnapshotEnv
 from platepatrol.perception.edges import find_edges, orientations_of
-from platepatrol.perception.images import SUFFIXES, load_image
+from platepatrol.perception.images import load_image
+from platepatrol.perception.images.formats import SUFFIXES
 from platepatrol.perception.objects.classifier import Example, NaiveBayesClassifier
 from platepatrol.support.files import files_in
 

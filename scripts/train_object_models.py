@@ -12,7 +12,7 @@ from pathlib import Path
 from platepatrol import assets
 from platepatrol.core.atomic import write_atomically
 from platepatrol.datasets.collecting.running import collect
-from platepatrol.datasets.snapshots.layout import examples, labelled_pictures
+from platepatrol.datasets.snapshots.album import examples, labelled_pictures
 from platepatrol.perception.objects.classifier import NaiveBayesClassifier
 
 COUNT = 4800  # of which half are for training
@@ -21,7 +21,8 @@ SUBJECT_WORLDS, SUBJECT_EPOCHS = 50, 14
 
 
 def train_subject_network() -> None:
-    from platepatrol.datasets.snapshots.subject_training import fit_network, make_examples
+    from platepatrol.datasets.subjects.examples import make_examples
+    from platepatrol.datasets.subjects.network import fit_network
 
     thumbnails, truths = make_examples(SUBJECT_WORLDS, SEED)
     write_atomically(assets.SUBJECT_MODEL, fit_network(thumbnails, truths, SUBJECT_EPOCHS, SEED))

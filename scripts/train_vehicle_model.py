@@ -13,11 +13,11 @@ import numpy as np
 from platepatrol import assets
 from platepatrol.core.arrays import Image
 from platepatrol.datasets.collecting.running import collect
-from platepatrol.datasets.scene_files import Scene, labelled_scenes
-from platepatrol.datasets.vehicles.mining import Backdrop, mine
+from platepatrol.datasets.detector.folders import Scene, labelled_scenes
 from platepatrol.datasets.vehicles.pipeline import VehicleClassifier
+from platepatrol.datasets.vehicles.training import Background, mine_hard_negatives
+from platepatrol.perception.boxes import box_iou
 from platepatrol.perception.detection import score_detections
-from platepatrol.perception.detection.interface import overlaps
 from platepatrol.perception.images import load_image
 from platepatrol.perception.vehicles import Features, HogDetector, SearchArea, VehicleModel
 from platepatrol.perception.vehicles.cells import CELL
@@ -41,18 +41,18 @@ FITS, MISSES = 0.6, 0.3
 """A window's overlap with a car, for it to be taught as one and as none."""
 
 
-def backdrops(scenes: list[Scene]) -> Iterator[Backdrop]:
+def backdrops(scenes: list[Scene]) -> Iterator[Background]:
     for path, truth in scenes:
-        yield Backdrop(load_image(path), AREAS, [t.pixels for t in truth if t.label == "car"])
+        yield Background(load_image(path), AREAS, [t.pixels for t in truth if t.label == "car"])
 
 
-def windows(backdrop: Backdrop, random: np.random.Generator) -> Iterator[tuple[Image, bool]]:
+def windows(backdrop: Background, random: np.random.Generator) -> Iterator[tuple[Image, bool]]:
     """From each area, the window that fits each car best, and now and then one without."""
     for area in backdrop.areas:
         cut = area.cut(backdrop.image)
         assert cut
         image, boxes = cut
-        shares = overlaps(boxes, backdrop.vehicles)
+        shares = box_iou(boxes, backdrop.vehicles)
         chosen = [(car.argmax(), True) for car in shares.T if car.max() >= FITS]
         other = random.integers(len(shares))
         if random.random() < 0.4 and not (shares[other] > MISSES).any():
@@ -86,7 +86,7 @@ def train(scenes: list[Scene]) -> VehicleModel:
         patches, labels = map(np.array, zip(*examples, strict=True))
         return VehicleClassifier(FEATURES).fit(patches, labels).to_model(label="car", areas=AREAS)
 
-    hard, _ = mine(fit(), backdrops(taught), HARD_NEGATIVES)
+    hard, _ = mine_hard_negatives(fit(), backdrops(taught), HARD_NEGATIVES)
     examples += [(patch, False) for patch in hard]
     model = fit()
     return replace(model, threshold=best_threshold(model, held))

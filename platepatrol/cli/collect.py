@@ -120,9 +120,8 @@ def snapshot(
 ) -> None:
     """Walk through a world in a window, and take labelled pictures."""
     from platepatrol.cli.tables import print_counts
-    from platepatrol.datasets.snapshots.album import Album
-    from platepatrol.datasets.snapshots.layout import SPLITS
-    from platepatrol.datasets.snapshots.training import open_classifier
+    from platepatrol.datasets.objects.training import open_classifier
+    from platepatrol.datasets.snapshots.album import SPLITS, Album
     from platepatrol.datasets.snapshots.walk import Walk
     from platepatrol.envs.snapshot import CAMERA_SIZE, SnapshotEnv
     from platepatrol.envs.walking.places import MEADOW

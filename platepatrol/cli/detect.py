@@ -68,7 +68,7 @@ def detect(
 ) -> None:
     """Find objects in images, folders of images, and videos."""
     from platepatrol.perception.detection import Preprocessing, load_detector
-    from platepatrol.perception.detection.interface import PatchClassifier
+    from platepatrol.perception.detection.detectors import PatchClassifier
     from platepatrol.perception.images import load_image
 
     prepare = Preprocessing(equalise, median)
@@ -111,7 +111,7 @@ class _Search:
     """The latest video's JSON, on disk so that its length costs no memory."""
 
     def image(self, path: Path) -> Finding:
-        from platepatrol.perception.detection.overlay import draw_detections
+        from platepatrol.perception.boxes import draw_detections
         from platepatrol.perception.images import load_image, png_bytes
 
         out, image = self._output(path, ".png"), load_image(path)
@@ -124,8 +124,8 @@ class _Search:
     def video(self, path: Path) -> Finding:
         import msgspec
 
+        from platepatrol.perception.boxes import draw_detections
         from platepatrol.perception.detection import follow
-        from platepatrol.perception.detection.overlay import draw_detections
         from platepatrol.viewer.video import read_video
 
         out, track = self._output(path, ".mp4"), follow(self.detector)

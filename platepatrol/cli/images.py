@@ -80,8 +80,8 @@ def classify(
     as_json: bool,
 ) -> None:
     """Say what object each snapshot shows, if any."""
-    from platepatrol.datasets.snapshots.layout import load_edges
-    from platepatrol.datasets.snapshots.training import open_classifier
+    from platepatrol.datasets.objects.training import open_classifier
+    from platepatrol.datasets.snapshots.album import load_edges
 
     options.check_one_classifier(classifier, model=model, features=features, data=data)
     with stdout_to_stderr(as_json):

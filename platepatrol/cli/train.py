@@ -88,9 +88,9 @@ def objects(
     DATA holds train/<label>/, and may hold test/ and validation/.
     """
     from platepatrol.cli.tables import print_feature_table, print_scores
-    from platepatrol.datasets.plots import plot_confusion
-    from platepatrol.datasets.snapshots.layout import labelled_pictures
-    from platepatrol.datasets.snapshots.training import score, train_classifier, training_pictures
+    from platepatrol.datasets.objects.training import score, train_classifier, training_pictures
+    from platepatrol.datasets.snapshots.album import labelled_pictures
+    from platepatrol.datasets.training import plot_confusion
     from platepatrol.perception.objects.classifier import NaiveBayesClassifier
 
     options.check_one_classifier(classifier, features=features)
@@ -311,9 +311,13 @@ def clouds(
     DATA holds a folder for each label, with a PCD or PLY file for each view of an object, as
     `segment --cut-outs` writes them. Without DATA, it learns the simulator's objects.
     """
-    from platepatrol.datasets.clouds.examples import simulated_examples, stored_examples
-    from platepatrol.datasets.clouds.training import cross_validate, fit
-    from platepatrol.datasets.plots import plot_confusion
+    from platepatrol.datasets.clouds.training import (
+        cross_validate,
+        fit,
+        simulated_examples,
+        stored_examples,
+    )
+    from platepatrol.datasets.training import plot_confusion
 
     check_writable(out, overwrite=overwrite)
     plot = out.with_name(f"{out.stem}-confusion.png")

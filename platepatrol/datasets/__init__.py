@@ -9,7 +9,7 @@ Progress = Callable[[str, int, int], None]
 """Told the present stage, the steps done in it, and their number."""
 
 
-def unwatched(*_: object) -> None:
+def no_progress(*_: object) -> None:
     """The `Progress` that tells nobody."""
 
 

@@ -6,11 +6,9 @@ import cv2
 import numpy as np
 
 from platepatrol.core.arrays import Image
+from platepatrol.perception.boxes import Box
 from platepatrol.perception.colours import JEANS, TRUCK_PAINT, TYRES, to_hsv
 from platepatrol.perception.ground import GroundCamera
-
-Box = tuple[int, int, int, int]
-"""x0, y0, x1, y1, with the far edges left out."""
 
 _NEAREST = 0.1  # metres from the camera; anything nearer still shows its top
 _JEANS_HEM = 0.003  # metres above the ground

@@ -16,9 +16,8 @@ from platepatrol.datasets.detector.training import TOWN_BAND_ROWS
 from platepatrol.envs.conditions import CLEAR, NAMES, Conditions
 from platepatrol.envs.rules import CAMERA_SIZE
 from platepatrol.envs.tracks import TownGenerator
-from platepatrol.perception.detection.cnn import CnnDetector
-from platepatrol.perception.detection.cnn.pyramid import bands_of
-from platepatrol.perception.detection.overlay import draw_detections
+from platepatrol.perception.boxes import draw_detections
+from platepatrol.perception.detection.cnn import CnnDetector, bands_of
 
 IMAGES = Path(__file__).parents[2] / "docs" / "images"
 SEED, DRIVE = 3, 10

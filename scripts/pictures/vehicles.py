@@ -12,10 +12,9 @@ from PIL import Image
 
 from platepatrol.core.drawing import BACKGROUND, BRIGHT, write
 from platepatrol.datasets.collecting.running import collect
-from platepatrol.datasets.scene_files import labelled_scenes
+from platepatrol.datasets.detector.folders import labelled_scenes
+from platepatrol.perception.boxes import box_iou, draw_detections
 from platepatrol.perception.detection import Detection, load_detector
-from platepatrol.perception.detection.interface import overlaps
-from platepatrol.perception.detection.overlay import draw_detections
 from platepatrol.perception.images import load_image
 from platepatrol.perception.vehicles import HogDetector
 
@@ -36,7 +35,7 @@ def stack(strips: dict[str, np.ndarray], path: Path) -> None:
 def clear_objects(truth: list[Detection]) -> int:
     """Those of a fair size that are near no other, less the rest."""
     boxes = np.reshape([t.box for t in truth], (-1, 4))
-    is_alone = (overlaps(boxes + np.array([-30, 0, 30, 0]), boxes) > 0).sum(axis=1) == 1
+    is_alone = (box_iou(boxes + np.array([-30, 0, 30, 0]), boxes) > 0).sum(axis=1) == 1
     heights = boxes[:, 3] - boxes[:, 1]
     return int(np.where(is_alone & (heights >= 16) & (heights <= 100), 1, -1).sum())
 

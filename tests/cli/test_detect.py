@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from platepatrol.perception.detection.interface import overlaps
+from platepatrol.perception.boxes import box_iou
 from platepatrol.perception.images import load_image
 from platepatrol.viewer.video import read_video, write_video
 from tests.helpers import COMMAND, json_lines
@@ -38,7 +38,7 @@ def test_a_trained_model_judges_patches_and_finds_cars_at_any_size(cli, tmp_path
     for scale in (1, 5):
         Image.fromarray(cv2.resize(street(), None, fx=scale, fy=scale)).save(f"{scale}.bmp")
         (row,) = json_lines(cli("detect", f"{scale}.bmp", "--model", "m", "--json").stdout)
-        assert overlaps(row["boxes"][0], np.multiply((120, 100, 162, 130), scale)).item() > 0.5
+        assert box_iou(row["boxes"][0], np.multiply((120, 100, 162, 130), scale)).item() > 0.5
 
 
 @pytest.mark.parametrize(
@@ -48,7 +48,7 @@ def test_the_shipped_methods_find_what_is_in_the_town(cli, method, labels):
     (row,) = json_lines(cli("detect", TOWN, "--method", method, "--json").stdout)
     for label in labels:
         boxes = [b for b, name in zip(row["boxes"], row["labels"], strict=True) if name == label]
-        assert overlaps(boxes, TRUTH[label]).max() > 0.5
+        assert box_iou(boxes, TRUTH[label]).max() > 0.5
 
 
 def test_a_video_gives_one_line_with_every_frame_and_a_drawn_copy(cli, tmp_path):

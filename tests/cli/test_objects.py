@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from platepatrol.datasets.snapshots.layout import load_edges
+from platepatrol.datasets.snapshots.album import load_edges
 from tests.helpers import json_lines
 
 

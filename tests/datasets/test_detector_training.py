@@ -9,13 +9,11 @@ from PIL import Image
 from platepatrol import assets
 from platepatrol.core.errors import InputError
 from platepatrol.datasets.collecting.labels import CLASSES
-from platepatrol.datasets.detector import yolo
-from platepatrol.datasets.detector.batches import make_batch
-from platepatrol.datasets.detector.crops import Crops
+from platepatrol.datasets.detector import folders
+from platepatrol.datasets.detector.crops import Crops, make_batch
+from platepatrol.datasets.detector.folders import labelled_scenes, open_yolo_folder
 from platepatrol.datasets.detector.training import band_rows_for
 from platepatrol.datasets.detector.views import random_views
-from platepatrol.datasets.detector.yolo import open_yolo_folder
-from platepatrol.datasets.scene_files import labelled_scenes
 from platepatrol.perception.detection import Detection, score_detections
 from platepatrol.perception.detection.cnn import CnnDetector
 from tests.helpers import json_lines
@@ -156,7 +154,7 @@ def test_too_few_or_too_many_images_are_refused(tmp_path, monkeypatch):
         open_yolo_folder(tmp_path)
     with pytest.raises(InputError, match="no objects to learn"):
         open_yolo_folder(STORED / "scenes-1")
-    monkeypatch.setattr(yolo, "MAX_IMAGES", 9)
+    monkeypatch.setattr(folders, "MAX_IMAGES", 9)
     with pytest.raises(InputError, match="over 9 images"):
         open_yolo_folder(write_folder(tmp_path))
 

@@ -5,12 +5,15 @@ from sklearn.svm import LinearSVC
 
 from platepatrol.core.errors import InputError
 from platepatrol.datasets.vehicles import patches as patches_module
-from platepatrol.datasets.vehicles import tuning
-from platepatrol.datasets.vehicles.mining import Backdrop, mine
-from platepatrol.datasets.vehicles.patches import Patches, load_patches, varied
-from platepatrol.datasets.vehicles.pipeline import VehicleClassifier
-from platepatrol.datasets.vehicles.svm import LinearSvm
-from platepatrol.datasets.vehicles.training import Settings, train_vehicles
+from platepatrol.datasets.vehicles import training as training_module
+from platepatrol.datasets.vehicles.patches import Patches, augment, load_patches
+from platepatrol.datasets.vehicles.pipeline import LinearSvm, VehicleClassifier
+from platepatrol.datasets.vehicles.training import (
+    Background,
+    Settings,
+    mine_hard_negatives,
+    train_vehicles,
+)
 from platepatrol.perception.vehicles import Bins, Features, Histogram, HogDetector, SearchArea
 from tests.vehicle_pictures import add_car, road, write_patches
 
@@ -46,7 +49,7 @@ def test_the_saved_model_decides_as_the_pipeline_does(patches, classifier):
 def test_copies_are_mirrored_and_fill_in_the_missing_brightness():
     dark = np.full((30, 64, 64, 3), 50, np.uint8)
     dark[:, :, :32] = 70
-    views, labels = varied(dark, np.arange(30), np.random.default_rng(0))
+    views, labels = augment(dark, np.arange(30), np.random.default_rng(0))
     assert np.array_equal(views[::4], dark)
     assert labels.tolist() == np.repeat(range(30), 4).tolist()
     assert np.mean(views[:, 0, 0, 0] < views[:, 0, -1, 0]) == 0.5
@@ -82,10 +85,10 @@ def test_mining_takes_the_worst_windows_but_none_on_a_vehicle(classifier):
         add_car(road(np.random.default_rng(3), 256), car),
         [SearchArea(0, 1, 1, stride=8)],
     )
-    hard, alarms = mine(model, [Backdrop(image, areas)], 1)
+    hard, alarms = mine_hard_negatives(model, [Background(image, areas)], 1)
     assert alarms == 1
     assert np.array_equal(hard, [image[:, 64:128]])
-    assert mine(model, [Backdrop(image, areas, [car])], 1)[1] == 0
+    assert mine_hard_negatives(model, [Background(image, areas, [car])], 1)[1] == 0
 
 
 def test_the_search_finds_better_features_and_says_so(patches, monkeypatch):
@@ -96,8 +99,8 @@ def test_the_search_finds_better_features_and_says_so(patches, monkeypatch):
     striped = Patches(
         np.array(images).clip(0, 255).astype(np.uint8), patches.is_vehicle, patches.places
     )
-    monkeypatch.setattr(tuning, "CS", (0.1,))
-    monkeypatch.setattr(tuning, "GRIDS", {"bins": {"size": (16,)}})
+    monkeypatch.setattr(training_module, "CS", (0.1,))
+    monkeypatch.setattr(training_module, "GRIDS", {"bins": {"size": (16,)}})
     training = train_vehicles(
         striped, Settings(Features(None, None, None, Bins(size=8)), search=True)
     )

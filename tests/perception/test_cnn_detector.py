@@ -6,11 +6,9 @@ import pytest
 
 from platepatrol import assets
 from platepatrol.core.errors import InputError
+from platepatrol.perception.boxes import box_iou
 from platepatrol.perception.detection import load_detector
-from platepatrol.perception.detection.cnn import CnnDetector
-from platepatrol.perception.detection.cnn.decoding import merged
-from platepatrol.perception.detection.cnn.model import Card, with_card
-from platepatrol.perception.detection.interface import overlaps
+from platepatrol.perception.detection.cnn import CnnDetector, ModelCard, fuse_boxes, with_card
 from platepatrol.perception.images import load_image
 from tests.helpers import python
 
@@ -30,7 +28,7 @@ def test_boxes_are_in_the_pixels_of_a_frame_of_any_size(detector, scale, trimmed
     frame = cv2.resize(TOWN[trimmed : 720 - trimmed], None, fx=scale, fy=scale)
     trucks = [found.box for found in detector.detect(frame) if found.label == "truck"]
     truth = np.subtract(TRUCK, (0, trimmed) * 2) * scale
-    assert overlaps(trucks, truth).max() > 0.7
+    assert box_iou(trucks, truth).max() > 0.7
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (1, 3000), (3000, 2), (720, 1280), (500, 500)])
@@ -56,13 +54,13 @@ def test_a_lower_least_score_only_adds_detections(detector):
 def test_overlapping_boxes_vote_so_that_a_light_has_one_colour():
     boxes = np.array([(0, 0, 10, 30), (1, 0, 11, 30), (2, 0, 12, 30), (50, 0, 60, 30)], float)
     scores = np.array([(0.8, 0.1), (0.1, 0.79), (0.1, 0.78), (0.6, 0)], np.float32)
-    light, other = merged(boxes, scores, ("red", "amber"), 0.5)
+    light, other = fuse_boxes(boxes, scores, ("red", "amber"), 0.5)
     assert (light.label, light.pixels, other.label) == ("amber", (1, 0, 11, 30), "red")
 
 
 def test_class_names_travel_in_the_file_whatever_it_is_called(tmp_path):
     names = tuple(f"é{n}" for n in range(8))
-    (tmp_path / "M.JSON").write_bytes(with_card(NETWORK, Card(names, 48)))
+    (tmp_path / "M.JSON").write_bytes(with_card(NETWORK, ModelCard(names, 48)))
     assert "é2" in {found.label for found in load_detector(model=tmp_path / "M.JSON").detect(TOWN)}
 
 
@@ -73,9 +71,9 @@ def test_class_names_travel_in_the_file_whatever_it_is_called(tmp_path):
         (SHIPPED[:5000], "not a detector's model"),
         (NETWORK, "not a detector's model"),
         (assets.CHARACTER_MODEL.read_bytes(), "not a detector's model"),
-        (with_card(NETWORK, Card(("one",), 48)), "not a detector's model"),
-        (with_card(NETWORK, Card(tuple("abcdefgh"), 50)), "not a detector's model"),
-        (with_card(NETWORK, Card(tuple("abcdefgh"), 48, version=2)), "Upgrade"),
+        (with_card(NETWORK, ModelCard(("one",), 48)), "not a detector's model"),
+        (with_card(NETWORK, ModelCard(tuple("abcdefgh"), 50)), "not a detector's model"),
+        (with_card(NETWORK, ModelCard(tuple("abcdefgh"), 48, version=2)), "Upgrade"),
     ],
     ids=["empty", "cut short", "no card", "plates", "too few names", "odd band", "newer"],
 )

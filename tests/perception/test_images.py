@@ -9,8 +9,7 @@ import pytest
 from PIL import Image, features
 
 from platepatrol.core.errors import InputError
-from platepatrol.datasets.labelling import images_of_split
-from platepatrol.datasets.plots import plot_confusion
+from platepatrol.datasets.training import images_of_split, plot_confusion
 from platepatrol.perception.images import images_in, load_image, png_bytes
 from platepatrol.perception.stereo import find_disparity
 from platepatrol.support.files import is_marked

@@ -8,8 +8,8 @@ from sklearn.naive_bayes import BernoulliNB
 
 from platepatrol import assets
 from platepatrol.core.errors import InputError
-from platepatrol.datasets.snapshots.layout import examples, labelled_pictures
-from platepatrol.datasets.snapshots.subjects import cleared_picture, empty_picture, patterns
+from platepatrol.datasets.snapshots.album import examples, labelled_pictures
+from platepatrol.datasets.subjects.examples import cleared_picture, empty_picture, patterns
 from platepatrol.envs.snapshot import SnapshotEnv
 from platepatrol.perception.edges import find_edges, orientations_of
 from platepatrol.perception.objects.classifier import SMOOTHING, NaiveBayesClassifier

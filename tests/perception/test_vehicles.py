@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from platepatrol.core.errors import InputError
+from platepatrol.perception.boxes import box_iou
 from platepatrol.perception.detection import follow, load_detector
-from platepatrol.perception.detection.interface import overlaps
 from platepatrol.perception.vehicles import (
     Bins,
     Features,
@@ -18,8 +18,8 @@ from platepatrol.perception.vehicles import (
     VehicleModel,
 )
 from platepatrol.perception.vehicles.cells import binary_patterns
+from platepatrol.perception.vehicles.detector import HeatMap
 from platepatrol.perception.vehicles.features import windows_of
-from platepatrol.perception.vehicles.heat import HeatMap
 from tests.vehicle_pictures import add_car, road
 
 STORED = Path(__file__).parents[1] / "stored" / "vehicles-1.json"
@@ -74,7 +74,7 @@ def test_heat_parts_two_vehicles_that_touch_and_drops_a_faint_one():
     votes = [[10, 20, 50, 60, 9], [70, 20, 110, 60, 4], [40, 30, 80, 50, 1], [150, 20, 190, 60, 1]]
     found = HeatMap.of(np.array(votes, float), (200, 100), 50).boxes(2)
     assert len(found) == 2
-    assert overlaps([box for box, _ in found], np.array(votes)[:2, :4]).diagonal().min() > 0.75
+    assert box_iou([box for box, _ in found], np.array(votes)[:2, :4]).diagonal().min() > 0.75
 
 
 def test_boxes_keep_up_with_a_fast_vehicle_and_its_identity(detector):

@@ -1,9 +1,11 @@
-"""Fitting the classifier, and scoring it by cross-validation."""
+"""Training the cloud classifier, on the simulator's clusters or a user's files, and scoring it."""
 
 import warnings
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,13 +13,82 @@ from sklearn.model_selection import StratifiedGroupKFold
 
 from platepatrol.core.errors import InputError
 from platepatrol.datasets import Progress
-from platepatrol.datasets.clouds.examples import LEAST_EXAMPLES, Example
-from platepatrol.datasets.labelling import accuracy_of
-from platepatrol.perception.clouds import CloudClassifier
+from platepatrol.datasets.training import (
+    LabelledFiles,
+    accuracy_of,
+    files_of_split,
+    labelled_by_folder,
+)
+from platepatrol.perception.clouds import ROBOT, TABLE, CloudClassifier, load_cloud, segment
+from platepatrol.perception.clouds.classifier import COLOUR_FEATURES, Histogram, feature_vector
+from platepatrol.perception.clouds.files import SUFFIXES
+from platepatrol.perception.clouds.finder import check_scale
+from platepatrol.support.files import files_in
+
+MAX_FILES = 50_000
+LEAST_EXAMPLES = 3
+PURITY = 0.8
+"""A cluster with less of itself on one thing teaches nothing."""
+TABLE_EVERY = 5
+"""So many frames apart, the table's settings cut the clusters, so that the model knows both."""
 
 FOLDS = 5
 MAX_LABELS = 200
 NO_LABEL = "(none)"
+
+
+class Example(NamedTuple):
+    features: Histogram
+    label: str
+    group: int
+    """Examples from one world are alike, so they stay together in a fold."""
+
+
+def simulated_examples(worlds: int, seed: int, progress: Progress) -> list[Example]:
+    """The clusters that the pipeline itself finds, scraps and all."""
+    from platepatrol.datasets.clouds.frames import make_frames
+
+    examples, table = [], replace(TABLE, crops=ROBOT.crops)
+    for number, frame in enumerate(make_frames(worlds, seed)):
+        progress("Looking", frame.world, worlds)
+        for indices in segment(frame.cloud, ROBOT if number % TABLE_EVERY else table).objects:
+            shares = np.bincount(frame.owners[indices]) / len(indices)
+            if shares.max() >= PURITY:
+                label = frame.labels[shares.argmax()]
+                examples.append(Example(feature_vector(frame.cloud[indices]), label, frame.world))
+    counts = Counter(example.label for example in examples)  # a few worlds may show little scenery
+    return [example for example in examples if counts[example.label] >= LEAST_EXAMPLES]
+
+
+def stored_examples(data: Path, units: str, progress: Progress) -> list[Example]:
+    """From DATA/<label>/ or DATA/train/<label>/. Each file is one object, cut out."""
+    files = _labelled_files(data)
+    examples = []
+    for number, (path, label) in enumerate(files):
+        progress("Reading", number, len(files))
+        cloud = load_cloud(path, units)
+        try:
+            check_scale(cloud.points)
+        except InputError:
+            raise InputError(f"{path} is too large for one object. Check --units.") from None
+        examples.append(Example(feature_vector(cloud), label, number))
+    coloured = [bool(example.features[:COLOUR_FEATURES].any()) for example in examples]
+    if any(coloured) and not all(coloured):
+        raise InputError(
+            f"{files[coloured.index(False)][0]} has no colours, and other files have. "
+            "Give colours to all of them, or to none."
+        )
+    return examples
+
+
+def _labelled_files(data: Path) -> LabelledFiles:
+    training = files_of_split(data, "train", SUFFIXES)
+    files = labelled_by_folder(training or ((path, data) for path in files_in(data, SUFFIXES)))
+    if not files:
+        raise InputError(f"{data} has no PCD or PLY files. Put them in a folder for each label.")
+    if len(files) > MAX_FILES:
+        raise InputError(f"{data} has over {MAX_FILES:,} clouds. Use a part of it.")
+    return files
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,9 +120,9 @@ def cross_validate(examples: Sequence[Example], progress: Progress) -> Validatio
     count = min(FOLDS, len(set(groups)), max(counts.values()))
     with warnings.catch_warnings(action="ignore"):  # of a label with fewer examples than folds
         folds = list(StratifiedGroupKFold(count).split(features, truths, groups))
-    for done, (taught, held) in enumerate(folds):
+    for done, (training, held) in enumerate(folds):
         progress("Cross-validating", done, count)
-        model = fit([examples[n] for n in taught])
+        model = fit([examples[n] for n in training])
         for n, guess in zip(held, model.predict(np.array(features)[held]), strict=True):
             confusion[labels.index(truths[n]), labels.index(guess or NO_LABEL)] += 1
     return Validation(labels, confusion)

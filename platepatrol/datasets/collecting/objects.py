@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from platepatrol.datasets.collecting.plan import BLOCK, Files, Plan, Summary
-from platepatrol.datasets.snapshots.layout import SPLITS, snapshot_files
+from platepatrol.datasets.snapshots.album import SPLITS, snapshot_files
 from platepatrol.envs.snapshot import SnapshotEnv
 from platepatrol.envs.tracks import parse_source
 from platepatrol.envs.walking.places import MEADOW, Meadow, labels_on

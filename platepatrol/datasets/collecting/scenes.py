@@ -23,7 +23,7 @@ from platepatrol.datasets.collecting.plan import (
     read_sample,
 )
 from platepatrol.envs.engine.render.scene import View
-from platepatrol.perception.detection.overlay import COLOURS
+from platepatrol.perception.boxes import COLOURS
 from platepatrol.perception.images import load_image, png_bytes
 
 DEPTH_UNIT = 0.001

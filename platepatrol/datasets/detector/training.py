@@ -7,19 +7,22 @@ from pathlib import Path
 import numpy as np
 
 from platepatrol.core.atomic import write_atomically
-from platepatrol.datasets import Progress, check_train_extra, unwatched
+from platepatrol.datasets import Progress, check_train_extra, no_progress
 from platepatrol.datasets.collecting.labels import CLASSES
 from platepatrol.datasets.detector.crops import Crops
+from platepatrol.datasets.detector.folders import open_yolo_folder
 from platepatrol.datasets.detector.views import Labelled, random_views
-from platepatrol.datasets.detector.yolo import open_yolo_folder
-from platepatrol.perception.detection.cnn.detector import MIN_SCORE, RANKING_SCORE, CnnDetector
-from platepatrol.perception.detection.cnn.model import Card, with_card
-from platepatrol.perception.detection.cnn.pyramid import (
+from platepatrol.perception.detection.cnn import (
     ALIGNMENT,
     FINEST_SIDE,
     LARGEST,
+    MIN_SCORE,
+    RANKING_SCORE,
+    CnnDetector,
+    ModelCard,
+    box_sizes,
     levels_of,
-    sizes,
+    with_card,
 )
 from platepatrol.perception.detection.metrics import Scores, score_detections
 from platepatrol.support.files import check_writable
@@ -49,7 +52,7 @@ class TrainingReport:
 
 @dataclass(frozen=True)
 class _Data:
-    card: Card
+    card: ModelCard
     training: Iterable[Labelled]
     frames: int
     held_out: Callable[[], Iterable[Labelled]]
@@ -66,7 +69,7 @@ def train_detector(
     steps: int,
     seed: int = 0,
     overwrite: bool = False,
-    progress: Progress = unwatched,
+    progress: Progress = no_progress,
 ) -> TrainingReport:
     """Train on the folder `data`, or else on `count` new frames. The curves go beside `out`."""
     curves = out.parent / f"{out.stem}-curves.png"
@@ -89,8 +92,8 @@ def train_detector(
         progress("Frames", done, source.frames + total)
 
     progress("Training", 0, steps)
-    from platepatrol.datasets.detector.fitting import fit_network
-    from platepatrol.datasets.plots import plot_curves
+    from platepatrol.datasets.detector.network import fit_network
+    from platepatrol.datasets.training import plot_curves
 
     network, history = fit_network(
         training, validation, steps, seed, lambda done: progress("Training", done, steps)
@@ -111,7 +114,7 @@ def _made_data(count: int, seed: int) -> _Data:
     """The held-out frames are of towns of their own."""
     held_out = max(round(count * _HELD_OUT_SHARE), 1)
     return _Data(
-        Card(CLASSES, TOWN_BAND_ROWS),
+        ModelCard(CLASSES, TOWN_BAND_ROWS),
         random_views(count, np.random.default_rng([seed, 1])),
         count,
         lambda: random_views(held_out, np.random.default_rng([seed, 2])),
@@ -124,7 +127,9 @@ def _users_data(path: Path) -> _Data:
     with_objects = [sample for sample in folder.training if len(sample.rows)]
     surveyed = with_objects[:: -(-len(with_objects) // _SURVEYED_FRAMES)]
     return _Data(
-        Card(folder.classes, band_rows_for(sample.load(folder.classes) for sample in surveyed)),
+        ModelCard(
+            folder.classes, band_rows_for(sample.load(folder.classes) for sample in surveyed)
+        ),
         (sample.load(folder.classes) for sample in folder.training),
         len(folder.training),
         lambda: (sample.load(folder.classes) for sample in folder.held_out),
@@ -141,7 +146,7 @@ def band_rows_for(frames: Iterable[Labelled]) -> int:
         boxes = np.array([thing.box for thing in truth], np.float64).reshape(-1, 4)
         for index, rows in enumerate(choices):
             levels = levels_of(rgb.shape[1], rgb.shape[0], rows)
-            size = np.array([sizes(level.from_frame(boxes)) for level in levels])
+            size = np.array([box_sizes(level.from_frame(boxes)) for level in levels])
             is_clear = (size >= np.minimum(size[0], _CLEAR_SIZE)) & (size <= LARGEST)
             served[index] += (is_clear & [level.shows(boxes) for level in levels]).any(axis=0).sum()
     return choices[int(np.argmax(served >= _SERVED_SHARE * served[-1]))]

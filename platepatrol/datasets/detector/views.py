@@ -25,7 +25,7 @@ from platepatrol.envs.world.lights import PHASES
 from platepatrol.envs.world.robot import CAMERA_AHEAD, RobotState, camera_intrinsics
 from platepatrol.envs.world.track import Track
 from platepatrol.envs.world.world import Moment
-from platepatrol.perception.detection.interface import Detection
+from platepatrol.perception.boxes import Detection
 
 Labelled = tuple[Image, list[Detection]]
 

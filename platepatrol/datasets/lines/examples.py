@@ -21,8 +21,15 @@ from platepatrol.datasets.lines.typesetting import (
     Sheet,
     random_sheet,
 )
-from platepatrol.perception.plates.line_network import BLANK, MARGIN_STEPS, STRIDE, UNREADABLE
-from platepatrol.perception.plates.strips import STRIP_HEIGHT, TextLine, cut_strip
+from platepatrol.perception.plates.line_network import (
+    BLANK,
+    MARGIN_STEPS,
+    STRIDE,
+    STRIP_HEIGHT,
+    UNREADABLE,
+    TextLine,
+    cut_strip,
+)
 
 WIDTH = 256
 """Columns of an example. Strips are laid end to end, and cut to this length."""

@@ -5,8 +5,14 @@ from typing import Any
 
 from platepatrol.datasets.lines.examples import Examples
 from platepatrol.datasets.networks import keras, to_litert
-from platepatrol.perception.plates.line_network import BLANK, INPUT_NAME, STRIDE
-from platepatrol.perception.plates.strips import INK, PAPER, STRIP_HEIGHT
+from platepatrol.perception.plates.line_network import (
+    BLANK,
+    INK,
+    INPUT_NAME,
+    PAPER,
+    STRIDE,
+    STRIP_HEIGHT,
+)
 
 FEATURES = 96
 CONTEXT_BLOCKS, CONTEXT_STEPS = 4, 15

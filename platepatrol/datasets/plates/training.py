@@ -7,8 +7,7 @@ import numpy as np
 
 from platepatrol.core.atomic import write_atomically
 from platepatrol.core.plates import ALPHABET
-from platepatrol.datasets import Progress, check_train_extra, unwatched
-from platepatrol.datasets.labelling import accuracy_of
+from platepatrol.datasets import Progress, check_train_extra, no_progress
 from platepatrol.datasets.plates.characters import (
     Characters,
     drawn_characters,
@@ -16,6 +15,7 @@ from platepatrol.datasets.plates.characters import (
     rendered_characters,
     with_distorted_copies,
 )
+from platepatrol.datasets.training import accuracy_of
 from platepatrol.perception.plates import CharacterClassifier
 from platepatrol.support.files import check_writable
 
@@ -46,7 +46,7 @@ def train_plate_reader(
     epochs: int,
     seed: int = 0,
     overwrite: bool = False,
-    progress: Progress = unwatched,
+    progress: Progress = no_progress,
 ) -> TrainingReport:
     """Train on `count` generated characters, and on those in `data`. Plots go beside `out`."""
     curves, confusion = (
@@ -73,7 +73,7 @@ def train_plate_reader(
 
     progress("Training", 0, epochs)
     from platepatrol.datasets.plates.network import fit_network
-    from platepatrol.datasets.plots import plot_confusion, plot_curves
+    from platepatrol.datasets.training import plot_confusion, plot_curves
 
     finished = iter(range(1, epochs + 1))
     model, history = fit_network(

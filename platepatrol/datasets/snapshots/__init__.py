@@ -1,1 +1,1 @@
-"""Snapshots of objects: taking them, filing them, and training and scoring classifiers on them."""
+"""Taking snapshots of objects by hand, and the folders that they are kept in."""

@@ -1,13 +1,81 @@
-"""The pictures that a person takes, filed by split and label."""
+"""A folder of snapshots: filing pictures by split and label, and reading them back.
+
+<split>/<label>/<name>.png                    the original
+stages/<stage>/<split>/<label>/<name>.png     grey, smoothed and edges
+"""
 
 from collections import Counter
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from itertools import count
 from pathlib import Path
 
-from platepatrol.datasets.snapshots.layout import SPLITS, labelled_pictures, snapshot_files
-from platepatrol.perception.edges import Stages
+import numpy as np
+
+from platepatrol.core.arrays import Image
+from platepatrol.core.errors import InputError
+from platepatrol.datasets.training import LabelledFiles, images_of_split, labelled_by_folder
+from platepatrol.perception.edges import Orientations, Stages, find_edges, orientations_of
+from platepatrol.perception.images import load_grey, load_image, png_bytes, shrunk
+from platepatrol.perception.objects.picture import EdgePicture
+from platepatrol.perception.objects.subject import stands_out
 from platepatrol.support.files import check_writable, write_together
+
+SPLITS = ("train", "test", "validation")
+MAX_PICTURES = 200_000
+
+_LONGEST_SIDE = 1280  # in a larger photograph, an outline is too gradual to count as an edge
+# An edge image is mostly black, and a photograph is not.
+_BRIGHTEST_EDGES, _DARKEST_PHOTOGRAPH = 100, 8
+
+
+def snapshot_files(stages: Stages, split: str, label: str, name: str) -> dict[str, bytes]:
+    """By path. The original comes last: a snapshot exists once that does."""
+    path = f"{split}/{label}/{name}.png"
+    files = {
+        f"stages/{stage}/{path}": png_bytes(getattr(stages, stage))
+        for stage in ("grey", "smoothed", "edges")
+    }
+    return files | {path: png_bytes(stages.original)}
+
+
+def labelled_pictures(folder: Path, split: str, known: Sequence[str] = ()) -> LabelledFiles:
+    pictures = labelled_by_folder(images_of_split(folder, split), known)
+    if len(pictures) > MAX_PICTURES:
+        raise InputError(f"{folder / split} has over {MAX_PICTURES:,} pictures. Use a part of it.")
+    return pictures
+
+
+def load_edges(path: Path | str, *, is_edges: bool) -> tuple[Image, Orientations]:
+    """The arrays that a classifier is given, from an original or from its edge image."""
+    stages = None if is_edges else find_edges(shrunk(load_image(path), _LONGEST_SIDE)[0])
+    edges = stages.edges if stages else load_grey(path)
+    if min(edges.shape) < 8:
+        raise InputError(
+            f"{path} is under 8 pixels across, too small to classify. Use a larger copy."
+        )
+    typical = np.median((stages.grey if stages else edges)[::8, ::8])
+    if is_edges and typical > _BRIGHTEST_EDGES:
+        edges = find_edges(np.dstack([edges] * 3)).edges
+        _refuse_unless_plain(
+            edges, f"{path} is not white edges on black. If it is a photograph, leave out --edges."
+        )
+    is_dark = typical < _DARKEST_PHOTOGRAPH
+    if stages and is_dark and (stages.original == stages.grey[..., None]).all():
+        _refuse_unless_plain(edges, f"{path} looks like an edge image. If it is one, add --edges.")
+    return edges, orientations_of(edges)
+
+
+def _refuse_unless_plain(edges: Image, message: str) -> None:
+    """A plain picture has no subject, whichever kind it is meant to be."""
+    if stands_out(EdgePicture(edges, orientations_of(edges))):
+        raise InputError(message)
+
+
+def examples(
+    pictures: LabelledFiles, *, is_edges: bool
+) -> Iterator[tuple[Image, Orientations, str]]:
+    return ((*load_edges(path, is_edges=is_edges), label) for path, label in pictures)
 
 
 class Album:

@@ -18,8 +18,7 @@ from platepatrol.core.drawing import (
     write,
     write_up_to,
 )
-from platepatrol.datasets.snapshots.album import Album
-from platepatrol.datasets.snapshots.layout import SPLITS
+from platepatrol.datasets.snapshots.album import SPLITS, Album
 from platepatrol.perception.edges import Stages
 from platepatrol.perception.objects.classifier import Verdict
 

@@ -4,9 +4,9 @@ import numpy as np
 
 from platepatrol.datasets.snapshots.album import Album
 from platepatrol.datasets.snapshots.screen import Shot, draw_screen
-from platepatrol.datasets.snapshots.training import Classifier
 from platepatrol.envs.snapshot import SnapshotEnv
 from platepatrol.perception.edges import find_edges, orientations_of
+from platepatrol.perception.objects.classifier import Classifier
 from platepatrol.viewer.window import Window
 
 _AXES = (("w", "s"), ("a", "d"), ("left", "right"), ("up", "down"))

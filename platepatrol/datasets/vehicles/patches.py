@@ -10,7 +10,7 @@ import numpy as np
 
 from platepatrol.core.arrays import Array, Image
 from platepatrol.core.errors import InputError
-from platepatrol.datasets import Progress, unwatched
+from platepatrol.datasets import Progress, no_progress
 from platepatrol.perception.images import images_in, load_image
 from platepatrol.perception.vehicles.features import PATCH, resized
 from platepatrol.support.files import readable
@@ -54,7 +54,7 @@ class Patches:
         return parts
 
 
-def load_patches(folder: Path | str, progress: Progress = unwatched) -> Patches:
+def load_patches(folder: Path | str, progress: Progress = no_progress) -> Patches:
     """From `vehicles/` and `non-vehicles/`, and any folders in them, each of which is a run."""
     runs = [
         (run, kind == "vehicles")
@@ -75,7 +75,7 @@ def load_patches(folder: Path | str, progress: Progress = unwatched) -> Patches:
     )
 
 
-def varied(images: Image, labels: Array, random: np.random.Generator) -> tuple[Image, Array]:
+def augment(images: Image, labels: Array, random: np.random.Generator) -> tuple[Image, Array]:
     """Each patch as it is, relit, cropped, and both, with two of the four mirrored.
 
     Where there are many patches, each gets fewer of these, in turn.

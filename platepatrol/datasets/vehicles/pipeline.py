@@ -9,8 +9,7 @@ from sklearn.preprocessing import FunctionTransformer, MinMaxScaler
 
 from platepatrol.core.arrays import Array, Image
 from platepatrol.core.errors import InputError
-from platepatrol.datasets.vehicles.patches import varied
-from platepatrol.datasets.vehicles.svm import LinearSvm
+from platepatrol.datasets.vehicles.patches import augment
 from platepatrol.perception.vehicles import Features, VehicleModel
 from platepatrol.perception.vehicles.features import (
     PATCH,
@@ -21,11 +20,56 @@ from platepatrol.perception.vehicles.features import (
     windows_of,
 )
 
+_MAX_PASSES = 60
+_TOLERANCE = 0.1  # of the margin, which is 1: the most that any sample may still be off by
+_BIAS_SCALE = 10.0  # the square of the constant feature; large, so that the bias is nearly free
+
 DEFAULT_C = 0.01
 
 # A histogram's few hundred values would be drowned by HOG's ten thousand.
 _EMPHASIS = {"histogram": 4.0, "texture": 5.0}
 _DIGITS = 6  # of a weight in the file
+
+
+class LinearSvm(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """`LinearSVC`'s problem, solved likewise by dual coordinate descent, for true and false.
+
+    `LinearSVC` would copy the features twice, into six times their memory. Centring them, as is
+    done here a row at a time, also brings it to the answer in far fewer passes.
+    """
+
+    def __init__(self, C: float = 1.0) -> None:  # noqa: N803 - scikit-learn's name
+        self.C = C
+
+    def fit(self, features: Array, labels: Array) -> Self:
+        signs = np.where(labels, 1.0, -1.0).tolist()
+        mean, slack = features.mean(axis=0), 0.5 / self.C
+        weights, bias, duals = np.zeros_like(mean), 0.0, [0.0] * len(signs)
+        offset = 0.0  # the weights' product with the mean
+        random = np.random.default_rng(0)
+        for _ in range(_MAX_PASSES):
+            worst = 0.0
+            for i in random.permutation(len(signs)).tolist():
+                decision = float(features[i] @ weights) - offset + bias
+                gradient = signs[i] * decision - 1 + slack * duals[i]
+                if gradient < 0 or duals[i] > 0:
+                    row = features[i] - mean
+                    step = max(-gradient / (float(row @ row) + _BIAS_SCALE + slack), -duals[i])
+                    duals[i] += step
+                    weights += step * signs[i] * row
+                    bias += step * signs[i] * _BIAS_SCALE
+                    offset, worst = float(weights @ mean), max(worst, abs(gradient))
+            if worst < _TOLERANCE:
+                break
+        self.classes_ = np.array([False, True])
+        self.coef_, self.intercept_ = weights, bias - offset
+        return self
+
+    def decision_function(self, features: Array) -> Array:
+        return np.asarray(features @ self.coef_ + self.intercept_)
+
+    def predict(self, features: Array) -> Array:
+        return self.decision_function(features) > 0
 
 
 def make_pipeline(features: Features = Features(), C: float = DEFAULT_C) -> Pipeline:  # noqa: B008, N803
@@ -63,7 +107,7 @@ class VehicleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.features, self.C, self.seed = features, C, seed
 
     def fit(self, patches: Image, is_vehicle: Array) -> Self:
-        views, labels = varied(patches, is_vehicle, np.random.default_rng(self.seed))
+        views, labels = augment(patches, is_vehicle, np.random.default_rng(self.seed))
         self.pipeline_ = make_pipeline(self.features, self.C).fit(views, labels)
         self.classes_ = self.pipeline_.classes_
         return self

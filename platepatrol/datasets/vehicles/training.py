@@ -1,26 +1,45 @@
-"""Training on a folder of patches, with each optional step judged on patches held out."""
+"""Training the vehicle classifier, with a grid search and hard-negative mining if they help."""
 
-from collections.abc import Iterator, Sequence
+import heapq
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import count
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import ParameterGrid, PredefinedSplit, cross_val_score
 
 from platepatrol.core.arrays import Image
-from platepatrol.datasets import Progress, unwatched
-from platepatrol.datasets.vehicles.mining import Backdrop, mine, mosaics
+from platepatrol.datasets import Progress, no_progress
 from platepatrol.datasets.vehicles.patches import Patches
 from platepatrol.datasets.vehicles.pipeline import VehicleClassifier
-from platepatrol.datasets.vehicles.tuning import grid_search
+from platepatrol.perception.boxes import Box, box_iou
 from platepatrol.perception.images import load_image
 from platepatrol.perception.vehicles import Features, SearchArea, VehicleModel, dash_camera_areas
+from platepatrol.perception.vehicles.cells import CELL
+from platepatrol.perception.vehicles.features import PATCH
 
 PARTS = 5
 """The last is held out."""
 
 _HARD_SHARE = 0.25  # of the patches; more would outweigh the vehicles
-_PRICE = 0.005  # the accuracy on patches that fewer false alarms are worth
+_ACCURACY_TOLERANCE = 0.005  # the accuracy on patches that fewer false alarms are worth
+
+FOLDS = 3
+GRIDS: dict[str, dict[str, Sequence[Any]]] = {
+    "hog": {"space": ("ycrcb", "lab"), "orientations": (9, 12, 18)},
+    "histogram": {"space": ("hls", "lab")},
+    "bins": {"size": (16, 32)},
+}
+"""Each is tried with the other features as they were."""
+CS = (0.0003, 0.001, 0.01, 0.1)
+
+_MAX_OVERLAP = 0.3  # with a vehicle; more is a near miss, which should not be training as wrong
+_PER_AREA = 2  # from one frame, as the rest are mostly their neighbours
+_MOSAIC_ROWS, _MOSAIC_COLUMNS = 3, 6
+_MOSAIC_AREAS = tuple(SearchArea(0, 1, size / _MOSAIC_ROWS) for size in (0.75, 1.0, 1.5))
 
 
 @dataclass(frozen=True)
@@ -54,46 +73,59 @@ class Training:
     steps: list[Step]
 
 
+@dataclass(frozen=True)
+class Background:
+    image: Image
+    areas: Sequence[SearchArea]
+    vehicles: Sequence[Box] = ()
+
+
 def train_vehicles(
-    patches: Patches, settings: Settings = Settings(), progress: Progress = unwatched
+    patches: Patches, settings: Settings = Settings(), progress: Progress = no_progress
 ) -> Training:
     """The model that is returned is trained once more, on all the patches."""
     is_held = patches.parts(PARTS) == PARTS - 1
-    taught, held = patches[~is_held], patches[is_held]
+    training, held = patches[~is_held], patches[is_held]
     cut = len(settings.backgrounds) - len(settings.backgrounds) // PARTS
 
-    def backdrops(part: Patches, frames: Sequence[Path]) -> Iterator[Backdrop]:
+    def backgrounds(part: Patches, frames: Sequence[Path]) -> Iterator[Background]:
         yield from mosaics(part.images[~part.is_vehicle])
         for done, path in enumerate(frames):
             progress("Searching backgrounds", done, len(frames))
-            yield Backdrop(load_image(path), settings.areas)
+            yield Background(load_image(path), settings.areas)
 
-    def judged(name: str, trained: VehicleClassifier) -> Step:
+    def evaluate(name: str, trained: VehicleClassifier) -> Step:
         decisions = trained.decision_function(held.images)
-        unseen = backdrops(held, settings.backgrounds[cut:])
+        unseen = backgrounds(held, settings.backgrounds[cut:])
         return Step(
             name,
             float(np.mean((decisions > 0) == held.is_vehicle)),
             float(roc_auc_score(held.is_vehicle, decisions)),
-            mine(trained.to_model(), unseen, 0)[1] if settings.mine else None,
+            mine_hard_negatives(trained.to_model(), unseen, 0)[1] if settings.mine else None,
         )
 
     progress("Training", 0, 2)
-    hard = taught.images[:0]
-    best = fitted(VehicleClassifier(settings.features, seed=settings.seed), taught, hard)
-    steps = [kept := judged("start", best)]
+    hard = training.images[:0]
+    best = fitted(VehicleClassifier(settings.features, seed=settings.seed), training, hard)
+    steps = [kept := evaluate("start", best)]
     if settings.search:
-        rival = fitted(grid_search(best, taught, progress), taught, hard)
-        step = judged("grid search", rival)
+        candidate = fitted(grid_search(best, training, progress), training, hard)
+        step = evaluate("grid search", candidate)
         steps.append(replace(step, helped=step.roc_auc > kept.roc_auc))
         if steps[-1].helped:
-            best, kept = rival, step
+            best, kept = candidate, step
     if settings.mine:
-        most = round(_HARD_SHARE * len(taught))
-        found, _ = mine(best.to_model(), backdrops(taught, settings.backgrounds[:cut]), most)
-        step = judged("hard negatives", fitted(best, taught, found))
+        most = round(_HARD_SHARE * len(training))
+        found, _ = mine_hard_negatives(
+            best.to_model(), backgrounds(training, settings.backgrounds[:cut]), most
+        )
+        step = evaluate("hard negatives", fitted(best, training, found))
         is_quieter = (step.false_alarms or 0) < (kept.false_alarms or 0)
-        steps.append(replace(step, helped=is_quieter and step.accuracy >= kept.accuracy - _PRICE))
+        steps.append(
+            replace(
+                step, helped=is_quieter and step.accuracy >= kept.accuracy - _ACCURACY_TOLERANCE
+            )
+        )
         if steps[-1].helped:
             hard = found
     progress("Training", 1, 2)
@@ -107,3 +139,77 @@ def fitted(like: VehicleClassifier, patches: Patches, hard: Image) -> VehicleCla
         np.concatenate([patches.images, hard]),
         np.concatenate([patches.is_vehicle, np.zeros(len(hard), bool)]),
     )
+
+
+def grid_search(
+    start: VehicleClassifier, patches: Patches, progress: Progress
+) -> VehicleClassifier:
+    """An untrained classifier with the settings of the best ROC AUC. A tie keeps `start`'s."""
+    folds = PredefinedSplit(patches.parts(FOLDS))
+    tried: dict[tuple[Features, float], float] = {}
+
+    def best(stage: str, candidates: list[tuple[Features, float]]) -> tuple[Features, float]:
+        for done, (features, c) in enumerate(candidates):
+            progress(stage, done, len(candidates))
+            if (features, c) not in tried:
+                tried[features, c] = np.mean(
+                    cross_val_score(
+                        VehicleClassifier(features, c, start.seed),
+                        patches.images,
+                        patches.is_vehicle,
+                        scoring="roc_auc",
+                        cv=folds,
+                        error_score="raise",
+                    )
+                )
+        return max(candidates, key=tried.__getitem__)
+
+    features, c = best("Trying features", [(f, start.C) for f in _variants(start.features)])
+    features, c = best("Trying C", [(features, other) for other in (c, *CS)])
+    return VehicleClassifier(features, c, start.seed)
+
+
+def _variants(start: Features) -> list[Features]:
+    variants = [start]
+    for name in start.chosen:
+        changes = [replace(getattr(start, name), **c) for c in ParameterGrid(GRIDS.get(name, {}))]
+        if len(start.chosen) > 1:
+            changes.append(None)
+        variants += [replace(start, **{name: change}) for change in changes]
+    return list(dict.fromkeys(variants))
+
+
+def mosaics(non_vehicles: Image) -> Iterator[Background]:
+    """Patches side by side, where windows meet them at new places and sizes."""
+    tiles = _MOSAIC_ROWS * _MOSAIC_COLUMNS
+    # Far apart in the files, so that neighbours differ as the parts of a frame do.
+    sheets = -(-len(non_vehicles) // tiles)
+    for sheet in range(sheets):
+        chosen = np.resize(
+            non_vehicles[sheet::sheets], (_MOSAIC_ROWS, _MOSAIC_COLUMNS, PATCH, PATCH, 3)
+        )
+        yield Background(chosen.swapaxes(1, 2).reshape(_MOSAIC_ROWS * PATCH, -1, 3), _MOSAIC_AREAS)
+
+
+def mine_hard_negatives(
+    model: VehicleModel, backgrounds: Iterable[Background], most: int
+) -> tuple[Image, int]:
+    """The worst false alarms as patches, and the number of all of them."""
+    worst: list[tuple[float, int, Image]] = []
+    alarms, order = 0, count()
+    for background in backgrounds:
+        for area in background.areas:
+            if (cut := area.cut(background.image)) is None:
+                continue
+            image, boxes = cut
+            decisions = model.decisions(image, area.stride).ravel()
+            decisions[(box_iou(boxes, background.vehicles) > _MAX_OVERLAP).any(axis=1)] = 0
+            false = np.flatnonzero(decisions > 0)
+            alarms += len(false)
+            for index in false[decisions[false].argsort()[-_PER_AREA:]]:
+                top, left = np.multiply(divmod(index, boxes.shape[1]), area.stride * CELL)
+                patch = image[top : top + PATCH, left : left + PATCH].copy()
+                heapq.heappush(worst, (decisions[index], next(order), patch))
+                if len(worst) > most:
+                    heapq.heappop(worst)
+    return np.array([patch for *_, patch in worst], np.uint8).reshape(-1, PATCH, PATCH, 3), alarms

@@ -4,9 +4,8 @@ from platepatrol.perception.clouds.classifier import CloudClassifier
 from platepatrol.perception.clouds.cloud import Cloud, cloud_from_depth
 from platepatrol.perception.clouds.files import load_cloud, save_cloud
 from platepatrol.perception.clouds.filters import Crop
-from platepatrol.perception.clouds.finder import Findings, FoundObject, ObjectFinder
+from platepatrol.perception.clouds.finder import Findings, FoundObject, ObjectFinder, segment
 from platepatrol.perception.clouds.picture import coloured_clusters, draw_findings
-from platepatrol.perception.clouds.segmentation import segment
 from platepatrol.perception.clouds.settings import ROBOT, TABLE, Settings
 
 __all__ = [

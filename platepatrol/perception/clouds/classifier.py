@@ -1,4 +1,8 @@
-"""A linear SVM on an object's histograms, which gives no label to what it has not seen."""
+"""Labelling one object's points with a linear SVM, which gives no label to what it has not seen.
+
+The features are histograms of the colours, the surface normals and the size. None of them depends
+on where the object is, or on which way is up.
+"""
 
 import warnings
 from collections.abc import Mapping, Sequence
@@ -12,8 +16,8 @@ from numpy.typing import NDArray
 from platepatrol import assets
 from platepatrol.core.atomic import write_atomically
 from platepatrol.core.errors import InputError
-from platepatrol.perception.clouds.cloud import Cloud
-from platepatrol.perception.clouds.features import ASPECTS, COLOUR_FEATURES, FEATURES, describe
+from platepatrol.perception.clouds.cloud import Cloud, Points
+from platepatrol.perception.colours import to_hsv
 from platepatrol.support.formats import archive_bytes, check_model_exists, read_archive
 
 FORMAT_VERSION = 1
@@ -24,7 +28,7 @@ PROTOTYPES = 96
 """For each label, at most: enough for its colours, seen from each side."""
 EXAMPLES_PER_PROTOTYPE = 4
 FAMILIAR_SHARE = 0.99
-ROOM = 1.1
+REACH_MARGIN = 1.1
 """An object may be this much further from a prototype than that share of the examples were."""
 LEAST_REACHES = (0.6, 0.9)
 """In each aspect, so that a few examples, much alike, do not shut out a new view."""
@@ -33,6 +37,23 @@ _FARTHEST = 2.0  # between two objects with nothing in common
 _ARRAYS = ("weights", "intercepts", "prototypes", "owners", "reaches")
 
 Matrix = NDArray[np.float64]
+
+COLOUR_POINTS, SHAPE_POINTS = 2000, 200
+"""Samples. With so few for the shape, a normal spans enough surface to rise above the noise."""
+NORMAL_NEIGHBOURS = 12
+HUES, SHADES, LEVELS, ANGLES = 18, 3, 8, 8
+GREY_SATURATION, BLACK_VALUE = 30, 40
+"""Below either, the hue is only noise."""
+SIZE_TICKS = np.log(np.geomspace(0.004, 2.0, 32))
+"""Lengths are shared between ticks, so that a linear model can favour a middling one."""
+
+COLOUR_FEATURES = HUES * SHADES**2 + LEVELS + HUES + 1 + 2 * LEVELS
+FEATURES = COLOUR_FEATURES + 4 * ANGLES + 3 * len(SIZE_TICKS)
+_LENGTH = FEATURES - len(SIZE_TICKS)
+FEATURE_GROUPS = np.r_[:COLOUR_FEATURES, _LENGTH:FEATURES], np.r_[COLOUR_FEATURES:_LENGTH]
+"""Colour with greatest length, and the rest. Grey is like a car only at its panel's size."""
+
+Histogram = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
@@ -56,7 +77,7 @@ class CloudClassifier:
 
     @classmethod
     def fit(cls, features: Matrix, truths: Sequence[str]) -> Self:
-        """From a row of `describe` for each example."""
+        """From a row of `feature_vector` for each example."""
         from sklearn.svm import LinearSVC
 
         labels, targets = np.unique(truths, return_inverse=True)
@@ -85,7 +106,7 @@ class CloudClassifier:
         for row in features:
             best = int((self.weights @ row + self.intercepts).argmax())
             gaps = self.prototypes[self.owners == best] - row
-            distances = [np.linalg.norm(gaps[:, aspect], axis=1).min() for aspect in ASPECTS]
+            distances = [np.linalg.norm(gaps[:, aspect], axis=1).min() for aspect in FEATURE_GROUPS]
             guesses.append(self.labels[best] if (self.reaches[best] >= distances).all() else None)
         return guesses
 
@@ -93,7 +114,9 @@ class CloudClassifier:
         """Of one object's points. None stands for scenery, and for anything unfamiliar."""
         if not len(cloud) or (self.needs_colour and cloud.colours is None):
             return None
-        (guess,) = self.predict(describe(cloud if self.needs_colour else Cloud(cloud.points))[None])
+        (guess,) = self.predict(
+            feature_vector(cloud if self.needs_colour else Cloud(cloud.points))[None]
+        )
         return None if guess == SCENERY else guess
 
     def save(self, path: Path | str) -> None:
@@ -113,7 +136,13 @@ class CloudClassifier:
     def _rebuilt(cls, header: _Header, arrays: Mapping[str, Matrix]) -> Self:
         fields = {name: arrays[name].astype(float) for name in _ARRAYS}
         count, kept = len(header.labels), fields["owners"].size
-        shapes = [(count, FEATURES), (count,), (kept, FEATURES), (kept,), (count, len(ASPECTS))]
+        shapes = [
+            (count, FEATURES),
+            (count,),
+            (kept, FEATURES),
+            (kept,),
+            (count, len(FEATURE_GROUPS)),
+        ]
         fits = [array.shape for array in fields.values()] == shapes
         if not (fits and count > 1 and set(fields["owners"]) == set(range(count))):
             raise ValueError
@@ -126,7 +155,7 @@ def _summarise(examples: Matrix) -> tuple[Matrix, list[float]]:
 
     count = min(max(len(examples) // EXAMPLES_PER_PROTOTYPE, 1), PROTOTYPES)
     centres, reaches = np.empty((count, FEATURES)), []
-    for aspect, least in zip(ASPECTS, LEAST_REACHES, strict=True):
+    for aspect, least in zip(FEATURE_GROUPS, LEAST_REACHES, strict=True):
         means = KMeans(count, n_init=1, random_state=0).fit(examples[:, aspect])
         distances, homes = means.transform(examples[:, aspect]), means.labels_
         # As if each example had not helped to make its own prototype.
@@ -134,5 +163,63 @@ def _summarise(examples: Matrix) -> tuple[Matrix, list[float]]:
         moved = distances[rows, homes] * company / np.maximum(company - 1, 1)
         distances[rows, homes] = np.where(company > 1, moved, _FARTHEST)
         centres[:, aspect] = means.cluster_centers_
-        reaches.append(max(ROOM * np.quantile(distances.min(axis=1), FAMILIAR_SHARE), least))
+        reaches.append(
+            max(REACH_MARGIN * np.quantile(distances.min(axis=1), FAMILIAR_SHARE), least)
+        )
     return centres, reaches
+
+
+def feature_vector(cloud: Cloud) -> Histogram:
+    """Colours first, which are zeros if the cloud has none. Each of three parts has length 1."""
+    rows = np.random.default_rng(0).choice(len(cloud), min(len(cloud), COLOUR_POINTS), False)
+    sample = cloud[rows]
+    points = sample.points - sample.points.mean(axis=0)
+    axes = np.linalg.eigh(points.T @ points)[1]
+    parts = (
+        np.zeros(COLOUR_FEATURES) if sample.colours is None else colour_histograms(sample.colours),
+        normal_histograms(points[:SHAPE_POINTS], axes),
+        _size_histograms(points @ axes),
+    )
+    # Square roots let a small patch, such as a visor, count beside a large one.
+    return np.concatenate([np.sqrt(part / (part.sum() or 1)) for part in parts])
+
+
+def colour_histograms(colours: NDArray[np.uint8]) -> Histogram:
+    """Of hue, saturation and value together, and then of each alone."""
+    hue, saturation, value = to_hsv(colours[None])[0].astype(int).T
+    is_grey = (saturation < GREY_SATURATION) | (value < BLACK_VALUE)
+    hues = np.rint(hue * HUES / 180).astype(int) % HUES  # so that red lies within one bin
+    shades = (hues * SHADES + saturation * SHADES // 256) * SHADES + value * SHADES // 256
+    values, coloured = value * LEVELS // 256, HUES * SHADES**2
+    bins = (
+        (np.where(is_grey, coloured + values, shades), coloured + LEVELS),
+        (np.where(is_grey, HUES, hues), HUES + 1),
+        (saturation * LEVELS // 256, LEVELS),
+        (values, LEVELS),
+    )
+    return np.concatenate([np.bincount(b, minlength=count) / len(colours) for b, count in bins])
+
+
+def normal_histograms(points: Points, axes: NDArray[np.float64]) -> Histogram:
+    """Of the normals' angles to the object's own axes, and to the lines from its middle."""
+    normals = surface_normals(points)
+    outward = points / np.maximum(np.linalg.norm(points, axis=1, keepdims=True), 1e-12)
+    cosines = abs(np.column_stack([normals @ axes, (normals * outward).sum(axis=1)]))
+    bins = np.minimum(cosines * ANGLES, ANGLES - 1).astype(int) + ANGLES * np.arange(4)
+    return np.bincount(bins.ravel(), minlength=4 * ANGLES) / len(points)
+
+
+def surface_normals(points: Points) -> Points:
+    """Of either sign. It compares every pair, so it is for a few hundred points."""
+    count = min(NORMAL_NEIGHBOURS, len(points))
+    remoteness = (points**2).sum(axis=1) - 2 * points @ points.T
+    patches = points[remoteness.argpartition(count - 1, axis=1)[:, :count]]
+    patches -= patches.mean(axis=1, keepdims=True)
+    return np.asarray(np.linalg.eigh(patches.transpose(0, 2, 1) @ patches)[1][..., 0])
+
+
+def _size_histograms(aligned: Points) -> Histogram:
+    lengths = np.ptp(np.percentile(aligned, (1, 99), axis=0), axis=0)
+    places = np.log(lengths + 1e-9).clip(SIZE_TICKS[0], SIZE_TICKS[-1])
+    ticks_away = (places[:, None] - SIZE_TICKS) / (SIZE_TICKS[1] - SIZE_TICKS[0])
+    return np.asarray(np.exp(-(ticks_away**2)).ravel())

@@ -7,8 +7,7 @@ import numpy as np
 from platepatrol.core.arrays import Array
 from platepatrol.core.errors import InputError
 from platepatrol.core.jit import jit_nogil
-from platepatrol.perception.clouds.cloud import Indices, Points
-from platepatrol.perception.clouds.grid import make_grid
+from platepatrol.perception.clouds.cloud import Indices, Points, neighbour_grid
 
 NOISE = -1
 
@@ -21,7 +20,7 @@ def dbscan(points: Points, distance: float, core_points: int = 1) -> Indices:
     """
     labels = np.full(len(points), NOISE, np.intp)
     if len(points):
-        grid = make_grid(points, distance)
+        grid = neighbour_grid(points, distance)
         homes = np.repeat(np.arange(len(grid.cells)), np.diff(grid.cells)[:, 0])
         found = labels.copy()
         _grow(grid.points, homes, grid.runs, distance**2, core_points, labels.copy(), found)

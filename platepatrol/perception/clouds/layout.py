@@ -11,7 +11,7 @@ from platepatrol.core.errors import InputError
 from platepatrol.core.geometry import Vector
 from platepatrol.perception.clouds.cloud import Indices, Mask, Points
 from platepatrol.perception.clouds.clusters import NOISE, dbscan, members
-from platepatrol.perception.clouds.planes import fit_plane
+from platepatrol.perception.clouds.planes import Surface, fit_plane, large_surfaces, surface_on
 from platepatrol.perception.clouds.settings import Settings
 from platepatrol.perception.clouds.support import (
     LEVEL,
@@ -26,7 +26,6 @@ from platepatrol.perception.clouds.support import (
     rises,
     touching_height,
 )
-from platepatrol.perception.clouds.surfaces import Surface, large_surfaces, surface_on
 
 MAX_OBJECTS = 5000
 SMALL_TABLE_SHARE = 0.16
@@ -87,7 +86,7 @@ class Layout:
         return best_of([side for surface in self.surfaces for side in self.sides_of(surface)])
 
     @cached_property
-    def adrift(self) -> list[Cluster]:
+    def floating_clusters(self) -> list[Cluster]:
         """The clusters that are well clear of every surface."""
         gaps = [(s.plane, 2 * touching_height(s, self.settings)) for s in self.surfaces]
         return [
@@ -117,7 +116,7 @@ def find_objects(scene: Layout) -> tuple[Layout, Surface | None, list[Cluster]]:
         scene = _with_faces_restored(scene)
         support = scene.support
         if support and _has_lost_its_table(scene, support):
-            return scene, None, scene.adrift
+            return scene, None, scene.floating_clusters
     if support is None:
         return scene, None, scene.clusters
     return scene, support.surface, [scene.clusters[n] for n in np.flatnonzero(support.is_over)]
@@ -182,7 +181,7 @@ def _weight_beside(top: Surface, box: Cluster, scene: Layout) -> float:
         is_level = bottom > -LOWEST_TABLE and abs(lowest - bottom) < touch
         return bool(gap > 0 and (is_near or is_level))
 
-    return sum(c.weight for c in scene.adrift if c is not box and is_beside(c))
+    return sum(c.weight for c in scene.floating_clusters if c is not box and is_beside(c))
 
 
 def _outdoes(table: Support, rival: Support, own_cluster: int) -> bool:
@@ -190,7 +189,7 @@ def _outdoes(table: Support, rival: Support, own_cluster: int) -> bool:
     if is_table_on(rival.surface, table.surface):
         return True
     others = rival.loads.sum() - rival.loads[own_cluster]
-    is_likelier = table.tilt_hint >= rival.tilt_hint or not rival.is_laden
+    is_likelier = table.tilt_hint >= rival.tilt_hint or not rival.is_loaded
     return bool(is_likelier and table.loads.sum() >= others)
 
 
@@ -204,8 +203,8 @@ def _with_faces_restored(scene: Layout) -> Layout:
         surface
         for surface in scene.surfaces
         if surface.area <= widest
-        and not (support and support.is_laden and abs(surface.cosine_to(support.surface)) < LEVEL)
-        and not any(side.is_laden for side in scene.sides_of(surface))
+        and not (support and support.is_loaded and abs(surface.cosine_to(support.surface)) < LEVEL)
+        and not any(side.is_loaded for side in scene.sides_of(surface))
     ]
     if not doubtful:
         return scene
@@ -258,7 +257,9 @@ def _has_lost_its_table(scene: Layout, support: Support) -> bool:
     if not _may_be_wall(scene, support):
         return False
     plane = support.surface.plane
-    rivals = (c for c in scene.adrift if not support.is_laden or plane.heights(c.middle) > 0)
+    rivals = (
+        c for c in scene.floating_clusters if not support.is_loaded or plane.heights(c.middle) > 0
+    )
     return bool(SENSOR_SIDE_WEIGHT * sum(c.weight for c in rivals) > support.loads.sum())
 
 
@@ -268,5 +269,5 @@ def _may_be_wall(scene: Layout, support: Support) -> bool:
         return True
     if scene.settings.up or support.tilt_hint < WORLD_UP_WEIGHT or support.is_over.any():
         return False
-    places = (cluster.middle - scene.viewpoint for cluster in scene.adrift)
-    return bool(scene.adrift) and all(z > max(abs(x), abs(y)) for x, y, z in places)
+    places = (cluster.middle - scene.viewpoint for cluster in scene.floating_clusters)
+    return bool(scene.floating_clusters) and all(z > max(abs(x), abs(y)) for x, y, z in places)

@@ -5,8 +5,7 @@ from numpy.typing import NDArray
 
 from platepatrol.core.arrays import Array
 from platepatrol.core.jit import jit_nogil
-from platepatrol.perception.clouds.cloud import Mask, Points, sample_of
-from platepatrol.perception.clouds.grid import make_grid
+from platepatrol.perception.clouds.cloud import Mask, Points, neighbour_grid, subsample
 
 _PROBES, _THINNING = 9, 4
 _GROWTH = 3
@@ -31,7 +30,7 @@ def mean_distances(points: Points, neighbours: int) -> NDArray[np.float64]:
     size = max(_SLACK * _typical_reach(points, neighbours), _SMALLEST_CELL)
     # Points in sparse places find too few neighbours, and try again with larger cells.
     while (wanted := means < 0).any():
-        grid = make_grid(points, size, wanted)
+        grid = neighbour_grid(points, size, wanted)
         scratch = np.empty((4, grid.crowd + _BATCH), np.float32)
         _measure(grid.points, grid.order, grid.cells, grid.runs, size, neighbours, scratch, means)
         size *= _GROWTH
@@ -41,7 +40,7 @@ def mean_distances(points: Points, neighbours: int) -> NDArray[np.float64]:
 def _typical_reach(points: Points, neighbours: int) -> float:
     """A rough guess from part of the points. It bears on the speed alone."""
     columns, rank = points[::_THINNING].T.copy(), neighbours // _THINNING
-    squares = (((columns - p[:, None]) ** 2).sum(axis=0) for p in sample_of(points, _PROBES))
+    squares = (((columns - p[:, None]) ** 2).sum(axis=0) for p in subsample(points, _PROBES))
     return float(np.median([np.partition(s, rank)[rank] for s in squares]) ** 0.5)
 
 

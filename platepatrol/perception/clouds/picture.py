@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from platepatrol.core import drawing
 from platepatrol.core.arrays import Colour, Image
-from platepatrol.perception.clouds.cloud import Cloud, Points, sample_of
+from platepatrol.perception.clouds.cloud import Cloud, Points, subsample
 from platepatrol.perception.clouds.finder import Findings
 
 SIZE = (960, 600)
@@ -41,7 +41,7 @@ def draw_findings(cloud: Cloud, findings: Findings, size: tuple[int, int] = SIZE
     if not len(cloud):
         return picture
     clusters = coloured_clusters(cloud, findings)
-    subject = clusters.points if len(clusters) else sample_of(cloud.points, 2000)
+    subject = clusters.points if len(clusters) else subsample(cloud.points, 2000)
     axes = _view_axes(subject.mean(axis=0) - cloud.viewpoint, findings)
     framed = subject @ axes[:2].T
     scale = min(size / np.maximum(_MARGIN * np.ptp(framed, axis=0), 1e-3))

@@ -1,17 +1,41 @@
-"""Finding a plane by RANSAC."""
+"""Fitting planes by RANSAC, and finding a scene's large flat surfaces: tables, floors and walls."""
 
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from platepatrol.perception.clouds.cloud import Points, sample_of
+from platepatrol.perception.clouds.cloud import Indices, Mask, Points, subsample
+from platepatrol.perception.clouds.settings import Settings
 
-TRIES = 1000
+ITERATIONS = 1000
 """Enough to find a plane that holds a fifth of the points, 9,997 times in 10,000."""
-HEATS = ((128, 16), (2048, 1))
+SCORING_ROUNDS = ((128, 16), (2048, 1))
 """Points to score the guesses on, and guesses kept. Most are seen to be bad from very few."""
 REFITS = 3
+
+MISSES = 2
+"""Planes that may prove too small before the first large one is found."""
+THICKEST = 8
+"""Plane distances, to each side. A stereo camera blurs and warps a distant wall so much."""
+NOISY_SHARE = 0.08
+"""Of a plane's points. If the next layer on both sides holds so many, it is the plane's too."""
+SOLID_SHARE = 0.7
+"""Of a sheet's points, which lie in patches rather than lines."""
+SUREST_AREA = 8
+"""Plane areas. No set of objects makes up so large a plane, so it needs no closer look."""
+SPARSE_SHARE = 0.15
+"""Of a plane's points. If so many are too far apart to link, its gaps tell nothing."""
+
+_MOST_CELLS = 400  # from a plan's middle to its side
+_LEAST_PIECE = 12  # cells
+_SAMPLES = 1000
+_BLOCK = np.ones((3, 3), np.uint8)
+
+Outline = NDArray[np.float32]
+"""The corners of a convex polygon within a plane."""
 
 
 class Plane(NamedTuple):
@@ -34,15 +58,15 @@ def fit_plane(points: Points, distance: float, seed: int = 0) -> Plane | None:
     """The plane with the most points within `distance`, or None if the points span none."""
     if len(points) < 3:
         return None
-    a, b, c = points[np.random.default_rng(seed).integers(len(points), size=(3, TRIES))]
+    a, b, c = points[np.random.default_rng(seed).integers(len(points), size=(3, ITERATIONS))]
     normals = np.cross(b - a, c - a)
     lengths = np.linalg.norm(normals, axis=1)
     if not (proper := lengths > 0).any():
         return None
     normals = normals[proper] / lengths[proper, None]
     offsets = -(normals * a[proper]).sum(axis=1)
-    for judges, kept in HEATS:
-        sample = sample_of(points, judges)
+    for judges, kept in SCORING_ROUNDS:
+        sample = subsample(points, judges)
         # From a point of the cloud, where single precision is enough even on a map.
         errors = (sample - a[0]).astype(np.float32) @ normals.T.astype(np.float32)
         errors += (offsets + normals @ a[0]).astype(np.float32)
@@ -59,3 +83,139 @@ def fit_plane(points: Points, distance: float, seed: int = 0) -> Plane | None:
         normal = np.linalg.eigh(near @ near.T)[1][:, 0]
         plane = Plane(normal, float(-normal @ middle))
     return plane
+
+
+@dataclass(frozen=True, eq=False)
+class Surface:
+    plane: Plane
+    members: Indices
+    """Its points, among those that were searched."""
+    thickness: float
+    """How far they may be from the plane."""
+    is_sheet: bool
+    """Whether it is mostly solid, and not the lines where it cuts through other things."""
+    area: float
+    """Of its largest unbroken piece, so that neither a slice through many objects nor several
+    tops at one height pass for a table."""
+    origin: Points
+    axes: Points
+    outline: Outline
+    core: Outline
+    """Round that piece alone."""
+
+    def flipped(self) -> Self:
+        return replace(self, plane=self.plane.flipped())
+
+    def cosine_to(self, other: Self) -> float:
+        return float(self.plane.normal @ other.plane.normal)
+
+    def insets(self, points: Points, outline: Outline) -> NDArray[np.float64]:
+        """How far within the outline each point is, seen square on. Outside is negative."""
+        places = ((points - self.origin) @ self.axes.T).tolist()
+        return np.array([cv2.pointPolygonTest(outline, place, True) for place in places])
+
+
+def large_surfaces(points: Points, settings: Settings) -> list[Surface]:
+    """The fullest first. No point is on two."""
+    surfaces: list[Surface] = []
+    free, untried, misses = np.ones(len(points), bool), points, 0
+    while len(surfaces) < settings.planes and (
+        plane := fit_plane(untried, settings.plane_distance)
+    ):
+        if surface := surface_on(plane, points, free, settings.plane_area, settings):
+            surfaces.append(surface)
+            free[surface.members] = False
+            untried = points.compress(free, axis=0)
+        elif surfaces or (misses := misses + 1) > MISSES:
+            break
+        else:
+            untried = untried.compress(
+                abs(plane.heights(untried)) > settings.plane_distance, axis=0
+            )
+    return surfaces
+
+
+def surface_on(
+    plane: Plane, points: Points, free: Mask, least_area: float, settings: Settings
+) -> Surface | None:
+    """What the free points show of a plane, if that is enough."""
+    heights = plane.heights(points)
+    on_it = np.flatnonzero(free & (abs(heights) <= settings.plane_distance))
+    if not len(on_it):
+        return None
+    probes = points[on_it[:: len(on_it) // 31 + 1]]
+    origin, axes = np.sort(probes, axis=0)[len(probes) // 2], plane.axes()
+
+    def flattened(indices: Indices) -> Points:
+        return np.asarray(axes @ points.take(indices, axis=0).T - (axes @ origin)[:, None])
+
+    places = flattened(on_it)
+    plan = _OccupancyGrid(places, 2 * settings.cluster_distance)
+    linked = cv2.dilate(plan.image, _BLOCK[1:, 1:])
+    owners, sizes = plan.pieces(linked)
+    if (area := float(sizes.max() * plan.cell**2)) < least_area:
+        return None
+    if area < SUREST_AREA * settings.plane_area:
+        fine = _OccupancyGrid(places, settings.cluster_distance / 2)
+        fine_owners, fine_sizes = fine.pieces(fine.image)
+        if np.count_nonzero((fine_sizes < _LEAST_PIECE)[fine_owners]) < SPARSE_SHARE * len(on_it):
+            owners, sizes = fine_owners, fine_sizes
+    core = _hull(places, owners == sizes.argmax())
+    if (area := min(area, cv2.contourArea(core))) < least_area:
+        return None
+
+    # Where the plane only cuts through a wall or an object, it leaves a thin line.
+    middles = cv2.erode(linked, np.ones((4, 4), np.uint8))
+    is_solid = cv2.dilate(middles, _BLOCK, iterations=2).take(plan.cells) > 0
+    is_sheet = bool(is_solid.mean() > SOLID_SHARE)
+    outline, thickness = _hull(places, is_solid | (not is_sheet)), settings.plane_distance
+    if is_sheet:
+        sample = np.flatnonzero(free & (abs(heights) <= THICKEST * thickness))
+        sample = sample[:: len(sample) // _SAMPLES + 1]
+        inner = sample[plan.interior(core).take(plan.cells_of(flattened(sample))) > 0]
+        thickness *= _layers_of_noise(heights[inner] / thickness)
+    members = np.flatnonzero(free & (abs(heights) <= thickness))
+    return Surface(plane, members, thickness, is_sheet, area, origin, axes, outline, core)
+
+
+def _hull(places: Points, chosen: Mask) -> Outline:
+    indices = np.flatnonzero(chosen)
+    sample = places.take(indices[:: len(indices) // _SAMPLES + 1], axis=1)
+    return np.asarray(cv2.convexHull(sample.T.astype(np.float32, order="C")), np.float32)
+
+
+def _layers_of_noise(layers: NDArray[np.float64]) -> int:
+    """Noise lies on both sides of a plane, and the things that stand on it lie on one."""
+    above, below = (
+        np.bincount(side.astype(int), minlength=THICKEST + 1)
+        for side in (layers[layers >= 0], -layers[layers < 0])
+    )
+    is_noise = np.minimum(above, below)[1:] > NOISY_SHARE * (above[0] + below[0])
+    return 1 + int(is_noise.argmin())
+
+
+class _OccupancyGrid:
+    """Which square cells of a plane hold any of these places, whose shape is (2, count)."""
+
+    def __init__(self, places: Points, cell: float) -> None:
+        self.cell, reach = cell, _MOST_CELLS * cell
+        self._corner = places.min(axis=1).clip(-reach, 0) - 3 * cell
+        self._size = ((places.max(axis=1).clip(0, reach) - self._corner) / cell).astype(int) + 4
+        self.cells = self.cells_of(places)
+        self.image = np.zeros(self._size[::-1], np.uint8)
+        self.image.ravel()[self.cells] = 1
+
+    def cells_of(self, places: Points) -> Indices:
+        steps = (places - self._corner[:, None]) * (1 / self.cell)
+        columns, rows = steps.clip(0, self._size[:, None] - 1.0, out=steps).astype(int)
+        return np.asarray(rows * self._size[0] + columns)
+
+    def interior(self, outline: Outline) -> cv2.typing.MatLike:
+        """The cells within an outline, and clear of its rim."""
+        corners = ((outline - self._corner) / self.cell).clip(0, self._size).astype(np.int32)
+        return cv2.erode(cv2.fillConvexPoly(np.zeros_like(self.image), corners, (1,)), _BLOCK)
+
+    def pieces(self, image: cv2.typing.MatLike) -> tuple[Indices, Indices]:
+        """The connected piece of the image that each place is in, and each piece's full cells."""
+        labels = cv2.connectedComponents(image)[1].astype(np.intp)
+        return labels.take(self.cells), np.bincount(labels[self.image > 0])

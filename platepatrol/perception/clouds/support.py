@@ -8,8 +8,8 @@ import numpy as np
 
 from platepatrol.core.geometry import Vector
 from platepatrol.perception.clouds.cloud import Indices, Mask, Points
+from platepatrol.perception.clouds.planes import Surface
 from platepatrol.perception.clouds.settings import Settings
-from platepatrol.perception.clouds.surfaces import Surface
 
 STEEPEST = math.radians(50)
 """Between a support's normal and the given up. A camera often looks down at 45 degrees."""
@@ -60,7 +60,7 @@ class Support(NamedTuple):
     """Over 1 if it faces the way that is up in a camera's frame or a world's."""
 
     @property
-    def is_laden(self) -> bool:
+    def is_loaded(self) -> bool:
         return bool(self.stands.any())
 
 
@@ -83,7 +83,7 @@ def possible_supports(
 
 
 def best_of(supports: Sequence[Support]) -> Support | None:
-    tables = [support.surface for support in supports if support.is_laden]
+    tables = [support.surface for support in supports if support.is_loaded]
 
     def merit(support: Support) -> float:
         is_floor = any(is_table_on(support.surface, table) for table in tables)

@@ -1,9 +1,13 @@
 """What every way of finding objects in a frame has in common."""
 
-from platepatrol.perception.detection.interface import Detection, Detector
-from platepatrol.perception.detection.methods import METHODS, load_detector
+from platepatrol.perception.boxes import Detection
+from platepatrol.perception.detection.detectors import (
+    METHODS,
+    Detector,
+    Preprocessing,
+    load_detector,
+)
 from platepatrol.perception.detection.metrics import Scores, score_detections
-from platepatrol.perception.detection.preprocessing import Preprocessing
 from platepatrol.perception.detection.tracking import Tracker, follow
 
 __all__ = [

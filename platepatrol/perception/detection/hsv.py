@@ -4,11 +4,11 @@ import cv2
 
 from platepatrol.core.arrays import Image
 from platepatrol.core.optics import Intrinsics
+from platepatrol.perception.boxes import Box, Detection
 from platepatrol.perception.colours import CAR_BLUE, PANEL_GREY, to_hsv
-from platepatrol.perception.detection.interface import Detection
 from platepatrol.perception.ground import GroundCamera
 from platepatrol.perception.images import check_rgb
-from platepatrol.perception.obstacles import Box, ObstacleFinder, blobs
+from platepatrol.perception.obstacles import ObstacleFinder, blobs
 
 _MIN_CAR_PIXELS = 24
 _PANEL_SHARE = 0.6  # of the gap between two blue pieces; the lettering takes the rest

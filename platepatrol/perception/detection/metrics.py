@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from platepatrol.perception.detection.interface import Detection, overlaps
+from platepatrol.perception.boxes import Detection, box_iou
 
 _RECALLS = np.linspace(0, 1, 101)
 
@@ -54,7 +54,7 @@ def score_detections(
     verdicts: defaultdict[str, list[tuple[float, bool]]] = defaultdict(list)
     for truth, found in zip(truths, detections, strict=True):
         objects.update(thing.label for thing in truth if _height(thing) >= min_height)
-        for detection, is_hit in _judged(truth, found, min_height, min_overlap):
+        for detection, is_hit in _matched(truth, found, min_height, min_overlap):
             verdicts[detection.label].append((detection.score, is_hit))
     counted = Counter(
         is_hit for pairs in verdicts.values() for score, is_hit in pairs if score >= min_score
@@ -69,17 +69,17 @@ def _height(thing: Detection) -> float:
     return thing.box[3] - thing.box[1]
 
 
-def _judged(
+def _matched(
     truth: Sequence[Detection], found: Sequence[Detection], min_height: float, min_overlap: float
 ) -> Iterator[tuple[Detection, bool]]:
     """The surest detection chooses first, and takes an object that counts if it can."""
     free = list(truth)
     for detection in sorted(found, key=lambda d: -d.score):
-        shares = overlaps(detection.box, [thing.box for thing in free])[0]
+        ious = box_iou(detection.box, [thing.box for thing in free])[0]
         matches = [
-            (_height(thing) >= min_height, share, index)
-            for index, (thing, share) in enumerate(zip(free, shares, strict=True))
-            if thing.label == detection.label and share >= min_overlap
+            (_height(thing) >= min_height, iou, index)
+            for index, (thing, iou) in enumerate(zip(free, ious, strict=True))
+            if thing.label == detection.label and iou >= min_overlap
         ]
         if matches:
             counts, _, index = max(matches)

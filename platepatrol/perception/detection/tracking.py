@@ -8,13 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from platepatrol.core.arrays import Image
-from platepatrol.perception.detection.interface import Detection, Detector, VideoDetector, overlaps
+from platepatrol.perception.boxes import Detection, box_iou
+from platepatrol.perception.detection.detectors import Detector, VideoDetector
 
 PATIENCE = 12
 """Frames that an object may go unseen, as behind a tree, and keep its identity."""
 
-_MIN_OVERLAP = 0.1  # low, because a new track has no speed yet to predict by
-_SPEED_GAIN = 0.4  # of each surprise; more would follow the boxes' jitter
+_MIN_IOU = 0.1  # low, because a new track has no velocity yet to predict by
+_VELOCITY_GAIN = 0.4  # of each innovation; more would follow the boxes' jitter
 
 Tracked = dict[int, Detection]
 """A frame's detections by identity, which counts from 1."""
@@ -24,18 +25,20 @@ Tracked = dict[int, Detection]
 class _Track:
     label: str
     box: NDArray[np.float64]
-    speed: NDArray[np.float64]
+    velocity: NDArray[np.float64]
     """Pixels a frame, across and down."""
     unseen: int = 0
     sightings: int = 1
 
     def advance(self) -> None:
-        self.box = self.box + np.tile(self.speed, 2)
+        self.box = self.box + np.tile(self.velocity, 2)
         self.unseen += 1
 
     def correct(self, box: NDArray[np.float64]) -> None:
-        surprise = (box - self.box).reshape(2, 2).mean(axis=0)
-        self.speed = self.speed + max(1 / self.sightings, _SPEED_GAIN) * surprise / self.unseen
+        innovation = (box - self.box).reshape(2, 2).mean(axis=0)
+        self.velocity = (
+            self.velocity + max(1 / self.sightings, _VELOCITY_GAIN) * innovation / self.unseen
+        )
         self.box, self.unseen, self.sightings = box, 0, self.sightings + 1
 
 
@@ -65,10 +68,10 @@ class Tracker:
     def _match(self, detections: Sequence[Detection]) -> dict[int, int]:
         """Identities by the detection's index. The pairs that overlap most go first."""
         identities = list(self._tracks)
-        shares = overlaps([d.box for d in detections], [t.box for t in self._tracks.values()])
+        ious = box_iou([d.box for d in detections], [t.box for t in self._tracks.values()])
         matched: dict[int, int] = {}
-        pairs = np.argwhere(shares >= _MIN_OVERLAP).tolist()
-        for index, column in sorted(pairs, key=lambda pair: -shares[pair[0], pair[1]]):
+        pairs = np.argwhere(ious >= _MIN_IOU).tolist()
+        for index, column in sorted(pairs, key=lambda pair: -ious[pair[0], pair[1]]):
             identity = identities[column]
             is_free = index not in matched and identity not in matched.values()
             if is_free and self._tracks[identity].label == detections[index].label:
@@ -78,6 +81,6 @@ class Tracker:
 
 def follow(detector: Detector) -> Callable[[Image], Tracked]:
     """A function to call with each frame of one video, in order."""
-    watcher = detector.for_video() if isinstance(detector, VideoDetector) else detector
+    stateful = detector.for_video() if isinstance(detector, VideoDetector) else detector
     tracker = Tracker()
-    return lambda rgb: tracker.update(watcher.detect(rgb))
+    return lambda rgb: tracker.update(stateful.detect(rgb))

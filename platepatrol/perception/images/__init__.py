@@ -1,7 +1,9 @@
-"""Finding and reading image files, and bringing large images down to a working size."""
+"""Finding, reading and writing image files, and bringing large images down to a working size."""
 
 import io
+import struct
 import warnings
+import zlib
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
@@ -14,35 +16,15 @@ from PIL.ExifTags import Base as Tag
 
 from platepatrol.core.arrays import Image
 from platepatrol.core.errors import InputError
-from platepatrol.perception.images import deep, metadata
-from platepatrol.perception.images.formats import (
-    HEAD_BYTES,
-    LACKING,
-    READABLE,
-    SUFFIXES,
-    format_of,
-    head_of,
-    is_rare_jpeg,
-)
-from platepatrol.perception.images.levels import to_8_bits
-from platepatrol.perception.images.png import png_bytes
+from platepatrol.perception.images import deep, formats
 from platepatrol.support.descriptors import native_stderr_silenced
-from platepatrol.support.files import chosen_files, opened
-
-__all__ = [
-    "SUFFIXES",
-    "check_rgb",
-    "images_in",
-    "is_image",
-    "load_grey",
-    "load_image",
-    "png_bytes",
-    "sampled",
-    "shrunk",
-]
+from platepatrol.support.files import MARK, chosen_files, opened
 
 MAX_MEGAPIXELS = 120
 MAX_BYTES = 2_000_000_000
+
+_SIGNATURE = b"\x89PNG\r\n\x1a\n"
+_COLOUR_TYPES = {1: 0, 3: 2}  # by the number of channels
 
 
 def images_in(folder: Path) -> list[Path]:
@@ -52,7 +34,7 @@ def images_in(folder: Path) -> list[Path]:
 
 def is_image(path: Path) -> bool:
     """Whether a file's contents, or else its suffix, are of a format that `load_image` reads."""
-    return format_of(head_of(path), path) in READABLE
+    return formats.format_of(formats.head_of(path), path) in formats.READABLE
 
 
 def load_image(path: Path | str) -> Image:
@@ -61,12 +43,12 @@ def load_image(path: Path | str) -> Image:
     An image of more bits, or of floats, is scaled so that it keeps its contrast.
     """
     with opened(path, "images") as file:
-        head = file.read(HEAD_BYTES)
-        kind = format_of(head, Path(path))
+        head = file.read(formats.HEAD_BYTES)
+        kind = formats.format_of(head, Path(path))
         if kind is None:
             raise _not_an_image(path)
-        if kind in LACKING:
-            raise _lacking(path, f"the {kind.name} format")
+        if kind in formats.UNSUPPORTED:
+            raise _unsupported(path, f"the {kind.name} format")
         if Path(path).stat().st_size > MAX_BYTES:
             raise InputError(f"{path} is over {MAX_BYTES / 1e9:g} GB. Scale it down.")
         content = head + file.read()
@@ -76,12 +58,12 @@ def load_image(path: Path | str) -> Image:
     except PIL.Image.DecompressionBombError:
         raise InputError(f"{path} is over {MAX_MEGAPIXELS} megapixels. Scale it down.") from None
     except NotImplementedError:
-        raise _lacking(path, f"a rare kind of {kind.name}") from None
+        raise _unsupported(path, f"a rare kind of {kind.name}") from None
     except MemoryError:
         raise InputError(f"{path} does not fit in the memory. Scale it down.") from None
     except Exception:  # the decoders report damage by errors of every type
-        if is_rare_jpeg(content):
-            raise _lacking(path, "a rare kind of JPEG") from None
+        if formats.is_rare_jpeg(content):
+            raise _unsupported(path, "a rare kind of JPEG") from None
         raise _not_an_image(path) from None
 
 
@@ -108,7 +90,7 @@ def shrunk(image: Image, longest_side: int) -> tuple[Image, float]:
     return np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_AREA), np.uint8), factor
 
 
-def sampled(image: Image, step: int) -> Image:
+def decimated(image: Image, step: int) -> Image:
     """Every `step`-th pixel each way. Colours stay pure, as masks need."""
     height, width = image.shape[:2]
     size = -(-width // step), -(-height // step)
@@ -118,7 +100,7 @@ def sampled(image: Image, step: int) -> Image:
 def _decode(content: bytes, kind: str) -> tuple[PIL.Image.Image, int]:
     """The picture in 8 bits, and its EXIF orientation."""
     if kind in ("PFM", "HDR"):
-        _check_size(*deep.size_of_float_map(content[:HEAD_BYTES]))
+        _check_size(*deep.size_of_float_map(content[: formats.HEAD_BYTES]))
         return _from_samples(deep.decode(content)), 1
     if kind == "TIFF" and deep.is_deep_tiff(tags := deep.tiff_tags(content)):
         bands = -(-tags.get(Tag.SamplesPerPixel, (1,))[0] // 4)
@@ -127,7 +109,7 @@ def _decode(content: bytes, kind: str) -> tuple[PIL.Image.Image, int]:
     try:
         return _decode_with_pillow(content, kind)
     except Exception:  # of any type, if it trips over the metadata
-        bare, orientation = metadata.stripped(content, kind)
+        bare, orientation = formats.stripped(content, kind)
         return _decode_with_pillow(bare, kind)[0], orientation
 
 
@@ -135,10 +117,10 @@ def _decode_with_pillow(content: bytes, kind: str) -> tuple[PIL.Image.Image, int
     image = PIL.Image.open(io.BytesIO(content), formats=[kind])
     _check_size(*image.size)
     if deep.is_deep_png_or_ppm(content) or (image.mode == "RGB" and deep.is_deep_jp2(content)):
-        return _from_samples(deep.decode(content)), metadata.orientation_of(image)
+        return _from_samples(deep.decode(content)), formats.orientation_of(image)
     with native_stderr_silenced() if kind == "TIFF" else nullcontext():
         image.load()
-    orientation = 1 if kind == "TIFF" else metadata.orientation_of(image)  # it turns these itself
+    orientation = 1 if kind == "TIFF" else formats.orientation_of(image)  # it turns these itself
     if image.mode.startswith(("I", "F")):  # deep grey, which it would clip at 255
         return _from_samples(np.atleast_3d(np.asarray(image))), orientation
     return image, orientation
@@ -150,12 +132,12 @@ def _check_size(width: int, height: int) -> None:
 
 
 def _from_samples(samples: NDArray[Any]) -> PIL.Image.Image:
-    levels = to_8_bits(samples)
+    levels = deep.to_8_bits(samples)
     return PIL.Image.fromarray(levels[..., 0] if levels.shape[2] == 1 else levels)
 
 
 def _as_rgb(image: PIL.Image.Image, orientation: int) -> Image:
-    image = metadata.upright(image, orientation)
+    image = formats.upright(image, orientation)
     if image.has_transparency_data:
         paper = PIL.Image.new("RGBA", image.size, "white")
         image = PIL.Image.alpha_composite(paper, image.convert("RGBA"))
@@ -166,5 +148,24 @@ def _not_an_image(path: Path | str) -> InputError:
     return InputError(f"{path} is damaged or not an image. Save it as PNG or JPEG.")
 
 
-def _lacking(path: Path | str, what: str) -> InputError:
+def _unsupported(path: Path | str, what: str) -> InputError:
     return InputError(f"{path} is in {what}, which is not supported. Convert it to PNG or JPEG.")
+
+
+def png_bytes(image: NDArray[Any]) -> bytes:
+    """A PNG file of an RGB or grey image of 8 or 16 bits, with `MARK` in it."""
+    height, width, channels = np.atleast_3d(image).shape
+    bits, colour_type = 8 * image.itemsize, _COLOUR_TYPES[channels]
+    samples = np.ascontiguousarray(image, image.dtype.newbyteorder(">"))
+    # A zero before each row means no filter. For flat colours that is about as small, and three
+    # times as quick as Pillow or OpenCV 4.10, which cannot be told to leave filters out.
+    rows = np.pad(samples.reshape(height, -1).view(np.uint8), ((0, 0), (1, 0)))
+    chunks = (
+        b"IHDR" + struct.pack(">IIBBBBB", width, height, bits, colour_type, 0, 0, 0),
+        b"tEXt" + b"Comment\0" + MARK.encode(),
+        b"IDAT" + zlib.compress(rows.data, 1),
+        b"IEND",
+    )
+    return _SIGNATURE + b"".join(
+        (len(chunk) - 4).to_bytes(4) + chunk + zlib.crc32(chunk).to_bytes(4) for chunk in chunks
+    )

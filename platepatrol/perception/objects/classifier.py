@@ -1,9 +1,10 @@
-"""Naive Bayes over yes-or-no features of an edge image."""
+"""Naive Bayes over yes-or-no features of an edge image, and choosing the features' thresholds."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
+from itertools import combinations
 from pathlib import Path
-from typing import Self
+from typing import Any, Protocol, Self
 
 import msgspec
 import numpy as np
@@ -14,9 +15,12 @@ from platepatrol.core.atomic import write_atomically
 from platepatrol.core.errors import InputError
 from platepatrol.perception.objects.features import MEASURES, Measure
 from platepatrol.perception.objects.picture import EdgePicture
-from platepatrol.perception.objects.subject import Signs, SubjectTest
-from platepatrol.perception.objects.thresholds import Feature, choose_features
+from platepatrol.perception.objects.subject import SubjectEvidence, SubjectTest
 from platepatrol.support.formats import check_model_exists, read_versioned
+
+FEATURE_BUDGET = 48
+"""Shared among the pairs of labels. Many more only repeat one another, which naive Bayes mistakes
+for evidence."""
 
 FORMAT_VERSION = 2
 MAX_LABELS = 30
@@ -27,6 +31,73 @@ Example = tuple[ArrayLike, ArrayLike, str]
 """Edge pixels, orientations and the true label."""
 
 
+class Feature(msgspec.Struct, frozen=True):
+    measure: str
+    threshold: float | None
+    """None for a measure that is True or False already."""
+
+    def holds(self, value: Any) -> Any:
+        return value > (self.threshold or 0)
+
+    def describe(self, holds: bool = True) -> str:
+        if self.threshold is None:
+            return self.measure if holds else f"not: {self.measure}"
+        space = "" if self.measure.startswith("%") else " "
+        return f"{'more than' if holds else 'at most'} {self.threshold:g}{space}{self.measure}"
+
+
+def choose_features(
+    columns: Mapping[str, NDArray[Any]], labels: NDArray[np.str_], always: Collection[str]
+) -> list[Feature]:
+    """The measures that part each pair of labels best, and each of `always` at its best."""
+    pairs = list(combinations(np.unique(labels), 2))
+    gains: dict[Feature, float] = {}
+    chosen = set()
+    for one, other in pairs:
+        rows = (labels == one) | (labels == other)
+        splits = []
+        for name, values in columns.items():
+            gain, threshold = _best_split(values[rows].astype(float), labels[rows] == one)
+            feature = Feature(name, None if values.dtype == bool else threshold)
+            gains[feature] = max(gain, gains.get(feature, 0.0))
+            splits.append((gain, feature))
+        best = sorted(splits, key=lambda split: -split[0])[: max(FEATURE_BUDGET // len(pairs), 2)]
+        chosen |= {feature for gain, feature in best if gain > 0}
+    chosen |= {
+        max((f for f in gains if f.measure == name), key=gains.__getitem__) for name in always
+    }
+    order = list(columns)
+    return sorted(
+        chosen, key=lambda feature: (order.index(feature.measure), feature.threshold or 0)
+    )
+
+
+def _best_split(values: NDArray[np.float64], is_one: NDArray[np.bool_]) -> tuple[float, float]:
+    """The most bits that a threshold tells of the label, and that threshold."""
+    order = np.argsort(values, kind="stable")
+    values, total, ones = values[order], len(values), is_one.sum()
+    below, ones_below = np.arange(1, total), is_one[order].cumsum()[:-1]
+    above, ones_above = total - below, ones - ones_below
+    left_over = below * _entropy(ones_below / below) + above * _entropy(ones_above / above)
+    gains = np.where(values[1:] > values[:-1], _entropy(ones / total) - left_over / total, 0.0)
+    best = gains.argmax()
+    return float(gains[best]), _plain_number_between(values[best], values[best + 1])
+
+
+def _entropy(share: Any) -> Any:
+    share = np.clip(share, 1e-9, 1 - 1e-9)
+    return -share * np.log2(share) - (1 - share) * np.log2(1 - share)
+
+
+def _plain_number_between(low: float, high: float) -> float:
+    """Near the middle, in as few digits as will do, so that the feature's name is exact."""
+    middle = (low + high) / 2
+    roundings = (float(f"{middle:.{digits}g}") for digits in range(2, 7))
+    return next(
+        (number for number in roundings if abs(number - middle) <= (high - low) / 4), float(middle)
+    )
+
+
 @dataclass(frozen=True)
 class Verdict:
     label: str | None
@@ -35,6 +106,13 @@ class Verdict:
     reasons: list[tuple[str, float]]
     """What was so of the picture, and how many times likelier that makes this label than the
     runner-up; the weightiest first."""
+
+
+class Classifier(Protocol):
+    """Anything that labels edge images: `NaiveBayesClassifier`, or a user's own class."""
+
+    def explain(self, edge_pixels: ArrayLike, orientations: ArrayLike) -> Verdict:
+        """Label one picture, from its edge image and the orientation at each pixel."""
 
 
 class _ModelFile(msgspec.Struct):
@@ -69,11 +147,11 @@ class NaiveBayesClassifier:
 
     def train(self, examples: Iterable[Example]) -> None:
         """Each example is measured and let go, so they may come from a generator."""
-        rows, signs, labels = [], [], []
+        rows, subject_evidence, labels = [], [], []
         for edge_pixels, orientations, label in examples:
             picture = EdgePicture(edge_pixels, orientations)
             rows.append(list(self._measure(picture, self._measures).values()))
-            signs.append(Signs.of(picture))
+            subject_evidence.append(SubjectEvidence.of(picture))
             labels.append(label)
         names = sorted(set(labels))
         if not 2 <= len(names) <= MAX_LABELS:
@@ -88,7 +166,7 @@ class NaiveBayesClassifier:
         present = np.array([feature.holds(columns[feature.measure]) for feature in features]).T
         counts = [present[truth == name].sum(axis=0).tolist() for name in names]
         pictures = [labels.count(name) for name in names]
-        subject = SubjectTest.fit(signs)
+        subject = SubjectTest.fit(subject_evidence)
         self._adopt(_ModelFile(FORMAT_VERSION, names, pictures, features, counts, subject))
 
     def classify(self, edge_pixels: ArrayLike, orientations: ArrayLike) -> str | None:

@@ -38,7 +38,7 @@ _FAINT = 6  # grey levels of edge, on average over a cell
 _RUNNING = threading.Lock()
 
 
-class Signs(NamedTuple):
+class SubjectEvidence(NamedTuple):
     """Of a subject, in one picture."""
 
     stands_out: bool
@@ -63,10 +63,10 @@ class SubjectTest(msgspec.Struct, frozen=True):
             raise ValueError("the worlds are unknown")
 
     @classmethod
-    def fit(cls, signs: Sequence[Signs]) -> Self:
+    def fit(cls, subject_evidence: Sequence[SubjectEvidence]) -> Self:
         """As strict as these training pictures allow, so that a user's own kind are labelled."""
-        must_stand_out = bool(np.mean([not s.stands_out for s in signs]) < LEAST_SHARE)
-        chances = np.array([s.chances for s in signs])
+        must_stand_out = bool(np.mean([not s.stands_out for s in subject_evidence]) < LEAST_SHARE)
+        chances = np.array([s.chances for s in subject_evidence])
         is_theirs = (chances > 0.5).mean(axis=0) >= LEAST_SHARE
         lowest = np.quantile(chances[:, is_theirs].sum(axis=1), ODD_SHARE, method="lower")
         # The more the network doubts these pictures, the further it may be out on the next.

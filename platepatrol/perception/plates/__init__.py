@@ -3,7 +3,6 @@
 from platepatrol.perception.plates.classifier import CharacterClassifier
 from platepatrol.perception.plates.panels import find_panels
 from platepatrol.perception.plates.reader import PlateReader
-from platepatrol.perception.plates.reading import Reading, Refusal
-from platepatrol.perception.plates.voting import PlateVote
+from platepatrol.perception.plates.reading import PlateVote, Reading, Refusal
 
 __all__ = ["CharacterClassifier", "PlateReader", "PlateVote", "Reading", "Refusal", "find_panels"]

@@ -6,10 +6,17 @@ import numpy as np
 from platepatrol.core.arrays import Image
 from platepatrol.core.plates import ALPHABET, DIGITS
 from platepatrol.perception.plates.classifier import CharacterClassifier
+from platepatrol.perception.plates.contrast import Equalised, equalise_line
 from platepatrol.perception.plates.cutting import cut_from_strip
-from platepatrol.perception.plates.evening import Evened, even_out
 from platepatrol.perception.plates.line_finder import find_line
-from platepatrol.perception.plates.line_network import UNREADABLE, LineNetwork, Segmentation
+from platepatrol.perception.plates.line_network import (
+    CAPITAL_HEIGHT,
+    UNREADABLE,
+    LineNetwork,
+    Segmentation,
+    Strip,
+    cut_strip,
+)
 from platepatrol.perception.plates.reading import (
     MIN_CONFIDENCE,
     TOWN_PATTERN,
@@ -19,7 +26,6 @@ from platepatrol.perception.plates.reading import (
     most_likely,
     normalised,
 )
-from platepatrol.perception.plates.strips import CAPITAL_HEIGHT, Strip, cut_strip
 
 _ROUND = [ALPHABET.index("O"), ALPHABET.index("0")]
 _BARS_AND_RINGS = set("IO0")  # which any fence or wheel would spell
@@ -39,9 +45,9 @@ def read_line(
     """The one line of dark characters in a picture from `dark_on_light`."""
     grey = np.asarray(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), np.uint8)
     line = find_line(grey)
-    evened = None if isinstance(line, Refusal) else even_out(picture, line)
-    if evened:
-        grey, line = evened.grey, find_line(evened.grey)
+    equalised = None if isinstance(line, Refusal) else equalise_line(picture, line)
+    if equalised:
+        grey, line = equalised.grey, find_line(equalised.grey)
     if isinstance(line, Refusal):
         return line
     strip = cut_strip(grey, line)
@@ -53,7 +59,7 @@ def read_line(
         return Refusal.UNREADABLE
     if legibility * marks.confidence < MIN_CONFIDENCE:
         return Refusal.UNSURE_OF_COUNT
-    if evened and _leaves_out_a_faint_mark(marks, strip, evened):
+    if equalised and _leaves_out_a_faint_mark(marks, strip, equalised):
         return Refusal.UNSURE_OF_COUNT
     second_opinion = classifier.predict_proba(cut_from_strip(strip.pixels, marks.columns))
     probabilities = _favouring_town(_combined(marks.probabilities[:, :UNREADABLE], second_opinion))
@@ -67,9 +73,9 @@ def read_line(
     return Reading(text, None, confidence, probabilities)
 
 
-def _leaves_out_a_faint_mark(marks: Segmentation, strip: Strip, evened: Evened) -> bool:
+def _leaves_out_a_faint_mark(marks: Segmentation, strip: Strip, equalised: Equalised) -> bool:
     """Evening out may leave a character so ragged that it passes for an emblem or for noise."""
-    for pixels in evened.faint_marks:
+    for pixels in equalised.faint_marks:
         columns = pixels @ strip.from_picture[0, :2] + strip.from_picture[0, 2]
         if abs(marks.columns[:, None] - columns).min(axis=0).mean() > _HALF_CHARACTER:
             return True

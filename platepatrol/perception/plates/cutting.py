@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 from platepatrol.core import plates
 from platepatrol.core.arrays import Image
 from platepatrol.perception.plates.classifier import SIZE
-from platepatrol.perception.plates.panels import Corners
-from platepatrol.perception.plates.strips import (
+from platepatrol.perception.plates.line_network import (
     CAPITAL_HEIGHT,
     OUTSIDE,
     PAPER,
@@ -19,6 +18,7 @@ from platepatrol.perception.plates.strips import (
     TextLine,
     cut_strip,
 )
+from platepatrol.perception.plates.panels import Corners
 
 PITCHES_PER_CUT = 1.25
 CAPITALS_PER_CUT = 1.75

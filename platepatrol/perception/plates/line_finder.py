@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from platepatrol.core.arrays import Image
+from platepatrol.perception.plates.line_network import TextLine
 from platepatrol.perception.plates.reading import Refusal
-from platepatrol.perception.plates.strips import TextLine
 
 _WORKING_AREA = 20_000  # pixels
 _LONGEST_SHAPE = 30  # of a picture: one side over the other

@@ -1,9 +1,10 @@
-"""The network that finds and names the characters along a strip, run with LiteRT."""
+"""Cutting a line of text out as a level strip, and the network that finds its characters."""
 
 import math
 from pathlib import Path
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -11,7 +12,18 @@ from platepatrol import assets
 from platepatrol.core.arrays import Image
 from platepatrol.core.plates import ALPHABET
 from platepatrol.perception.litert import Runner, read_model
-from platepatrol.perception.plates.strips import END_MARGIN, OUTSIDE, STRIP_HEIGHT
+
+STRIP_HEIGHT = 32
+CAPITAL_HEIGHT = 18
+"""Pixels of a strip. The rows above and below tell a frame's side from an I."""
+OUTSIDE, PAPER, INK = 0, 96, 224
+"""Grey levels of a strip. `OUTSIDE` is past the picture's edge, where a character is cut off."""
+END_MARGIN = 8
+"""Columns of `OUTSIDE` at each end of a strip."""
+
+_OVERSAMPLING = 2
+_PIXELS_PER_STROKE = 7.8  # of inked length, for each stroke that a row crosses
+_STRETCHES = (0.4, 1.7)
 
 INPUT_NAME = "lines_v1"
 """A model's input is named for the version of its format."""
@@ -25,6 +37,79 @@ BLANK = UNREADABLE + 1
 """The class of paper, dashes, emblems and frames, and of a character's outer columns."""
 
 _WIDTH_STEP = 32  # strips are padded to a multiple, so that few runners are needed
+
+
+class TextLine(NamedTuple):
+    """The box round a line's capitals, in pixels."""
+
+    x: float
+    """Of its middle."""
+    y: float
+    length: float
+    height: float
+    angle: float = 0.0
+    """Radians, clockwise."""
+
+
+class Strip(NamedTuple):
+    pixels: Image
+    """(32, any width)"""
+    from_picture: NDArray[np.float64]
+    """The affine transform, (2, 3), from the picture's pixels to the strip's."""
+
+
+def cut_strip(grey: Image, line: TextLine) -> Strip:
+    """Dark text on light, from one side of the picture to the other so that none is left out.
+
+    Condensed and extended fonts are brought to about the same width.
+    """
+    to_level, width = _levelling(line, grey.shape)
+    size = width, STRIP_HEIGHT * _OVERSAMPLING
+    level = cv2.warpAffine(grey, to_level, size, borderMode=cv2.BORDER_REPLICATE)
+
+    middle, scale = to_level[0] @ (line.x, line.y, 1), math.hypot(*to_level[0, :2])
+    reach, margin = line.length * scale / 2 + 4, (STRIP_HEIGHT - CAPITAL_HEIGHT) // 2
+    rows = slice(margin * _OVERSAMPLING, -margin * _OVERSAMPLING, _OVERSAMPLING)
+    text = level[rows, max(round(middle - reach), 0) : max(round(middle + reach), 1)]
+    shades = np.sort(text, axis=None, kind="stable")
+    ink, paper = int(shades[len(shades) // 40]), int(shades[len(shades) * 7 // 8])
+
+    stretch = _stretch(text < (ink + paper) / 2)
+    size = max(round(width * stretch / _OVERSAMPLING), 1), STRIP_HEIGHT
+    levels = PAPER + (INK - PAPER) * (paper - np.arange(256)) / max(paper - ink, 4)
+    pixels = cv2.LUT(
+        cv2.resize(level, size, interpolation=cv2.INTER_AREA),
+        levels.clip(PAPER / 2, 255).astype(np.uint8),
+    )
+    shrink = np.array([[size[0] / width], [1 / _OVERSAMPLING]])
+    to_strip = shrink * to_level + (shrink - 1) / 2 * (0, 0, 1)
+    is_inside = cv2.warpAffine(np.ones_like(grey), to_strip, size, flags=cv2.INTER_NEAREST)
+    pixels[is_inside == 0] = OUTSIDE
+    to_strip[0, 2] += END_MARGIN
+    pixels = cv2.copyMakeBorder(
+        pixels, 0, 0, END_MARGIN, END_MARGIN, cv2.BORDER_CONSTANT, value=(OUTSIDE,)
+    )
+    return Strip(np.asarray(pixels, np.uint8), to_strip)
+
+
+def _levelling(line: TextLine, shape: tuple[int, ...]) -> tuple[NDArray[np.float64], int]:
+    """The transform to an oversampled, level strip as long as the picture, and that length."""
+    scale = CAPITAL_HEIGHT * _OVERSAMPLING / line.height
+    cos, sin = scale * math.cos(line.angle), scale * math.sin(line.angle)
+    turn = np.array([[cos, sin], [-sin, cos]])
+    ends = np.array([(0, 0), (0, 1), (1, 0), (1, 1)]) * shape[1::-1] @ turn[0]
+    middle_row = (STRIP_HEIGHT * _OVERSAMPLING - 1) / 2
+    shift = (scale - 1) / 2 - ends.min(), middle_row - turn[1] @ (line.x, line.y)
+    return np.column_stack([turn, shift]), math.ceil(np.ptp(ends))
+
+
+def _stretch(is_ink: NDArray[np.bool_]) -> float:
+    """By how much to widen a line. Counting strokes works even where characters touch."""
+    strokes = np.count_nonzero(is_ink[:, 1:] != is_ink[:, :-1]) / 2 / len(is_ink)
+    inked_length = np.count_nonzero(is_ink.any(axis=0)) / _OVERSAMPLING
+    return min(
+        max(_PIXELS_PER_STROKE * strokes / max(inked_length, 1), _STRETCHES[0]), _STRETCHES[1]
+    )
 
 
 class Segmentation(NamedTuple):

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from platepatrol.core.arrays import Image
 from platepatrol.perception.colours import CAR_BLUE, PANEL_GREY, to_hsv
-from platepatrol.perception.images import sampled
+from platepatrol.perception.images import decimated
 
 Corners = NDArray[np.float32]
 """(4, 2): top left, top right, bottom right, bottom left. Pixel centres are whole numbers."""
@@ -40,7 +40,7 @@ def find_faint_panels(image: Image) -> Iterator[list[Corners]]:
 
 
 def _find(image: Image, coarse_masks: Masks, masks: Masks) -> list[Corners]:
-    left, top, width, height = _region_with_cars(coarse_masks(sampled(image, _COARSE_STEP))[0])
+    left, top, width, height = _region_with_cars(coarse_masks(decimated(image, _COARSE_STEP))[0])
     if not width:
         return []
     blue, grey = masks(image[top : top + height, left : left + width])

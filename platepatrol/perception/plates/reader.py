@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import accumulate, chain
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from platepatrol.core.arrays import Image
@@ -17,7 +18,6 @@ from platepatrol.perception.plates.cropped import read_line
 from platepatrol.perception.plates.cutting import cut_panel, cut_plate_strip
 from platepatrol.perception.plates.line_finder import dark_on_light
 from platepatrol.perception.plates.line_network import LineNetwork
-from platepatrol.perception.plates.occlusion import is_partly_hidden
 from platepatrol.perception.plates.panels import Corners, find_faint_panels, find_panels
 from platepatrol.perception.plates.reading import (
     MIN_CONFIDENCE,
@@ -34,6 +34,10 @@ _INDICES = {character: index for index, character in enumerate(ALPHABET)}
 # What the line network must give each of the CNN's characters, as the CNN goes from doubt to none.
 _AGREEMENTS = (0.5, 0.05)
 _PANEL_LIKE = 0.01  # confidence; what only has a panel's colours gets far less
+
+_CHARACTER = np.s_[:, 7:25, 4:28]  # of each cut
+_PATCH = (5, 5)  # pixels, over which noise and raindrops average out
+_MOST_STRAY = 0.65  # of the contrast between paper and ink
 
 
 class PlateReader:
@@ -133,7 +137,7 @@ class PlateReader:
         if guess.confidence < MIN_CONFIDENCE or guess.corners is None:
             return False
         plate, (heading,) = cut_panel(image, guess.corners, [len(str(guess.stall))])
-        if is_partly_hidden(plate) or is_partly_hidden(heading):
+        if _is_partly_hidden(plate) or _is_partly_hidden(heading):
             return False
         agreement = np.interp(guess.confidence, (MIN_CONFIDENCE, 0.99), _AGREEMENTS)
         marks = self._line_network.segment(cut_plate_strip(image, guess.corners).pixels)
@@ -145,3 +149,17 @@ class PlateReader:
 
 def _enlarged(readings: list[Reading], factor: float) -> list[Reading]:
     return [r if r.corners is None else replace(r, corners=r.corners * factor) for r in readings]
+
+
+def _is_partly_hidden(characters: list[Image]) -> bool:
+    """Whether a patch of these cuts, all from one line, is far from any mix of paper and ink."""
+    middles = np.concatenate(np.array(characters)[_CHARACTER])
+    pixels = middles.reshape(-1, 3)
+    darkest_first = pixels[pixels.sum(axis=1, dtype=np.uint16).argsort(kind="stable")]
+    count = len(pixels)
+    paper = darkest_first[count * 6 // 10 : count * 8 // 10].mean(axis=0)
+    ink = darkest_first[: count // 25].mean(axis=0) - paper
+    patches = cv2.blur(middles, _PATCH)[2::3, 2::3].reshape(-1, 3) - paper
+    squared_contrast = ink @ ink + 1
+    strays = patches - (patches @ ink / squared_contrast).clip(0)[:, None] * ink
+    return bool((strays**2).sum(axis=1).max() > _MOST_STRAY**2 * squared_contrast)

@@ -1,5 +1,6 @@
-"""What the reader answers: a reading, or the reason why it has none."""
+"""What the plate reader answers, a reading or a refusal, and voting on readings over frames."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 from enum import StrEnum
 
@@ -7,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from platepatrol.core.plates import ALPHABET, PLATE_SLOTS
-from platepatrol.perception.plates.panels import Corners
+from platepatrol.perception.plates.panels import Corners, panel_height
 
 Probabilities = NDArray[np.floating]
 
@@ -15,6 +16,9 @@ MIN_CONFIDENCE = 0.9
 """A reading that is less sure is refused."""
 TOWN_PATTERN = np.array([[character in slot for character in ALPHABET] for slot in PLATE_SLOTS])
 """(4, 36): which characters may stand in each place of a parked car's plate."""
+
+_NEARNESS_POWER = 3
+"""One close look outweighs several distant ones, whose errors tend to be the same."""
 
 
 @dataclass(frozen=True)
@@ -54,3 +58,30 @@ def most_likely(probabilities: Probabilities) -> tuple[str, float]:
 def normalised(weights: Probabilities) -> Probabilities:
     """Each row scaled to add up to 1."""
     return np.asarray(weights / weights.sum(axis=1, keepdims=True))
+
+
+class PlateVote:
+    """Each frame votes on each character, weighted by its confidence and the panel's size."""
+
+    def __init__(self) -> None:
+        # Both are by the length of the text, which is voted on too.
+        self._tallies: dict[int, Probabilities] = {}
+        self._weights: dict[int, float] = defaultdict(float)
+        self.text = ""
+        self.confidence = 0.0
+        self.closest_height = 0.0
+        """Of the largest panel read, in pixels."""
+
+    def add(self, reading: Reading) -> None:
+        height = 1.0 if reading.corners is None else panel_height(reading.corners)
+        self.closest_height = max(self.closest_height, height)
+        weight = height**_NEARNESS_POWER * max(reading.confidence, 1e-12)
+        length = len(reading.probabilities)
+        votes = (weight * np.log(reading.probabilities + 1e-12)).astype(np.float64)
+        self._tallies[length] = self._tallies.get(length, 0) + votes
+        self._weights[length] += weight
+        length = max(self._weights, key=self._weights.__getitem__)
+        # A mean, so that staring at one blurred frame does not make it certain.
+        likelihoods = np.exp(self._tallies[length] / self._weights[length])
+        self.text, self.confidence = most_likely(normalised(likelihoods))
+        self.confidence *= self._weights[length] / sum(self._weights.values())

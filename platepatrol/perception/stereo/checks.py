@@ -7,10 +7,10 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from platepatrol.core.arrays import Image
+from platepatrol.core.arrays import Array, Image
 from platepatrol.core.errors import InputError
+from platepatrol.core.jit import jit_nogil
 from platepatrol.perception.images import shrunk
-from platepatrol.perception.stereo.survey import SLACK, Survey, survey
 
 WORKING_SIDE = 640
 COARSENESS = 3
@@ -40,6 +40,22 @@ BEYOND_SHARE = 0.12
 HEADROOM = 1.3
 """For a suggested limit, as the very nearest pixels may lie between the patches."""
 
+CELLS = 500
+SMALLEST_CELL = 8
+PATCH_HEIGHT, PATCH_WIDTH = 7, 15
+"""Low, because the disparity of the ground changes from row to row."""
+LEAST_TEXTURE = 1.5
+"""Grey levels a pixel, as the root mean square over a patch."""
+GOOD_MATCH, SURE_MATCH = 0.75, 0.92
+"""Correlations. Streaks of rain may reach the first by chance."""
+TIE, CLEAR_LEAD = 0.03, 0.2
+"""Differences between two correlations."""
+SLACK = 1
+"""Pixels by which a match may lie outside the range, and count as within it."""
+
+Gradients = NDArray[np.float32]
+Flags = NDArray[np.bool_]
+
 
 class _Corners(NamedTuple):
     places: NDArray[np.float64]
@@ -50,6 +66,20 @@ class _Corners(NamedTuple):
     @property
     def is_on_row(self) -> NDArray[np.bool_]:
         return abs(self.rises) <= ROW_TOLERANCE
+
+
+class _PatchMatches(NamedTuple):
+    """Each array has a value for each cell."""
+
+    is_textured: Flags
+    is_in_range: Flags
+    """Whether it has a good match, and none outside the range is clearly better than all within."""
+    is_beyond: Flags
+    """Whether it has a sure or confirmed match that takes a larger disparity."""
+    is_confirmed: Flags
+    """Whether it has a good match, and a cell beside it finds the same disparity."""
+    disparities: NDArray[np.intp]
+    """Of its best match, or the least of a tie. Negative is further right in the right view."""
 
 
 def check_pair(left: Image, right: Image, max_disparity: int) -> None:
@@ -63,7 +93,7 @@ def check_pair(left: Image, right: Image, max_disparity: int) -> None:
     plain_views, ours, theirs = (ours, theirs), _stretched(ours), _stretched(theirs)
     corners = _match_corners(ours, theirs)
     _check_rows(ours, theirs, corners, scale)
-    cells = survey(ours, theirs, max_disparity / scale)
+    cells = _match_patches(ours, theirs, max_disparity / scale)
     if not (
         _agree(corners, cells)
         or _differ_by_noise(*plain_views)
@@ -94,14 +124,14 @@ def _check_rows(left: Image, right: Image, corners: _Corners, scale: float) -> N
     # False matches go anywhere, but a shift or a turn of the camera moves all corners alike.
     ends = starts - np.outer(rises, (0, 1))
     _, alike = cv2.estimateAffine2D(starts, ends, ransacReprojThreshold=ROW_TOLERANCE)
-    if np.count_nonzero(alike) >= needed and not _rows_belie(left, right, np.median(rises)):
+    if np.count_nonzero(alike) >= needed and not _rows_fit_unshifted(left, right, np.median(rises)):
         raise InputError(
             f"Things lie about {np.median(abs(rises)) * scale:.0f} rows apart in the two images. "
             "Rectify the pair first, so that each point is on the same row in both."
         )
 
 
-def _rows_belie(left: Image, right: Image, rise: float) -> bool:
+def _rows_fit_unshifted(left: Image, right: Image, rise: float) -> bool:
     """Whether the rows' brightness fits far better as it is. Streaks of rain move alike too."""
     ours, theirs, rows = left.mean(axis=1), right.mean(axis=1), np.arange(len(left))
     return bool(2 * (ours - theirs).std() < (ours - np.interp(rows - rise, rows, theirs)).std())
@@ -120,7 +150,7 @@ def _match_corners(left: Image, right: Image) -> _Corners:
     return _Corners(table[:, :2], table[:, 2])
 
 
-def _agree(corners: _Corners, cells: Survey) -> bool:
+def _agree(corners: _Corners, cells: _PatchMatches) -> bool:
     textured = cells.is_textured.sum()
     return bool(
         corners.is_on_row.sum() >= LEAST_VOTES
@@ -144,7 +174,7 @@ def _agree_coarsely(left: Image, right: Image, max_disparity: float) -> bool:
         return True
     if min(left.shape) < SMALLEST_SIDE:
         return False
-    return _agree(_match_corners(left, right), survey(left, right, max_disparity / scale))
+    return _agree(_match_corners(left, right), _match_patches(left, right, max_disparity / scale))
 
 
 def _likeness(left: Image, right: Image) -> float:
@@ -154,7 +184,7 @@ def _likeness(left: Image, right: Image) -> float:
     return float(ours @ theirs / (np.linalg.norm(ours) * np.linalg.norm(theirs) + 1))
 
 
-def _check_direction(cells: Survey) -> None:
+def _check_direction(cells: _PatchMatches) -> None:
     backward = (cells.is_confirmed & ~cells.is_in_range & (cells.disparities < 0)).sum()
     if backward < max(BACKWARD_SHARE * cells.is_confirmed.sum(), LEAST_VOTES):
         return
@@ -169,7 +199,7 @@ def _check_direction(cells: Survey) -> None:
     )
 
 
-def _check_limit(cells: Survey, max_disparity: int, scale: float) -> None:
+def _check_limit(cells: _PatchMatches, max_disparity: int, scale: float) -> None:
     if cells.is_beyond.sum() < LEAST_VOTES:
         return
     # Each row counts alike, since the matcher spreads a row's few matches over its plain parts.
@@ -182,3 +212,57 @@ def _check_limit(cells: Survey, max_disparity: int, scale: float) -> None:
             f"About {share:.0%} of the pair shifts by more than the limit of {max_disparity} "
             f"pixels. Use --max-disparity {8 * math.ceil(HEADROOM * nearest / 8)}."
         )
+
+
+def _match_patches(left: Image, right: Image, max_disparity: float) -> _PatchMatches:
+    """Of grey images that are at least a cell larger than a patch."""
+    (ours, our_energy), (theirs, their_energy) = _gradients(left), _gradients(right)
+    rows, columns = _most_textured(our_energy)
+    scores = np.zeros((*rows.shape, our_energy.shape[1]), np.float32)
+    _correlate(ours, theirs, rows.ravel(), columns.ravel(), scores.reshape(rows.size, -1))
+    energy = our_energy[rows, columns]
+    scores /= np.sqrt(energy[..., None] * their_energy[rows])
+
+    shifts, best = columns[..., None] - np.arange(scores.shape[2]), scores.max(axis=2)
+    is_textured = energy > PATCH_HEIGHT * PATCH_WIDTH * LEAST_TEXTURE**2
+    is_good = is_textured & (best > GOOD_MATCH)
+    shortfalls, is_forward = best[..., None] - scores, shifts >= -SLACK
+    is_within = is_forward & (shifts <= max_disparity + SLACK)
+    is_in_range = is_good & (is_within & (shortfalls < CLEAR_LEAD)).any(axis=2)
+    # Shifts fall along the row, so the last of the ties is the least.
+    ties = (is_forward & (shortfalls < TIE))[..., ::-1]
+    last_tie = scores.shape[2] - 1 - ties.argmax(axis=2)
+    disparities = columns - np.where(ties.any(axis=2), last_tie, scores.argmax(axis=2))
+    agrees = is_good[:, 1:] & is_good[:, :-1] & (abs(np.diff(disparities)) <= 2)
+    is_confirmed = np.pad(agrees, ((0, 0), (1, 0))) | np.pad(agrees, ((0, 0), (0, 1)))
+    is_sure = is_confirmed | is_good & (best > SURE_MATCH)
+    is_beyond = is_sure & ~is_in_range & (disparities > 0)
+    return _PatchMatches(is_textured, is_in_range, is_beyond, is_confirmed, disparities)
+
+
+def _gradients(grey: Image) -> tuple[Gradients, Gradients]:
+    """The change in brightness along the rows, and its energy in each patch, by the top left."""
+    gradients = np.asarray(cv2.Sobel(grey, cv2.CV_32F, 1, 0, ksize=5, scale=1 / 128), np.float32)
+    patch = PATCH_WIDTH, PATCH_HEIGHT
+    energy = cv2.boxFilter(gradients * gradients, -1, patch, anchor=(0, 0), normalize=False)
+    return gradients, np.asarray(energy[: 1 - PATCH_HEIGHT, : 1 - PATCH_WIDTH] + 1, np.float32)
+
+
+def _most_textured(energy: Gradients) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """The row and column of a patch in the left half of each cell, so that they lie apart."""
+    side = min(max(round(math.sqrt(energy.size / CELLS)), SMALLEST_CELL), *energy.shape)
+    down, across, half = len(energy) // side, energy.shape[1] // side, side // 2
+    cells = energy[: down * side, : across * side].reshape(down, side, across, side).swapaxes(1, 2)
+    rows, columns = np.divmod(cells[..., :half].reshape(down, across, side * half).argmax(2), half)
+    return rows + side * np.arange(down)[:, None], columns + side * np.arange(across)
+
+
+@jit_nogil
+def _correlate(ours: Array, theirs: Array, rows: Array, columns: Array, products: Array) -> None:
+    for n in range(len(rows)):
+        sums = products[n]
+        for y in range(rows[n], rows[n] + PATCH_HEIGHT):
+            for x in range(PATCH_WIDTH):
+                weight, row = ours[y, columns[n] + x], theirs[y, x:]
+                for place in range(len(sums)):
+                    sums[place] += weight * row[place]

@@ -1,4 +1,4 @@
-"""Matching both ways, and filling in what only one view shows."""
+"""A dense disparity map: matching both ways, filling the gaps, and sharpening the edges."""
 
 import math
 from numbers import Integral
@@ -7,12 +7,12 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from platepatrol.core.arrays import Image
+from platepatrol.core.arrays import Array, Image
 from platepatrol.core.errors import InputError
+from platepatrol.core.jit import jit_nogil
 from platepatrol.perception.images import check_rgb, shrunk
 from platepatrol.perception.stereo.checks import check_pair
 from platepatrol.perception.stereo.matching import match
-from platepatrol.perception.stereo.refining import snapped_to_colours
 
 MAX_MEGAPIXELS = 40
 MAX_COMPARISONS = 250_000_000
@@ -27,6 +27,13 @@ FLAT_SHARE = 0.1
 """Of the width. Across a shorter stretch of one colour, the matcher's own guess is better."""
 
 Disparity = NDArray[np.float32]
+
+TAPS, STRIDE = 4, 2
+"""Samples to each side of a pixel, and pixels between them. A wider window bends slopes."""
+COLOUR_SCALE = 20.0
+"""Summed over the channels: the difference at which a sample counts for 1/e."""
+JUMP = 2.0
+"""Pixels of disparity within the window, below which there is no edge to move."""
 
 
 def find_disparity(left: Image, right: Image, max_disparity: int) -> Disparity:
@@ -48,7 +55,7 @@ def find_disparity(left: Image, right: Image, max_disparity: int) -> Disparity:
     ours = match(left, right, reach)
     theirs = match(right[:, ::-1].copy(), left[:, ::-1].copy(), reach)[:, ::-1]
     dense = _filled(ours, _trusted(ours, theirs) & ~_featureless(left))
-    smooth = cv2.medianBlur(snapped_to_colours(dense, left), 3)
+    smooth = cv2.medianBlur(_snapped_to_colours(dense, left), 3)
     full = cv2.resize(smooth, (width, height)) * (width / dense.shape[1])
     return np.asarray(full.clip(0, max_disparity), np.float32)
 
@@ -115,3 +122,49 @@ def _filled_across(known: Disparity) -> Disparity:
         return np.take_along_axis(values, np.maximum.accumulate(columns, axis=1), 1)
 
     return np.asarray(np.minimum(carried(known), carried(known[:, ::-1])[:, ::-1]))
+
+
+def draw_disparity(disparity: NDArray[np.float32], largest: float | None = None) -> Image:
+    """From dark blue at 0 to red at `largest`, which is by default the largest there is."""
+    levels = (disparity * (255 / (largest or disparity.max() or 1))).clip(0, 255).astype(np.uint8)
+    return np.ascontiguousarray(cv2.applyColorMap(levels, cv2.COLORMAP_TURBO)[..., ::-1], np.uint8)
+
+
+def _snapped_to_colours(disparity: NDArray[np.float32], image: Image) -> NDArray[np.float32]:
+    """Each pixel near a jump takes the median of like-coloured pixels around it."""
+    window = np.ones((2 * TAPS * STRIDE + 1,) * 2, np.uint8)
+    doubtful = cv2.morphologyEx(disparity, cv2.MORPH_GRADIENT, window) > JUMP
+    likeness = np.exp(-np.arange(3 * 255 + 1) / COLOUR_SCALE)
+    votes, snapped = np.zeros(int(disparity.max()) + 2), disparity.copy()
+    levels = np.rint(disparity).astype(np.int32)
+    _vote(levels, image.astype(np.int16), doubtful, likeness, votes, snapped)
+    return snapped
+
+
+@jit_nogil
+def _vote(
+    levels: Array, image: Array, doubtful: Array, likeness: Array, votes: Array, snapped: Array
+) -> None:
+    height, width = levels.shape
+    for y in range(height):
+        for x in range(width):
+            if not doubtful[y, x]:
+                continue
+            votes[:] = total = 0.0
+            # Even on both sides, or the median of a slope would shift at the image's border.
+            down = min(TAPS, y // STRIDE, (height - 1 - y) // STRIDE) * STRIDE
+            for v in range(y - down, y + down + 1, STRIDE):
+                for u in range(x - TAPS * STRIDE, x + TAPS * STRIDE + 1, STRIDE):
+                    if 0 <= u < width:
+                        difference = 0
+                        for c in range(3):
+                            difference += abs(image[v, u, c] - image[y, x, c])
+                        weight = likeness[difference]
+                        votes[levels[v, u]] += weight
+                        total += weight
+            median, below = 0, votes[0]
+            while below < total / 2:
+                median += 1
+                below += votes[median]
+            if abs(median - levels[y, x]) > 1:  # otherwise its fraction of a pixel is worth keeping
+                snapped[y, x] = median

@@ -2,8 +2,7 @@
 
 from platepatrol.perception.vehicles.detector import HogDetector
 from platepatrol.perception.vehicles.features import Bins, Features, Histogram, Hog, Texture
-from platepatrol.perception.vehicles.model import VehicleModel
-from platepatrol.perception.vehicles.search import SearchArea, dash_camera_areas
+from platepatrol.perception.vehicles.model import SearchArea, VehicleModel, dash_camera_areas
 
 __all__ = [
     "Bins",

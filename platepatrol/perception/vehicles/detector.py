@@ -1,7 +1,9 @@
-"""The sliding-window search, for single frames and for video."""
+"""The sliding-window search, and the heat map that turns its windows into one box a vehicle."""
 
 from collections import deque
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from functools import partial
 
 import cv2
@@ -10,15 +12,17 @@ import numpy as np
 from platepatrol import assets
 from platepatrol.core.arrays import Array, Image
 from platepatrol.core.errors import InputError
-from platepatrol.perception.detection.interface import Detection, overlaps
+from platepatrol.perception.boxes import Box, Detection, box_iou
 from platepatrol.perception.images import check_rgb
-from platepatrol.perception.obstacles import Box
 from platepatrol.perception.vehicles.features import PATCH, resized
-from platepatrol.perception.vehicles.heat import HeatMap
-from platepatrol.perception.vehicles.model import VehicleModel
-from platepatrol.perception.vehicles.motion import movement
-from platepatrol.perception.vehicles.search import SearchArea
+from platepatrol.perception.vehicles.model import SearchArea, VehicleModel
 from platepatrol.support.parallel import usable_cores
+
+_BLUR = 1.0  # in the map's pixels; enough to melt the steps that windows' edges leave
+_OUTLINE = 0.3  # windows spill over a vehicle, which ends at about this share of its peak
+_RISE = 1.25  # from one level to the next, when looking for a dip between two vehicles
+_OWN_PEAK = 1.5  # times the dip's heat, for each side of it to be a vehicle
+_WELL_COVERED = 4.0  # times the threshold; under fewer windows than that, a dip is only chance
 
 MEMORY = 8
 """Frames over which a video's heat is averaged."""
@@ -29,6 +33,88 @@ MAX_ASPECT = 8
 _LEEWAY = 0.25
 _HEAT_PIXELS_PER_WINDOW = 12  # down the smallest window: a little finer than its stride
 _WARM = 1 / MEMORY  # of the threshold: the least that a vehicle's first frame leaves
+
+_TEMPLATE_HEIGHT = 32  # pixels that a box is shrunk to, so that any size costs the same
+_REACH = 0.75  # of the box's width and height: the most that it can move in a frame
+_MIN_LIKENESS = 0.5  # a correlation below this is something else, as after a cut
+
+
+@dataclass(frozen=True)
+class HeatMap:
+    heat: Array
+    frame_size: tuple[int, int]
+
+    @classmethod
+    def of(cls, votes: Array, frame_size: tuple[int, int], rows: int) -> "HeatMap":
+        """Each vote, (x0, y0, x1, y1, weight), warms its box. The map has that many rows."""
+        width, height = frame_size
+        columns = max(round(rows * width / height), 1)
+        limits = np.array([columns, rows] * 2)
+        x0, y0, x1, y1 = (
+            np.rint(votes[:, :4] * limits / (frame_size * 2)).clip(0, limits).astype(int).T
+        )
+        # Only the corners are marked, and summing down and across fills the boxes in.
+        marks = np.zeros((rows + 1, columns + 1))
+        for y, x, sign in ((y0, x0, 1), (y0, x1, -1), (y1, x0, -1), (y1, x1, 1)):
+            np.add.at(marks, (y, x), sign * votes[:, 4])
+        heat = cv2.integral(marks)[1:-1, 1:-1].astype(np.float32)
+        return cls(cv2.GaussianBlur(heat, (5, 5), _BLUR), frame_size)
+
+    def boxes(self, threshold: float) -> list[tuple[Box, float]]:
+        """In the frame's pixels, each with its peak heat, hottest first."""
+        scale = np.divide(self.frame_size, self.heat.shape[::-1])
+        found = []
+        for blob in _Blob(self.heat, 0, 0).above(_OUTLINE * threshold):
+            for part in blob.parts(_OUTLINE * threshold, threshold):
+                x, y, across, down = cv2.boundingRect(_mask(part.heat, _OUTLINE * part.peak))
+                start = np.array([part.left + x, part.top + y])
+                corners = np.array([start, start + np.array([across, down])]) * scale
+                x0, y0, x1, y1 = np.rint(corners).astype(int).ravel().tolist()
+                if x0 < x1 and y0 < y1:  # a tiny frame has fewer pixels than its map
+                    found.append(((x0, y0, x1, y1), part.peak))
+        return sorted(found, key=lambda pair: -pair[1])
+
+
+@dataclass(frozen=True)
+class _Blob:
+    heat: Array
+    """Of its bounding box, and zero outside its contour."""
+    left: int
+    top: int
+
+    @property
+    def peak(self) -> float:
+        return float(self.heat.max())
+
+    def contours(self, level: float) -> Sequence[Array]:
+        mask = _mask(self.heat, level)
+        return cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+
+    def above(self, level: float) -> Iterator["_Blob"]:
+        for contour in self.contours(level):
+            x, y, across, down = cv2.boundingRect(contour)
+            inside = np.zeros((down, across), np.uint8)
+            cv2.drawContours(inside, [contour], 0, 1, cv2.FILLED, offset=(-x, -y))
+            yield _Blob(
+                self.heat[y : y + down, x : x + across] * inside, self.left + x, self.top + y
+            )
+
+    def parts(self, level: float, threshold: float) -> list["_Blob"]:
+        """Itself, or the vehicles that it joins. None if it never reaches the threshold."""
+        peak = self.peak
+        may_split = peak >= _WELL_COVERED * threshold
+        while may_split and peak >= (least := max(threshold, _OWN_PEAK * level * _RISE)):
+            level *= _RISE
+            if len(self.contours(level)) < 2:  # as is usual, and much quicker to see
+                continue
+            hills = [hill for hill in self.above(level) if hill.peak >= least]
+            if len(hills) > 1:
+                return [part for hill in hills for part in hill.parts(level, threshold)]
+        return [self] if peak >= threshold else []
+
+
+def _mask(heat: Array, level: float) -> Array:
+    return (heat >= level).view(np.uint8)
 
 
 class HogDetector:
@@ -41,8 +127,8 @@ class HogDetector:
     def detect(self, rgb: Image) -> list[Detection]:
         return self.detections(self.heat_map(self.votes(rgb), rgb))
 
-    def for_video(self) -> "HogWatcher":
-        return HogWatcher(self)
+    def for_video(self) -> "HogVideoDetector":
+        return HogVideoDetector(self)
 
     def decision(self, rgb: Image) -> float:
         """Above zero if the whole image, of any size, shows one vehicle."""
@@ -79,7 +165,7 @@ class HogDetector:
         return np.column_stack([boxes[weights > 0], weights[weights > 0] * area.stride**2])
 
 
-class HogWatcher:
+class HogVideoDetector:
     """Averages the heat of a video's last frames, which a passing false alarm cannot survive.
 
     A plain average would trail a moving vehicle, so old votes move with what they covered.
@@ -106,7 +192,28 @@ class HogWatcher:
         return self._detector.detections(heat_map)
 
     def _carry_votes(self, grey: Image) -> None:
-        moves = np.tile([movement(box, self._grey, grey) for box in self._warm], 2)
+        moves = np.tile([_box_motion(box, self._grey, grey) for box in self._warm], 2)
         for votes in self._history:
-            shares = overlaps(votes[:, :4], self._warm)
-            votes[:, :4] += moves[shares.argmax(axis=1)] * shares.any(axis=1, keepdims=True)
+            ious = box_iou(votes[:, :4], self._warm)
+            votes[:, :4] += moves[ious.argmax(axis=1)] * ious.any(axis=1, keepdims=True)
+
+
+def _box_motion(box: Box, before: Image, after: Image) -> tuple[float, float]:
+    """Pixels across and down between two grey frames; none if the contents are not found."""
+    x0, y0, x1, y1 = box
+    across, down = round(_REACH * (x1 - x0)), round(_REACH * (y1 - y0))
+    left, top = max(x0 - across, 0), max(y0 - down, 0)
+    surroundings = np.s_[top : y1 + down, left : x1 + across]
+    size = np.array(before[surroundings].shape[::-1])
+    small = np.maximum(size * min(_TEMPLATE_HEIGHT / (y1 - y0), 1), 1).astype(int)
+    old, new = (resized(frame[surroundings], *small.tolist()) for frame in (before, after))
+    # The middle alone, since the rim shows ground that moves another way.
+    middle = (np.array([[7, 1], [1, 7]]) @ [[x0, y0], [x1, y1]] / 8 - (left, top)) * small / size
+    (u0, v0), (u1, v1) = middle.round().astype(int)
+    template = old[v0:v1, u0:u1]
+    if template.size == 0 or template.min() == template.max():
+        return 0.0, 0.0
+    _, likeness, _, (u, v) = cv2.minMaxLoc(cv2.matchTemplate(new, template, cv2.TM_CCOEFF_NORMED))
+    if likeness < _MIN_LIKENESS:
+        return 0.0, 0.0
+    return float((u - u0) * size[0] / small[0]), float((v - v0) * size[1] / small[1])

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from platepatrol.core.errors import InputError
+from platepatrol.datasets.clouds.evaluation import judge
 from platepatrol.datasets.clouds.frames import LABELS, Frame, make_frames
-from platepatrol.datasets.clouds.scoring import judge
 from platepatrol.envs.sensors.depth_noise import measured_depth
 from platepatrol.perception.clouds import (
     ROBOT,

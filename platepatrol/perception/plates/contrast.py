@@ -1,4 +1,4 @@
-"""Evening out a line whose characters differ in contrast: from glare, shadow or their colour.
+"""Equalising a line whose characters differ in contrast: from glare, shadow or their colour.
 
 The line network takes a character that is much fainter than the rest for paper, and is sure of it.
 """
@@ -12,7 +12,7 @@ from cv2.typing import MatLike
 from numpy.typing import NDArray
 
 from platepatrol.core.arrays import Image
-from platepatrol.perception.plates.strips import TextLine
+from platepatrol.perception.plates.line_network import TextLine
 
 _FAINT = 0.6  # of the line's contrast; the network is trained on marks down to about this
 _MIN_CONTRAST, _NOISE_SHARE = 3, 0.4  # by which ink exceeds noise: in levels, plus a share of it
@@ -38,14 +38,14 @@ _MARGIN = (0.55, 0.8)  # the paper above and below them
 Levels = NDArray[np.float32]
 
 
-class Evened(NamedTuple):
+class Equalised(NamedTuple):
     grey: Image
     """The picture with all the marks along its line about equally dark, on white."""
     faint_marks: list[NDArray[np.intp]]
     """The pixels, as rows of x and y, of each mark that was faint and may be a character."""
 
 
-def even_out(picture: Image, line: TextLine) -> Evened | None:
+def equalise_line(picture: Image, line: TextLine) -> Equalised | None:
     """The line of a picture from `dark_on_light` evened out, or None if none of it is faint."""
     picture = np.asarray(cv2.blur(picture, (3, 3)), np.uint8)
     offsets = _offsets(line, picture.shape)
@@ -76,7 +76,7 @@ def even_out(picture: Image, line: TextLine) -> Evened | None:
     beside = _spread(peaks, 3 * _HALO * line.height) * light
     contrast = np.where(abs(offsets) < _MARGIN[0], contrast, beside)
     darkness = (ink / np.maximum(contrast, _FULL_INK * least)).clip(0, 1)
-    return Evened((255 - 255 * darkness).astype(np.uint8), marks)
+    return Equalised((255 - 255 * darkness).astype(np.uint8), marks)
 
 
 def _offsets(line: TextLine, shape: tuple[int, ...]) -> Levels:

@@ -1,25 +1,48 @@
-"""Sampling the ground in a frame, in a light that it follows from one frame to the next."""
+"""Finding the space that can be driven on, and its edges, in any light.
+
+Lines fade and greys shift, but grass stays greener than anything paved. So the road is where the
+grass is not, up to the first car; and an edge is the outer side of a white line.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from enum import IntEnum
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from platepatrol.core.arrays import Image
+from platepatrol.core.arrays import Array, Image
 from platepatrol.core.errors import InputError
+from platepatrol.core.jit import jit, jit_inline
 from platepatrol.perception.colours import to_hsv
 from platepatrol.perception.ground import GroundCamera, Metres
 from platepatrol.perception.images import check_rgb
-from platepatrol.perception.road.surfaces import (
-    BAR_ROWS,
-    SURFACE_OF_HUE,
-    Surface,
-    classify,
-    list_edges,
-    road_colour,
-)
+
+
+class Surface(IntEnum):
+    HIDDEN = 0
+    GRASS = 1
+    PAVED = 2
+    RED_BAR = 3
+    CAR = 4
+    """Where one begins; what is behind it is hidden."""
+    WHITE_BAR = 5
+    """A thin line across the way, such as a stop line."""
+
+
+SURFACE_OF_HUE = np.full(256, Surface.PAVED, np.uint8)
+SURFACE_OF_HUE[42:89], SURFACE_OF_HUE[113:131] = Surface.GRASS, Surface.CAR
+SURFACE_OF_HUE[:6] = SURFACE_OF_HUE[170:] = Surface.RED_BAR
+
+BAR_ROWS = 4
+"""Before and behind a white bar, where the road shows."""
+EDGE_COLUMNS = 8
+"""Between those down which edges are listed; they are listed along every row."""
+
+_HIDDEN, _GRASS, _PAVED, _RED_BAR, _CAR, _WHITE_BAR = map(int, Surface)
+_PANEL_COLUMNS = 27  # between the blue sides of a near car's back
+
 
 RANGE = 0.75
 """Metres from the camera. Farther off, a row of pixels is over 3 cm deep."""
@@ -31,7 +54,10 @@ _SIDEWAYS = 0.55  # metres, within which edges are listed
 _ROAD_GREY, _GRASS_SATURATION = 84, 206  # in clear weather
 _FAINTEST = 14  # the least saturation that tells a colour from grey
 _LIGHT_MEMORY = 0.5  # from one frame to the next
-_TRUE_WITHIN, _MOST_DOUBTS = 0.06, 3  # of the road's grey; and frames in a row that may miss that
+_TRUE_WITHIN, _MOST_OFF_FRAMES = (
+    0.06,
+    3,
+)  # of the road's grey; and frames in a row that may miss that
 _MOST_GRAIN, _COARSE_GRAIN = 4.0, 20.0  # mean grey levels between one pixel and the next
 
 
@@ -78,7 +104,7 @@ class RoadFinder:
         self._road_ahead = np.argwhere((reach < _NEAR) & (abs(self._left) < 0.08))[::7].copy()
         self._edges = np.empty((2 * self._left.size, 2))
         self._gains: NDArray[np.floating] | None = None
-        self._is_clear, self._doubts = True, 0
+        self._is_clear, self._off_frames = True, 0
         self._set_vividness(1.0)
 
     def look(self, image: Image, obstacles: Iterable[tuple[float, ...]] = ()) -> RoadView:
@@ -93,8 +119,8 @@ class RoadFinder:
             hidden = horizons[first - 1 : last + 2]
             np.minimum(hidden, np.count_nonzero(self._rows > y1), out=hidden)
         surfaces = np.empty(hsv.shape[:2], np.uint8)
-        classify(hsv, self._least_for_grass, self._least, horizons, surfaces)
-        count = list_edges(surfaces, self._ahead, self._left, _SIDEWAYS, self._edges)
+        _classify(hsv, self._least_for_grass, self._least, horizons, surfaces)
+        count = _list_edges(surfaces, self._ahead, self._left, _SIDEWAYS, self._edges)
         edges = self._edges[:count].copy()
         return RoadView(surfaces, self._ahead, self._left, edges, self._is_clear, self._rows)
 
@@ -125,11 +151,13 @@ class RoadFinder:
     def _follow_the_light(self, samples: Image) -> NDArray[np.floating]:
         """Returns the gains that would give the road its own grey."""
         road = np.empty(3)
-        if road_colour(samples, self._road_ahead, road):
+        if _road_colour(samples, self._road_ahead, road):
             gains, before = _ROAD_GREY / np.maximum(road, 4), self._gains
             is_true = all(abs(gain - 1) < _TRUE_WITHIN for gain in gains.tolist())
-            self._doubts = 0 if is_true else self._doubts + 1
-            self._is_clear &= is_true or (before is not None and self._doubts <= _MOST_DOUBTS)
+            self._off_frames = 0 if is_true else self._off_frames + 1
+            self._is_clear &= is_true or (
+                before is not None and self._off_frames <= _MOST_OFF_FRAMES
+            )
             self._gains = gains if before is None else gains + _LIGHT_MEMORY * (before - gains)
         return np.ones(3) if self._gains is None else self._gains
 
@@ -138,3 +166,82 @@ class RoadFinder:
         least = max(0.35 * _GRASS_SATURATION * vividness, _FAINTEST)
         self._least = round(1.3 * least)
         self._least_for_grass = np.maximum(least * vividness**self._haze, np.float32(_FAINTEST))
+
+
+@jit
+def _classify(
+    hsv: Array, least_for_grass: Array, least: int, horizons: Array, surfaces: Array
+) -> None:
+    """By hue, if the saturation is enough. `horizons` is the first hidden row of each column."""
+    rows, columns = surfaces.shape
+    for row in range(rows):
+        last_blue, blues = -_PANEL_COLUMNS - 1, 0
+        for column in range(columns):
+            surface = SURFACE_OF_HUE[hsv[row, column, 0]]
+            needed = least_for_grass[row, column] if surface == _GRASS else least
+            if hsv[row, column, 1] <= needed:
+                surface = _PAVED
+            blues = blues + 1 if surface == _CAR else 0
+            if surface == _CAR:
+                surface = _PAVED
+            if row >= horizons[column]:
+                surface = _HIDDEN
+            elif surface == _PAVED and _is_white_bar(hsv, row, column):
+                surface = _WHITE_BAR
+            surfaces[row, column] = surface
+            if blues >= 3:  # fewer may be noise
+                first = last_blue + 1 if column - last_blue <= _PANEL_COLUMNS else column - 2
+                for behind in range(first, column + 1):
+                    if row < horizons[behind]:
+                        surfaces[row, behind], horizons[behind] = _CAR if row else _HIDDEN, row
+                last_blue = column
+
+
+@jit
+def _list_edges(surfaces: Array, ahead: Array, left: Array, reach: float, edges: Array) -> int:
+    """Midway between neighbours of which one is grass and one is paved. Returns how many."""
+    rows, columns = surfaces.shape
+    count = 0
+    for down, across, step in ((0, 1, 1), (1, 0, EDGE_COLUMNS)):
+        for row in range(rows - down):
+            for column in range(0, columns - across, step):
+                one, other = surfaces[row, column], surfaces[row + down, column + across]
+                is_edge = one != other and min(one, other) == _GRASS and max(one, other) != _CAR
+                if is_edge and abs(left[row, column]) < reach:
+                    edges[count, 0] = (ahead[row, 0] + ahead[row + down, 0]) / 2
+                    edges[count, 1] = (left[row, column] + left[row + down, column + across]) / 2
+                    count += 1
+    return count
+
+
+@jit
+def _road_colour(samples: Array, places: Array, colour: Array) -> bool:
+    """The mean of the darker greys at some places. False if they are mostly grass."""
+    reds = np.zeros((256, 4))  # for each level of red: a count, and the sums of the channels
+    for row, column in places:
+        red, green, blue = samples[row, column, 0], samples[row, column, 1], samples[row, column, 2]
+        if red + blue > 1.76 * green:
+            reds[red, 0] += 1
+            for channel in range(3):
+                reds[red, 1 + channel] += samples[row, column, channel]
+    greys = passed = kept = 0.0
+    for red in range(256):
+        greys += reds[red, 0]
+    colour[0] = colour[1] = colour[2] = 0
+    for red in range(256):  # paint of any colour is redder than the road
+        if passed + reds[red, 0] > greys / 8 and passed <= greys / 3:
+            kept += reds[red, 0]
+            for channel in range(3):
+                colour[channel] += reds[red, 1 + channel]
+        passed += reds[red, 0]
+    for channel in range(3):
+        colour[channel] /= kept
+    return bool(greys > len(places) / 4)
+
+
+@jit_inline
+def _is_white_bar(hsv: Array, row: int, column: int) -> bool:
+    if not BAR_ROWS <= row < len(hsv) - BAR_ROWS:
+        return False
+    around = max(hsv[row - BAR_ROWS, column, 2], hsv[row + BAR_ROWS, column, 2])
+    return bool(4 * hsv[row, column, 2] > 5 * around)

@@ -1,12 +1,37 @@
-"""The detection methods by name. To add one, give it a line in `METHODS`."""
+"""What a detector is, loading one by name or from a file, and cleaning a frame up for it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol, runtime_checkable
 
+import cv2
+import numpy as np
+
+from platepatrol.core.arrays import Image
 from platepatrol.core.errors import InputError
-from platepatrol.perception.detection.interface import Detector
+from platepatrol.perception.boxes import Detection
+from platepatrol.perception.images import check_rgb
 from platepatrol.support.formats import check_model_exists
+
+MAX_MEDIAN = 31
+
+
+class Detector(Protocol):
+    def detect(self, rgb: Image) -> list[Detection]:
+        """In one frame, with no memory of any other."""
+
+
+@runtime_checkable
+class VideoDetector(Protocol):
+    def for_video(self) -> Detector:
+        """A new detector for the frames of one video, in order, which remembers earlier ones."""
+
+
+@runtime_checkable
+class PatchClassifier(Protocol):
+    def decision(self, rgb: Image) -> float:
+        """Above zero if the whole image shows one vehicle."""
 
 
 @dataclass(frozen=True)
@@ -67,3 +92,29 @@ def _method_of(model: Path) -> str:
     raise InputError(
         f"{model} is not a detector's model. Make one with `train detector` or `train vehicles`."
     )
+
+
+@dataclass(frozen=True)
+class Preprocessing:
+    equalise: bool = False
+    """Spread the brightness over its whole range."""
+    median: int = 1
+    """The median filter's side in pixels; 1 does nothing."""
+
+    def __post_init__(self) -> None:
+        if self.median not in range(1, MAX_MEDIAN + 1, 2):
+            raise InputError(
+                f"A median filter cannot be {self.median} pixels wide. "
+                f"Give an odd number up to {MAX_MEDIAN}, such as 3."
+            )
+
+    def __call__(self, rgb: Image) -> Image:
+        check_rgb(rgb)
+        if self.median > 1:  # first, because equalising would strengthen the noise
+            rgb = np.asarray(cv2.medianBlur(rgb, self.median), np.uint8)
+        if self.equalise:
+            # Of HSV's value alone, which leaves the hue and saturation that masks go by.
+            hue, saturation, value = cv2.split(cv2.cvtColor(rgb, cv2.COLOR_RGB2HSV_FULL))
+            hsv = cv2.merge([hue, saturation, cv2.equalizeHist(value)])
+            rgb = np.asarray(cv2.cvtColor(hsv, cv2.COLOR_HSV2RGB_FULL), np.uint8)
+        return rgb

@@ -1,18 +1,53 @@
-"""The plots that training saves."""
+"""What the training of every model shares: files labelled by their folders, scores and plots."""
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from matplotlib.colors import LogNorm
-from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
 from numpy.typing import NDArray
 
 from platepatrol.core.atomic import atomic_path
-from platepatrol.datasets.labelling import accuracy_of
-from platepatrol.support.files import MARK
+from platepatrol.core.errors import InputError
+from platepatrol.perception.images import images_in
+from platepatrol.support.files import MARK, files_in, readable
+
+LabelledFiles = list[tuple[Path, str]]
+
+
+def labelled_by_folder(
+    files: Iterable[tuple[Path, Path]], known: Iterable[str] = ()
+) -> LabelledFiles:
+    """Each file comes with its root, and its label is the first folder below that.
+
+    Letter case does not matter, and `known` labels keep theirs.
+    """
+    spellings, labelled = {label.casefold(): label for label in known}, []
+    for path, root in files:
+        label, *below = map(readable, path.relative_to(root).parts)
+        if not below:
+            raise InputError(f"{path} has no label. Move it into a folder named for one.")
+        labelled.append((path, spellings.setdefault(label.casefold(), label)))
+    return labelled
+
+
+def files_of_split(folder: Path, split: str, suffixes: Collection[str]) -> list[tuple[Path, Path]]:
+    """Each with its root: the folder named for the split, in any letter case."""
+    return [(path, root) for root in _roots(folder, split) for path in files_in(root, suffixes)]
+
+
+def images_of_split(folder: Path, split: str) -> list[tuple[Path, Path]]:
+    """As `files_of_split`, of every image that can be opened, whatever its suffix."""
+    return [(path, root) for root in _roots(folder, split) for path in images_in(root)]
+
+
+def _roots(folder: Path, split: str) -> list[Path]:
+    return sorted(path for path in folder.glob("*") if path.name.lower() == split)
+
+
+def accuracy_of(confusion: NDArray[np.int64]) -> float:
+    return float(confusion.trace() / confusion.sum())
 
 
 def plot_curves(
@@ -22,6 +57,9 @@ def plot_curves(
     handicap: str = "dropout",
 ) -> None:
     """The loss, and a measure that is a `share`. Only training suffers the `handicap`."""
+    from matplotlib.figure import Figure  # slow to import, and only training plots
+    from matplotlib.ticker import MaxNLocator, PercentFormatter
+
     figure = Figure(figsize=(9, 3.4), layout="constrained")
     for axes, measure in zip(figure.subplots(1, 2), ("loss", share), strict=True):
         epochs = range(1, len(history[measure]) + 1)
@@ -38,6 +76,9 @@ def plot_curves(
 
 def plot_confusion(counts: NDArray[np.int64], labels: Sequence[str], path: Path) -> None:
     """Rows are the truth. The colours are logarithmic, so that rare mistakes show."""
+    from matplotlib.colors import LogNorm
+    from matplotlib.figure import Figure
+
     side, text_size = (8.5, 6) if len(labels) > 12 else (5, 12 if len(labels) < 7 else 9)
     figure = Figure(figsize=(side, side), layout="constrained")
     axes = figure.subplots()
@@ -58,7 +99,7 @@ def plot_confusion(counts: NDArray[np.int64], labels: Sequence[str], path: Path)
     _save(figure, path)
 
 
-def _save(figure: Figure, path: Path) -> None:
+def _save(figure: Any, path: Path) -> None:
     # A label in a script that the font lacks is drawn as boxes, which needs no warning.
     with atomic_path(path) as scratch, warnings.catch_warnings(action="ignore"):
         figure.savefig(scratch, dpi=100, metadata={"Comment": MARK})

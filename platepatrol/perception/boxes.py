@@ -1,13 +1,17 @@
-"""Drawing detections over their frame."""
+"""Bounding boxes: what a detector finds, how much two overlap, and drawing them on a frame."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import cv2
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from platepatrol.core.arrays import Image
 from platepatrol.core.drawing import BACKGROUND, text_width, write
-from platepatrol.perception.detection.interface import Detection, overlaps
-from platepatrol.perception.detection.tracking import Tracked
+
+Box = tuple[int, int, int, int]
+"""x0, y0, x1, y1, with the far edges left out."""
 
 COLOURS = {
     "car": (255, 214, 10),
@@ -21,7 +25,32 @@ COLOURS = {
 }
 
 
-def draw_detections(rgb: Image, found: Sequence[Detection] | Tracked) -> Image:
+@dataclass(frozen=True)
+class Detection:
+    box: tuple[float, float, float, float]
+    """Left, top, right and bottom, from the frame's top left corner."""
+    label: str
+    score: float = 1.0
+    """From 0 to 1. It ranks one method's findings, and is not a probability."""
+
+    @property
+    def pixels(self) -> Box:
+        """The box in whole pixels."""
+        left, top, right, bottom = map(round, self.box)
+        return left, top, right, bottom
+
+
+def box_iou(first: ArrayLike, second: ArrayLike) -> NDArray[np.float64]:
+    """Intersection over union, with a row for each box of `first`."""
+    left, top, right, bottom = np.asarray(first, np.float64).reshape(-1, 4).T[..., None]
+    x0, y0, x1, y1 = np.asarray(second, np.float64).reshape(-1, 4).T
+    shared = np.maximum(np.minimum(right, x1) - np.maximum(left, x0), 0)
+    shared *= np.maximum(np.minimum(bottom, y1) - np.maximum(top, y0), 0)
+    union = (right - left) * (bottom - top) + (x1 - x0) * (y1 - y0) - shared
+    return np.asarray(shared / np.maximum(union, 1e-12))
+
+
+def draw_detections(rgb: Image, found: Sequence[Detection] | dict[int, Detection]) -> Image:
     """A copy, with each box's label and its identity if it has one, or else its score."""
     if isinstance(found, dict):
         captions = [(d, f"{d.label} #{identity}") for identity, d in found.items()]
@@ -37,7 +66,7 @@ def draw_detections(rgb: Image, found: Sequence[Detection] | Tracked) -> Image:
         width, height = text_width(caption, size) + 6, size + 4
         x, y = max(min(left, rgb.shape[1] - width), 0), max(top - height - 1, 0)
         # Distant things crowd along the horizon, so a caption climbs clear of the others.
-        while y >= height and overlaps((x, y, x + width, y + height), taken).any():
+        while y >= height and box_iou((x, y, x + width, y + height), taken).any():
             y -= height
         taken.append((x, y, x + width, y + height))
         cv2.rectangle(picture, (x, y, width, height), BACKGROUND, cv2.FILLED)

@@ -1,4 +1,4 @@
-"""A user's own features, and a user's own classifier."""
+"""Training and scoring a classifier of snapshots: naive Bayes, or a user's own class."""
 
 import inspect
 import shutil
@@ -6,24 +6,114 @@ import tempfile
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import chdir, contextmanager
+from dataclasses import dataclass
 from functools import wraps
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from numpy.typing import ArrayLike
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
 
 from platepatrol.core.arrays import Image
 from platepatrol.core.atomic import write_atomically
 from platepatrol.core.errors import InputError
-from platepatrol.datasets.labelling import Labelled
-from platepatrol.datasets.snapshots.layout import examples
+from platepatrol.datasets import Progress
+from platepatrol.datasets.snapshots.album import examples, labelled_pictures
+from platepatrol.datasets.training import LabelledFiles, accuracy_of
 from platepatrol.perception.edges import Orientations
 from platepatrol.perception.images import png_bytes
-from platepatrol.perception.objects.classifier import Verdict
+from platepatrol.perception.objects.classifier import Classifier, NaiveBayesClassifier, Verdict
 from platepatrol.perception.objects.features import Measure, measures_in
 from platepatrol.perception.objects.picture import EdgePicture
 from platepatrol.perception.objects.subject import stands_out
 from platepatrol.support.user_code import explain, import_file
+
+NO_LABEL = "(no label)"
+"""In scores, for the pictures that were taken to have no subject. Each counts as a miss."""
+
+Item = TypeVar("Item")
+
+
+@dataclass(frozen=True)
+class Scores:
+    labels: list[str]
+    confusion: NDArray[np.int64]
+    """Rows are the truth."""
+    precision: list[float]
+    recall: list[float]
+    f1: list[float]
+    """For each label."""
+
+    @property
+    def accuracy(self) -> float:
+        return accuracy_of(self.confusion)
+
+
+def training_pictures(data: Path) -> LabelledFiles:
+    pictures = labelled_pictures(data, "train")
+    if not pictures:
+        raise InputError(
+            f"{data} has no pictures in train/<label>/. "
+            "Make some with `platepatrol collect objects`."
+        )
+    return pictures
+
+
+def train_classifier(
+    pictures: LabelledFiles,
+    *,
+    is_edges: bool,
+    features: Path | None,
+    own: Path | None,
+    progress: Progress,
+) -> Classifier:
+    if own:
+        users = UserClassifier(own)
+        users.train(pictures, is_edges=is_edges)
+        return users
+    classifier = NaiveBayesClassifier(load_measures(features))
+    classifier.train(
+        _counted(examples(pictures, is_edges=is_edges), "Training", len(pictures), progress)
+    )
+    return classifier
+
+
+def open_classifier(
+    model: Path, features: Path | None, own: Path | None, data: Path | None, *, is_edges: bool
+) -> Classifier:
+    """A saved model; or the user's class, which is trained afresh, as it cannot be saved."""
+    if own is None:
+        return NaiveBayesClassifier.load(model, load_measures(features))
+    users = UserClassifier(own)
+    users.train(training_pictures(data) if data else None, is_edges=is_edges)
+    return users
+
+
+def score(
+    classifier: Classifier, pictures: LabelledFiles, *, is_edges: bool, progress: Progress
+) -> Scores:
+    truths = [label for _, label in pictures]
+    spellings = {label.casefold(): label for label in truths}
+    loaded = _counted(examples(pictures, is_edges=is_edges), "Scoring", len(pictures), progress)
+    answers = (classifier.explain(edges, angles).label or NO_LABEL for edges, angles, _ in loaded)
+    guesses = [spellings.get(answer.casefold(), answer) for answer in answers]
+    labels = sorted({*truths, *guesses}, key=lambda label: (label == NO_LABEL, label))
+    precision, recall, f1, _ = precision_recall_fscore_support(
+        truths, guesses, labels=labels, zero_division=0
+    )
+    confusion = (
+        confusion_matrix(truths, guesses, labels=labels)
+        if len(labels) > 1
+        else np.array([[len(truths)]])
+    )
+    return Scores(labels, confusion, precision.tolist(), recall.tolist(), f1.tolist())
+
+
+def _counted(items: Iterator[Item], stage: str, total: int, progress: Progress) -> Iterator[Item]:
+    for done, item in enumerate(items):
+        progress(stage, done, total)
+        yield item
 
 
 @contextmanager
@@ -56,7 +146,7 @@ def load_measures(path: Path | None) -> dict[str, Measure]:
     return {name: guarded(measure) for name, measure in measures.items()}
 
 
-class UsersClassifier:
+class UserClassifier:
     """Any class with `train` and `classify`. It runs in its own file's folder."""
 
     def __init__(self, path: Path) -> None:
@@ -79,7 +169,7 @@ class UsersClassifier:
                 )
             self._own = chosen[0]()
 
-    def train(self, pictures: Labelled | None, *, is_edges: bool) -> None:
+    def train(self, pictures: LabelledFiles | None, *, is_edges: bool) -> None:
         """Its `train` may take nothing, a list called `examples`, or a folder of edge images."""
         parameters = list(inspect.signature(self._own.train).parameters.values())
         arguments: list[object] = []

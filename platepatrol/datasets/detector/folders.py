@@ -1,5 +1,6 @@
-"""Reading a folder in YOLO's format, such as `collect scenes` writes."""
+"""Reading labelled frames from a folder: one in YOLO's format, or one from `collect scenes`."""
 
+import json
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,9 +9,11 @@ from numpy.typing import NDArray
 
 from platepatrol.core.arrays import Image
 from platepatrol.core.errors import InputError
+from platepatrol.datasets.collecting.labels import CLASSES
 from platepatrol.datasets.collecting.plan import BLOCK
-from platepatrol.perception.detection.interface import Detection
-from platepatrol.perception.images import SUFFIXES, is_image, load_image
+from platepatrol.perception.boxes import Detection
+from platepatrol.perception.images import is_image, load_image
+from platepatrol.perception.images.formats import SUFFIXES
 from platepatrol.support.files import chosen_files, readable
 
 MAX_IMAGES = 200_000
@@ -20,6 +23,8 @@ HELD_OUT_SHARE, MOST_HELD_OUT = 0.1, 2000
 
 _HELD_OUT_FOLDERS = {"val", "valid", "validation", "test"}
 _OVERHANG = 0.5  # of an image, by which a box may leave it; numbers beyond that are pixels
+
+Scene = tuple[Path, list[Detection]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -156,3 +161,17 @@ def _read_labels(path: Path, class_count: int) -> NDArray[np.float32]:
         if left < right and top < bottom:
             rows.append((kind, left, top, right, bottom))
     return np.array(rows, np.float32).reshape(-1, 5)
+
+
+def labelled_scenes(folder: Path) -> list[Scene]:
+    """Each frame's file, and the objects in it."""
+    scenes = []
+    for sample in sorted(folder.glob("samples/[0-9]*.json")):
+        truth = []
+        for found in json.loads(sample.read_bytes())["objects"]:
+            x, y, across, down = found["bbox"]
+            truth.append(Detection((x, y, x + across, y + down), CLASSES[found["category_id"] - 1]))
+        scenes.append((folder / "images" / f"{sample.stem}.png", truth))
+    if not scenes:
+        raise InputError(f"{folder} has no scenes. Make some with `collect scenes`.")
+    return scenes

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from itertools import islice
 
 import cv2
 import numpy as np
@@ -11,6 +12,26 @@ from numpy.typing import NDArray
 from platepatrol.core.arrays import Image
 from platepatrol.core.geometry import Pose, wrap_angle
 from platepatrol.envs.snapshot import FIELD_OF_VIEW, STEEPEST_LOOK, SnapshotEnv
+from platepatrol.perception.edges import find_edges
+from platepatrol.perception.objects.picture import EdgePicture
+from platepatrol.perception.objects.subject import WORLDS, thumbnail
+
+NO_SUBJECT = 0
+TRACKS = (("meadow", "meadow"),) * 3 + (("classic", "town"),) * 2 + (("generated", "town"),)
+CAMERAS = (
+    ((640, 480), "clear"),
+    ((640, 480), "clear"),
+    ((800, 600), "clear"),
+    ((640, 360), "clear"),
+    ((320, 240), "clear"),
+    ((160, 120), "clear"),
+    ((320, 240), "random"),
+    ((480, 360), "random"),
+)
+ROUNDS_IN_A_WORLD = 2
+PATTERN_SHARE, JUMBLE_SHARE = 0.2, 0.1
+"""Of the snapshots."""
+Labels = NDArray[np.int64]
 
 NEAR = 1.1
 """Metres. A subject is within 0.8, and between the two either answer will do."""
@@ -18,6 +39,61 @@ NEAR = 1.1
 _WIDEST_THING = 0.2  # metres from its middle
 _ROAMING_RADIUS = 3.0  # metres, which covers every world
 _UNDERGROUND = (0.0, 0.0, -10.0)
+
+
+def make_examples(worlds: int, seed: int) -> tuple[Image, Labels]:
+    """Thumbnails and their outputs, from so many worlds for each track and camera."""
+    random = np.random.default_rng(seed)
+    examples = [(_shown(image, random), truth) for image, truth in _snapshots(worlds, random)]
+    snapshots = len(examples)
+    others = islice(patterns(random), round(PATTERN_SHARE * snapshots))
+    examples += [(_shown(image, random), NO_SUBJECT) for _, image in others]
+    picks = random.choice(snapshots, round(JUMBLE_SHARE * snapshots))
+    examples += [(_jumbled(examples[n][0], random), NO_SUBJECT) for n in picks]
+    thumbnails, truths = zip(*examples, strict=True)
+    return np.array(thumbnails), np.array(truths)
+
+
+def _snapshots(worlds: int, random: Generator) -> Iterator[tuple[Image, int]]:
+    for track, world in TRACKS:
+        for size, conditions in CAMERAS:
+            with SnapshotEnv(size, track=track, conditions=conditions) as env:
+                for _ in range(worlds):
+                    env.reset(seed=int(random.integers(2**63)))
+                    for label in env.labels * ROUNDS_IN_A_WORLD:
+                        yield subject_picture(env, label, random), 1 + WORLDS.index(world)
+                        # The same view without its subject is the hardest to tell from it.
+                        is_same = random.random() < 0.6
+                        empty = cleared_picture(env) if is_same else empty_picture(env, random)
+                        yield empty, NO_SUBJECT
+
+
+def _shown(image: Image, random: Generator) -> Image:
+    """Now and then closer, with textured surfaces, or through JPEG, as other people's are."""
+    if random.random() < 0.25:
+        top, left, bottom, right = (random.uniform(0, 0.1, 4) * (image.shape[:2] * 2)).astype(int)
+        image = image[2 * top : -1 - bottom, left : -1 - right]
+    if random.random() < 0.3:
+        roughness = random.uniform(0, 40, 16) * (random.random(16) < 0.4)
+        grain = random.standard_normal(image.shape[:2], np.float32) * roughness[image[..., 1] // 16]
+        image = (image + grain[..., None]).clip(0, 255).astype(np.uint8)
+    if random.random() < 0.15:
+        quality = int(random.integers(30, 90))
+        _, packed = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, quality])
+        image = np.asarray(cv2.imdecode(packed, cv2.IMREAD_COLOR))
+    edges = find_edges(image).edges
+    return thumbnail(EdgePicture(edges, edges))
+
+
+def _jumbled(edges: Image, random: Generator) -> Image:
+    """Busy in the way that a photograph is, with nothing standing on any ground."""
+    height, width = edges.shape
+    turn = cv2.getRotationMatrix2D(
+        (width / 2, height * random.uniform(0.3, 0.6)),
+        random.uniform(40, 320),
+        random.uniform(1, 2),
+    )
+    return np.asarray(cv2.warpAffine(edges, turn, (width, height), borderMode=cv2.BORDER_REFLECT))
 
 
 def subject_picture(env: SnapshotEnv, label: str, random: Generator) -> Image:

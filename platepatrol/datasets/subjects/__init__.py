@@ -1,0 +1,1 @@
+"""The network that says whether a snapshot has a subject at all, and in which world."""

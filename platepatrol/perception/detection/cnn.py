@@ -1,0 +1,276 @@
+"""A single-stage CNN detector: its image pyramid, the decoding of its output, and its model file.
+
+The network knows only objects a few cells across, and meets larger ones at the coarser levels.
+To a level camera, whatever is small is far and so near the horizon. A band of the same few middle
+rows therefore serves at every level, and holds a fifth of the pixels.
+"""
+
+import io
+import math
+import zipfile
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import Annotated, Any
+
+import cv2
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from platepatrol import assets
+from platepatrol.core.arrays import Array, Image
+from platepatrol.core.errors import InputError
+from platepatrol.perception.boxes import Detection, box_iou
+from platepatrol.perception.images import check_rgb
+from platepatrol.perception.litert import Runner, read_model
+from platepatrol.support.formats import MAX_BYTES, decode_versioned
+
+FINEST_SIDE = 640
+"""The first level's longer side. Each level after it is half as large."""
+ALIGNMENT = 16
+"""The network's coarsest stride, of which its input's sides are multiples."""
+TRAINED_ROWS = 96
+"""The most that training shows at once. A lower band keeps its height even at a level that is lower
+still, because the network finds the horizon by the band's edges."""
+SMALLEST, HANDOVER, LARGEST = 3.5, 8.0, 24.0
+"""Sizes in a level's pixels. Below `HANDOVER`, an object is the finer level's if that shows it."""
+
+_LEAST_SHOWN = 0.85  # of a box's height, for its edges to be placed well
+_LEAST_SPREAD = 4.0  # grey levels, so that a blank picture's noise is not magnified
+
+Boxes = NDArray[np.float64]
+"""Rows of left, top, right and bottom."""
+
+CELL = 4
+"""Pixels of a level."""
+USUAL_SIDE = 10.0
+BOX_CHANNELS = 4
+"""A cell's first: the centre's offset in cells, and the logs of width and height in `USUAL_SIDE`.
+A logit for each class follows."""
+MOST_CANDIDATES = 2000
+
+_SAME_OBJECT = 0.4  # overlap
+_LEAST_VOTE = 0.5  # of the best score, so that the least score never moves a box that passes it
+_CELL_FACTS = np.dtype(
+    [
+        ("place", np.float64, 2),
+        ("shift", np.float64, 4),  # from its band to its level
+        ("scale", np.float64, 4),  # and from there to the frame
+        ("finer_top", np.float64),  # where the finer level's band lies in its own
+        ("finer_rows", np.float64),
+    ]
+)
+
+FORMAT_VERSION = 1
+INPUT_NAME = "detector_band"
+CARD_NAME = "detector.json"
+NOT_A_DETECTOR = "is not a detector's model. Make one with `platepatrol train detector`."
+
+MIN_SCORE = 0.5
+RANKING_SCORE = 0.02
+"""For average precision, which needs the doubtful detections too."""
+
+_KEPT_SHAPES = 16  # the levels of two or three sizes of frame
+
+
+@dataclass(frozen=True)
+class Level:
+    """Where a band lies in its frame."""
+
+    width: int
+    height: int
+    rows: int
+    scale: tuple[float, float]
+    """The frame's pixels to one of this level's, across and down."""
+
+    @property
+    def top(self) -> int:
+        """Negative if the band is taller than the level."""
+        return (self.height - self.rows) // 2
+
+    def from_frame(self, boxes: Boxes) -> Boxes:
+        return boxes / (self.scale * 2) - (0, self.top, 0, self.top)
+
+    def shows(self, frame_boxes: Boxes) -> NDArray[np.bool_]:
+        return are_within(self.from_frame(frame_boxes), self.rows)
+
+
+@dataclass(frozen=True)
+class Band:
+    level: Level
+    pixels: Image
+    """Filled out with its mean to the level's `rows`, and on the right to a whole `ALIGNMENT`."""
+    mean: float
+    spread: float
+
+    def standardised(self) -> NDArray[np.float32]:
+        """Much the same at dusk or in fog as in clear light."""
+        gain, pixels = 1 / self.spread, self.pixels
+        values = cv2.addWeighted(pixels, gain, pixels, 0, -gain * self.mean, dtype=cv2.CV_32F)
+        return np.asarray(values, np.float32)
+
+
+def box_sizes(boxes: Boxes) -> NDArray[np.float64]:
+    """A box's height, unless it is over twice as wide: the network sees further across."""
+    return np.maximum(boxes[..., 3] - boxes[..., 1], (boxes[..., 2] - boxes[..., 0]) / 2)
+
+
+def are_within(boxes: Boxes, rows: int | NDArray[np.float64]) -> NDArray[np.bool_]:
+    top, bottom = boxes[..., 1], boxes[..., 3]
+    return np.minimum(bottom, rows) - np.maximum(top, 0) >= _LEAST_SHOWN * (bottom - top)
+
+
+def aligned(length: int) -> int:
+    return -(-length // ALIGNMENT) * ALIGNMENT
+
+
+@lru_cache(64)
+def levels_of(frame_width: int, frame_height: int, rows: int) -> tuple[Level, ...]:
+    """Finest first, down to where an object that fills the frame is small enough."""
+    levels: list[Level] = []
+    shrink = max(frame_width, frame_height) / FINEST_SIDE
+    while not levels or max(levels[-1].height, levels[-1].width / 2) > LARGEST:
+        width, height = (max(round(side / shrink), 1) for side in (frame_width, frame_height))
+        scale = frame_width / width, frame_height / height
+        levels.append(Level(width, height, min(rows, max(aligned(height), TRAINED_ROWS)), scale))
+        shrink *= 2
+    return tuple(levels)
+
+
+def bands_of(rgb: Image, rows: int) -> list[Band]:
+    bands = []
+    for level in levels_of(rgb.shape[1], rgb.shape[0], rows):
+        # By halves at most, over which interpolating is as good as averaging, and far quicker.
+        while rgb.shape[1] > 2 * level.width and len(rgb) > 2 * level.height:
+            half = rgb.shape[1] // 2, len(rgb) // 2
+            rgb = np.asarray(cv2.resize(rgb, half, interpolation=cv2.INTER_LINEAR))
+        rgb = np.asarray(
+            cv2.resize(rgb, (level.width, level.height), interpolation=cv2.INTER_LINEAR)
+        )
+        pixels = rgb[max(level.top, 0) :][: level.rows]
+        mean, spread = (v.item() for v in cv2.meanStdDev(pixels.reshape(len(pixels), -1)))
+        above, right = max(-level.top, 0), aligned(level.width) - level.width
+        below = level.rows - len(pixels) - above
+        filled = cv2.copyMakeBorder(
+            pixels, above, below, 0, right, cv2.BORDER_CONSTANT, value=(mean,) * 3
+        )
+        bands.append(Band(level, np.asarray(filled), mean, max(spread, _LEAST_SPREAD)))
+    return bands
+
+
+def box_edges(codes: Any, cells: Any, ops: Any = np) -> Any:
+    """`cells` are columns and rows. Training passes Keras's `ops`, so that both decode alike."""
+    centres = (cells + 0.5 + codes[..., :2]) * CELL
+    halves = ops.exp(ops.minimum(codes[..., 2:BOX_CHANNELS], 3.0)) * (USUAL_SIDE / 2)
+    return ops.concatenate([centres - halves, centres + halves], axis=-1)
+
+
+class Decoder:
+    """For one size of frame. It takes all levels' cells at once, as each call to numpy costs."""
+
+    def __init__(self, levels: Sequence[Level], labels: Sequence[str], min_score: float) -> None:
+        self._labels, self._min_score = labels, min_score
+        self._frame = np.tile(np.multiply(levels[0].scale, (levels[0].width, levels[0].height)), 2)
+        tables = []
+        for finer, level in zip([None, *levels], levels, strict=False):
+            rows, columns = np.indices((level.rows // CELL, aligned(level.width) // CELL))
+            table = np.zeros(rows.size, _CELL_FACTS)
+            table["place"] = np.column_stack([columns.ravel(), rows.ravel()])
+            table["shift"], table["scale"] = (0, level.top) * 2, level.scale * 2
+            if finer:  # which is twice as large
+                table["finer_top"], table["finer_rows"] = finer.top / 2 - level.top, finer.rows / 2
+            tables.append(table)
+        self._cells = np.concatenate(tables)
+        least = min_score * _LEAST_VOTE
+        limits = [np.inf] * BOX_CHANNELS + [math.log(least / (1 - least))] * len(labels)
+        self._limits = np.tile(np.array(limits, np.float32), len(self._cells))
+
+    def __call__(self, grids: Sequence[NDArray[np.float32]]) -> list[Detection]:
+        """From the network's output for each level."""
+        values, channels = np.concatenate(grids, axis=None), grids[0].shape[-1]
+        chosen = list(dict.fromkeys(((values > self._limits).nonzero()[0] // channels).tolist()))
+        codes, cells = values.reshape(-1, channels).take(chosen, 0), self._cells.take(chosen)
+        boxes = box_edges(codes, cells["place"])
+        is_finers = are_within(boxes - cells["finer_top"][:, None], cells["finer_rows"])
+        is_own = (box_sizes(boxes) >= HANDOVER) | ~is_finers
+        boxes = np.minimum(np.maximum((boxes + cells["shift"]) * cells["scale"], 0), self._frame)
+        is_own &= (boxes[:, 2] > boxes[:, 0]) & (boxes[:, 3] > boxes[:, 1])
+        logits = codes[is_own, BOX_CHANNELS:]
+        scores = 0.5 + 0.5 * np.tanh(logits / 2)  # a sigmoid that cannot overflow
+        return fuse_boxes(boxes[is_own], scores, self._labels, self._min_score)
+
+
+def fuse_boxes(
+    boxes: Boxes, scores: Array, labels: Sequence[str], min_score: float
+) -> list[Detection]:
+    """Surest first. Boxes that overlap vote on the edges and the class: a light has one colour."""
+    best = scores.max(axis=1)
+    order = np.argsort(-best, kind="stable")[:MOST_CANDIDATES]
+    boxes, scores, best = boxes[order], scores[order], best[order]
+    are_same = box_iou(boxes[best > min_score], boxes) >= _SAME_OBJECT
+    leaders, is_free = [], np.ones(len(boxes), np.bool_)
+    for index, group in enumerate(are_same):
+        if is_free[index]:
+            group &= is_free
+            is_free ^= group
+            leaders.append(index)
+    weights = (are_same[leaders] & (best > _LEAST_VOTE * best[leaders, None])) * best**2
+    edges = weights @ boxes / weights.sum(axis=1, keepdims=True)
+    classes = (weights @ scores).argmax(axis=1)
+    return [
+        Detection(tuple(box), labels[number], score)
+        for box, number, score in zip(edges.tolist(), classes, best[leaders].tolist(), strict=True)
+    ]
+
+
+class ModelCard(msgspec.Struct, frozen=True):
+    """What there is to know of a network besides its weights."""
+
+    classes: tuple[str, ...]
+    band_rows: Annotated[int, msgspec.Meta(gt=0, multiple_of=ALIGNMENT)]
+    version: int = FORMAT_VERSION
+
+
+def with_card(network: bytes, card: ModelCard) -> bytes:
+    file = io.BytesIO(network)
+    with zipfile.ZipFile(file, "a") as archive:
+        archive.writestr(zipfile.ZipInfo(CARD_NAME), msgspec.json.encode(card))  # with no date
+    return file.getvalue()
+
+
+def open_model(path: Path) -> tuple[bytes, ModelCard]:
+    model, channels = read_model(path, INPUT_NAME, NOT_A_DETECTOR)
+    try:
+        with zipfile.ZipFile(io.BytesIO(model)) as archive, archive.open(CARD_NAME) as file:
+            text = file.read(MAX_BYTES)
+    except (zipfile.BadZipFile, zlib.error, KeyError):
+        raise InputError(f"{path} {NOT_A_DETECTOR}") from None
+    card = decode_versioned(text, ModelCard, FORMAT_VERSION, path, NOT_A_DETECTOR)
+    if channels != BOX_CHANNELS + len(card.classes):
+        raise InputError(f"{path} {NOT_A_DETECTOR}")
+    return model, card
+
+
+class CnnDetector:
+    """For frames of any size. Use one from one thread at a time."""
+
+    def __init__(self, model: Path | str | None = None, *, min_score: float = MIN_SCORE) -> None:
+        if not 0 < min_score < 1:
+            raise InputError(f"A least score is between 0 and 1, such as 0.5, not {min_score}.")
+        network, card = open_model(Path(model or assets.DETECTOR_MODEL))
+        self.classes, self._band_rows = card.classes, card.band_rows
+        self._decoder = lru_cache(_KEPT_SHAPES)(
+            partial(Decoder, labels=card.classes, min_score=min_score)
+        )
+        self._runner = lru_cache(_KEPT_SHAPES)(partial(Runner, network))
+
+    def detect(self, rgb: Image) -> list[Detection]:
+        """Surest first, with boxes to a fraction of a pixel."""
+        check_rgb(rgb)
+        bands = bands_of(rgb, self._band_rows)
+        batches = [band.standardised()[None] for band in bands]
+        grids = [self._runner(batch.shape).run(batch) for batch in batches]
+        return self._decoder(tuple(band.level for band in bands))(grids)
