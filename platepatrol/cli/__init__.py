@@ -16,10 +16,13 @@ from platepatrol.cli.track import track
 from platepatrol.cli.train import train
 from platepatrol.core.errors import InputError
 
+_CONTEST = run, new_agent, evaluate, report, replay, play, track
+_PERCEPTION = read, snapshot, collect, train, classify, segment, stereo, detect
+
 
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
-        """What the user can mend is said in a line, with no traceback."""
+        """Run a command, and say what the user can mend in one line, with no traceback."""
         try:
             return super().invoke(ctx)
         except InputError as error:
@@ -37,23 +40,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[
-        run,
-        new_agent,
-        evaluate,
-        report,
-        replay,
-        play,
-        track,
-        read,
-        snapshot,
-        collect,
-        train,
-        classify,
-        segment,
-        stereo,
-        detect,
-    ],
+    commands=[*_CONTEST, *_PERCEPTION],
     context_settings={
         "help_option_names": ["-h", "--help"],
         "show_default": True,

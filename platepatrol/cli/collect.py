@@ -2,6 +2,7 @@
 
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -16,13 +17,7 @@ from platepatrol.cli.terminal import compiling_announced, print_json, progress_b
     "--count", type=int, default=400, metavar="N", help="Samples in all, with any that are there."
 )
 @options.seed("the samples, down to the last byte")
-@click.option(
-    "--out",
-    type=options.PATH,
-    required=True,
-    metavar="DIR",
-    help="The folder to fill, or to go on with.",
-)
+@options.path("--out", "DIR", "The folder to fill, or to go on with.", required=True)
 @options.size("640x480 for objects, else 1280x720")
 @click.option(
     "--track",
@@ -35,19 +30,7 @@ from platepatrol.cli.terminal import compiling_announced, print_json, progress_b
 @options.jobs
 @options.scheduler
 @options.as_json
-def collect(
-    kind: str,
-    count: int,
-    seed: int,
-    out: Path,
-    size: tuple[int, int] | None,
-    track: str | None,
-    conditions: str,
-    renderer: str,
-    jobs: int | None,
-    scheduler: str | None,
-    as_json: bool,
-) -> None:
+def collect(out: Path, jobs: int | None, scheduler: str | None, as_json: bool, **plan: Any) -> None:
     """Collect a labelled dataset, without a window.
 
     \b
@@ -59,19 +42,10 @@ def collect(
     from platepatrol.datasets.collecting import listings, running
     from platepatrol.support.parallel import Workers
 
+    workers = Workers(jobs=jobs, scheduler=scheduler)
     with resumable(out), progress_bar() as progress:
         counts = running.collect(
-            kind,
-            count,
-            out,
-            seed=seed,
-            size=size,
-            renderer=renderer,
-            track=track,
-            conditions=conditions,
-            workers=Workers(jobs=jobs, scheduler=scheduler),
-            progress=partial(progress, "Samples"),
-            notice=say,
+            out=out, workers=workers, progress=partial(progress, "Samples"), notice=say, **plan
         )
     sheet = click.format_filename(out / listings.CONTACT_SHEET)
     if as_json:
@@ -83,9 +57,7 @@ def collect(
 
 
 @click.command()
-@click.option(
-    "--out", type=options.PATH, required=True, metavar="DIR", help="Where the pictures are filed."
-)
+@options.path("--out", "DIR", "Where the pictures are filed.", required=True)
 @click.option(
     "--track",
     default="meadow",

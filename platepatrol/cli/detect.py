@@ -19,7 +19,6 @@ from platepatrol.cli.terminal import (
     files_named,
     print_json,
     progress_bar,
-    report_on_each,
     report_on_files,
     say,
 )
@@ -43,16 +42,15 @@ _RATE_TOLERANCE = 0.01  # timestamps are rounded, often to a millisecond
     help="cnn finds the town's vehicles, pedestrians, cones, signs and lights; hog finds vehicles; "
     "hsv finds the town's cars, pedestrians and truck by colour.",
 )
-@click.option(
+@options.path(
     "--model",
-    type=options.PATH,
-    metavar="FILE",
-    help="From `train detector` or `train vehicles`. The shipped ones know only the town.",
+    "FILE",
+    "From `train detector` or `train vehicles`. The shipped ones know only the town.",
 )
-@click.option("--patches", is_flag=True, help="Each image is cut out: is it a vehicle or not?")
-@click.option("--equalise", is_flag=True, help="Equalise the brightness histogram first.")
+@options.flag("--patches", "Each image is cut out: is it a vehicle or not?")
+@options.flag("--equalise", "Equalise the brightness histogram first.")
 @click.option("--median", default=1, metavar="N", help="Median-filter N x N pixels first.")
-@click.option("--draw", type=options.PATH, metavar="DIR", help="Save copies with the boxes here.")
+@options.path("--draw", "DIR", "Save copies with the boxes here.")
 @options.overwrite
 @options.as_json
 def detect(
@@ -75,6 +73,7 @@ def detect(
     if patches and not (method or model):
         method = "hog"  # the only one that judges them
     detector = load_detector(method and method.lower(), model)
+    files = files_named(inputs)
     if patches:
         if draw:
             raise click.UsageError("--patches finds no boxes to draw. Leave out it or --draw.")
@@ -86,9 +85,8 @@ def detect(
             fields = {"boxes": [], "vehicle": decision > 0, "decision": round(decision, 4)}
             return fields, f"{'vehicle' if decision > 0 else 'no vehicle'} ({decision:+.2f})"
 
-        report_on_each(inputs, judge, {"boxes": [], "vehicle": False}, as_json=as_json)
+        report_on_files(files, judge, {"boxes": [], "vehicle": False}, as_json=as_json)
         return
-    files = files_named(inputs)
     search = _Search(detector, prepare, draw, overwrite, {Path(file).resolve() for file in files})
 
     def look(file: str) -> Finding:
@@ -101,6 +99,8 @@ def detect(
 
 @dataclass
 class _Search:
+    """Finds objects in one file after another, and draws them into `folder` if there is one."""
+
     detector: "Detector"
     prepare: "Preprocessing"
     folder: Path | None
@@ -154,7 +154,7 @@ class _Search:
         return fields | {"size": video.size, "frame_rate": rate, "frames": []}, text
 
     def print_json(self, fields: dict[str, Any]) -> None:
-        """A video's `frames` come last, and are filled in from the disk."""
+        """Print a file's JSON. A video's `frames` come last, and are filled in from the disk."""
         import msgspec
 
         if "frames" not in fields:
@@ -166,7 +166,7 @@ class _Search:
         click.echo(b"]}")
 
     def _output(self, path: Path, suffix: str) -> Path | None:
-        """Inputs of one name, from several folders, are numbered. No input is written over."""
+        """The path to draw to, numbered if inputs share a name, so that nothing is written over."""
         if self.folder is None:
             return None
         stem, number = f"{readable(path.stem)}-boxes", 1
@@ -180,7 +180,7 @@ class _Search:
 
 
 def _is_video(path: Path) -> bool:
-    """By its contents. An animation is one, and so is a video under an image's name."""
+    """Whether a file is a video or an animation by its contents, whatever its name."""
     from platepatrol.perception.images.formats import format_by_contents, format_of, head_of
 
     head = head_of(path)

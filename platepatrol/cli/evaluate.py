@@ -3,72 +3,57 @@
 import sys
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from platepatrol.cli import options
 from platepatrol.cli.terminal import print_json, progress_bar, resumable, say
-from platepatrol.contest.evaluation.seeds import SUITES, Suite
-from platepatrol.contest.settings import Limits, Settings
+from platepatrol.contest.evaluation.seeds import SUITES, Suite, parse_seeds
+from platepatrol.contest.settings import LIMIT_OPTIONS, Limits, Settings
 from platepatrol.core.errors import InputError
 
 if TYPE_CHECKING:
     from platepatrol.contest.evaluation.leaderboard import Standing
 
 
-def _checked_limit(context: click.Context, option: click.Parameter, value: float) -> float:
-    if not 0 < value <= 1e6:
-        raise click.BadParameter("give a number above 0 and up to 1000000.")
-    return value
+def _limit(field: str, unit: str, text: str) -> options.Decorator:
+    """The option for a field of `Limits`."""
 
+    def checked(context: click.Context, option: click.Parameter, value: float) -> float:
+        if not 0 < value <= 1e6:
+            raise click.BadParameter("give a number above 0 and up to 1000000.")
+        return value
 
-_limit = partial(click.option, type=float, callback=_checked_limit)
+    name, default = LIMIT_OPTIONS[field], getattr(Limits, field)
+    return click.option(name, field, default=default, callback=checked, metavar=unit, help=text)
 
 
 @click.command()
 @click.argument("agents", nargs=-1, required=True, metavar="AGENT...")
 @click.option(
     "--seeds",
-    show_default="20 secret ones, or those that --out has drawn",
+    show_default="20 secret ones, or those that --out has recorded",
     metavar="A:B|random:N",
     help="A:B leaves out B. A list such as 3,5,8 works too.",
 )
-@click.option(
-    "--out",
-    type=options.PATH,
-    default="results",
-    metavar="DIR",
-    help="Where results are kept and resumed from.",
-)
-@click.option(
+@options.path("--out", "DIR", "Where results are kept and resumed from.", default="results")
+@options.choice(
     "--suite",
-    type=click.Choice([*SUITES, "all"], case_sensitive=False),
+    [*SUITES, "all"],
+    "Run the benchmark's fixed episodes. By itself, all three, each in a folder under --out.",
     is_flag=False,
     flag_value="all",
-    help="Run the benchmark's fixed episodes. By itself, all three, each in a folder under --out.",
 )
 @options.jobs
 @options.scheduler
 @options.renderer
 @options.track
 @options.conditions
-@_limit(
-    "--load-limit",
-    default=Limits.load_seconds,
-    metavar="SECONDS",
-    help="Processor time to load an agent, and for its reset.",
-)
-@_limit(
-    "--act-limit", default=Limits.act_seconds, metavar="SECONDS", help="Processor time for one act."
-)
-@_limit("--memory-limit", default=Limits.memory_gb, metavar="GB", help="For an agent's processes.")
-@_limit(
-    "--output-limit",
-    default=Limits.output_mb,
-    metavar="MB",
-    help="For what an agent prints in an episode.",
-)
+@_limit("load_seconds", "SECONDS", "Processor time to load an agent, and for its reset.")
+@_limit("act_seconds", "SECONDS", "Processor time for one act.")
+@_limit("memory_gb", "GB", "For an agent's processes.")
+@_limit("output_mb", "MB", "For what an agent prints in an episode.")
 @options.as_json
 def evaluate(
     agents: tuple[str, ...],
@@ -77,14 +62,8 @@ def evaluate(
     suite: str | None,
     jobs: int | None,
     scheduler: str | None,
-    renderer: str,
-    track: str,
-    conditions: str,
-    load_limit: float,
-    act_limit: float,
-    memory_limit: float,
-    output_limit: float,
     as_json: bool,
+    **terms: Any,
 ) -> None:
     """Rank agents on the same seeds, and write a report.
 
@@ -96,15 +75,9 @@ def evaluate(
             "evaluate forks a process for each episode, which Windows cannot. Run it under WSL."
         )
     from platepatrol.contest.evaluation import running
-    from platepatrol.contest.evaluation.seeds import parse_seeds
     from platepatrol.support.parallel import Workers
 
-    limits = Limits(
-        load_seconds=load_limit,
-        act_seconds=act_limit,
-        memory_gb=memory_limit,
-        output_mb=output_limit,
-    )
+    limits = Limits(**{field: terms.pop(field) for field in LIMIT_OPTIONS})
     if suite and seeds is not None:
         raise InputError("A suite has its own seeds. Leave out --seeds.")
     chosen = None if seeds is None else parse_seeds(seeds)
@@ -115,7 +88,7 @@ def evaluate(
                 agents,
                 Suite(name) if name else chosen,
                 folder,
-                settings=Settings(renderer=renderer, track=track, conditions=conditions),
+                settings=Settings(**terms),
                 limits=limits,
                 workers=Workers(jobs=jobs, scheduler=scheduler),
                 progress=partial(progress, "Episodes"),

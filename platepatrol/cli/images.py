@@ -10,8 +10,9 @@ from platepatrol.cli import options
 from platepatrol.cli.terminal import (
     Finding,
     compiling_announced,
+    files_named,
     print_json,
-    report_on_each,
+    report_on_files,
     stdout_to_stderr,
 )
 
@@ -26,9 +27,7 @@ _POSITIVE = click.FloatRange(0, 1e9, min_open=True)
 
 @click.command()
 @click.argument("images", nargs=-1, required=True, metavar="IMAGE...")
-@click.option(
-    "--cropped", is_flag=True, help="Each image is one plate of any length, already cut out."
-)
+@options.flag("--cropped", "Each image is one plate of any length, already cut out.")
 @options.model("plates")
 @options.as_json
 def read(images: tuple[str, ...], cropped: bool, model: Path | None, as_json: bool) -> None:
@@ -52,7 +51,7 @@ def read(images: tuple[str, ...], cropped: bool, model: Path | None, as_json: bo
         ]
         return {"plates": plates}, ", ".join(map(_describe, answer))
 
-    report_on_each(images, look, {"plates": []}, as_json=as_json)
+    report_on_files(files_named(images), look, {"plates": []}, as_json=as_json)
 
 
 def _describe(reading: "Reading") -> str:
@@ -64,7 +63,7 @@ def _describe(reading: "Reading") -> str:
 @click.argument("images", nargs=-1, required=True, metavar="IMAGE...")
 @options.model("objects")
 @options.edges
-@click.option("--explain", is_flag=True, help="Show the features that decided each verdict.")
+@options.flag("--explain", "Show the features that decided each verdict.")
 @options.features
 @options.classifier
 @options.classifier_data
@@ -101,7 +100,7 @@ def classify(
             text += "".join(f"\n  x{odds:<6.1f}{reason}" for reason, odds in reasons)
         return fields, text
 
-    report_on_each(images, look, {"label": None}, as_json=as_json)
+    report_on_files(files_named(images), look, {"label": None}, as_json=as_json)
 
 
 @click.command()
@@ -114,11 +113,11 @@ def classify(
     metavar="N",
     help="Pixels by which the nearest thing shifts between the views, or a little more.",
 )
-@click.option("--out", type=options.PATH, default="disparity.npy", metavar="FILE.npy")
-@click.option("--depth", type=options.PATH, metavar="FILE.npy", help="Also write f * b / d.")
+@options.path("--out", "FILE.npy", default="disparity.npy")
+@options.path("--depth", "FILE.npy", "Also write f * b / d.")
 @click.option("--focal-length", type=_POSITIVE, metavar="PIXELS", help="For --depth.")
 @click.option("--baseline", type=_POSITIVE, metavar="METRES", help="For --depth.")
-@click.option("--picture", type=options.PATH, metavar="FILE.png", help="Draw the disparity.")
+@options.path("--picture", "FILE.png", "Draw the disparity.")
 @options.overwrite
 @options.as_json
 def stereo(

@@ -17,33 +17,44 @@ PATH = click.Path(path_type=Path, readable=False)
 Decorator = Callable[[Any], Any]
 
 
+def path(name: str, metavar: str, text: str | None = None, **more: Any) -> Decorator:
+    """An option that names a file or a folder."""
+    return click.option(name, type=PATH, metavar=metavar, help=text, **more)
+
+
+def flag(name: str, text: str, parameter: str = "") -> Decorator:
+    """An option that is on or off, which may arrive under another `parameter` name."""
+    return click.option(name, *filter(None, [parameter]), is_flag=True, help=text)
+
+
+def choice(name: str, words: Sequence[str], text: str, **more: Any) -> Decorator:
+    """An option that is one of some words, in any letter case."""
+    return click.option(name, type=click.Choice(words, case_sensitive=False), help=text, **more)
+
+
 def seed(decides: str, most: int | None = None) -> Decorator:
     kind = click.IntRange(0, most)
     return click.option("--seed", type=kind, default=0, metavar="N", help=f"Decides {decides}.")
 
 
 def model(command: str) -> Decorator:
-    text = f"From `train {command}`, in place of the shipped one."
-    return click.option("--model", type=PATH, metavar="FILE", help=text)
-
-
-def model_out(default: str, text: str | None = None) -> Decorator:
-    return click.option("--out", type=PATH, default=default, metavar="MODEL", help=text)
+    return path("--model", "FILE", f"From `train {command}`, in place of the shipped one.")
 
 
 def size(default: str) -> Decorator:
     return click.option(
-        "--size", callback=_parse_size, metavar="WxH", show_default=default, help="Of the camera."
+        "--size",
+        callback=_parse_size,
+        metavar="WxH",
+        show_default=default,
+        help="The camera's size.",
     )
 
 
 episode_seed = seed("the plates, the traffic and the start")
 training_seed = seed("the data and the first weights", most=2**32 - 1)
-renderer = click.option(
-    "--renderer",
-    type=click.Choice(["fast", "pybullet"], case_sensitive=False),
-    default="fast",
-    help="pybullet is the slow reference.",
+renderer = choice(
+    "--renderer", ["fast", "pybullet"], "pybullet is the slow reference.", default="fast"
 )
 track = click.option(
     "--track",
@@ -59,19 +70,11 @@ conditions = click.option(
     callback=lambda context, option, texts: str(Conditions.parse("+".join(texts))),
     help=f"{', '.join(sorted(NAMES))} or random; from 0 to 1, and 0.5 if not given.",
 )
-as_json = click.option(
-    "--json", "as_json", is_flag=True, help="Print only JSON, one object to a line."
-)
-overwrite = click.option("--overwrite", is_flag=True, help="Replace output files that exist.")
-video = click.option(
-    "--video", type=PATH, metavar="FILE.mp4", help="Write a video that plays in a browser."
-)
-save_replay = click.option(
-    "--save-replay", type=PATH, metavar="FILE.npz", help="Keep a replay of the episode."
-)
-no_traffic = click.option(
-    "--no-traffic", is_flag=True, help="Leave out pedestrians and the truck; unranked."
-)
+as_json = flag("--json", "Print only JSON, one object to a line.", parameter="as_json")
+overwrite = flag("--overwrite", "Replace output files that exist.")
+video = path("--video", "FILE.mp4", "Write a video that plays in a browser.")
+save_replay = path("--save-replay", "FILE.npz", "Keep a replay of the episode.")
+no_traffic = flag("--no-traffic", "Leave out pedestrians and the truck; unranked.")
 jobs = click.option(
     "--jobs",
     type=click.IntRange(1, 512),
@@ -80,27 +83,15 @@ jobs = click.option(
     help="Processes to use.",
 )
 scheduler = click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster instead.")
-edges = click.option("--edges", is_flag=True, help="The images are edge images already.")
-features = click.option(
-    "--features", type=PATH, metavar="FILE.py", help="Functions of your own to use as features."
-)
-classifier = click.option(
-    "--classifier",
-    type=PATH,
-    metavar="FILE.py",
-    help="A class of your own, with train and classify.",
-)
-classifier_data = click.option(
-    "--data",
-    type=PATH,
-    metavar="DIR",
-    help="Pictures for --classifier to train on, in train/<label>/.",
-)
-units = click.option(
+edges = flag("--edges", "The images are edge images already.")
+features = path("--features", "FILE.py", "Functions of your own to use as features.")
+classifier = path("--classifier", "FILE.py", "A class of your own, with train and classify.")
+classifier_data = path("--data", "DIR", "Pictures for --classifier to train on, in train/<label>/.")
+units = choice(
     "--units",
-    type=click.Choice(["m", "cm", "mm"], case_sensitive=False),
+    ["m", "cm", "mm"],
+    "The clouds' unit. Options and results are always in metres.",
     default="m",
-    help="Of the clouds' coordinates. Options and results are always in metres.",
 )
 
 
@@ -131,7 +122,7 @@ def check_one_classifier(
 def check_outputs(
     outputs: Iterable[tuple[Path | None, Sequence[str]]], inputs: Iterable[Path], *, overwrite: bool
 ) -> None:
-    """Each output, if it was asked for, comes with the suffixes that it may have."""
+    """Refuse bad output paths before any work. Each comes with the suffixes that it may have."""
     taken = {path.resolve() for path in inputs}
     for path, suffixes in outputs:
         if path is None:

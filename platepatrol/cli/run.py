@@ -53,13 +53,9 @@ def _parse_start(context: click.Context, option: click.Parameter, text: str | No
 @options.renderer
 @options.track
 @options.conditions
-@click.option(
-    "--watch", is_flag=True, help="Show the episode in a window, which can pause and step."
-)
+@options.flag("--watch", "Show the episode in a window, which can pause and step.")
 @options.video
-@click.option(
-    "--save-frames", type=options.PATH, metavar="DIR", help="Save each camera frame as a PNG."
-)
+@options.path("--save-frames", "DIR", "Save each camera frame as a PNG.")
 @options.save_replay
 @click.option(
     "--start",
@@ -68,9 +64,7 @@ def _parse_start(context: click.Context, option: click.Parameter, text: str | No
     help="Metres, and degrees from +x; unranked.",
 )
 @options.no_traffic
-@click.option(
-    "--pdb", "post_mortem", is_flag=True, help="Open the debugger where the agent raises."
-)
+@options.flag("--pdb", "Open the debugger where the agent raises.", parameter="post_mortem")
 @options.overwrite
 @options.as_json
 def run(
@@ -172,7 +166,7 @@ def play(
 
 
 def _restart_with_fixed_hashes() -> None:
-    """So that a set of strings is in the same order as in `evaluate`, and in every run.
+    """Restart Python so that a set of strings has the same order as in `evaluate` and every run.
 
     Python reads the setting only as it starts. A debugger would not survive the restart, and
     another program that calls this command must not be replaced.
@@ -188,7 +182,7 @@ def _restart_with_fixed_hashes() -> None:
 def _audience(
     stack: ExitStack, watch: bool, video: Path | None, frames: Path | None, overwrite: bool
 ) -> "Audience":
-    """With absolute paths, as the agent is about to change the working folder."""
+    """Open the window and the outputs, by absolute paths as the agent changes the folder."""
     from platepatrol.contest.viewing.frames import frame_saver
     from platepatrol.contest.viewing.live import Audience
     from platepatrol.contest.viewing.video import video_writer
@@ -231,11 +225,8 @@ def _conclude(
 @click.argument("file", type=options.PATH)
 @options.video
 @options.overwrite
-@click.option(
-    "--json",
-    "as_json",
-    is_flag=True,
-    help="Print the result and the events as JSON, with no window.",
+@options.flag(
+    "--json", "Print the result and the events as JSON, with no window.", parameter="as_json"
 )
 def replay(file: Path, video: Path | None, overwrite: bool, as_json: bool) -> None:
     """Show a saved episode in a window, or write it as a video."""

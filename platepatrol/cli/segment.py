@@ -27,11 +27,11 @@ def _stage(name: str, kind: Any, metavar: str, text: str) -> options.Decorator:
 @click.argument("clouds", nargs=-1, required=True, metavar="CLOUD...")
 @options.model("clouds")
 @options.units
-@click.option(
+@options.choice(
     "--scene",
-    type=click.Choice(["table", "robot"], case_sensitive=False),
+    ["table", "robot"],
+    "Sets every stage. The table's values are in brackets below.",
     default="table",
-    help="Sets every stage. The table's values are in brackets below.",
 )
 @click.option(
     "--crop",
@@ -53,10 +53,10 @@ def _stage(name: str, kind: Any, metavar: str, text: str) -> options.Decorator:
 @_stage("--min-points", int, "N", "The fewest voxels in an object (100).")
 @_stage("--count", int, "N", "Find just so many objects, by k-means.")
 @_stage("--join-distance", float, "METRES", "Join pieces that have one label (0).")
-@_stage("--clusters", options.PATH, "FILE.pcd|ply", "Write the objects, in a colour each.")
-@_stage("--yaml", options.PATH, "FILE.yaml", "Write the list of objects.")
-@_stage("--picture", options.PATH, "FILE.png", "Draw the objects in their scene.")
-@_stage("--cut-outs", options.PATH, "DIR", "Write each object to a file, to train on.")
+@options.path("--clusters", "FILE.pcd|ply", "Write the objects, in a colour each.")
+@options.path("--yaml", "FILE.yaml", "Write the list of objects.")
+@options.path("--picture", "FILE.png", "Draw the objects in their scene.")
+@options.path("--cut-outs", "DIR", "Write each object to a file, to train on.")
 @options.overwrite
 @options.as_json
 def segment(

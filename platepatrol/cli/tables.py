@@ -1,4 +1,4 @@
-"""The scorecard and the leaderboard, as text."""
+"""The tables that the commands print: scorecards, leaderboards, counts and classifiers' scores."""
 
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
@@ -141,16 +141,9 @@ def print_feature_table(classifier: "NaiveBayesClassifier") -> None:
 
 def print_scores(split: str, scores: "Scores") -> None:
     table = _figures(f"On {split}/", "Precision", "Recall", "F1", "Pictures")
-    rows = zip(
-        scores.labels,
-        scores.precision,
-        scores.recall,
-        scores.f1,
-        scores.confusion.sum(axis=1),
-        strict=True,
-    )
-    for label, *shares, pictures in rows:
-        table.add_row(label, *(f"{share:.3f}" for share in shares), str(pictures))
+    for n, label in enumerate(scores.labels):
+        figures = (f"{figure[n]:.3f}" for figure in (scores.precision, scores.recall, scores.f1))
+        table.add_row(label, *figures, str(scores.confusion[n].sum()))
     console = _console()
     console.print(table)
     console.print(

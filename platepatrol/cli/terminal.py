@@ -15,10 +15,11 @@ from platepatrol.datasets import Progress
 from platepatrol.support.descriptors import STDERR, STDOUT, diverted
 
 Finding = tuple[dict[str, Any], str]
-"""For JSON, and for a person."""
+"""What a command found in one file: the fields for JSON, and the text for a person."""
 
 
 def say(text: str) -> None:
+    """Print a message to standard error."""
     click.echo(text, err=True)
 
 
@@ -45,6 +46,7 @@ def stdout_to_stderr(wanted: bool) -> Iterator[None]:
 
 @contextmanager
 def resumable(folder: Path) -> Iterator[None]:
+    """On Ctrl-C, say that the work in a folder can be resumed, and exit."""
     try:
         yield
     except KeyboardInterrupt:
@@ -97,7 +99,7 @@ def status_line(plain_seconds: float = 5.0) -> Iterator[Callable[[str], None]]:
 
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
-    """Told a stage's name, the steps done and their number."""
+    """Yield a function that draws a bar from a stage's name, the steps done and their total."""
     with status_line() as show:
         stage_now, first, began = "", 0, 0.0
 
@@ -118,17 +120,10 @@ def progress_bar() -> Iterator[Progress]:
 
 
 def files_named(arguments: Sequence[str]) -> list[str]:
-    """With each folder's images in its place. One that has none stays, to be reported."""
+    """Replace each folder by its images. One that has none stays, to be reported."""
     from platepatrol.perception.images import images_in
 
     return [str(file) for given in arguments for file in images_in(Path(given)) or (given,)]
-
-
-def report_on_each(
-    images: Sequence[str], look: Callable[[str], Finding], nothing: dict[str, Any], *, as_json: bool
-) -> None:
-    """As `report_on_files`, where a folder stands for its images."""
-    report_on_files(files_named(images), look, nothing, as_json=as_json)
 
 
 def report_on_files(

@@ -14,8 +14,8 @@ from platepatrol.support.files import readable
 @click.command()
 @click.argument("name", default="classic", metavar="[TRACK]")
 @options.seed("a generated town")
-@click.option("--out", type=options.PATH, metavar="FILE.png", help="Draw it from the air.")
-@click.option("--save", type=options.PATH, metavar="FILE", help="Write it as a track file to edit.")
+@options.path("--out", "FILE.png", "Draw it from the air.")
+@options.path("--save", "FILE", "Write it as a track file to edit.")
 @options.overwrite
 @options.as_json
 def track(

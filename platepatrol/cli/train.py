@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -30,7 +30,7 @@ def train() -> None:
 
 @train.command()
 @click.argument("data", type=options.PATH, required=False)
-@options.model_out("plates.tflite", "Its plots are saved beside it.")
+@options.path("--out", "MODEL", "Its plots are saved beside it.", default="plates.tflite")
 @click.option(
     "--count", type=click.IntRange(500, 2_000_000), default=300_000, help="Characters to generate."
 )
@@ -38,9 +38,7 @@ def train() -> None:
 @options.training_seed
 @options.overwrite
 @options.as_json
-def plates(
-    data: Path | None, out: Path, count: int, epochs: int, seed: int, overwrite: bool, as_json: bool
-) -> None:
+def plates(data: Path | None, out: Path, as_json: bool, **settings: Any) -> None:
     """Train the CNN that reads characters. This needs the "train" extra.
 
     It makes its own data. DATA adds yours: images of single characters, in folders named for
@@ -49,9 +47,7 @@ def plates(
     from platepatrol.datasets.plates.training import train_plate_reader
 
     with compiling_announced(), progress_bar() as progress:
-        report = train_plate_reader(
-            out, data, count=count, epochs=epochs, seed=seed, overwrite=overwrite, progress=progress
-        )
+        report = train_plate_reader(out, data, progress=progress, **settings)
     if as_json:
         files = {
             k: click.format_filename(v) for k, v in vars(report).items() if isinstance(v, Path)
@@ -66,9 +62,9 @@ def plates(
 
 @train.command()
 @click.argument("data", type=options.PATH)
-@options.model_out("objects.json", "Its confusion matrix is saved beside it.")
+@options.path("--out", "MODEL", "Its confusion matrix is saved beside it.", default="objects.json")
 @options.edges
-@click.option("--validation", is_flag=True, help="Also score the hold-out. Do it once, at the end.")
+@options.flag("--validation", "Also score the hold-out. Do it once, at the end.")
 @options.features
 @options.classifier
 @options.overwrite
@@ -146,27 +142,24 @@ def objects(
 
 @train.command()
 @click.argument("data", type=options.PATH)
-@options.model_out("vehicles.json")
-@click.option(
+@options.path("--out", "MODEL", default="vehicles.json")
+@options.choice(
     "--without",
-    type=click.Choice(["hog", "texture", "histogram", "bins"], case_sensitive=False),
+    ["hog", "texture", "histogram", "bins"],
+    "Switch a feature off. May be repeated.",
     multiple=True,
-    help="Switch a feature off. May be repeated.",
 )
-@click.option("--search", is_flag=True, help="Grid-search the features, then C. Takes minutes.")
-@click.option("--mine", is_flag=True, help="Train again with the worst false alarms.")
-@click.option(
-    "--backgrounds",
-    type=options.PATH,
-    metavar="DIR",
-    help="Whole frames with no vehicle in them, to mine too. Implies --mine.",
+@options.flag("--search", "Grid-search the features, then C. Takes minutes.")
+@options.flag("--mine", "Train again with the worst false alarms.")
+@options.path(
+    "--backgrounds", "DIR", "Whole frames with no vehicle in them, to mine too. Implies --mine."
 )
 @click.option(
     "--horizon",
     type=float,
-    metavar="SHARE",
+    metavar="FRACTION",
     show_default="0.57",
-    help="Of the frames to be searched, as a share of their height from the top.",
+    help="The horizon's height in the frames to be searched, as a fraction from the top.",
 )
 @options.seed("the varied copies")
 @options.overwrite
@@ -209,16 +202,9 @@ def vehicles(
         training = train_vehicles(patches, settings, progress)
     training.model.save(out)
     if as_json:
-        print_json(
-            {
-                "model": click.format_filename(out),
-                "patches": len(patches),
-                "held_out": training.held_out,
-                "features": training.model.features,
-                "C": training.C,
-                "steps": training.steps,
-            }
-        )
+        figures = {"patches": len(patches), "held_out": training.held_out}
+        choices = {"features": training.model.features, "C": training.C, "steps": training.steps}
+        print_json({"model": click.format_filename(out)} | figures | choices)
         return
     click.echo(f"On the last {training.held_out:,} of {len(patches):,} patches, held out:")
     for step in training.steps:
@@ -240,7 +226,7 @@ def _describe(step: "Step") -> str:
 
 @train.command()
 @click.argument("data", type=options.PATH, required=False)
-@options.model_out("detector.tflite", "Its curves are saved beside it.")
+@options.path("--out", "MODEL", "Its curves are saved beside it.", default="detector.tflite")
 @click.option(
     "--count",
     type=click.IntRange(20, 1_000_000),
@@ -248,14 +234,12 @@ def _describe(step: "Step") -> str:
     help="Frames to make, without DATA.",
 )
 @click.option(
-    "--steps", type=click.IntRange(1, 10_000_000), default=36_000, help="Of 32 crops each."
+    "--steps", type=click.IntRange(1, 10_000_000), default=36_000, help="Batches of 32 crops."
 )
 @options.training_seed
 @options.overwrite
 @options.as_json
-def detector(
-    data: Path | None, out: Path, count: int, steps: int, seed: int, overwrite: bool, as_json: bool
-) -> None:
+def detector(data: Path | None, out: Path, as_json: bool, **settings: Any) -> None:
     """Train the CNN that `detect` uses. This needs the "train" extra.
 
     DATA is from `collect scenes`, or any folder in YOLO's format with a classes.txt. Without it,
@@ -264,9 +248,7 @@ def detector(
     from platepatrol.datasets.detector.training import MIN_HEIGHT, train_detector
 
     with compiling_announced(), progress_bar() as progress:
-        report = train_detector(
-            out, data, count=count, steps=steps, seed=seed, overwrite=overwrite, progress=progress
-        )
+        report = train_detector(out, data, progress=progress, **settings)
     if report.unlabelled:
         say(f"Images left out for want of a label file: {report.unlabelled:,}.")
     scores = report.scores
@@ -291,7 +273,7 @@ def detector(
 
 @train.command()
 @click.argument("data", type=options.PATH, required=False)
-@options.model_out("clouds.npz", "Its confusion matrix is saved beside it.")
+@options.path("--out", "MODEL", "Its confusion matrix is saved beside it.", default="clouds.npz")
 @click.option(
     "--worlds",
     type=click.IntRange(8, 4000),
@@ -311,12 +293,7 @@ def clouds(
     DATA holds a folder for each label, with a PCD or PLY file for each view of an object, as
     `segment --cut-outs` writes them. Without DATA, it learns the simulator's objects.
     """
-    from platepatrol.datasets.clouds.training import (
-        cross_validate,
-        fit,
-        simulated_examples,
-        stored_examples,
-    )
+    from platepatrol.datasets.clouds import training
     from platepatrol.datasets.training import plot_confusion
 
     check_writable(out, overwrite=overwrite)
@@ -324,11 +301,11 @@ def clouds(
     check_writable(plot, overwrite=overwrite)
     with compiling_announced("the fast loops"), progress_bar() as progress:
         if data:
-            examples = stored_examples(data, units, progress)
+            examples = training.stored_examples(data, units, progress)
         else:
-            examples = simulated_examples(worlds, seed, progress)
-        scores = cross_validate(examples, progress)
-        fit(examples).save(out)
+            examples = training.simulated_examples(worlds, seed, progress)
+        scores = training.cross_validate(examples, progress)
+        training.fit(examples).save(out)
     plot_confusion(scores.confusion, scores.labels, plot)
     model = click.format_filename(out)
     if as_json:
