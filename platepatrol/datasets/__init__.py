@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from platepatrol.core.errors import InputError
 
 Progress = Callable[[str, int, int], None]
-"""Told the present stage, the steps done in it, and their number."""
+"""A callback that is told the present stage, the steps done in it, and their number."""
 
 
 def no_progress(*_: object) -> None:

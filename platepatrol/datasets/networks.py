@@ -1,4 +1,4 @@
-"""Keras, imported quietly, and its networks turned into LiteRT's. Only training imports this."""
+"""What every Keras network shares: a quiet import, some parts, and the export to LiteRT."""
 
 import contextlib
 import io

@@ -14,12 +14,13 @@ from platepatrol.perception.images import images_in
 from platepatrol.support.files import MARK, files_in, readable
 
 LabelledFiles = list[tuple[Path, str]]
+"""Files, each with its label."""
 
 
 def labelled_by_folder(
     files: Iterable[tuple[Path, Path]], known: Iterable[str] = ()
 ) -> LabelledFiles:
-    """Each file comes with its root, and its label is the first folder below that.
+    """Label each (file, root) by the first folder below its root.
 
     Letter case does not matter, and `known` labels keep theirs.
     """
@@ -33,12 +34,12 @@ def labelled_by_folder(
 
 
 def files_of_split(folder: Path, split: str, suffixes: Collection[str]) -> list[tuple[Path, Path]]:
-    """Each with its root: the folder named for the split, in any letter case."""
+    """A split's files, each with its root: the folder named for the split, in any letter case."""
     return [(path, root) for root in _roots(folder, split) for path in files_in(root, suffixes)]
 
 
 def images_of_split(folder: Path, split: str) -> list[tuple[Path, Path]]:
-    """As `files_of_split`, of every image that can be opened, whatever its suffix."""
+    """A split's images, whatever their suffixes, each with its root."""
     return [(path, root) for root in _roots(folder, split) for path in images_in(root)]
 
 
@@ -56,7 +57,7 @@ def plot_curves(
     share: str = "accuracy",
     handicap: str = "dropout",
 ) -> None:
-    """The loss, and a measure that is a `share`. Only training suffers the `handicap`."""
+    """Save a plot of the loss and of one `metric` by epoch. Only training has the `handicap`."""
     from matplotlib.figure import Figure  # slow to import, and only training plots
     from matplotlib.ticker import MaxNLocator, PercentFormatter
 
@@ -75,7 +76,7 @@ def plot_curves(
 
 
 def plot_confusion(counts: NDArray[np.int64], labels: Sequence[str], path: Path) -> None:
-    """Rows are the truth. The colours are logarithmic, so that rare mistakes show."""
+    """Save a plot of a confusion matrix, whose rows are the truth, in logarithmic colours."""
     from matplotlib.colors import LogNorm
     from matplotlib.figure import Figure
 

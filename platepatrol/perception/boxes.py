@@ -11,7 +11,7 @@ from platepatrol.core.arrays import Image
 from platepatrol.core.drawing import BACKGROUND, text_width, write
 
 Box = tuple[int, int, int, int]
-"""x0, y0, x1, y1, with the far edges left out."""
+"""A box in whole pixels: left, top, right and bottom, with the far edges left out."""
 
 COLOURS = {
     "car": (255, 214, 10),
@@ -23,25 +23,29 @@ COLOURS = {
     "amber_light": (255, 170, 0),
     "green_light": (60, 255, 140),
 }
+"""The colour in which each class's boxes are drawn."""
 
 
 @dataclass(frozen=True)
 class Detection:
+    """One object that a detector found in a frame, or one that is truly there."""
+
     box: tuple[float, float, float, float]
-    """Left, top, right and bottom, from the frame's top left corner."""
+    """The box's left, top, right and bottom, in pixels from the frame's top left corner."""
     label: str
+    """The object's class, such as "car"."""
     score: float = 1.0
-    """From 0 to 1. It ranks one method's findings, and is not a probability."""
+    """A score from 0 to 1, which ranks one detector's findings and is not a probability."""
 
     @property
     def pixels(self) -> Box:
-        """The box in whole pixels."""
+        """The box, rounded to whole pixels."""
         left, top, right, bottom = map(round, self.box)
         return left, top, right, bottom
 
 
 def box_iou(first: ArrayLike, second: ArrayLike) -> NDArray[np.float64]:
-    """Intersection over union, with a row for each box of `first`."""
+    """The intersection over union of each pair of boxes, with a row for each of `first`."""
     left, top, right, bottom = np.asarray(first, np.float64).reshape(-1, 4).T[..., None]
     x0, y0, x1, y1 = np.asarray(second, np.float64).reshape(-1, 4).T
     shared = np.maximum(np.minimum(right, x1) - np.maximum(left, x0), 0)
@@ -51,7 +55,7 @@ def box_iou(first: ArrayLike, second: ArrayLike) -> NDArray[np.float64]:
 
 
 def draw_detections(rgb: Image, found: Sequence[Detection] | dict[int, Detection]) -> Image:
-    """A copy, with each box's label and its identity if it has one, or else its score."""
+    """A copy of the frame with each box, its label, and its identity or else its score."""
     if isinstance(found, dict):
         captions = [(d, f"{d.label} #{identity}") for identity, d in found.items()]
     else:

@@ -1,4 +1,4 @@
-"""Colour masks."""
+"""Finding things by their colour: HSV ranges, and those of the town in clear weather."""
 
 from dataclasses import dataclass
 
@@ -11,18 +11,23 @@ from platepatrol.core.arrays import Image
 
 
 def to_hsv(image: Image) -> Image:
+    """Convert an RGB image to HSV, on OpenCV's scales."""
     return np.asarray(cv2.cvtColor(image, cv2.COLOR_RGB2HSV), np.uint8)
 
 
 @dataclass(frozen=True)
 class HsvRange:
-    """On OpenCV's scales: hue to 179, saturation and value to 255. Both ends are included."""
+    """A range of colours in HSV. Both ends of each of its three parts are included."""
 
     hue: tuple[int, int] = (0, 179)
+    """The lowest and highest hue, from 0 to 179."""
     saturation: tuple[int, int] = (0, 255)
+    """The lowest and highest saturation, from 0 to 255."""
     value: tuple[int, int] = (0, 255)
+    """The lowest and highest brightness, from 0 to 255."""
 
     def mask(self, hsv: Image) -> Image:
+        """A mask that is 255 where an HSV image lies in this range, and 0 elsewhere."""
         lowest, highest = zip(self.hue, self.saturation, self.value, strict=True)
         return np.asarray(cv2.inRange(hsv, lowest, highest), np.uint8)
 

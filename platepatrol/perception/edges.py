@@ -10,9 +10,9 @@ from platepatrol.core.arrays import Image
 from platepatrol.perception.images import check_rgb
 
 Orientations = NDArray[np.int16]
+"""A direction for each pixel, in degrees clockwise from up: a multiple of 45."""
 
-SMOOTHING = 1.0
-"""The Gaussian's standard deviation, in pixels."""
+SMOOTHING = 1.0  # pixels: the Gaussian's standard deviation
 
 _GAIN = 0.75  # a step of 100 grey levels comes out nearly white
 # By orientation: the neighbour's row and column. Straight ones come first, and so win ties.
@@ -30,16 +30,20 @@ _NEIGHBOURS = {
 
 @dataclass(frozen=True)
 class Stages:
-    """One picture, on its way to its edges. All but the original are grey."""
+    """A picture at each stage of edge finding."""
 
     original: Image
+    """The RGB picture that was given."""
     grey: Image
+    """The picture in grey."""
     smoothed: Image
+    """The grey picture after a Gaussian blur."""
     edges: Image
-    """White on black: the steeper the change in brightness, the whiter."""
+    """The edge image, white on black: the steeper the change in brightness, the whiter."""
 
 
 def find_edges(image: Image) -> Stages:
+    """Find an RGB picture's edges by its Sobel gradient, and return every stage on the way."""
     check_rgb(image)
     grey = np.asarray(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), np.uint8)
     smoothed = np.asarray(cv2.GaussianBlur(grey, (5, 5), SMOOTHING), np.uint8)
@@ -54,7 +58,7 @@ def find_edges(image: Image) -> Stages:
 
 
 def orientations_of(edges: Image) -> Orientations:
-    """For each pixel, the direction of its greatest change to a neighbour.
+    """For each pixel of an edge image, the direction in degrees of its greatest change.
 
     0 is up, 45 up and right, 90 right, and so on to 315. It is 0 where nothing changes. It is
     taken from the edge image alone, so a saved one gives what the live picture did.

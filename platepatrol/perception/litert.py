@@ -17,7 +17,7 @@ MAX_MODEL_BYTES = 500_000_000
 
 
 def read_model(path: Path, input_name: str, if_other: str) -> tuple[bytes, int]:
-    """The model, and the length of its output's last axis.
+    """Read and check a model's file. Return it, and the length of its output's last axis.
 
     Ours are told apart by their input's name. `if_other` follows the path in the message.
     """

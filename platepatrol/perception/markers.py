@@ -1,4 +1,4 @@
-"""The marker lines across the road."""
+"""Finding the marker lines that cross the road at the seams between tiles."""
 
 import numpy as np
 
@@ -13,7 +13,7 @@ _MARKER_MARGIN = 0.008  # of plain road, before and behind it
 
 
 class MarkerFinder:
-    """Finds the faint line across the road at a seam between tiles."""
+    """Finds the faint line across the road at a seam between tiles, in clear weather."""
 
     def __init__(self, camera: GroundCamera) -> None:
         lens = camera.intrinsics
@@ -27,7 +27,7 @@ class MarkerFinder:
         self._behind = np.searchsorted(ahead, ahead + _MARKER_MARGIN).clip(max=len(ahead) - 1)
 
     def find(self, image: Image) -> Metres | None:
-        """Points along the line, (n, 2) ahead and left, if one is in view."""
+        """Points along a line in the RGB frame, as (n, 2) metres ahead and left, or None."""
         hsv, patch = self._patch.hsv(image), self._patch
         road = ROAD.mask(hsv) > 0
         # The blurred rim of a white line has the marker's colour, but not road on both sides.

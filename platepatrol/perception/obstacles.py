@@ -19,16 +19,20 @@ _MIN_TRUCK_PIXELS = 24
 
 @dataclass(frozen=True)
 class Sighting:
+    """A pedestrian or a truck in a frame, and where it stands."""
+
     box: Box
+    """Its left, top, right and bottom, in pixels."""
     ahead: float
+    """Metres from the robot's centre forwards to its nearest point on the ground."""
     left: float
-    """Of its nearest point on the ground, in metres from the robot's centre."""
+    """Metres from the robot's centre leftwards to that point."""
     mask: Image
-    """Of the box."""
+    """A mask of the box, which is 255 where the thing's colours are."""
 
 
 class ObstacleFinder:
-    """Both are lower than the camera, so only the rows below the horizon are searched."""
+    """Finds pedestrians and the truck by their colours, below the horizon and in clear weather."""
 
     def __init__(self, camera: GroundCamera) -> None:
         self._camera = camera
@@ -36,7 +40,7 @@ class ObstacleFinder:
         self._bottom = int(camera.to_image(camera.ahead + _NEAREST, 0)[1])
 
     def find_pedestrians(self, image: Image, region: Box | None = None) -> list[Sighting]:
-        """It is quicker with a `region` of the frame to keep to."""
+        """Find each pedestrian's jeans in an RGB frame, or more quickly in a `region` of it."""
         left, _, right, bottom = region or (0, 0, image.shape[1], self._bottom)
         searched = image[self._top : min(bottom, self._bottom), left:right]
         if not searched.size:
@@ -46,6 +50,7 @@ class ObstacleFinder:
         return [self._sighting(box, jeans, _JEANS_HEM) for box in blobs(jeans, _MIN_JEANS_PIXELS)]
 
     def find_truck(self, image: Image) -> Sighting | None:
+        """Find the truck in an RGB frame, or return None if it is not in view."""
         band = image[self._top : self._bottom]
         # Its paint reaches almost to the horizon, so a look at the top rows rules out most frames.
         glance = TRUCK_PAINT.mask(to_hsv(band[: len(band) // 3 + 1]))

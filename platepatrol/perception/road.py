@@ -21,31 +21,30 @@ from platepatrol.perception.images import check_rgb
 
 
 class Surface(IntEnum):
+    """What a sample of the ground shows. A thin line across the way is a `WHITE_BAR`."""
+
     HIDDEN = 0
     GRASS = 1
     PAVED = 2
     RED_BAR = 3
     CAR = 4
-    """Where one begins; what is behind it is hidden."""
+    """The near end of a car. What is behind it is `HIDDEN`."""
     WHITE_BAR = 5
-    """A thin line across the way, such as a stop line."""
 
 
 SURFACE_OF_HUE = np.full(256, Surface.PAVED, np.uint8)
 SURFACE_OF_HUE[42:89], SURFACE_OF_HUE[113:131] = Surface.GRASS, Surface.CAR
 SURFACE_OF_HUE[:6] = SURFACE_OF_HUE[170:] = Surface.RED_BAR
 
-BAR_ROWS = 4
-"""Before and behind a white bar, where the road shows."""
-EDGE_COLUMNS = 8
-"""Between those down which edges are listed; they are listed along every row."""
+BAR_ROWS = 4  # rows from a white bar to the road that shows before and behind it
+EDGE_COLUMNS = 8  # edges are listed along every row, but only down columns so far apart
 
 _HIDDEN, _GRASS, _PAVED, _RED_BAR, _CAR, _WHITE_BAR = map(int, Surface)
 _PANEL_COLUMNS = 27  # between the blue sides of a near car's back
 
 
 RANGE = 0.75
-"""Metres from the camera. Farther off, a row of pixels is over 3 cm deep."""
+"""How far the finder sees, in metres. Farther off, a row of pixels is over 3 cm deep."""
 
 _ROW_SPACING, _WIDEST_ROW_GAP = 0.008, 0.018  # metres on the ground; share of the height
 _COLUMNS = 320
@@ -63,19 +62,23 @@ _MOST_GRAIN, _COARSE_GRAIN = 4.0, 20.0  # mean grey levels between one pixel and
 
 @dataclass(frozen=True)
 class RoadView:
+    """The ground in one frame, as a grid of samples, and the road's edges."""
+
     surfaces: NDArray[np.uint8]
     """A `Surface` for each sample. Rows run away from the robot, and columns from left to right."""
     ahead: Metres
+    """For each row of samples, the metres ahead of the robot's centre. Its shape is (rows, 1)."""
     left: Metres
-    """From the robot's centre: `ahead` for each row, as a column, and `left` for each sample."""
+    """For each sample, the metres to the left of the robot's centre."""
     edges: Metres
-    """(n, 2): ahead and left, where paving meets grass."""
+    """Points where paving meets grass, as (n, 2) metres ahead and left."""
     is_clear: bool
     """Whether every frame so far has had the true colours of clear weather."""
     image_rows: NDArray[np.intp]
+    """The row of the frame from which each row of samples was taken."""
 
     def drivable(self, width: int, height: int) -> NDArray[np.bool_]:
-        """A mask of the camera's frame. It is false beyond `RANGE`."""
+        """A mask of the paving in a frame of that size. It is false beyond `RANGE`."""
         paved = np.isin(self.surfaces, (Surface.PAVED, Surface.RED_BAR, Surface.WHITE_BAR))
         rows = np.arange(height)
         nearest = abs(rows[:, None] - self.image_rows).argmin(axis=1)
@@ -84,7 +87,7 @@ class RoadView:
 
 
 class RoadFinder:
-    """For the frames of one drive, in order, as it follows the light. It must begin on a road."""
+    """Finds the road in the frames of one drive, which must begin on a road and come in order."""
 
     def __init__(self, camera: GroundCamera) -> None:
         self._lens = lens = camera.intrinsics
@@ -108,7 +111,10 @@ class RoadFinder:
         self._set_vividness(1.0)
 
     def look(self, image: Image, obstacles: Iterable[tuple[float, ...]] = ()) -> RoadView:
-        """`obstacles` are boxes (x0, y0, x1, y1) round things that hide the ground, cars apart."""
+        """Classify the ground in the next RGB frame, and find the road's edges.
+
+        `obstacles` are boxes (x0, y0, x1, y1) round things other than cars that hide the ground.
+        """
         check_rgb(image)
         if image.shape[:2] != (self._lens.height, self._lens.width):
             raise InputError(f"Expected a frame of {self._lens.width} x {self._lens.height}.")
@@ -125,7 +131,7 @@ class RoadFinder:
         return RoadView(surfaces, self._ahead, self._left, edges, self._is_clear, self._rows)
 
     def _sample(self, image: Image) -> Image:
-        """As HSV; in bad weather, smoothed, and balanced so that the road is grey."""
+        """The samples in HSV. In bad weather they are smoothed, and white-balanced on the road."""
         strips, size = image.take(self._rows, axis=0), (self._columns, len(self._rows))
         if self._is_clear:
             grain = cv2.norm(strips[0, 1:], strips[0, :-1], cv2.NORM_L1) / strips[0].size
@@ -149,7 +155,7 @@ class RoadFinder:
         return hsv
 
     def _follow_the_light(self, samples: Image) -> NDArray[np.floating]:
-        """Returns the gains that would give the road its own grey."""
+        """Update and return the gains that would give the road its true grey."""
         road = np.empty(3)
         if _road_colour(samples, self._road_ahead, road):
             gains, before = _ROAD_GREY / np.maximum(road, 4), self._gains
@@ -162,7 +168,7 @@ class RoadFinder:
         return np.ones(3) if self._gains is None else self._gains
 
     def _set_vividness(self, vividness: float) -> None:
-        """Of the near grass, against clear weather's. Haze takes more from what is farther off."""
+        """Set the saturation limits from the near grass's, which is 1 in clear weather."""
         least = max(0.35 * _GRASS_SATURATION * vividness, _FAINTEST)
         self._least = round(1.3 * least)
         self._least_for_grass = np.maximum(least * vividness**self._haze, np.float32(_FAINTEST))
@@ -172,7 +178,7 @@ class RoadFinder:
 def _classify(
     hsv: Array, least_for_grass: Array, least: int, horizons: Array, surfaces: Array
 ) -> None:
-    """By hue, if the saturation is enough. `horizons` is the first hidden row of each column."""
+    """Fill `surfaces` by hue, if saturated. `horizons` is each column's first hidden row."""
     rows, columns = surfaces.shape
     for row in range(rows):
         last_blue, blues = -_PANEL_COLUMNS - 1, 0
@@ -199,7 +205,7 @@ def _classify(
 
 @jit
 def _list_edges(surfaces: Array, ahead: Array, left: Array, reach: float, edges: Array) -> int:
-    """Midway between neighbours of which one is grass and one is paved. Returns how many."""
+    """Fill `edges` with the points midway between grass and paving, and return how many."""
     rows, columns = surfaces.shape
     count = 0
     for down, across, step in ((0, 1, 1), (1, 0, EDGE_COLUMNS)):
@@ -216,7 +222,7 @@ def _list_edges(surfaces: Array, ahead: Array, left: Array, reach: float, edges:
 
 @jit
 def _road_colour(samples: Array, places: Array, colour: Array) -> bool:
-    """The mean of the darker greys at some places. False if they are mostly grass."""
+    """Put the mean of the darker greys at `places` in `colour`. False if they are mostly grass."""
     reds = np.zeros((256, 4))  # for each level of red: a count, and the sums of the channels
     for row, column in places:
         red, green, blue = samples[row, column, 0], samples[row, column, 1], samples[row, column, 2]

@@ -14,10 +14,8 @@ from platepatrol.datasets.clouds.frames import Frame
 from platepatrol.perception.clouds import Findings
 from platepatrol.perception.clouds.cloud import Cloud, Indices, Points, cloud_from_depth, has_return
 
-REACH = 1.0
-"""Metres from the camera to the middle of what shows of a thing."""
-LEAST_PIXELS = 50
-"""Nearer things with so many pixels count, however much of them is hidden or out of frame."""
+REACH = 1.0  # metres from the camera to the middle of what shows of a thing
+LEAST_PIXELS = 50  # nearer things with so many pixels count, however much of them is hidden
 
 
 class Outcome(NamedTuple):
@@ -70,9 +68,10 @@ _MAP_ORIGIN = (5e5, 54e5, 300)
 
 
 class TableScene(NamedTuple):
+    """A random room with things on a table, as a depth camera sees it."""
+
     cloud: Cloud
-    owners: Indices
-    """The object that each point is on, from 1."""
+    owners: Indices  # the object that each point is on, from 1
 
     def is_solved_by(self, objects: list[Indices]) -> bool:
         """Whether each object has a cluster with most of its points, and none is of scenery."""
@@ -184,7 +183,7 @@ def _turn(angle: float) -> Points:
 
 
 def _hit(solid: _Solid, eye: Points, rays: Points) -> Points:
-    """How far along each ray it is met, or infinity."""
+    """How far along each ray the solid is met, or infinity."""
     half, turn = np.divide(solid.size, 2), _turn(solid.turn)
     start, steps = (eye - solid.foot - (0, 0, half[2])) @ turn / half, (rays @ turn / half).T
     with np.errstate(divide="ignore", invalid="ignore"):
@@ -198,7 +197,7 @@ def _hit(solid: _Solid, eye: Points, rays: Points) -> Points:
 
 
 def _with_noise(depth: Points, reach: float, random: Generator) -> NDArray[np.float32]:
-    """A stereo camera's: speckle, blotches and a warp, which all grow with the depth squared."""
+    """Add a stereo camera's speckle, blotches and warp, which all grow with the depth squared."""
     errors = sum(
         cv2.resize(
             random.normal(size=(rows, rows)), depth.shape[::-1], interpolation=cv2.INTER_CUBIC

@@ -27,10 +27,8 @@ from platepatrol.support.files import files_in
 
 MAX_FILES = 50_000
 LEAST_EXAMPLES = 3
-PURITY = 0.8
-"""A cluster with less of itself on one thing teaches nothing."""
-TABLE_EVERY = 5
-"""So many frames apart, the table's settings cut the clusters, so that the model knows both."""
+PURITY = 0.8  # a cluster with less of itself on one thing teaches nothing
+TABLE_EVERY = 5  # frames; the table's settings cut some clusters, so that the model knows both
 
 FOLDS = 5
 MAX_LABELS = 200
@@ -40,12 +38,11 @@ NO_LABEL = "(none)"
 class Example(NamedTuple):
     features: Histogram
     label: str
-    group: int
-    """Examples from one world are alike, so they stay together in a fold."""
+    group: int  # examples from one world are alike, so they stay together in a fold
 
 
 def simulated_examples(worlds: int, seed: int, progress: Progress) -> list[Example]:
-    """The clusters that the pipeline itself finds, scraps and all."""
+    """Make examples of the clusters that the pipeline itself finds in so many simulated worlds."""
     from platepatrol.datasets.clouds.frames import make_frames
 
     examples, table = [], replace(TABLE, crops=ROBOT.crops)
@@ -61,7 +58,7 @@ def simulated_examples(worlds: int, seed: int, progress: Progress) -> list[Examp
 
 
 def stored_examples(data: Path, units: str, progress: Progress) -> list[Example]:
-    """From DATA/<label>/ or DATA/train/<label>/. Each file is one object, cut out."""
+    """Read examples from DATA/<label>/ or DATA/train/<label>/. Each file is one object, cut out."""
     files = _labelled_files(data)
     examples = []
     for number, (path, label) in enumerate(files):
@@ -93,10 +90,8 @@ def _labelled_files(data: Path) -> LabelledFiles:
 
 @dataclass(frozen=True, eq=False)
 class Validation:
-    labels: list[str]
-    """The last is `NO_LABEL`, for examples that were found unfamiliar."""
-    confusion: NDArray[np.int64]
-    """Rows are the truth."""
+    labels: list[str]  # the last is NO_LABEL, for examples that were found unfamiliar
+    confusion: NDArray[np.int64]  # rows are the truth
 
     @property
     def accuracy(self) -> float:

@@ -36,12 +36,14 @@ _ROUNDING = 2  # levels, by which two drawings of one sheet may differ
 class _Record(msgspec.Struct, forbid_unknown_fields=True):
     version: int
     digests: dict[str, list[str]]
-    """By name. While a file is being replaced, it has its old one and its new one."""
+    """Each file's digests, by its name. While it is being replaced, it has its old and new ones."""
 
 
 class Listings:
+    """The listings of one collection. `count` is the most samples asked for so far."""
+
     def __init__(self, folder: Path, maker: Kind, count: int) -> None:
-        """Raises InputError if any is not ours. `count` is the most samples asked for so far."""
+        """Raise InputError if any listing in the folder is not ours."""
         self._folder, self._maker = folder, maker
         self._names = (*maker.listings, CONTACT_SHEET)
         self._digests: dict[str, list[str]] = {}
@@ -80,7 +82,7 @@ class Listings:
             raise in_the_way(self._folder, unknown)
 
     def _recognise(self, names: list[str], count: int) -> None:
-        """With no record, as in an older collection, a file is ours if we would write the same."""
+        """Adopt the unrecorded files, as of an older collection, that we would write the same."""
         numbers = self._present(count)
         if len(numbers) < count:  # it was interrupted, and lists only an earlier run's samples
             last = max((_last_listed(self._folder / name) for name in names), default=-1)
@@ -113,7 +115,7 @@ def in_the_way(folder: Path, names: list[str]) -> InputError:
 
 
 def _digest(path: Path) -> str:
-    """Of a plain file; empty for a link or a folder, since we make neither."""
+    """The SHA-256 of a plain file; empty for a link or a folder, since we make neither."""
     if path.is_symlink() or not path.is_file():
         return ""
     with path.open("rb") as file:

@@ -25,6 +25,8 @@ Files = dict[str, bytes]
 
 
 class Plan(msgspec.Struct, frozen=True):
+    """The settings that decide every file of a collection."""
+
     kind: str
     seed: int
     size: tuple[int, int]
@@ -40,24 +42,26 @@ class Plan(msgspec.Struct, frozen=True):
 
 @dataclass(frozen=True)
 class Summary:
+    """What a collection holds, for its report and its contact sheet."""
+
     counts: dict[str, Counter[str]]
     """For each group, such as a split, the count of each class."""
     samples: list[tuple[Image, str]]
-    """A few, with captions, for the contact sheet."""
+    """A few of the pictures, each with its caption."""
 
 
 class Kind(Protocol):
-    """Making one is cheap; `make_block` builds what it needs on first use."""
+    """One kind of collection. Making one is cheap: `make_block` builds what it needs."""
 
     folders: ClassVar[tuple[str, ...]]
-    """Those that its samples go in, at the top of the collection."""
+    """The folders that its samples go in, at the top of the collection."""
     listings: ClassVar[tuple[str, ...]]
     """The names of the files that `finish` writes."""
 
     def __init__(self, plan: Plan) -> None: ...
 
     def make_block(self, block: int) -> Iterator[Files]:
-        """Its `BLOCK` samples, in order."""
+        """Make the files of a block's `BLOCK` samples, in order."""
 
     def marker(self, number: int) -> str:
         """The path of a sample's last file."""

@@ -37,8 +37,7 @@ MANIFEST = "collection.json"
 class _Manifest(msgspec.Struct, forbid_unknown_fields=True):
     version: int
     plan: Plan
-    count: Annotated[int, msgspec.Meta(ge=0, le=MAX_COUNT)]
-    """The most samples ever asked for."""
+    count: Annotated[int, msgspec.Meta(ge=0, le=MAX_COUNT)]  # the most samples ever asked for
 
 
 def collect(
@@ -123,7 +122,7 @@ def _count_so_far(folder: Path, plan: Plan) -> int:
 
 
 def _add_sample(folder: Path, files: Files) -> None:
-    """Some of its files may be there already, left by a kill. Those are the same, byte for byte."""
+    """Write a sample's files. Any that a kill left there must be the same, byte for byte."""
     there = {name: folder / name for name in files if lexists(folder / name)}
     others = [
         name
@@ -139,7 +138,7 @@ _makers = threading.local()
 
 
 def _make_block(plan: Plan, block: int, count: int) -> dict[int, Files]:
-    """In a worker, which keeps its world between blocks."""
+    """Make a block's first `count` samples, in a worker, which keeps its world between blocks."""
     cv2.setNumThreads(1)
     if getattr(_makers, "plan", None) != plan:
         _makers.plan, _makers.maker = plan, KINDS[plan.kind](plan)

@@ -26,8 +26,7 @@ from platepatrol.perception.detection.cnn import (
 )
 
 WIDTH = 80
-SLACK = 8
-"""Kept beyond a crop's width and height, so that each epoch can cut it differently."""
+SLACK = 8  # pixels kept beyond a crop's sides, so that each epoch can cut it differently
 MOST_OBJECTS = 16
 
 _BACKGROUND_CROPS = 1  # from anywhere in each frame
@@ -43,7 +42,7 @@ _CONTRAST, _TINT, _LIFT = 0.15, 0.04, 0.12  # standard deviations of the random 
 
 
 def are_learnable(boxes: Boxes) -> NDArray[np.bool_]:
-    """By their size in a level. Distant cars are wide, but only smudges, and would be most."""
+    """Whether each box has a size to learn in its level. Far cars are wide, but only smudges."""
     size, height = box_sizes(boxes), boxes[..., 3] - boxes[..., 1]
     return ((height >= SMALLEST) | (size >= HANDOVER)) & (size <= LARGEST)
 
@@ -76,7 +75,7 @@ class Crops:
         return self._store[: self._offered]
 
     def class_weights(self) -> NDArray[np.float32]:
-        """Below 1 for a class that is still common, by being in the crops of others."""
+        """Each class's weight: below 1 for one that is still common, by being in others' crops."""
         is_object = are_learnable(self.records["boxes"])
         counts = np.bincount(self.records["classes"][is_object], minlength=self.class_count) + 1
         return np.asarray(
@@ -117,7 +116,7 @@ class Crops:
     def _cut(
         self, band: Band, place: NDArray[np.float64], boxes: Boxes, classes: NDArray[np.int64]
     ) -> None:
-        """Round a place in the band, or round the whole band if that is the smaller."""
+        """Store a crop round a place in the band, or round the whole band if that is smaller."""
         self._offered += 1
         is_full = self._offered > len(self._store)
         slot = self._random.integers(self._offered) if is_full else self._offered - 1
@@ -146,19 +145,18 @@ class Crops:
 
 
 class Batch(NamedTuple):
+    """Crops as the network takes them, and what each of its cells should say."""
+
     pixels: Floats
-    boxes: Floats
-    """For each cell, its object's."""
-    classes: Floats
-    """For each cell, 1 for its object's class. All are 0 for the background."""
-    counts: Floats
-    """0 for a cell that may say what it likes."""
+    boxes: Floats  # for each cell, its object's box
+    classes: Floats  # for each cell, 1 for its object's class, and all 0 for the background
+    counts: Floats  # for each cell, 0 if the loss ignores it, and otherwise 1
 
 
 def make_batch(
     records: NDArray[np.void], class_count: int, random: np.random.Generator | None = None
 ) -> Batch:
-    """With `random`, each crop is shifted, recoloured and perhaps mirrored."""
+    """Make a batch of crops. With `random`, each is shifted, recoloured and perhaps mirrored."""
     count, rows = len(records), records["pixels"].shape[1] - SLACK
     shifts = np.full((count, 2), SLACK // 2)
     gain, lift = 1 / records["spread"][:, None], np.zeros((count, 1))
@@ -190,7 +188,7 @@ def make_batch(
 def _targets(
     whole: Floats, classes: NDArray[np.int16], class_count: int, rows: int
 ) -> tuple[Floats, Floats, Floats]:
-    """The four cells round an object's centre answer for it; the nearer centre wins a cell.
+    """Assign each object to the four cells round its centre. The nearer centre wins a cell.
 
     A crop's sides cut boxes as a frame's do. Its top and bottom do not, as a band's do not.
     """

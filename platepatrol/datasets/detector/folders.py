@@ -31,7 +31,7 @@ Scene = tuple[Path, list[Detection]]
 class Sample:
     image: Path
     rows: NDArray[np.float32]
-    """Each object's class, and its left, top, right and bottom as shares of the image."""
+    """Each object's class, and its left, top, right and bottom as fractions of the image."""
 
     def load(self, classes: tuple[str, ...]) -> tuple[Image, list[Detection]]:
         rgb = load_image(self.image)
@@ -48,11 +48,11 @@ class YoloFolder:
     training: list[Sample]
     held_out: list[Sample]
     unlabelled: int
-    """Images that were left out for want of a label file. An empty one means no objects."""
+    """The number of images left out for want of a label file. An empty file means no objects."""
 
 
 def open_yolo_folder(folder: Path) -> YoloFolder:
-    """Labels lie beside their images, or in `labels/` where those are in `images/`."""
+    """Open a YOLO dataset. Labels lie beside their images, or in `labels/` beside `images/`."""
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder. Give one from `collect scenes`.")
     files = chosen_files(folder, lambda path: _is_of_a_dataset(path) or is_image(path))
@@ -94,7 +94,7 @@ def _is_of_a_dataset(path: Path) -> bool:
 
 
 def _held_out(keys: list[tuple[str, ...]], *, is_collection: bool) -> set[tuple[str, ...]]:
-    """The folder's own choice, or else the last by name, since neighbours are often alike."""
+    """The keys to hold out: the folder's own choice, or else the last, as neighbours are alike."""
     chosen = {key for key in keys if _HELD_OUT_FOLDERS.intersection(key[:-1])}
     if 0 < len(chosen) < len(keys):
         return chosen
@@ -105,20 +105,20 @@ def _held_out(keys: list[tuple[str, ...]], *, is_collection: bool) -> set[tuple[
 
 
 def _parts(path: Path, folder: Path) -> list[str]:
-    """Of the path below the folder, less any suffix that names its format."""
+    """The parts of the path below the folder, less any suffix that names its format."""
     below = path.relative_to(folder)
     name = below.with_suffix("") if below.suffix.lower() in SUFFIXES | {".txt"} else below
     return [readable(part).casefold() for part in name.parts]
 
 
 def _key(path: Path, folder: Path) -> tuple[str, ...]:
-    """The same for an image and its labels."""
+    """A key that is the same for an image and for its label file."""
     *folders, stem = _parts(path, folder)
     return *(name for name in folders if name not in ("images", "labels")), stem
 
 
 def _lines(path: Path) -> list[tuple[int, str]]:
-    """Those that are not blank, with their numbers."""
+    """The lines of a text file that are not blank, with their numbers."""
     try:
         if path.stat().st_size > MAX_TEXT_BYTES:
             raise InputError(f"{path} is over {MAX_TEXT_BYTES // 1000} kB. Is it the right file?")
@@ -164,7 +164,7 @@ def _read_labels(path: Path, class_count: int) -> NDArray[np.float32]:
 
 
 def labelled_scenes(folder: Path) -> list[Scene]:
-    """Each frame's file, and the objects in it."""
+    """Read a folder from `collect scenes`: each frame's file, and the objects in it."""
     scenes = []
     for sample in sorted(folder.glob("samples/[0-9]*.json")):
         truth = []

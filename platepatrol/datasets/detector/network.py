@@ -12,15 +12,13 @@ from platepatrol.datasets.networks import keras, tf, to_litert
 from platepatrol.perception.detection.cnn import BOX_CHANNELS, INPUT_NAME, box_edges
 
 BOX_WEIGHT = 2.5
-GOOD_OVERLAP = 0.7
-"""A cell learns to score 1 if its box overlaps the truth so well, and less for a worse one."""
+GOOD_OVERLAP = 0.7  # a cell learns to score 1 for a box with this IoU, and less for a worse one
 
 _FIRST_LOGIT = -4.0  # as rare as objects are, so that the first steps are not spent learning it
 _LEAST_SIDE = 4.0  # pixels; an edge of anything thinner is _loss as if it were this wide
 
 BATCH_SIZE = 32
-EPOCHS = 20
-"""Stretches of the steps, after each of which the curves get a point."""
+EPOCHS = 20  # stretches of the steps, after each of which the curves get a point
 KERNEL_RATE, OTHER_RATE = 0.012, 0.003
 MOMENTUM = 0.92
 WEIGHT_DECAY = 0.02
@@ -32,7 +30,7 @@ _QUINTIC = 3.4445, -4.7750, 2.0315  # Muon's, which soon brings every singular v
 
 
 def build_network(class_count: int) -> keras.Model:
-    """Each feature map is named for its stride. It costs 1,000 multiply-adds for each pixel."""
+    """Build the network, of 1,000 multiply-adds a pixel. Feature maps are named by stride."""
     pixels = keras.Input((None, None, 3), name=INPUT_NAME)
     by_4 = _convolved(_convolved(pixels, 12, stride=2), 32, stride=2)
     by_8 = _convolved(_convolved(by_4, 32, stride=2), 32)
@@ -52,7 +50,7 @@ def _convolved(features: Any, filters: int, stride: int = 1) -> Any:
 
 
 def _joined(fine: Any, coarse: Any) -> Any:
-    """Each coarse cell sends something different to each of the four fine ones in it."""
+    """Upsample the coarse features by a pixel shuffle, and add them to the fine ones."""
     spread = keras.layers.Conv2D(4 * fine.shape[-1], 1)(coarse)
     doubled = keras.layers.Lambda(
         lambda cells: tf.nn.depth_to_space(cells, 2), output_shape=fine.shape[1:]
@@ -61,9 +59,7 @@ def _joined(fine: Any, coarse: Any) -> Any:
 
 
 def _loss(grid: Any, boxes: Any, classes: Any, counts: Any, weights: Any) -> tuple[Any, Any, Any]:
-    """The loss and the overlap, as means over the cells that have an object; and for each crop,
-    the error of its worst score. `weights` are the classes'.
-    """
+    """The mean loss and IoU of the cells that have an object, and each crop's worst score error."""
     places = tf.where(tf.reduce_max(classes, axis=-1) > 0)
     cells = tf.cast(places[:, :0:-1], tf.float32)
     found = box_edges(tf.gather_nd(grid, places), cells, keras.ops)
@@ -132,14 +128,14 @@ def fit_network(
 
 
 def _mostly_hard(errors: NDArray[np.float64], random: np.random.Generator) -> NDArray[np.int64]:
-    """A batch of crops, each the likelier the worse it went last time."""
+    """Sample a batch of crops, each the likelier the worse it went last time."""
     shortlist = random.integers(len(errors), size=_SHORTLIST)
     chances = errors[shortlist] + _EASY_CHANCE
     return random.choice(shortlist, BATCH_SIZE, replace=False, p=chances / chances.sum())
 
 
 def _learning_step(network: keras.Model, score: Callable[..., Any]) -> Any:
-    """Muon for the inner kernels, and Adam for the rest. It needs no batch normalisation."""
+    """Make the training step: Muon for the inner kernels, and Adam for the rest."""
     kernels = [v for v in network.trainable_variables if len(v.shape) == 4][1:-1]
     others = [v for v in network.trainable_variables if not any(v is k for k in kernels)]
     momenta = [tf.Variable(tf.zeros(kernel.shape)) for kernel in kernels]
@@ -162,7 +158,7 @@ def _learning_step(network: keras.Model, score: Callable[..., Any]) -> Any:
 
 
 def _orthogonalised(update: Any) -> Any:
-    """Equally large in every direction, so that rare features are learned as fast as common."""
+    """The update, made equally large in every direction, so that rare features learn as fast."""
     matrix = tf.reshape(update, (-1, update.shape[-1]))
     matrix /= tf.norm(matrix) + 1e-12
     is_wide = matrix.shape[0] < matrix.shape[1]

@@ -27,10 +27,9 @@ from platepatrol.perception.detection.cnn import (
 from platepatrol.perception.detection.metrics import Scores, score_detections
 from platepatrol.support.files import check_writable
 
-MIN_HEIGHT = 16
-"""Pixels, of the objects that the held-out figures count."""
+MIN_HEIGHT = 16  # pixels, of the objects that the held-out figures count
 TRAINING_BYTES, VALIDATION_BYTES = 2_000_000_000, 30_000_000
-"""For crops, however many frames there are."""
+"""The most memory for crops, however many frames there are."""
 TOWN_BAND_ROWS = 48
 
 _HELD_OUT_SHARE = 0.04  # of the frames made for training, and made besides them
@@ -41,13 +40,14 @@ _CLEAR_SIZE, _SERVED_SHARE = 5.0, 0.98  # the band shows this share of objects a
 
 @dataclass(frozen=True)
 class TrainingReport:
+    """The files that training a detector wrote, and how well the model did."""
+
     model: Path
     curves: Path
     frames: int
     held_out: int
     unlabelled: int
-    scores: Scores
-    """The saved model's, on the held-out frames."""
+    scores: Scores  # of the saved model, on the held-out frames
 
 
 @dataclass(frozen=True)
@@ -55,8 +55,7 @@ class _Data:
     card: ModelCard
     training: Iterable[Labelled]
     frames: int
-    held_out: Callable[[], Iterable[Labelled]]
-    """The same frames at each call."""
+    held_out: Callable[[], Iterable[Labelled]]  # it gives the same frames at each call
     held_out_frames: int
     unlabelled: int = 0
 
@@ -111,7 +110,7 @@ def train_detector(
 
 
 def _made_data(count: int, seed: int) -> _Data:
-    """The held-out frames are of towns of their own."""
+    """Frames of random towns. The held-out ones are of towns of their own."""
     held_out = max(round(count * _HELD_OUT_SHARE), 1)
     return _Data(
         ModelCard(CLASSES, TOWN_BAND_ROWS),
@@ -139,7 +138,7 @@ def _users_data(path: Path) -> _Data:
 
 
 def band_rows_for(frames: Iterable[Labelled]) -> int:
-    """The fewest that show nearly every object clearly: all rows, if they may be anywhere."""
+    """The fewest rows that show nearly every object clearly: all, if objects may be anywhere."""
     choices = range(TOWN_BAND_ROWS, FINEST_SIDE + 1, ALIGNMENT)
     served = np.zeros(len(choices))
     for rgb, truth in frames:

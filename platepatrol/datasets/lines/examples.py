@@ -31,19 +31,17 @@ from platepatrol.perception.plates.line_network import (
     cut_strip,
 )
 
-WIDTH = 256
-"""Columns of an example. Strips are laid end to end, and cut to this length."""
+WIDTH = 256  # columns of an example; strips are laid end to end, and cut to this length
 
 _TEXTURE_SHARE = 0.04
 _CUT_OFF_SHARE = 0.12
 
 Labels = NDArray[np.int8]
-"""(..., steps, 2): each step's class, and whether `BLANK` is right there too."""
+"""For each step, its class and whether `BLANK` is right there too: (..., steps, 2)."""
 
 
 class Examples(NamedTuple):
-    images: Image
-    """(count, 32, 256, 1)"""
+    images: Image  # (count, 32, 256, 1)
     labels: Labels
 
 
@@ -129,7 +127,7 @@ def _photograph(sheet: Sheet, random: Random) -> tuple[Image, TextLine, list[Mar
 
 
 def _viewed(box: NDArray[np.float32], random: Random) -> NDArray[np.float32]:
-    """Stretched, slanted, tilted and in perspective."""
+    """The box's corners after a random stretch, slant, tilt and perspective."""
     corners = box - box.mean(axis=0)
     taper = random.normal(0, 0.05) * min(corners[1, 0] / CAPITAL / 2, 1)
     corners[:, 1] *= 1 + taper * np.sign(corners[:, 0])
@@ -163,7 +161,7 @@ def _roughly(corners: np.ndarray, random: Random) -> TextLine:
 
 
 def _degrade(ink: Image, random: Random) -> Image:
-    """Contrast, uneven light, distance, blur, noise and compression, at the same size."""
+    """Spoil a picture by contrast, uneven light, distance, blur, noise and compression."""
     capital = random.uniform(4.5, 11) if random.random() < 0.25 else random.uniform(11, CAPITAL)
     size = [max(round(side * capital / CAPITAL), 2) for side in ink.shape[::-1]]
     picture = cv2.resize(ink, size, interpolation=cv2.INTER_AREA).astype(np.float32)

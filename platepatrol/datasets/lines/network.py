@@ -16,14 +16,14 @@ from platepatrol.perception.plates.line_network import (
 
 FEATURES = 96
 CONTEXT_BLOCKS, CONTEXT_STEPS = 4, 15
-"""Together they see about four characters each way, whose widths tell an O from a 0."""
+"""Together these blocks see about four characters each way, whose widths tell an O from a 0."""
 BATCH_SIZE = 16
 PEAK_LEARNING_RATE = 4e-3
 WEIGHT_DECAY = 0.05
 
 
 def build_network() -> keras.Model:
-    """Fully convolutional: a softmax for each step along a strip of any length."""
+    """Build the fully convolutional network, with a softmax for each step along a strip."""
     pixels = keras.Input((STRIP_HEIGHT, None, 1), name=INPUT_NAME)
     features = _convolved((pixels - PAPER) / (INK - PAPER), 16, 5, (2, STRIDE))
     features = _convolved(features, 32, 3, (2, 1))

@@ -20,12 +20,9 @@ Random = np.random.Generator
 FONTS = sorted((Path(__file__).parent / "fonts").glob("*.[ot]tf"))
 CAPITAL, TOP, BOTTOM, SHEET_HEIGHT = 32, 40, 72, 112
 """Pixels of a sheet: the capitals' height, and the rows at which they begin and end."""
-SIDE = 64
-"""Pixels of a sheet before and after its text."""
-PAPER = 50
-"""Of a sheet, on which 255 is full ink. What surrounds a plate may be lighter than its paper."""
-UNKNOWN = -1
-"""The label of a mark that could fairly be taken either way, which is not trained on."""
+SIDE = 64  # pixels of a sheet before and after its text
+PAPER = 50  # a sheet's level, where 255 is full ink; what surrounds a plate may be lighter
+UNKNOWN = -1  # the label of a mark that could be taken either way, which is not trained on
 
 _TOWN_FONT_SHARE = 0.12
 _WEIGHTS = np.array([1 + 1.5 * (c in "O0I1") + 0.5 * (c in "DQB8JMWV") for c in ALPHABET])
@@ -37,8 +34,7 @@ _SAME_MIRRORED = "AHIMOTUVWXY08"
 
 @dataclass
 class Mark:
-    label: int
-    """An index into `ALPHABET`, or `UNREADABLE`, or `UNKNOWN`."""
+    label: int  # an index into ALPHABET, or UNREADABLE, or UNKNOWN
     left: float
     right: float
 
@@ -50,7 +46,7 @@ class Sheet:
 
 
 def random_sheet(random: Random) -> Sheet:
-    """Most are plates that can be read. The rest have marks that must be refused."""
+    """Typeset a random plate. Most can be read, and the rest have marks that must be refused."""
     font = assets.FONT if random.random() < _TOWN_FONT_SHARE else FONTS[random.integers(len(FONTS))]
     count = random.integers(1, 4) if random.random() < 0.1 else random.integers(4, 10)
     text = [ALPHABET[n] for n in random.choice(len(ALPHABET), count, p=_WEIGHTS / _WEIGHTS.sum())]
@@ -78,7 +74,7 @@ def _pick(characters: str, random: Random) -> str:
 
 @cache
 def _glyph(font: Path, character: str) -> tuple[Image, float, float]:
-    """The columns that it inks, and the space before and after them."""
+    """The columns that a character inks, and the space before and after them."""
     capital = -ImageFont.truetype(font, 1000).getbbox("H", anchor="ls")[1] / 1000
     face, origin = ImageFont.truetype(font, 2 * CAPITAL / capital), 2 * CAPITAL
     canvas = Pillow.new("L", (8 * CAPITAL, 2 * SHEET_HEIGHT))
@@ -91,7 +87,7 @@ def _glyph(font: Path, character: str) -> tuple[Image, float, float]:
 
 
 def _set_text(text: list[str], font: Path, flip: int | None, random: Random) -> Sheet:
-    """`flip` turns each character upside down or mirrors it, as OpenCV's flip code."""
+    """Typeset a line. `flip` is OpenCV's code to turn each character upside down or mirror it."""
     ink = np.zeros((SHEET_HEIGHT, 2 * SIDE + 6 * CAPITAL * len(text)), np.uint8)
     marks: list[Mark] = []
     tracking = random.choice([0, random.uniform(-0.13, 0), random.uniform(0, 0.45)]) * CAPITAL
@@ -132,7 +128,7 @@ def _set_text(text: list[str], font: Path, flip: int | None, random: Random) -> 
 
 
 def _reshaped(glyph: Image, width: float, height: float, random: Random) -> Image:
-    """With its waist and its middle moved a little, as they would be in another font."""
+    """The glyph with its waist and its middle moved a little, as in another font."""
     columns = max(round(glyph.shape[1] * width), 1)
     across, waist = np.linspace(0, 1, columns), random.normal(0, 0.035)
     across += random.normal(0, 0.03) * np.sin(np.pi * across)
@@ -145,7 +141,7 @@ def _reshaped(glyph: Image, width: float, height: float, random: Random) -> Imag
 
 
 def _add_separator(ink: Image, x: float, random: Random) -> float:
-    """A space, a dash, a dot or an emblem. It returns where the text goes on."""
+    """Draw a space, a dash, a dot or an emblem, and return the column where the text goes on."""
     kind, gap = random.random(), random.uniform(0.04, 0.35) * CAPITAL
     middle = (TOP + BOTTOM) / 2 + random.normal(0.03, 0.06) * CAPITAL
     if kind < 0.3:
@@ -166,7 +162,7 @@ def _add_separator(ink: Image, x: float, random: Random) -> float:
 
 
 def _add_emblem(ink: Image, centre: np.ndarray, radii: np.ndarray, random: Random) -> None:
-    """A disc, a polygon, a star, a shield or two seals; solid, outlined or patterned."""
+    """Draw a disc, a polygon, a star, a shield or two seals; solid, outlined or patterned."""
     kind, shade = random.integers(5), min(int(random.integers(70, 330)), 255)
     corners = (24, random.integers(3, 7), 2 * random.integers(4, 9), 7, 16)[kind]
     angles = (np.arange(corners) + random.integers(2) / 2) * 2 * np.pi / corners
@@ -207,7 +203,7 @@ def _cover(sheet: Sheet, random: Random) -> None:
 
 
 def _add_small_print(ink: Image, font: Path, random: Random) -> None:
-    """Mottoes and bolts, above and below the line."""
+    """Draw mottoes and bolts, above and below the line."""
     for is_above in (True, False):
         gap, height = random.integers(3, 12), int(random.integers(5, 14))
         top = TOP - gap - height if is_above else BOTTOM + gap
@@ -224,7 +220,7 @@ def _add_small_print(ink: Image, font: Path, random: Random) -> None:
 
 
 def _add_frame(sheet: Sheet, random: Random) -> None:
-    """A border, a coloured band at one end, and whatever lies beyond the plate."""
+    """Draw a border, a coloured band at one end, and whatever lies beyond the plate."""
     ink, inked = sheet.ink, np.flatnonzero(np.ptp(sheet.ink[TOP:BOTTOM], axis=0) > 40)
     if not len(inked):
         return

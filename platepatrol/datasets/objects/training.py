@@ -29,21 +29,20 @@ from platepatrol.perception.objects.picture import EdgePicture
 from platepatrol.perception.objects.subject import stands_out
 from platepatrol.support.user_code import explain, import_file
 
-NO_LABEL = "(no label)"
-"""In scores, for the pictures that were taken to have no subject. Each counts as a miss."""
+NO_LABEL = "(no label)"  # in scores, for pictures taken to have no subject; each is a miss
 
 Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
 class Scores:
+    """How well a classifier did on one split. The lists have a value for each label."""
+
     labels: list[str]
-    confusion: NDArray[np.int64]
-    """Rows are the truth."""
+    confusion: NDArray[np.int64]  # rows are the truth
     precision: list[float]
     recall: list[float]
     f1: list[float]
-    """For each label."""
 
     @property
     def accuracy(self) -> float:
@@ -82,7 +81,7 @@ def train_classifier(
 def open_classifier(
     model: Path, features: Path | None, own: Path | None, data: Path | None, *, is_edges: bool
 ) -> Classifier:
-    """A saved model; or the user's class, which is trained afresh, as it cannot be saved."""
+    """Load a saved model, or else train the user's class afresh, as that cannot be saved."""
     if own is None:
         return NaiveBayesClassifier.load(model, load_measures(features))
     users = UserClassifier(own)
@@ -147,7 +146,7 @@ def load_measures(path: Path | None) -> dict[str, Measure]:
 
 
 class UserClassifier:
-    """Any class with `train` and `classify`. It runs in its own file's folder."""
+    """A user's own class with `train` and `classify`. It runs in its own file's folder."""
 
     def __init__(self, path: Path) -> None:
         self._path = path.absolute()
@@ -170,7 +169,7 @@ class UserClassifier:
             self._own = chosen[0]()
 
     def train(self, pictures: LabelledFiles | None, *, is_edges: bool) -> None:
-        """Its `train` may take nothing, a list called `examples`, or a folder of edge images."""
+        """Call its `train` with nothing, a list called `examples`, or a folder of edge images."""
         parameters = list(inspect.signature(self._own.train).parameters.values())
         arguments: list[object] = []
         if parameters and pictures and parameters[0].kind is not inspect.Parameter.VAR_KEYWORD:
@@ -204,7 +203,7 @@ class UserClassifier:
         return Verdict(str(label) if label else None, {}, [])
 
     def _as_folder(self, loaded: Iterator[tuple[Image, Orientations, str]]) -> str:
-        """It lasts as long as this classifier, which may look at it again."""
+        """Write the edge images to a folder that lasts as long as this classifier does."""
         folder = tempfile.mkdtemp(prefix="platepatrol-")
         weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
         for number, (edges, _, label) in enumerate(loaded):

@@ -32,7 +32,7 @@ _CAPITAL_PIXELS = (5.0, 24.0)
 
 
 def draw_character(character: str, random: Random) -> Image:
-    """Between its neighbours, among a plate's clutter, in random colours and at a random size."""
+    """Draw a character among neighbours and clutter, in random colours and at a random size."""
     if character in STROKES and random.random() < _STROKE_SHARE:
         sheet = _stall_sheet(character, random)
     else:
@@ -43,7 +43,7 @@ def draw_character(character: str, random: Random) -> Image:
 
 
 def distort(image: Image, random: Random) -> Image:
-    """A milder change, for a character that has already been through a camera."""
+    """Distort mildly a character that has already been through a camera."""
     matrix = _shear_and_turn(random) * random.uniform(0.88, 1.12, (2, 1))
     middle = (np.array(image.shape[1::-1]) - 1) / 2
     shift = middle - matrix @ middle + random.normal(0, 0.04, 2) * len(image)
@@ -70,7 +70,7 @@ def _plate_sheet(character: str, random: Random) -> Image:
 
 
 def _stall_sheet(character: str, random: Random) -> Image:
-    """Every stroke a little bent and stretched, so that another hand's digits read too."""
+    """Draw a stall's character with bent and stretched strokes, so that other hands read too."""
     bend, stretch = random.normal(0, 0.14, 2), random.uniform(0.85, 1.1)
 
     def vary(x: float, y: float) -> tuple[float, float]:
@@ -96,7 +96,7 @@ def _stamp(sheet: Image, glyph: Image, cell: int) -> None:
 
 
 def _clutter(sheet: Image, direction: int, random: Random) -> None:
-    """Small print, a bolt and the plate's edge, above or below the line."""
+    """Draw small print, a bolt and the plate's edge, above or below the line."""
 
     def row(nearest: float, farthest: float) -> float:
         return _SHEET / 2 + direction * random.uniform(nearest, farthest) * CAPITAL * _CELL
@@ -163,7 +163,7 @@ def _colours(random: Random) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
 
 
 def _degrade(image: Image, random: Random) -> Image:
-    """Blur, brightness, noise and compression; the coarser the image, the less it can spare."""
+    """Add blur, brightness, noise and compression: the less, the coarser the image is."""
     spare = len(image) / 32
     picture: cv2.typing.MatLike = image.astype(np.float32)
     if random.random() < 0.65:

@@ -20,8 +20,7 @@ from platepatrol.perception.plates import CharacterClassifier
 from platepatrol.support.files import check_writable
 
 RENDERED_SHARE = 0.22
-OWN_SHARE = 0.3
-"""Of the training set, at the least, when the user brings characters."""
+OWN_SHARE = 0.3  # of the training set, at the least, when the user brings characters
 VALIDATION_SHARE = 0.05
 OWN_VALIDATION_SHARE = 0.15
 _BATCHES_OF_DRAWING = 50
@@ -29,13 +28,13 @@ _BATCHES_OF_DRAWING = 50
 
 @dataclass(frozen=True)
 class TrainingReport:
+    """The files that training a plate reader wrote, and how well the model did."""
+
     model: Path
     curves: Path
     confusion: Path
-    accuracy: float
-    """Of the saved model, on generated characters that it was not trained on."""
-    own_accuracy: float | None
-    """The same, on the held-out part of the user's characters."""
+    accuracy: float  # on generated characters that it was not trained on
+    own_accuracy: float | None  # on the held-out part of the user's characters
 
 
 def train_plate_reader(

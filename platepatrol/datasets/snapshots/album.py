@@ -30,7 +30,7 @@ _BRIGHTEST_EDGES, _DARKEST_PHOTOGRAPH = 100, 8
 
 
 def snapshot_files(stages: Stages, split: str, label: str, name: str) -> dict[str, bytes]:
-    """By path. The original comes last: a snapshot exists once that does."""
+    """A snapshot's PNG files, by path. The original comes last: it exists once that does."""
     path = f"{split}/{label}/{name}.png"
     files = {
         f"stages/{stage}/{path}": png_bytes(getattr(stages, stage))
@@ -47,7 +47,7 @@ def labelled_pictures(folder: Path, split: str, known: Sequence[str] = ()) -> La
 
 
 def load_edges(path: Path | str, *, is_edges: bool) -> tuple[Image, Orientations]:
-    """The arrays that a classifier is given, from an original or from its edge image."""
+    """Read the edges and orientations for a classifier, from a photograph or an edge image."""
     stages = None if is_edges else find_edges(shrunk(load_image(path), _LONGEST_SIDE)[0])
     edges = stages.edges if stages else load_grey(path)
     if min(edges.shape) < 8:
@@ -67,7 +67,7 @@ def load_edges(path: Path | str, *, is_edges: bool) -> tuple[Image, Orientations
 
 
 def _refuse_unless_plain(edges: Image, message: str) -> None:
-    """A plain picture has no subject, whichever kind it is meant to be."""
+    """Raise InputError unless the picture is plain, and so has no subject of either kind."""
     if stands_out(EdgePicture(edges, orientations_of(edges))):
         raise InputError(message)
 
@@ -79,6 +79,8 @@ def examples(
 
 
 class Album:
+    """The pictures that a person takes, filed in a folder by split and label."""
+
     def __init__(self, folder: Path) -> None:
         check_writable(folder / "train" / "picture.png", overwrite=True)
         self.folder = folder
@@ -93,7 +95,7 @@ class Album:
         self.split = SPLITS[(SPLITS.index(self.split) + 1) % len(SPLITS)]
 
     def add(self, stages: Stages, label: str) -> str:
-        """Returns the original's path in the folder."""
+        """File a picture under the present split, and return its original's path in the folder."""
         stamp = datetime.now().strftime("%Y%m%d-%H%M%S-%f")[:-3]
         names = (f"{stamp}{f'-{n}' if n else ''}" for n in count())
         home = self.folder / self.split / label

@@ -29,12 +29,10 @@ CAMERAS = (
     ((480, 360), "random"),
 )
 ROUNDS_IN_A_WORLD = 2
-PATTERN_SHARE, JUMBLE_SHARE = 0.2, 0.1
-"""Of the snapshots."""
+PATTERN_SHARE, JUMBLE_SHARE = 0.2, 0.1  # of the snapshots
 Labels = NDArray[np.int64]
 
-NEAR = 1.1
-"""Metres. A subject is within 0.8, and between the two either answer will do."""
+NEAR = 1.1  # metres; a subject is within 0.8, and between the two either answer will do
 
 _WIDEST_THING = 0.2  # metres from its middle
 _ROAMING_RADIUS = 3.0  # metres, which covers every world
@@ -42,7 +40,7 @@ _UNDERGROUND = (0.0, 0.0, -10.0)
 
 
 def make_examples(worlds: int, seed: int) -> tuple[Image, Labels]:
-    """Thumbnails and their outputs, from so many worlds for each track and camera."""
+    """Make thumbnails and their classes, from so many worlds for each track and camera."""
     random = np.random.default_rng(seed)
     examples = [(_shown(image, random), truth) for image, truth in _snapshots(worlds, random)]
     snapshots = len(examples)
@@ -69,7 +67,7 @@ def _snapshots(worlds: int, random: Generator) -> Iterator[tuple[Image, int]]:
 
 
 def _shown(image: Image, random: Generator) -> Image:
-    """Now and then closer, with textured surfaces, or through JPEG, as other people's are."""
+    """The picture's thumbnail: at times closer, textured or through JPEG, as other people's are."""
     if random.random() < 0.25:
         top, left, bottom, right = (random.uniform(0, 0.1, 4) * (image.shape[:2] * 2)).astype(int)
         image = image[2 * top : -1 - bottom, left : -1 - right]
@@ -86,7 +84,7 @@ def _shown(image: Image, random: Generator) -> Image:
 
 
 def _jumbled(edges: Image, random: Generator) -> Image:
-    """Busy in the way that a photograph is, with nothing standing on any ground."""
+    """The edges turned and mirrored, to be busy as a photograph is, with no ground to stand on."""
     height, width = edges.shape
     turn = cv2.getRotationMatrix2D(
         (width / 2, height * random.uniform(0.3, 0.6)),
@@ -97,7 +95,7 @@ def _jumbled(edges: Image, random: Generator) -> Image:
 
 
 def subject_picture(env: SnapshotEnv, label: str, random: Generator) -> Image:
-    """Framed as a person might, and so more freely than `visit` does."""
+    """A picture of a subject, framed as a person might, and so more freely than `visit` does."""
     image = env.visit(label)
     x, y = env.pose.point_at(random.uniform(-0.2, 0.08))
     env.pose = Pose(x, y, env.pose.heading + random.normal(0, 0.05))
@@ -107,7 +105,7 @@ def subject_picture(env: SnapshotEnv, label: str, random: Generator) -> Image:
 
 
 def empty_picture(env: SnapshotEnv, random: Generator) -> Image:
-    """From a random place in this world, with nothing within `NEAR` in view."""
+    """A picture from a random place in this world, with nothing within `NEAR` in view."""
 
     def is_near(x: float, y: float) -> bool:
         east, north = x - env.pose.x, y - env.pose.y
@@ -127,7 +125,7 @@ def empty_picture(env: SnapshotEnv, random: Generator) -> Image:
 
 
 def cleared_picture(env: SnapshotEnv) -> Image:
-    """From where the walker stands, with everything within `NEAR` taken away."""
+    """A picture from where the walker stands, with everything within `NEAR` taken away."""
     scene, poses = env.place.scene, env.place.scene.poses.copy()
     near = [t for t in env.place.things() if math.dist(t.place, env.pose[:2]) < NEAR]
     names = {name for thing in near for name in thing.names}

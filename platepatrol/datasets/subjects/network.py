@@ -34,7 +34,7 @@ def fit_network(thumbnails: Image, truths: Labels, epochs: int, seed: int) -> by
 def _batches(
     thumbnails: Image, truths: Labels, random: Generator
 ) -> Iterator[tuple[NDArray[np.float32], Labels]]:
-    """Mirrored and dimmed at random, since other programs draw thinner and fainter edges."""
+    """Endless batches, mirrored and dimmed at random, as other programs draw fainter edges."""
     while True:
         rows = random.integers(len(truths), size=BATCH_SIZE)
         gains = 2 ** random.uniform(-2, 0.5, (BATCH_SIZE, 1, 1)).astype(np.float32)

@@ -15,10 +15,8 @@ from platepatrol.perception.images import images_in, load_image
 from platepatrol.perception.vehicles.features import PATCH, resized
 from platepatrol.support.files import readable
 
-MIN_PATCHES = 10
-"""Of each kind."""
-MAX_PATCHES = 24_000
-"""In all, and also with their varied copies. So many take about 4 GB to train on."""
+MIN_PATCHES = 10  # of each kind
+MAX_PATCHES = 24_000  # in all, and also with their copies; so many take about 4 GB to train on
 
 _BRIGHTNESS = (0.15, 0.7)  # mean levels, from a black car in shade to a white one in the sun
 _GAMMAS = (0.4, 2.5)  # beyond these, a patch is mostly banding
@@ -30,11 +28,14 @@ _VIEWS = 4
 
 @dataclass(frozen=True)
 class Patches:
+    """Small pictures that each show a vehicle or none. Index it with an array to get a part."""
+
     images: Image
-    """(count, 64, 64, 3)."""
+    """The RGB patches, as (count, 64, 64, 3) bytes."""
     is_vehicle: Array
+    """Whether each patch shows a vehicle."""
     places: Array
-    """How far through its run of neighbours each one is, from 0 up to 1.
+    """How far through its run of neighbours each patch is, from 0 up to 1.
 
     Neighbours show the same car, so splits cut across the runs and are never at random.
     """
@@ -46,7 +47,7 @@ class Patches:
         return len(self.images)
 
     def parts(self, count: int) -> Array:
-        """Each patch's part, from 0, where all parts have as many of each kind."""
+        """Give each patch one of `count` folds, from 0, which all have as many of each kind."""
         parts = np.zeros(len(self), int)
         for kind in (self.is_vehicle, ~self.is_vehicle):
             ranks = self.places[kind].argsort(kind="stable").argsort()
@@ -55,7 +56,7 @@ class Patches:
 
 
 def load_patches(folder: Path | str, progress: Progress = no_progress) -> Patches:
-    """From `vehicles/` and `non-vehicles/`, and any folders in them, each of which is a run."""
+    """Read a folder's `vehicles/` and `non-vehicles/`. Each folder in those is a run of frames."""
     runs = [
         (run, kind == "vehicles")
         for kind in ("vehicles", "non-vehicles")
@@ -96,7 +97,7 @@ def augment(images: Image, labels: Array, random: np.random.Generator) -> tuple[
 
 
 def relit(patch: Array, brightness: float) -> Image:
-    """With its mean level brought towards that share of white, so that none is rare."""
+    """The patch with its mean level brought towards that fraction of white, by a gamma curve."""
     gamma = np.log(brightness) / np.log(np.clip(patch.mean() / 255, 0.02, 0.98))
     curve = np.rint(255 * np.linspace(0, 1, 256) ** np.clip(gamma, *_GAMMAS)).astype(np.uint8)
     return np.asarray(cv2.LUT(patch, curve), np.uint8)

@@ -32,7 +32,7 @@ _DIGITS = 6  # of a weight in the file
 
 
 class LinearSvm(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """`LinearSVC`'s problem, solved likewise by dual coordinate descent, for true and false.
+    """A linear SVM for true and false, which solves `LinearSVC`'s problem by dual descent too.
 
     `LinearSVC` would copy the features twice, into six times their memory. Centring them, as is
     done here a row at a time, also brings it to the answer in far fewer passes.
@@ -73,7 +73,7 @@ class LinearSvm(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
 
 def make_pipeline(features: Features = Features(), C: float = DEFAULT_C) -> Pipeline:  # noqa: B008, N803
-    """A branch for each feature, which converts, extracts and scales to 0-1; then the SVM."""
+    """Make the untrained pipeline: a branch for each feature, scaled to 0-1, and then the SVM."""
     branches = [
         (
             name,
@@ -93,7 +93,9 @@ def make_pipeline(features: Features = Features(), C: float = DEFAULT_C) -> Pipe
 
 
 class VehicleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """The pipeline, which it trains on varied copies of the patches.
+    """A scikit-learn classifier of patches, which trains on augmented copies of them.
+
+    `C` is the SVM's penalty for errors, and `seed` fixes the augmentation.
 
     They are made in `fit`, so no split can put a patch on one side and its copy on the other.
     """
@@ -107,19 +109,22 @@ class VehicleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.features, self.C, self.seed = features, C, seed
 
     def fit(self, patches: Image, is_vehicle: Array) -> Self:
+        """Train on RGB patches, (count, 64, 64, 3), and whether each shows a vehicle."""
         views, labels = augment(patches, is_vehicle, np.random.default_rng(self.seed))
         self.pipeline_ = make_pipeline(self.features, self.C).fit(views, labels)
         self.classes_ = self.pipeline_.classes_
         return self
 
     def decision_function(self, patches: Image) -> Array:
+        """The SVM's value for each patch, which is above zero for a vehicle."""
         return np.asarray(self.pipeline_.decision_function(patches))
 
     def predict(self, patches: Image) -> Array:
+        """Whether each patch shows a vehicle."""
         return self.decision_function(patches) > 0
 
     def to_model(self, **settings: Any) -> VehicleModel:
-        """The same decisions, without scikit-learn. `settings` are the model's other fields."""
+        """Export a `VehicleModel` that decides alike. `settings` are its other fields."""
         union, svm = self.pipeline_["features"], self.pipeline_["svm"]
         weights, bias, start = {}, svm.intercept_, 0
         for name, branch in union.transformer_list:

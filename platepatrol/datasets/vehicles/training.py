@@ -21,8 +21,7 @@ from platepatrol.perception.vehicles import Features, SearchArea, VehicleModel, 
 from platepatrol.perception.vehicles.cells import CELL
 from platepatrol.perception.vehicles.features import PATCH
 
-PARTS = 5
-"""The last is held out."""
+PARTS = 5  # folds, of which the last is held out
 
 _HARD_SHARE = 0.25  # of the patches; more would outweigh the vehicles
 _ACCURACY_TOLERANCE = 0.005  # the accuracy on patches that fewer false alarms are worth
@@ -33,7 +32,7 @@ GRIDS: dict[str, dict[str, Sequence[Any]]] = {
     "histogram": {"space": ("hls", "lab")},
     "bins": {"size": (16, 32)},
 }
-"""Each is tried with the other features as they were."""
+"""The settings to try for each feature, with the other features as they were."""
 CS = (0.0003, 0.001, 0.01, 0.1)
 
 _MAX_OVERLAP = 0.3  # with a vehicle; more is a near miss, which should not be training as wrong
@@ -44,6 +43,8 @@ _MOSAIC_AREAS = tuple(SearchArea(0, 1, size / _MOSAIC_ROWS) for size in (0.75, 1
 
 @dataclass(frozen=True)
 class Settings:
+    """What to train with, and which optional steps to try."""
+
     features: Features = field(default_factory=Features)
     areas: tuple[SearchArea, ...] = dash_camera_areas()
     search: bool = False
@@ -60,8 +61,7 @@ class Step:
     name: str
     accuracy: float
     roc_auc: float
-    false_alarms: int | None
-    """Windows taken for vehicles where there are none. Counted only when mining."""
+    false_alarms: int | None  # windows taken for vehicles; counted only when mining
     helped: bool | None = None
 
 
@@ -75,6 +75,8 @@ class Training:
 
 @dataclass(frozen=True)
 class Background:
+    """A picture to search for false alarms, with the boxes of any vehicles in it."""
+
     image: Image
     areas: Sequence[SearchArea]
     vehicles: Sequence[Box] = ()
@@ -83,7 +85,7 @@ class Background:
 def train_vehicles(
     patches: Patches, settings: Settings = Settings(), progress: Progress = no_progress
 ) -> Training:
-    """The model that is returned is trained once more, on all the patches."""
+    """Try each step on held-out patches, and then train the model once more, on all of them."""
     is_held = patches.parts(PARTS) == PARTS - 1
     training, held = patches[~is_held], patches[is_held]
     cut = len(settings.backgrounds) - len(settings.backgrounds) // PARTS
@@ -144,7 +146,7 @@ def fitted(like: VehicleClassifier, patches: Patches, hard: Image) -> VehicleCla
 def grid_search(
     start: VehicleClassifier, patches: Patches, progress: Progress
 ) -> VehicleClassifier:
-    """An untrained classifier with the settings of the best ROC AUC. A tie keeps `start`'s."""
+    """Search the features and then C for the best ROC AUC, and return an untrained classifier."""
     folds = PredefinedSplit(patches.parts(FOLDS))
     tried: dict[tuple[Features, float], float] = {}
 
@@ -180,7 +182,7 @@ def _variants(start: Features) -> list[Features]:
 
 
 def mosaics(non_vehicles: Image) -> Iterator[Background]:
-    """Patches side by side, where windows meet them at new places and sizes."""
+    """Lay patches side by side, where windows meet them at new places and sizes."""
     tiles = _MOSAIC_ROWS * _MOSAIC_COLUMNS
     # Far apart in the files, so that neighbours differ as the parts of a frame do.
     sheets = -(-len(non_vehicles) // tiles)
@@ -194,7 +196,7 @@ def mosaics(non_vehicles: Image) -> Iterator[Background]:
 def mine_hard_negatives(
     model: VehicleModel, backgrounds: Iterable[Background], most: int
 ) -> tuple[Image, int]:
-    """The worst false alarms as patches, and the number of all of them."""
+    """Find the `most` surest false alarms, as patches, and count all of them."""
     worst: list[tuple[float, int, Image]] = []
     alarms, order = 0, count()
     for background in backgrounds:

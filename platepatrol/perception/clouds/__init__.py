@@ -1,4 +1,4 @@
-"""Objects from point clouds and RGB-D frames."""
+"""Finding and labelling the objects in point clouds and RGB-D frames."""
 
 from platepatrol.perception.clouds.classifier import CloudClassifier
 from platepatrol.perception.clouds.cloud import Cloud, cloud_from_depth

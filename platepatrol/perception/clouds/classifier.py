@@ -24,14 +24,11 @@ FORMAT_VERSION = 1
 SCENERY = "scenery"
 """The label for examples of what is no object, such as a scrap of wall."""
 SVM_C = 10.0
-PROTOTYPES = 96
-"""For each label, at most: enough for its colours, seen from each side."""
+PROTOTYPES = 96  # for each label, at most: enough for its colours, seen from each side
 EXAMPLES_PER_PROTOTYPE = 4
 FAMILIAR_SHARE = 0.99
-REACH_MARGIN = 1.1
-"""An object may be this much further from a prototype than that share of the examples were."""
-LEAST_REACHES = (0.6, 0.9)
-"""In each aspect, so that a few examples, much alike, do not shut out a new view."""
+REACH_MARGIN = 1.1  # how much further from a prototype an object may be than familiar examples
+LEAST_REACHES = (0.6, 0.9)  # for each feature group, so that a few like examples bar no new view
 
 _FARTHEST = 2.0  # between two objects with nothing in common
 _ARRAYS = ("weights", "intercepts", "prototypes", "owners", "reaches")
@@ -39,11 +36,10 @@ _ARRAYS = ("weights", "intercepts", "prototypes", "owners", "reaches")
 Matrix = NDArray[np.float64]
 
 COLOUR_POINTS, SHAPE_POINTS = 2000, 200
-"""Samples. With so few for the shape, a normal spans enough surface to rise above the noise."""
+"""Points to sample. With so few for the shape, a normal spans enough to rise above the noise."""
 NORMAL_NEIGHBOURS = 12
 HUES, SHADES, LEVELS, ANGLES = 18, 3, 8, 8
-GREY_SATURATION, BLACK_VALUE = 30, 40
-"""Below either, the hue is only noise."""
+GREY_SATURATION, BLACK_VALUE = 30, 40  # below either, the hue is only noise
 SIZE_TICKS = np.log(np.geomspace(0.004, 2.0, 32))
 """Lengths are shared between ticks, so that a linear model can favour a middling one."""
 
@@ -51,7 +47,7 @@ COLOUR_FEATURES = HUES * SHADES**2 + LEVELS + HUES + 1 + 2 * LEVELS
 FEATURES = COLOUR_FEATURES + 4 * ANGLES + 3 * len(SIZE_TICKS)
 _LENGTH = FEATURES - len(SIZE_TICKS)
 FEATURE_GROUPS = np.r_[:COLOUR_FEATURES, _LENGTH:FEATURES], np.r_[COLOUR_FEATURES:_LENGTH]
-"""Colour with greatest length, and the rest. Grey is like a car only at its panel's size."""
+"""Colour with the greatest length, and the rest. Grey is like a car only at its panel's size."""
 
 Histogram = NDArray[np.float64]
 
@@ -65,19 +61,21 @@ class _Header:
 
 @dataclass(frozen=True, eq=False)
 class CloudClassifier:
+    """Labels one object's points. Get one from `CloudClassifier.load` or `CloudClassifier.fit`."""
+
     labels: list[str]
+    """The labels that it knows."""
     needs_colour: bool
+    """Whether it was trained on coloured points, and so gives others no label."""
     weights: Matrix
     intercepts: Matrix
     prototypes: Matrix
-    owners: Matrix
-    """The number of each prototype's label."""
-    reaches: Matrix
-    """For each label and aspect, how far from the nearest prototype an object may be."""
+    owners: Matrix  # the number of each prototype's label
+    reaches: Matrix  # for each label and feature group: how far off its nearest prototype may be
 
     @classmethod
     def fit(cls, features: Matrix, truths: Sequence[str]) -> Self:
-        """From a row of `feature_vector` for each example."""
+        """Train on a row of `feature_vector` for each example, and each one's true label."""
         from sklearn.svm import LinearSVC
 
         labels, targets = np.unique(truths, return_inverse=True)
@@ -101,7 +99,7 @@ class CloudClassifier:
         )
 
     def predict(self, features: Matrix) -> list[str | None]:
-        """For each row, the SVM's choice, or None if that label's examples were unlike it."""
+        """The SVM's label for each row of features, or None if its examples were unlike it."""
         guesses: list[str | None] = []
         for row in features:
             best = int((self.weights @ row + self.intercepts).argmax())
@@ -111,7 +109,7 @@ class CloudClassifier:
         return guesses
 
     def label(self, cloud: Cloud) -> str | None:
-        """Of one object's points. None stands for scenery, and for anything unfamiliar."""
+        """The label of one object's points, or None for scenery and for anything unfamiliar."""
         if not len(cloud) or (self.needs_colour and cloud.colours is None):
             return None
         (guess,) = self.predict(
@@ -120,13 +118,14 @@ class CloudClassifier:
         return None if guess == SCENERY else guess
 
     def save(self, path: Path | str) -> None:
+        """Write the model to an .npz file."""
         header = _Header(FORMAT_VERSION, self.labels, self.needs_colour)
         arrays = {name: getattr(self, name).astype(np.float32) for name in _ARRAYS}
         write_atomically(Path(path), archive_bytes(header, **arrays))
 
     @classmethod
     def load(cls, path: Path | str | None = None) -> Self:
-        """By default the shipped one, which knows the simulator's objects."""
+        """Read a model's file: by default the shipped one, which knows the simulator's objects."""
         path = Path(path or assets.CLOUD_MODEL)
         check_model_exists(path)
         not_ours = "is not a cloud model. Make one with `platepatrol train clouds`."
@@ -150,7 +149,7 @@ class CloudClassifier:
 
 
 def _summarise(examples: Matrix) -> tuple[Matrix, list[float]]:
-    """One label's prototypes, and its reach in each aspect."""
+    """One label's prototypes, and its reach in each group of features."""
     from sklearn.cluster import KMeans
 
     count = min(max(len(examples) // EXAMPLES_PER_PROTOTYPE, 1), PROTOTYPES)
@@ -170,7 +169,7 @@ def _summarise(examples: Matrix) -> tuple[Matrix, list[float]]:
 
 
 def feature_vector(cloud: Cloud) -> Histogram:
-    """Colours first, which are zeros if the cloud has none. Each of three parts has length 1."""
+    """An object's colour, normal and size histograms, each of length 1, or 0 for no colours."""
     rows = np.random.default_rng(0).choice(len(cloud), min(len(cloud), COLOUR_POINTS), False)
     sample = cloud[rows]
     points = sample.points - sample.points.mean(axis=0)
@@ -185,7 +184,7 @@ def feature_vector(cloud: Cloud) -> Histogram:
 
 
 def colour_histograms(colours: NDArray[np.uint8]) -> Histogram:
-    """Of hue, saturation and value together, and then of each alone."""
+    """Histograms of hue, saturation and value together, and then of each alone."""
     hue, saturation, value = to_hsv(colours[None])[0].astype(int).T
     is_grey = (saturation < GREY_SATURATION) | (value < BLACK_VALUE)
     hues = np.rint(hue * HUES / 180).astype(int) % HUES  # so that red lies within one bin
@@ -201,7 +200,7 @@ def colour_histograms(colours: NDArray[np.uint8]) -> Histogram:
 
 
 def normal_histograms(points: Points, axes: NDArray[np.float64]) -> Histogram:
-    """Of the normals' angles to the object's own axes, and to the lines from its middle."""
+    """Histograms of the normals' angles to the object's axes, and to the lines from its middle."""
     normals = surface_normals(points)
     outward = points / np.maximum(np.linalg.norm(points, axis=1, keepdims=True), 1e-12)
     cosines = abs(np.column_stack([normals @ axes, (normals * outward).sum(axis=1)]))
@@ -210,7 +209,7 @@ def normal_histograms(points: Points, axes: NDArray[np.float64]) -> Histogram:
 
 
 def surface_normals(points: Points) -> Points:
-    """Of either sign. It compares every pair, so it is for a few hundred points."""
+    """Each point's normal, of either sign. It compares every pair, so give it a few hundred."""
     count = min(NORMAL_NEIGHBOURS, len(points))
     remoteness = (points**2).sum(axis=1) - 2 * points @ points.T
     patches = points[remoteness.argpartition(count - 1, axis=1)[:, :count]]

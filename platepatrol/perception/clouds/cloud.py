@@ -14,24 +14,25 @@ from platepatrol.core.optics import Intrinsics
 from platepatrol.perception.images import check_rgb
 
 Points = NDArray[np.float64]
-"""(count, 3), in metres."""
+"""Points as rows of x, y and z, in metres."""
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 
-MAX_PAIRS = 2e10
-"""Of points to compare, which is about half a minute's work."""
+MAX_PAIRS = 2e10  # pairs of points to compare, which is about half a minute's work
 
 _SIDE = 2**21  # cells along an axis, so that three numbers fit in one key
 
 
 @dataclass(frozen=True, eq=False)
 class Cloud:
+    """A point cloud. Index it with an array of indices, or with a mask, to get a part of it."""
+
     points: Points
-    """All finite."""
+    """The points, as (count, 3) finite numbers in metres."""
     colours: NDArray[np.uint8] | None = None
-    """(count, 3), RGB."""
+    """The RGB colour of each point, as (count, 3) bytes, or None."""
     viewpoint: Vector = (0.0, 0.0, 0.0)
-    """Where the sensor was."""
+    """Where the sensor was, in the points' frame."""
 
     def __post_init__(self) -> None:
         points, colours = np.ascontiguousarray(self.points, np.float64), self.colours
@@ -51,14 +52,17 @@ class Cloud:
 
 
 def has_return(depth: NDArray[np.float32]) -> Mask:
-    """The pixels that `cloud_from_depth` makes points of, row by row."""
+    """A mask of the pixels that have a depth, of which `cloud_from_depth` makes its points."""
     return np.isfinite(depth) & (depth > 0)
 
 
 def cloud_from_depth(
     depth: NDArray[np.float32], intrinsics: Intrinsics, colour: Image | None = None
 ) -> Cloud:
-    """In the optical frame: x right, y down, z ahead. Depth is metres along z, or 0 for none."""
+    """Make a cloud from a depth image, and an RGB image of the same size if there is one.
+
+    The depth is in metres along z, and 0 for none. In the cloud x is right, y down and z ahead.
+    """
     shape = intrinsics.height, intrinsics.width
     if colour is not None:
         check_rgb(colour)
@@ -77,27 +81,24 @@ def cloud_from_depth(
 
 
 def subsample(points: Points, most: int) -> Points:
-    """At random, since a stride would keep step with an image's rows. It never varies."""
+    """A random but repeatable sample of the points. A stride would keep step with image rows."""
     if len(points) <= most:
         return points
     return points.take(np.random.default_rng(0).integers(len(points), size=most), axis=0)
 
 
 class NeighbourGrid(NamedTuple):
-    points: Points
-    """Cell by cell. `cells` and `runs` index these."""
-    order: Indices
-    """Where each was before."""
-    cells: Indices
-    """(cells, 2): the start and stop of each cell's points."""
-    runs: Indices
-    """(cells, 9, 2): the same for the nine columns of three cells around it."""
-    crowd: int
-    """The most points in any cell's runs."""
+    """Points sorted into cubic cells, so that their neighbours lie in a few runs of memory."""
+
+    points: Points  # cell by cell; `cells` and `runs` index these
+    order: Indices  # where each was before
+    cells: Indices  # (cells, 2): the start and stop of each cell's points
+    runs: Indices  # (cells, 9, 2): the same for the nine columns of three cells around it
+    crowd: int  # the most points in any cell's runs
 
 
 def neighbour_grid(points: Points, size: float, wanted: Mask | None = None) -> NeighbourGrid:
-    """All that is within `size` of a point is in its runs. Cells need a `wanted` point."""
+    """Sort points so that all within `size` of one are in its runs, if its cell is `wanted`."""
     probes = points[:: len(points) // 31 + 1]
     middle = np.sort(probes, axis=0)[len(probes) // 2]
     places = np.subtract(points.T, middle[:, None], order="C")
@@ -121,7 +122,7 @@ def neighbour_grid(points: Points, size: float, wanted: Mask | None = None) -> N
 
 @jit_nogil
 def _find_runs(keys: Array, bounds: Array, chosen: Array, runs: Array, crowds: Array) -> None:
-    """The keys are in order, so each run's ends only ever move forwards."""
+    """Fill in each chosen cell's runs. The keys are in order, so the ends only move forwards."""
     for run in range(9):
         offset, start, stop = ((run // 3 - 1) * _SIDE + run % 3 - 1) * _SIDE, 0, 0
         for n in range(len(chosen)):

@@ -13,7 +13,7 @@ NOISE = -1
 
 
 def dbscan(points: Points, distance: float, core_points: int = 1) -> Indices:
-    """Each point's cluster, from 0, or `NOISE`.
+    """Cluster points by DBSCAN. Return each one's cluster, from 0, or -1 for noise.
 
     A cluster grows through points that have `core_points` within `distance`, themselves
     included. With 1, this is PCL's Euclidean clustering.
@@ -29,6 +29,7 @@ def dbscan(points: Points, distance: float, core_points: int = 1) -> Indices:
 
 
 def k_means(points: Points, count: int) -> Indices:
+    """Share points among `count` clusters by k-means, and return each one's cluster."""
     from sklearn.cluster import KMeans
 
     if len(points) < count:
@@ -38,7 +39,7 @@ def k_means(points: Points, count: int) -> Indices:
 
 
 def members(labels: Indices) -> list[Indices]:
-    """The indices in each cluster that has any, in the clusters' order."""
+    """The indices of the points in each cluster that has any, in the clusters' order."""
     labelled = np.flatnonzero(labels != NOISE)
     ordered = labelled[labels[labelled].argsort(kind="stable")]
     return np.split(ordered, np.flatnonzero(np.diff(labels[ordered])) + 1) if len(ordered) else []

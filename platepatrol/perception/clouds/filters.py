@@ -15,14 +15,16 @@ _NONE = -1
 
 
 class Crop(NamedTuple):
-    """Both ends are included. The range is the distance from the viewpoint."""
+    """A pass-through filter, which keeps the points from `low` to `high` metres, inclusive."""
 
     axis: Literal["x", "y", "z", "range"]
+    """The coordinate to test, or "range" for the distance from the viewpoint."""
     low: float
     high: float
 
 
 def within(points: Points, crops: Iterable[Crop], viewpoint: tuple[float, ...] = (0, 0, 0)) -> Mask:
+    """A mask of the points that every one of the crops keeps."""
     kept = np.ones(len(points), bool)
     for axis, low, high in crops:
         if axis == "range":
@@ -35,7 +37,7 @@ def within(points: Points, crops: Iterable[Crop], viewpoint: tuple[float, ...] =
 
 
 def voxel_grid(points: Points, size: float) -> tuple[Points, Indices]:
-    """The mean of the points in each occupied cube, and which of those each point went into."""
+    """Thin points to the mean of each cube of `size` metres. Also return each point's cube."""
     # The table is small, so that it stays in the processor's cache. Cubes that share a slot chain.
     slots = np.full(1 << (len(points) // 4).bit_length(), _NONE, np.int32)
     cubes, sums = np.empty((len(points), 4), np.int64), np.empty((len(points), 4))
@@ -48,7 +50,7 @@ def voxel_grid(points: Points, size: float) -> tuple[Points, Indices]:
 def _gather(
     points: Array, scale: float, slots: Array, cubes: Array, sums: Array, owners: Array
 ) -> int:
-    """Through a hash table, so that empty space costs nothing. A cube is x, y, z and a link."""
+    """Sum the points by cube, through a hash table. A row of `cubes` is x, y, z and a link."""
     count, last = 0, len(slots) - 1
     for n in range(len(points)):
         east, north, up = points[n, 0], points[n, 1], points[n, 2]

@@ -15,26 +15,26 @@ from platepatrol.perception.clouds.outliers import inliers
 from platepatrol.perception.clouds.planes import Plane
 from platepatrol.perception.clouds.settings import TABLE, Settings
 
-FARTHEST = 1e8
-"""Metres from the origin. Map coordinates stay below it."""
-WIDEST = 4000
-"""Cluster distances across the bulk of a scene: 80 m by default, or 8 cm in millimetres."""
+FARTHEST = 1e8  # metres from the origin; map coordinates stay below it
+WIDEST = 4000  # cluster distances across the bulk of a scene: 80 m by default, or 8 cm in mm
 
 _DECIMALS = 5
 
 
 @dataclass(frozen=True, eq=False)
 class Segments:
+    """A cloud cut into objects, which have no labels yet."""
+
     objects: list[Indices]
-    """Into the whole cloud, not its voxels. The largest comes first."""
+    """For each object, the indices of its points in the whole cloud. The largest comes first."""
     support: Plane | None
-    """What they stand on, facing up."""
+    """The plane that the objects stand on, facing up, or None if there is none."""
     left_after: dict[str, int]
-    """The number of points after each stage."""
+    """The number of points that were left after each stage."""
 
 
 def segment(cloud: Cloud, settings: Settings = TABLE) -> Segments:
-    """Crop, voxel grid, outlier removal, planes and clusters."""
+    """Cut a cloud into objects: crop it, thin it, remove outliers and planes, and cluster it."""
     inside = within(cloud.points, settings.crops, cloud.viewpoint)
     cropped = cloud.points.compress(inside, axis=0) if settings.crops else cloud.points
     check_scale(cropped, settings)
@@ -82,16 +82,19 @@ def check_scale(points: Points, settings: Settings = TABLE) -> None:
 
 @dataclass(frozen=True, eq=False)
 class FoundObject:
+    """One object in a cloud."""
+
     label: str | None
-    """None if the model does not know it."""
+    """What the object is, or None if the model does not know it."""
     indices: Indices
-    """Of its points in the cloud."""
+    """The indices of the object's points in the cloud."""
     centroid: Points
-    """The mean of those, which lie on the side that was seen."""
+    """The mean of the object's points, in metres. They lie on the side that was seen."""
     box: Points
-    """The lowest corner and the highest, along the cloud's axes."""
+    """The lowest and highest corners of a box along the cloud's axes, as (2, 3) metres."""
 
     def summary(self) -> dict[str, Any]:
+        """The object as `platepatrol segment --json` prints it."""
         return {
             "label": self.label,
             "points": len(self.indices),
@@ -102,14 +105,19 @@ class FoundObject:
 
 @dataclass(frozen=True, eq=False)
 class Findings:
+    """All that was found in one cloud."""
+
     objects: list[FoundObject]
-    """Those with the most points come first."""
+    """The objects, of which those with the most points come first."""
     support: Plane | None
+    """The plane that the objects stand on, facing up, or None if there is none."""
     left_after: dict[str, int]
-    """The number of points after each stage."""
+    """The number of points that were left after each stage."""
 
 
 class ObjectFinder:
+    """Finds and labels the objects in clouds, by default with the shipped classifier."""
+
     def __init__(
         self, settings: Settings = TABLE, classifier: CloudClassifier | None = None
     ) -> None:
@@ -117,6 +125,7 @@ class ObjectFinder:
         self.classifier = classifier or CloudClassifier.load()
 
     def find(self, cloud: Cloud) -> Findings:
+        """Segment a cloud, and give each object its label, centroid and box."""
         segments = segment(cloud, self.settings)
         objects = [_measured(self.classifier.label(cloud[i]), i, cloud) for i in segments.objects]
         if self.settings.join_distance and not self.settings.count:
@@ -126,7 +135,7 @@ class ObjectFinder:
     def _joined(
         self, pieces: list[FoundObject], support: Plane | None, cloud: Cloud
     ) -> list[FoundObject]:
-        """A tree's crown may be cut off from its trunk, and a car's roof from its side."""
+        """Join nearby pieces that have one label, such as a tree's crown and its trunk."""
         objects = [piece for piece in pieces if piece.label is None]
         for label in sorted({piece.label for piece in pieces if piece.label}):
             alike = [piece for piece in pieces if piece.label == label]

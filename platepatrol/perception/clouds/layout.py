@@ -28,22 +28,18 @@ from platepatrol.perception.clouds.support import (
 )
 
 MAX_OBJECTS = 5000
-SMALL_TABLE_SHARE = 0.16
-"""Of the plane area: the least that may show of a table, if something stands on it."""
-SMALL_TABLE_SEARCHES = 10
-"""Clusters, the weightiest first."""
+SMALL_TABLE_SHARE = 0.16  # of the plane area: the least that may show of a table with a load
+SMALL_TABLE_SEARCHES = 10  # clusters to search for a small table, the weightiest first
 SLICE_SHARE = 0.12
-"""Of a plane's points. With so many just above it and just below, it only cuts through a thing."""
+"""A plane with this fraction of its points just above it and just below only cuts through a
+thing."""
 BARE_TABLE_AREA, BARE_SHARE = 0.5, 0.98
 """A cluster of so many plane areas, with so much of itself on one plane, is an empty table."""
 NEIGHBOURHOOD = 0.3
-"""Metres round a flat top. With as much beside it as on it, it is one object among others."""
-WIDEST_BOX, TALLEST_BOX = 4.0, 0.6
-"""Plane areas for one face, and metres."""
-THICKEST_FLAT = 0.1
-"""Metres, for an object that shows only its top."""
-SIDE_SHARE = 0.15
-"""Of a box's points, off its main face. A level face of half the area need show hardly any."""
+"""The metres round a flat top. With as much beside it as on it, it is one object among others."""
+WIDEST_BOX, TALLEST_BOX = 4.0, 0.6  # plane areas for one face, and metres
+THICKEST_FLAT = 0.1  # metres, for an object that shows only its top
+SIDE_SHARE = 0.15  # of a box's points, off its main face; a small level face needs hardly any
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,8 +47,7 @@ class Layout:
     """A scene, and what follows from taking some surfaces out of it."""
 
     points: Points
-    counts: Indices
-    """How many of the cloud's points each stands for."""
+    counts: Indices  # how many of the cloud's points each stands for
     viewpoint: Vector
     settings: Settings
     surfaces: tuple[Surface, ...] = ()
@@ -142,7 +137,7 @@ def _small_table(scene: Layout) -> Surface | None:
 
 
 def _table_in(scene: Layout, cluster: Cluster, least_area: float) -> Support | None:
-    """One of its two fullest planes, if more stands on that than beside it."""
+    """One of a cluster's two fullest planes, if more stands on that than beside it."""
     settings, untried = scene.settings, cluster.points
     part = Layout(cluster.points, scene.counts[cluster.members], scene.viewpoint, settings)
     for _ in range(2):
@@ -171,7 +166,7 @@ def _is_slice(surface: Surface, cluster: Cluster) -> bool:
 
 
 def _weight_beside(top: Surface, box: Cluster, scene: Layout) -> float:
-    """Of the other clusters that could stand on whatever the box with this top stands on."""
+    """The weight of the other clusters that could stand on what the box with this top stands on."""
     bottom, touch = top.plane.heights(box.points).min(), touching_height(top, scene.settings)
 
     def is_beside(cluster: Cluster) -> bool:
@@ -185,7 +180,7 @@ def _weight_beside(top: Surface, box: Cluster, scene: Layout) -> float:
 
 
 def _outdoes(table: Support, rival: Support, own_cluster: int) -> bool:
-    """The table's own cluster may touch the rival, and then says nothing in the rival's favour."""
+    """Whether a small table beats a rival support, leaving out its own cluster's load on that."""
     if is_table_on(rival.surface, table.surface):
         return True
     others = rival.loads.sum() - rival.loads[own_cluster]
@@ -194,7 +189,7 @@ def _outdoes(table: Support, rival: Support, own_cluster: int) -> bool:
 
 
 def _with_faces_restored(scene: Layout) -> Layout:
-    """A surface of modest size with nothing standing on it may be the face of a large box."""
+    """The scene with those bare, modest surfaces put back that prove to be a large box's faces."""
     widest = WIDEST_BOX * scene.settings.plane_area
     support = scene.support
     if support and scene.settings.up:
@@ -264,7 +259,7 @@ def _has_lost_its_table(scene: Layout, support: Support) -> bool:
 
 
 def _may_be_wall(scene: Layout, support: Support) -> bool:
-    """The back of a wall that squarely faces a camera looks like a bare table in a z-up world."""
+    """Whether it may be a wall. One that squarely faces a camera looks like a z-up table."""
     if support.tilt_hint == 1:
         return True
     if scene.settings.up or support.tilt_hint < WORLD_UP_WEIGHT or support.is_over.any():

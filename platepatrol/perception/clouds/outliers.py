@@ -17,7 +17,11 @@ _MOST_GUESSES = 28  # only equal distances need so many
 
 
 def inliers(points: Points, neighbours: int, sigmas: float) -> Mask:
-    """The points whose mean distance is at most `sigmas` standard deviations above the usual."""
+    """A mask of the points that statistical outlier removal keeps.
+
+    A point goes if its mean distance to so many `neighbours` is over `sigmas` standard deviations
+    above the usual.
+    """
     if len(points) <= neighbours:
         return np.ones(len(points), bool)
     distances = mean_distances(points, neighbours)
@@ -25,7 +29,7 @@ def inliers(points: Points, neighbours: int, sigmas: float) -> Mask:
 
 
 def mean_distances(points: Points, neighbours: int) -> NDArray[np.float64]:
-    """To the nearest other points, of which there must be so many."""
+    """Each point's mean distance to its nearest `neighbours`, of which there must be so many."""
     means = np.full(len(points), -1.0)
     size = max(_SLACK * _typical_reach(points, neighbours), _SMALLEST_CELL)
     # Points in sparse places find too few neighbours, and try again with larger cells.
@@ -38,7 +42,7 @@ def mean_distances(points: Points, neighbours: int) -> NDArray[np.float64]:
 
 
 def _typical_reach(points: Points, neighbours: int) -> float:
-    """A rough guess from part of the points. It bears on the speed alone."""
+    """A rough guess at the radius that holds the neighbours. It bears on the speed alone."""
     columns, rank = points[::_THINNING].T.copy(), neighbours // _THINNING
     squares = (((columns - p[:, None]) ** 2).sum(axis=0) for p in subsample(points, _PROBES))
     return float(np.median([np.partition(s, rank)[rank] for s in squares]) ** 0.5)
@@ -83,7 +87,7 @@ def _measure(
 
 @jit_nogil
 def _sum_of_nearest(squares: Array, count: int, wanted: int) -> float:
-    """Or -1 if too few are within 1. Guessing a radius that holds that many beats sorting."""
+    """The sum of the `wanted` least distances, or -1 if too few are within 1. It needs no sort."""
     low, high, guess = np.float32(0), np.float32(1), np.float32(1)
     below = inside = 0
     for attempt in range(_MOST_GUESSES):

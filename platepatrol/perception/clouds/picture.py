@@ -28,7 +28,7 @@ def cluster_colour(number: int) -> Colour:
 
 
 def coloured_clusters(cloud: Cloud, findings: Findings) -> Cloud:
-    """The objects' points alone, in a colour for each."""
+    """A cloud of the objects' points alone, in a colour for each object."""
     parts = [found.indices for found in findings.objects]
     palette = np.array([cluster_colour(n) for n in range(len(parts))], np.uint8).reshape(-1, 3)
     points = cloud.points[np.concatenate([np.empty(0, np.intp), *parts])]
@@ -36,7 +36,7 @@ def coloured_clusters(cloud: Cloud, findings: Findings) -> Cloud:
 
 
 def draw_findings(cloud: Cloud, findings: Findings, size: tuple[int, int] = SIZE) -> Image:
-    """From the sensor's side and a little above, without perspective, framed on the objects."""
+    """Draw a cloud with its objects boxed and named, from the sensor's side and a little above."""
     picture = np.full((size[1], size[0], 3), drawing.BACKGROUND, np.uint8)
     if not len(cloud):
         return picture
@@ -73,7 +73,7 @@ def draw_findings(cloud: Cloud, findings: Findings, size: tuple[int, int] = SIZE
 
 
 def _view_axes(towards: Points, findings: Findings) -> NDArray[np.float64]:
-    """Rows that point right, down and ahead."""
+    """The picture's axes, as rows that point right, down and ahead."""
     is_ahead = towards[2] > np.hypot(*towards[:2])  # as in a camera's frame, where y points down
     usual_up = np.array([0.0, -1.0, 0.0] if is_ahead else [0.0, 0.0, 1.0])
     up = findings.support.normal if findings.support else usual_up

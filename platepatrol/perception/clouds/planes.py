@@ -10,24 +10,18 @@ from numpy.typing import NDArray
 from platepatrol.perception.clouds.cloud import Indices, Mask, Points, subsample
 from platepatrol.perception.clouds.settings import Settings
 
-ITERATIONS = 1000
-"""Enough to find a plane that holds a fifth of the points, 9,997 times in 10,000."""
+ITERATIONS = 1000  # enough to find a plane that holds a fifth of the points, 9,997 times in 10,000
 SCORING_ROUNDS = ((128, 16), (2048, 1))
-"""Points to score the guesses on, and guesses kept. Most are seen to be bad from very few."""
+"""For each round, the points to score the guesses on and the guesses kept. Most fail on very
+few."""
 REFITS = 3
 
-MISSES = 2
-"""Planes that may prove too small before the first large one is found."""
-THICKEST = 8
-"""Plane distances, to each side. A stereo camera blurs and warps a distant wall so much."""
-NOISY_SHARE = 0.08
-"""Of a plane's points. If the next layer on both sides holds so many, it is the plane's too."""
-SOLID_SHARE = 0.7
-"""Of a sheet's points, which lie in patches rather than lines."""
-SUREST_AREA = 8
-"""Plane areas. No set of objects makes up so large a plane, so it needs no closer look."""
-SPARSE_SHARE = 0.15
-"""Of a plane's points. If so many are too far apart to link, its gaps tell nothing."""
+MISSES = 2  # planes that may prove too small before the first large one is found
+THICKEST = 8  # plane distances to each side; a stereo camera blurs and warps a far wall so much
+NOISY_SHARE = 0.08  # of a plane's points; if the next layers hold so many, they are its noise
+SOLID_SHARE = 0.7  # of a sheet's points, which lie in patches rather than lines
+SUREST_AREA = 8  # plane areas; no set of objects makes so large a plane, so it needs no check
+SPARSE_SHARE = 0.15  # of a plane's points; with so many too far apart to link, gaps mean nothing
 
 _MOST_CELLS = 400  # from a plan's middle to its side
 _LEAST_PIECE = 12  # cells
@@ -39,23 +33,25 @@ Outline = NDArray[np.float32]
 
 
 class Plane(NamedTuple):
+    """The points p for which `p @ normal + offset` is 0. The normal has a length of 1."""
+
     normal: NDArray[np.float64]
     offset: float
 
     def heights(self, points: Points) -> NDArray[np.float64]:
-        """Distances, positive on the side that the normal points to."""
+        """Each point's distance in metres, positive on the side that the normal points to."""
         return np.asarray(points @ self.normal + self.offset)
 
     def flipped(self) -> "Plane":
         return Plane(-self.normal, -self.offset)
 
     def axes(self) -> NDArray[np.float64]:
-        """Two rows: directions within the plane, at right angles."""
+        """Two directions within the plane, at right angles, as rows."""
         return np.asarray(np.linalg.svd(self.normal[None])[2][1:])
 
 
 def fit_plane(points: Points, distance: float, seed: int = 0) -> Plane | None:
-    """The plane with the most points within `distance`, or None if the points span none."""
+    """Fit by RANSAC the plane with the most points within `distance` metres, or None for none."""
     if len(points) < 3:
         return None
     a, b, c = points[np.random.default_rng(seed).integers(len(points), size=(3, ITERATIONS))]
@@ -87,21 +83,20 @@ def fit_plane(points: Points, distance: float, seed: int = 0) -> Plane | None:
 
 @dataclass(frozen=True, eq=False)
 class Surface:
+    """A flat part of a scene, such as a table's top or a wall."""
+
     plane: Plane
-    members: Indices
-    """Its points, among those that were searched."""
-    thickness: float
-    """How far they may be from the plane."""
+    members: Indices  # its points, among those that were searched
+    thickness: float  # how far they may be from the plane, in metres
     is_sheet: bool
     """Whether it is mostly solid, and not the lines where it cuts through other things."""
     area: float
-    """Of its largest unbroken piece, so that neither a slice through many objects nor several
-    tops at one height pass for a table."""
+    """The square metres of its largest unbroken piece, so that neither a slice through many objects
+    nor several tops at one height pass for a table."""
     origin: Points
     axes: Points
     outline: Outline
-    core: Outline
-    """Round that piece alone."""
+    core: Outline  # round that piece alone
 
     def flipped(self) -> Self:
         return replace(self, plane=self.plane.flipped())
@@ -116,7 +111,7 @@ class Surface:
 
 
 def large_surfaces(points: Points, settings: Settings) -> list[Surface]:
-    """The fullest first. No point is on two."""
+    """Find the surfaces of at least the plane area, the fullest first. No point is on two."""
     surfaces: list[Surface] = []
     free, untried, misses = np.ones(len(points), bool), points, 0
     while len(surfaces) < settings.planes and (
@@ -138,7 +133,7 @@ def large_surfaces(points: Points, settings: Settings) -> list[Surface]:
 def surface_on(
     plane: Plane, points: Points, free: Mask, least_area: float, settings: Settings
 ) -> Surface | None:
-    """What the free points show of a plane, if that is enough."""
+    """The surface that the free points make on a plane, or None if it is under `least_area`."""
     heights = plane.heights(points)
     on_it = np.flatnonzero(free & (abs(heights) <= settings.plane_distance))
     if not len(on_it):
@@ -185,7 +180,7 @@ def _hull(places: Points, chosen: Mask) -> Outline:
 
 
 def _layers_of_noise(layers: NDArray[np.float64]) -> int:
-    """Noise lies on both sides of a plane, and the things that stand on it lie on one."""
+    """How many layers are the plane's own. Noise lies on both sides of it, and objects on one."""
     above, below = (
         np.bincount(side.astype(int), minlength=THICKEST + 1)
         for side in (layers[layers >= 0], -layers[layers < 0])

@@ -1,4 +1,4 @@
-"""What each stage of the segmentation is told."""
+"""The settings of each stage of the segmentation."""
 
 import math
 from dataclasses import dataclass
@@ -13,31 +13,36 @@ MOST_NEIGHBOURS = 1000
 
 @dataclass(frozen=True)
 class Settings:
-    """In metres, and in the order of the stages. The defaults suit things on a table."""
+    """How to segment a cloud, in the order of the stages. The defaults suit things on a table."""
 
     crops: tuple[Crop, ...] = ()
+    """The pass-through filters, all of which a point must pass."""
     voxel: float = 0.005
-    """0 keeps every point."""
+    """The side of the voxel grid's cubes, in metres. 0 keeps every point."""
     neighbours: int = 20
-    """For outlier removal. 0 leaves it out."""
+    """The number of neighbours that outlier removal looks at. 0 leaves that stage out."""
     sigmas: float = 2.0
+    """An outlier's neighbours are so many standard deviations further off than is usual."""
     planes: int = 6
-    """The most to remove: a table, the floor and four walls."""
+    """The most planes to remove. Six are a table, the floor and four walls."""
     plane_distance: float = 0.01
+    """How far a point may be from a plane and still be on it, in metres."""
     plane_area: float = 0.25
-    """Square metres. A smaller flat patch is the side of an object."""
+    """The least area of a plane, in square metres. A smaller patch is the side of an object."""
     up: Vector | None = None
-    """Roughly. Without it, the plane that most things touch is taken to hold them up."""
+    """Roughly which way is up. Without it, the plane that most things touch holds them up."""
     overhang: float = 0.1
-    """How far an object's middle may be beyond what shows of its support."""
+    """How many metres an object's middle may be beyond what shows of its support."""
     cluster_distance: float = 0.02
+    """Points that are within so many metres of each other are in one cluster."""
     core_points: int = 1
+    """DBSCAN grows a cluster only through points with so many in reach, themselves included."""
     min_points: int = 100
-    """In an object, counted after the voxel grid."""
+    """The fewest points in an object, counted after the voxel grid."""
     count: int | None = None
-    """If the number of objects is known, k-means shares their points out."""
+    """The number of objects, if it is known. Their points are then shared out by k-means."""
     join_distance: float = 0.0
-    """Pieces with one label are one object if their centroids are this near, seen from above."""
+    """Pieces with one label are joined if their centroids are within so many metres, from above."""
 
     def __post_init__(self) -> None:
         ranges = {
@@ -70,6 +75,7 @@ class Settings:
 
 
 TABLE = Settings()
+"""The default settings, for things on a table in any frame of reference."""
 ROBOT = Settings(
     # Further off, the depth noise is as thick as a pedestrian, and blurs a wall past its plane.
     crops=(Crop("range", 0.0, 1.25),),
@@ -82,4 +88,4 @@ ROBOT = Settings(
     min_points=10,
     join_distance=0.21,  # a car's length, and half of the way to the next tree
 )
-"""For the simulator's level cameras, in the optical frame."""
+"""The settings for the simulator's level cameras, in whose clouds y points down."""

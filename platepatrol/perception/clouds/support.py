@@ -11,28 +11,18 @@ from platepatrol.perception.clouds.cloud import Indices, Mask, Points
 from platepatrol.perception.clouds.planes import Surface
 from platepatrol.perception.clouds.settings import Settings
 
-STEEPEST = math.radians(50)
-"""Between a support's normal and the given up. A camera often looks down at 45 degrees."""
-RISING_SHARE = 0.2
-"""A cluster with less of itself clear of a surface is that surface's own noise or warp."""
-TOUCH = 2.0
-"""Plane distances, beyond a surface's thickness."""
-INSET = 1.5
-"""Plane distances. A box's sides meet its top at the rim, but a table shows round what it holds."""
-WIDEST_FOOT = 0.5
-"""Of a surface's width, for a thing at its rim. A box's own side runs along a whole edge."""
-RIM_WEIGHT = 0.2
-"""For a cluster that touches a surface, but does not stand on it."""
-LEVEL = 0.95
-"""The least cosine between two surfaces that are level with each other."""
-LOWEST_TABLE = 0.35
-"""Metres above a floor. Anything lower is an object, whatever stands on it."""
-WIDEST_LEVEL_TABLE = 1.0
-"""Square metres, for a plane that may as well be a wall. A larger one needs no hint."""
-FLOOR_WEIGHT = 0.25
-"""For a support that has a table over it, with things on that."""
+STEEPEST = math.radians(50)  # from a support's normal to up; cameras often look down at 45 degrees
+RISING_SHARE = 0.2  # a cluster with less of itself clear of a surface is only noise or warp
+TOUCH = 2.0  # plane distances, beyond a surface's thickness
+INSET = 1.5  # plane distances; a box's sides meet its rim, but a table shows round what it holds
+WIDEST_FOOT = 0.5  # of a surface's width, for a thing at its rim; a box's own side is wider
+RIM_WEIGHT = 0.2  # for a cluster that touches a surface, but does not stand on it
+LEVEL = 0.95  # the least cosine between two surfaces that are level with each other
+LOWEST_TABLE = 0.35  # metres above a floor; anything lower is an object, whatever stands on it
+WIDEST_LEVEL_TABLE = 1.0  # square metres, if it may as well be a wall; a larger needs no hint
+FLOOR_WEIGHT = 0.25  # for a support that has a table over it, with things on that
 SENSOR_SIDE_WEIGHT, CAMERA_UP_WEIGHT, WORLD_UP_WEIGHT = 2.0, 3.0, 8.0
-"""Only hints, because a cloud may be in any frame, and may have lost its viewpoint."""
+"""These are only hints, because a cloud may be in any frame, and may have lost its viewpoint."""
 
 _FOOT_SAMPLES, _BODY_SAMPLES = 16, 128
 
@@ -48,16 +38,13 @@ class Cluster(NamedTuple):
 
 
 class Support(NamedTuple):
-    surface: Surface
-    """Facing up."""
-    is_over: Mask
-    """For each cluster."""
-    stands: Mask
-    """Whether it also touches the surface, and is not its side or its leg."""
-    loads: Points
-    """What it adds to the case for this support, hints and all."""
-    tilt_hint: float
-    """Over 1 if it faces the way that is up in a camera's frame or a world's."""
+    """The case for one side of a surface being what holds the clusters up."""
+
+    surface: Surface  # facing up
+    is_over: Mask  # for each cluster, whether it is above the surface
+    stands: Mask  # whether it also touches the surface, and is not its side or its leg
+    loads: Points  # what it adds to the case, hints and all
+    tilt_hint: float  # over 1 if it faces the way that is up in a camera's frame or a world's
 
     @property
     def is_loaded(self) -> bool:
@@ -67,7 +54,7 @@ class Support(NamedTuple):
 def possible_supports(
     surface: Surface, clusters: Sequence[Cluster], viewpoint: Vector, settings: Settings
 ) -> list[Support]:
-    """Those of a surface's two sides that may face up."""
+    """The case for each of a surface's two sides that may face up."""
     sides = [surface, surface.flipped()]
     if settings.up is not None:
         up = np.array(settings.up) / math.hypot(*settings.up)

@@ -1,4 +1,4 @@
-"""What every way of finding objects in a frame has in common."""
+"""Finding objects in frames, following them through a video, and scoring what was found."""
 
 from platepatrol.perception.boxes import Detection
 from platepatrol.perception.detection.detectors import (

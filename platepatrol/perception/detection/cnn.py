@@ -28,13 +28,11 @@ from platepatrol.perception.images import check_rgb
 from platepatrol.perception.litert import Runner, read_model
 from platepatrol.support.formats import MAX_BYTES, decode_versioned
 
-FINEST_SIDE = 640
-"""The first level's longer side. Each level after it is half as large."""
-ALIGNMENT = 16
-"""The network's coarsest stride, of which its input's sides are multiples."""
+FINEST_SIDE = 640  # pixels along the first level's longer side; each next level is half as large
+ALIGNMENT = 16  # the network's coarsest stride, of which its input's sides are multiples
 TRAINED_ROWS = 96
-"""The most that training shows at once. A lower band keeps its height even at a level that is lower
-still, because the network finds the horizon by the band's edges."""
+"""The most rows that training shows at once. A lower band keeps its height even at a level that is
+lower still, because the network finds the horizon by the band's edges."""
 SMALLEST, HANDOVER, LARGEST = 3.5, 8.0, 24.0
 """Sizes in a level's pixels. Below `HANDOVER`, an object is the finer level's if that shows it."""
 
@@ -42,14 +40,13 @@ _LEAST_SHOWN = 0.85  # of a box's height, for its edges to be placed well
 _LEAST_SPREAD = 4.0  # grey levels, so that a blank picture's noise is not magnified
 
 Boxes = NDArray[np.float64]
-"""Rows of left, top, right and bottom."""
+"""Boxes as rows of left, top, right and bottom."""
 
-CELL = 4
-"""Pixels of a level."""
+CELL = 4  # pixels of a level along the side of one cell of the output
 USUAL_SIDE = 10.0
 BOX_CHANNELS = 4
-"""A cell's first: the centre's offset in cells, and the logs of width and height in `USUAL_SIDE`.
-A logit for each class follows."""
+"""A cell's first channels: the centre's offset in cells, and the logs of width and height in
+`USUAL_SIDE`. A logit for each class follows."""
 MOST_CANDIDATES = 2000
 
 _SAME_OBJECT = 0.4  # overlap
@@ -70,15 +67,14 @@ CARD_NAME = "detector.json"
 NOT_A_DETECTOR = "is not a detector's model. Make one with `platepatrol train detector`."
 
 MIN_SCORE = 0.5
-RANKING_SCORE = 0.02
-"""For average precision, which needs the doubtful detections too."""
+RANKING_SCORE = 0.02  # the least score for average precision, which needs doubtful detections too
 
 _KEPT_SHAPES = 16  # the levels of two or three sizes of frame
 
 
 @dataclass(frozen=True)
 class Level:
-    """Where a band lies in its frame."""
+    """One level of the image pyramid, and where its band of rows lies in the frame."""
 
     width: int
     height: int
@@ -88,7 +84,7 @@ class Level:
 
     @property
     def top(self) -> int:
-        """Negative if the band is taller than the level."""
+        """The band's first row, which is negative if the band is taller than the level."""
         return (self.height - self.rows) // 2
 
     def from_frame(self, boxes: Boxes) -> Boxes:
@@ -100,25 +96,28 @@ class Level:
 
 @dataclass(frozen=True)
 class Band:
+    """The middle rows of a frame at one level, with their mean and standard deviation."""
+
     level: Level
     pixels: Image
-    """Filled out with its mean to the level's `rows`, and on the right to a whole `ALIGNMENT`."""
+    """The rows, padded with their mean to the level's `rows` and to a whole `ALIGNMENT` across."""
     mean: float
     spread: float
 
     def standardised(self) -> NDArray[np.float32]:
-        """Much the same at dusk or in fog as in clear light."""
+        """The pixels with a mean of 0 and a spread of 1, so much the same in any light."""
         gain, pixels = 1 / self.spread, self.pixels
         values = cv2.addWeighted(pixels, gain, pixels, 0, -gain * self.mean, dtype=cv2.CV_32F)
         return np.asarray(values, np.float32)
 
 
 def box_sizes(boxes: Boxes) -> NDArray[np.float64]:
-    """A box's height, unless it is over twice as wide: the network sees further across."""
+    """Each box's height, or half its width if that is more: the network sees further across."""
     return np.maximum(boxes[..., 3] - boxes[..., 1], (boxes[..., 2] - boxes[..., 0]) / 2)
 
 
 def are_within(boxes: Boxes, rows: int | NDArray[np.float64]) -> NDArray[np.bool_]:
+    """Whether nearly all of each box's height lies in a band of so many rows."""
     top, bottom = boxes[..., 1], boxes[..., 3]
     return np.minimum(bottom, rows) - np.maximum(top, 0) >= _LEAST_SHOWN * (bottom - top)
 
@@ -129,7 +128,7 @@ def aligned(length: int) -> int:
 
 @lru_cache(64)
 def levels_of(frame_width: int, frame_height: int, rows: int) -> tuple[Level, ...]:
-    """Finest first, down to where an object that fills the frame is small enough."""
+    """The pyramid's levels, from the finest to where a frame-filling object is small enough."""
     levels: list[Level] = []
     shrink = max(frame_width, frame_height) / FINEST_SIDE
     while not levels or max(levels[-1].height, levels[-1].width / 2) > LARGEST:
@@ -162,14 +161,14 @@ def bands_of(rgb: Image, rows: int) -> list[Band]:
 
 
 def box_edges(codes: Any, cells: Any, ops: Any = np) -> Any:
-    """`cells` are columns and rows. Training passes Keras's `ops`, so that both decode alike."""
+    """Decode boxes from the outputs at `cells` (column, row). Training passes Keras's `ops`."""
     centres = (cells + 0.5 + codes[..., :2]) * CELL
     halves = ops.exp(ops.minimum(codes[..., 2:BOX_CHANNELS], 3.0)) * (USUAL_SIDE / 2)
     return ops.concatenate([centres - halves, centres + halves], axis=-1)
 
 
 class Decoder:
-    """For one size of frame. It takes all levels' cells at once, as each call to numpy costs."""
+    """Turns the outputs for one size of frame into detections, all levels at once for speed."""
 
     def __init__(self, levels: Sequence[Level], labels: Sequence[str], min_score: float) -> None:
         self._labels, self._min_score = labels, min_score
@@ -189,7 +188,6 @@ class Decoder:
         self._limits = np.tile(np.array(limits, np.float32), len(self._cells))
 
     def __call__(self, grids: Sequence[NDArray[np.float32]]) -> list[Detection]:
-        """From the network's output for each level."""
         values, channels = np.concatenate(grids, axis=None), grids[0].shape[-1]
         chosen = list(dict.fromkeys(((values > self._limits).nonzero()[0] // channels).tolist()))
         codes, cells = values.reshape(-1, channels).take(chosen, 0), self._cells.take(chosen)
@@ -206,7 +204,7 @@ class Decoder:
 def fuse_boxes(
     boxes: Boxes, scores: Array, labels: Sequence[str], min_score: float
 ) -> list[Detection]:
-    """Surest first. Boxes that overlap vote on the edges and the class: a light has one colour."""
+    """Fuse boxes that overlap, by a vote on their edges and class. The surest comes first."""
     best = scores.max(axis=1)
     order = np.argsort(-best, kind="stable")[:MOST_CANDIDATES]
     boxes, scores, best = boxes[order], scores[order], best[order]
@@ -227,7 +225,7 @@ def fuse_boxes(
 
 
 class ModelCard(msgspec.Struct, frozen=True):
-    """What there is to know of a network besides its weights."""
+    """A detector's classes and band height, which travel with its weights."""
 
     classes: tuple[str, ...]
     band_rows: Annotated[int, msgspec.Meta(gt=0, multiple_of=ALIGNMENT)]
@@ -235,6 +233,7 @@ class ModelCard(msgspec.Struct, frozen=True):
 
 
 def with_card(network: bytes, card: ModelCard) -> bytes:
+    """The model's file: the flatbuffer with a zip appended, which is how LiteRT carries labels."""
     file = io.BytesIO(network)
     with zipfile.ZipFile(file, "a") as archive:
         archive.writestr(zipfile.ZipInfo(CARD_NAME), msgspec.json.encode(card))  # with no date
@@ -255,7 +254,11 @@ def open_model(path: Path) -> tuple[bytes, ModelCard]:
 
 
 class CnnDetector:
-    """For frames of any size. Use one from one thread at a time."""
+    """Finds objects in frames of any size with a small CNN. Use it from one thread at a time.
+
+    `model` is a file from `platepatrol train detector`; the shipped one knows the town. Detections
+    that score under `min_score` are left out.
+    """
 
     def __init__(self, model: Path | str | None = None, *, min_score: float = MIN_SCORE) -> None:
         if not 0 < min_score < 1:
@@ -268,7 +271,7 @@ class CnnDetector:
         self._runner = lru_cache(_KEPT_SHAPES)(partial(Runner, network))
 
     def detect(self, rgb: Image) -> list[Detection]:
-        """Surest first, with boxes to a fraction of a pixel."""
+        """Find the objects in an RGB frame, surest first, with boxes to a fraction of a pixel."""
         check_rgb(rgb)
         bands = bands_of(rgb, self._band_rows)
         batches = [band.standardised()[None] for band in bands]

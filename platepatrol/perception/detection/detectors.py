@@ -18,28 +18,36 @@ MAX_MEDIAN = 31
 
 
 class Detector(Protocol):
+    """Anything that finds objects in a frame."""
+
     def detect(self, rgb: Image) -> list[Detection]:
-        """In one frame, with no memory of any other."""
+        """Find the objects in one RGB frame, with no memory of any other."""
 
 
 @runtime_checkable
 class VideoDetector(Protocol):
+    """A detector that does better on a video if it may remember earlier frames."""
+
     def for_video(self) -> Detector:
-        """A new detector for the frames of one video, in order, which remembers earlier ones."""
+        """Make a new detector for the frames of one video, in order."""
 
 
 @runtime_checkable
 class PatchClassifier(Protocol):
+    """A detector that can also judge a whole image, as one patch."""
+
     def decision(self, rgb: Image) -> float:
-        """Above zero if the whole image shows one vehicle."""
+        """A value that is above zero if the whole image shows one vehicle."""
 
 
 @dataclass(frozen=True)
 class Method:
+    """How to load one kind of detector, and how to recognise its model files."""
+
     load: Callable[[Path | None], Detector]
-    """From a model's file, or else as shipped. It imports what it needs only when called."""
+    """Loads a model's file, or the shipped model for None. It imports what it needs only then."""
     owns: Callable[[bytes], bool] | None = None
-    """Whether a file that starts so is its kind of model. None if it takes no model."""
+    """Whether a file's first bytes are those of its models. None if it takes no model."""
 
 
 def _cnn(model: Path | None) -> Detector:
@@ -65,13 +73,17 @@ METHODS = {
     "hog": Method(_hog, owns=lambda head: head.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{")),
     "hsv": Method(_hsv),
 }
+"""The detection methods, by the names that `load_detector` takes. To add one, give it a line."""
 DEFAULT_METHOD = "cnn"
 
 _HEAD_BYTES = 64
 
 
 def load_detector(method: str | None = None, model: Path | str | None = None) -> Detector:
-    """A model implies its method, by its contents and whatever its name."""
+    """Load a detector: "cnn", which is the default, "hog" or "hsv".
+
+    `model` is a file of your own. Its contents imply its method, whatever its name.
+    """
     if method is not None and method not in METHODS:
         raise InputError(f"There is no method {method!r}. Choose from {', '.join(METHODS)}.")
     if model is None:
@@ -96,8 +108,10 @@ def _method_of(model: Path) -> str:
 
 @dataclass(frozen=True)
 class Preprocessing:
+    """Filters that clean a frame up before a detector sees it. Call it with an RGB frame."""
+
     equalise: bool = False
-    """Spread the brightness over its whole range."""
+    """Whether to spread the brightness over its whole range, by histogram equalisation."""
     median: int = 1
     """The median filter's side in pixels; 1 does nothing."""
 

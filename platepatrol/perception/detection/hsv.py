@@ -1,4 +1,4 @@
-"""The town's cars, pedestrians and truck, by their colour masks."""
+"""Detecting the town's cars, pedestrians and truck by their colour masks."""
 
 import cv2
 
@@ -20,9 +20,10 @@ _HALF_SURE_HEIGHT = 0.03  # of the frame's
 
 
 class HsvDetector:
-    """For a level camera above their roofs, as the robot's is. Larger objects score higher."""
+    """Finds things by colour, from a level camera above their roofs. Larger ones score higher."""
 
     def detect(self, rgb: Image) -> list[Detection]:
+        """Find the cars, pedestrians and truck in an RGB frame."""
         check_rgb(rgb)
         height, width = rgb.shape[:2]
         if height < 2:
@@ -47,7 +48,7 @@ class HsvDetector:
 
 
 def _cars(rgb: Image) -> list[Box]:
-    """A panel cuts a car's blue into pieces, which are joined again, the highest first."""
+    """Box each car. Its panel cuts its blue into pieces, which are joined again, tallest first."""
     horizon = len(rgb) // 2  # the sky above it is blue too
     hsv = to_hsv(rgb[horizon:])
     cars: list[Box] = []

@@ -13,26 +13,35 @@ _RECALLS = np.linspace(0, 1, 101)
 
 @dataclass(frozen=True)
 class Scores:
+    """How well some detections match the truth."""
+
     hits: int
+    """The number of detections that matched an object."""
     false_alarms: int
+    """The number of detections that matched none."""
     objects: int
+    """The number of objects that there were to find."""
     average_precision: dict[str, float]
-    """For each label that the truth has."""
+    """The average precision, from 0 to 1, for each label that the truth has."""
 
     @property
     def precision(self) -> float:
+        """The fraction of the detections that matched an object."""
         return self.hits / max(self.hits + self.false_alarms, 1)
 
     @property
     def recall(self) -> float:
+        """The fraction of the objects that were found."""
         return self.hits / max(self.objects, 1)
 
     @property
     def f1(self) -> float:
+        """The harmonic mean of precision and recall."""
         return 2 * self.hits / max(self.hits + self.false_alarms + self.objects, 1)
 
     @property
     def mean_average_precision(self) -> float:
+        """The mean of the labels' average precisions (mAP)."""
         return sum(self.average_precision.values()) / max(len(self.average_precision), 1)
 
 
@@ -44,7 +53,8 @@ def score_detections(
     min_overlap: float = 0.5,
     min_score: float = 0,
 ) -> Scores:
-    """Both have a list for each frame.
+    """Score detections against the truth. Each has a list for each frame, and a match needs the
+    same label and an IoU of `min_overlap`.
 
     An object lower than `min_height` pixels need not be found. A detection is passed over if it
     matches such an object, or matches nothing and is that low itself. One that scores under
@@ -72,7 +82,7 @@ def _height(thing: Detection) -> float:
 def _matched(
     truth: Sequence[Detection], found: Sequence[Detection], min_height: float, min_overlap: float
 ) -> Iterator[tuple[Detection, bool]]:
-    """The surest detection chooses first, and takes an object that counts if it can."""
+    """Each detection and whether it hit. The surest chooses first, and prefers what counts."""
     free = list(truth)
     for detection in sorted(found, key=lambda d: -d.score):
         ious = box_iou(detection.box, [thing.box for thing in free])[0]

@@ -11,8 +11,7 @@ from platepatrol.core.arrays import Image
 from platepatrol.perception.boxes import Detection, box_iou
 from platepatrol.perception.detection.detectors import Detector, VideoDetector
 
-PATIENCE = 12
-"""Frames that an object may go unseen, as behind a tree, and keep its identity."""
+PATIENCE = 12  # frames that an object may go unseen, as behind a tree, and keep its identity
 
 _MIN_IOU = 0.1  # low, because a new track has no velocity yet to predict by
 _VELOCITY_GAIN = 0.4  # of each innovation; more would follow the boxes' jitter
@@ -25,8 +24,7 @@ Tracked = dict[int, Detection]
 class _Track:
     label: str
     box: NDArray[np.float64]
-    velocity: NDArray[np.float64]
-    """Pixels a frame, across and down."""
+    velocity: NDArray[np.float64]  # pixels a frame, across and down
     unseen: int = 0
     sightings: int = 1
 
@@ -43,13 +41,14 @@ class _Track:
 
 
 class Tracker:
-    """It only names the boxes. It never moves or smooths them, so it adds no lag."""
+    """Gives each object an identity through a video. It never moves a box, so it adds no lag."""
 
     def __init__(self) -> None:
         self._tracks: dict[int, _Track] = {}
         self._identities = count(1)
 
     def update(self, detections: Sequence[Detection]) -> Tracked:
+        """Take the next frame's detections, and return them by identity, which counts from 1."""
         self._tracks = {n: track for n, track in self._tracks.items() if track.unseen <= PATIENCE}
         for track in self._tracks.values():
             track.advance()
@@ -66,7 +65,7 @@ class Tracker:
         return dict(sorted(tracked.items()))
 
     def _match(self, detections: Sequence[Detection]) -> dict[int, int]:
-        """Identities by the detection's index. The pairs that overlap most go first."""
+        """Match detections to tracks, best IoU first. Return identities by detection index."""
         identities = list(self._tracks)
         ious = box_iou([d.box for d in detections], [t.box for t in self._tracks.values()])
         matched: dict[int, int] = {}
@@ -80,7 +79,7 @@ class Tracker:
 
 
 def follow(detector: Detector) -> Callable[[Image], Tracked]:
-    """A function to call with each frame of one video, in order."""
+    """Make a function that detects and tracks the objects in each frame of one video, in order."""
     stateful = detector.for_video() if isinstance(detector, VideoDetector) else detector
     tracker = Tracker()
     return lambda rgb: tracker.update(stateful.detect(rgb))

@@ -28,7 +28,7 @@ _COLOUR_TYPES = {1: 0, 3: 2}  # by the number of channels
 
 
 def images_in(folder: Path) -> list[Path]:
-    """The images in a folder and below it, in order. A warning counts the other files."""
+    """List the images in a folder and below it, in order. A warning counts the other files."""
     return chosen_files(folder, is_image)
 
 
@@ -38,7 +38,7 @@ def is_image(path: Path) -> bool:
 
 
 def load_image(path: Path | str) -> Image:
-    """8-bit RGB as a viewer shows it: upright, and with white behind any transparency.
+    """Read an image file as 8-bit RGB: upright, and with white behind any transparency.
 
     An image of more bits, or of floats, is scaled so that it keeps its contrast.
     """
@@ -68,11 +68,12 @@ def load_image(path: Path | str) -> Image:
 
 
 def load_grey(path: Path | str) -> Image:
-    """A grey file's own levels, or a colour one's brightness."""
+    """Read an image file as 8-bit grey: a grey file's own levels, or a colour one's brightness."""
     return np.asarray(cv2.cvtColor(load_image(path), cv2.COLOR_RGB2GRAY), np.uint8)
 
 
 def check_rgb(image: Image) -> None:
+    """Raise InputError unless the image is uint8, of shape (height, width, 3)."""
     shape, dtype = np.shape(image), getattr(image, "dtype", type(image).__name__)
     if len(shape) != 3 or shape[2] != 3 or 0 in shape or dtype != np.uint8:
         raise InputError(
@@ -81,7 +82,7 @@ def check_rgb(image: Image) -> None:
 
 
 def shrunk(image: Image, longest_side: int) -> tuple[Image, float]:
-    """The image at no more than that size, and the factor by which it shrank."""
+    """The image with no side over `longest_side` pixels, and the factor by which it shrank."""
     height, width = image.shape[:2]
     factor = max(height, width) / longest_side
     if factor <= 1:
@@ -91,7 +92,7 @@ def shrunk(image: Image, longest_side: int) -> tuple[Image, float]:
 
 
 def decimated(image: Image, step: int) -> Image:
-    """Every `step`-th pixel each way. Colours stay pure, as masks need."""
+    """Every `step`-th pixel of an image, each way. Colours stay pure, as masks need."""
     height, width = image.shape[:2]
     size = -(-width // step), -(-height // step)
     return np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_NEAREST), np.uint8)
@@ -153,7 +154,7 @@ def _unsupported(path: Path | str, what: str) -> InputError:
 
 
 def png_bytes(image: NDArray[Any]) -> bytes:
-    """A PNG file of an RGB or grey image of 8 or 16 bits, with `MARK` in it."""
+    """Encode an RGB or grey image of 8 or 16 bits as a PNG file, with `MARK` in it."""
     height, width, channels = np.atleast_3d(image).shape
     bits, colour_type = 8 * image.itemsize, _COLOUR_TYPES[channels]
     samples = np.ascontiguousarray(image, image.dtype.newbyteorder(">"))

@@ -46,7 +46,7 @@ _STRAY_STRETCH = 4  # they are, if they alone make the range so many times as wi
 
 
 def decode(content: bytes) -> NDArray[Any]:
-    """The samples as (height, width, channels), in RGB order and not yet turned upright."""
+    """Decode a file to samples, (height, width, channels), in RGB order and not yet upright."""
     with native_stderr_silenced():
         samples = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_UNCHANGED)
     if samples is None:
@@ -57,7 +57,7 @@ def decode(content: bytes) -> NDArray[Any]:
 
 
 def is_deep_jp2(content: bytes) -> bool:
-    """Whether it is JPEG 2000 of over 8 bits, by the first channel in its SIZ segment."""
+    """Whether a file is JPEG 2000 of over 8 bits, by the first channel in its SIZ segment."""
     start = content.find(b"\xff\x4f\xff\x51") if content[:8].endswith(b"jP  ") else 0
     segment = content[start : start + 43]
     return segment.startswith(b"\xff\x4f\xff\x51") and segment[-1] & 0x7F >= 8
@@ -76,7 +76,7 @@ def size_of_float_map(head: bytes) -> tuple[int, int]:
 
 
 def tiff_tags(content: bytes) -> Tags:
-    """Those that describe the first image's pixels."""
+    """The fields that describe the pixels of a TIFF's first image."""
     file = io.BytesIO(content)
     is_big = b"+" in content[:4]
     directory = Tiff.ImageFileDirectory_v2(file.read(16 if is_big else 8))
@@ -93,7 +93,7 @@ def is_deep_tiff(tags: Tags) -> bool:
 
 
 def decode_tiff(content: bytes, tags: Tags) -> NDArray[Any]:
-    """As `decode`, with any bands beyond the colours and their alpha left out.
+    """Decode a TIFF to samples, leaving out any bands beyond the colours and their alpha.
 
     OpenCV scrambles separate planes, and refuses some types and numbers of channels. So it is
     given the same data under a new directory, which describes it in terms that OpenCV gets right.
@@ -126,13 +126,13 @@ def _first(tags: Tags, tag: int, default: int = 1) -> int:
 
 
 def _plane(tags: Tags, number: int, count: int) -> Tags:
-    """With only one plane's strips or tiles."""
+    """The tags of just one plane's strips or tiles."""
     each = {tag: len(tags[tag]) // count for tag in _PIECES if tag in tags}
     return tags | {tag: tags[tag][number * n : (number + 1) * n] for tag, n in each.items()}
 
 
 def _decode_side_by_side(content: bytes, tags: Tags, count: int) -> NDArray[Any]:
-    """As a grey image that is `count` times as wide."""
+    """Decode interleaved channels as one grey image that is `count` times as wide."""
     widths = {t: (tags[t][0] * count,) for t in (Tiff.IMAGEWIDTH, Tiff.TILEWIDTH) if t in tags}
     wide = _decode_as(content, tags | widths | {Tiff.PREDICTOR: (_NO_PREDICTOR,)}, 1)
     samples = wide.reshape(len(wide), -1, count)
@@ -172,7 +172,7 @@ def with_directory(content: bytes, fields: Tags) -> bytes:
 
 
 def to_8_bits(samples: NDArray[Any]) -> NDArray[np.uint8]:
-    """Samples are (height, width, channels): grey or RGB, and then alpha if there is one.
+    """Scale samples, (height, width, channels), to 8 bits: grey or RGB, and then any alpha.
 
     All colour channels share one scale. NaN is black.
     """
@@ -188,7 +188,7 @@ def to_8_bits(samples: NDArray[Any]) -> NDArray[np.uint8]:
 
 
 def _black_and_white(samples: NDArray[Any]) -> tuple[float, float]:
-    """The samples' usual range if they fill half of it, and otherwise their own."""
+    """The levels of black and white: a usual range if the samples fill half of it, or their own."""
     is_float = samples.dtype.kind == "f"
     values = samples[np.abs(samples) < np.float64(_NO_DATA)] if is_float else samples.ravel()
     if not values.size:

@@ -12,13 +12,11 @@ from PIL.ExifTags import Base as Tag
 
 from platepatrol.perception.images.deep import tiff_tags, with_directory
 
-HEAD_BYTES = 1024
-"""Enough of a file to tell its format."""
+HEAD_BYTES = 1024  # enough of a file to tell its format
 
 
 class Format(NamedTuple):
-    name: str
-    """Pillow's, for those that it decodes."""
+    name: str  # Pillow's, for the formats that it decodes
     suffixes: tuple[str, ...]
     signature: bytes | None
     """A regular expression for the start of a file, if the format has a sure one."""
@@ -86,7 +84,7 @@ UNSUPPORTED = (
 )
 
 SUFFIXES = frozenset(suffix for kind in READABLE for suffix in kind.suffixes)
-"""Those of the formats that we decode."""
+"""The suffixes of the formats that we decode."""
 
 _SIGNATURES = [
     (re.compile(kind.signature, re.DOTALL), kind)
@@ -106,7 +104,7 @@ def head_of(path: Path) -> bytes:
 
 
 def is_rare_jpeg(content: bytes) -> bool:
-    """Whether it has the frame header of lossless JPEG, JPEG-LS or 12-bit JPEG."""
+    """Whether a file has the frame header of lossless JPEG, JPEG-LS or 12-bit JPEG."""
     header = rb"\xff(?:[\xc3\xf7]\0[\x0b\x11]|[\xc1\xc2]\0[\x0b\x11]\x0c)"
     return content.startswith(b"\xff\xd8") and bool(re.search(header, content))
 
@@ -116,7 +114,7 @@ def format_by_contents(head: bytes) -> Format | None:
 
 
 def format_of(head: bytes, path: Path) -> Format | None:
-    """By the file's first bytes, or else by its suffix. None for what is no image by either."""
+    """A file's format, by its first bytes or else its suffix. None if neither is an image's."""
     found, named = format_by_contents(head), _BY_SUFFIX.get(path.suffix.lower())
     if named is _CAMERA_RAW and found and found.name == "TIFF":
         return named
@@ -143,7 +141,7 @@ def upright(image: PIL.Image.Image, orientation: int) -> PIL.Image.Image:
 
 
 def orientation_of(image: PIL.Image.Image) -> int:
-    """From 1 to 8, as EXIF numbers them; 1 is upright."""
+    """An image's EXIF orientation, from 1 to 8, where 1 is upright."""
     with suppress(Exception):  # Pillow's errors for malformed metadata are of every type
         exif = image.info.get("exif", b"")
         return _orientation_in(exif) or int(image.getexif().get(Tag.Orientation, 1))
@@ -181,7 +179,7 @@ def _stripped_png(content: bytes) -> tuple[bytes, int]:
 
 
 def _orientation_in(exif: bytes) -> int | None:
-    """Read directly, since Pillow gives up at the first tag before it that is malformed."""
+    """Find the orientation in raw EXIF, since Pillow gives up at the first malformed tag."""
     exif = exif.removeprefix(b"Exif\0\0")
     order = "<" if exif.startswith(b"II") else ">"
     with suppress(struct.error):

@@ -19,22 +19,23 @@ from platepatrol.perception.objects.subject import SubjectEvidence, SubjectTest
 from platepatrol.support.formats import check_model_exists, read_versioned
 
 FEATURE_BUDGET = 48
-"""Shared among the pairs of labels. Many more only repeat one another, which naive Bayes mistakes
-for evidence."""
+"""The most features, shared among the pairs of labels. Many more only repeat one another, which
+naive Bayes mistakes for evidence."""
 
 FORMAT_VERSION = 2
 MAX_LABELS = 30
-SMOOTHING = 0.5
-"""Pictures imagined on each side of every count, so that no one feature can rule a label out."""
+SMOOTHING = 0.5  # pictures added to each side of every count, so that no feature rules a label out
 
 Example = tuple[ArrayLike, ArrayLike, str]
-"""Edge pixels, orientations and the true label."""
+"""One training picture: its edge pixels, its orientations and its true label."""
 
 
 class Feature(msgspec.Struct, frozen=True):
+    """A yes-or-no feature: whether a measurement of the picture exceeds a threshold."""
+
     measure: str
     threshold: float | None
-    """None for a measure that is True or False already."""
+    """The value to exceed, or None for a measure that is True or False already."""
 
     def holds(self, value: Any) -> Any:
         return value > (self.threshold or 0)
@@ -49,7 +50,7 @@ class Feature(msgspec.Struct, frozen=True):
 def choose_features(
     columns: Mapping[str, NDArray[Any]], labels: NDArray[np.str_], always: Collection[str]
 ) -> list[Feature]:
-    """The measures that part each pair of labels best, and each of `always` at its best."""
+    """Choose the thresholds that part each pair of labels best, and one for each of `always`."""
     pairs = list(combinations(np.unique(labels), 2))
     gains: dict[Feature, float] = {}
     chosen = set()
@@ -73,7 +74,7 @@ def choose_features(
 
 
 def _best_split(values: NDArray[np.float64], is_one: NDArray[np.bool_]) -> tuple[float, float]:
-    """The most bits that a threshold tells of the label, and that threshold."""
+    """The greatest information gain of any threshold, in bits, and that threshold."""
     order = np.argsort(values, kind="stable")
     values, total, ones = values[order], len(values), is_one.sum()
     below, ones_below = np.arange(1, total), is_one[order].cumsum()[:-1]
@@ -90,7 +91,7 @@ def _entropy(share: Any) -> Any:
 
 
 def _plain_number_between(low: float, high: float) -> float:
-    """Near the middle, in as few digits as will do, so that the feature's name is exact."""
+    """A number near the middle with as few digits as will do, so that a feature's name is exact."""
     middle = (low + high) / 2
     roundings = (float(f"{middle:.{digits}g}") for digits in range(2, 7))
     return next(
@@ -100,12 +101,15 @@ def _plain_number_between(low: float, high: float) -> float:
 
 @dataclass(frozen=True)
 class Verdict:
+    """A classifier's answer about one picture."""
+
     label: str | None
-    """None for a picture with no subject, which has no probabilities or reasons either."""
+    """The likeliest label. None for a picture with no subject, which has no reasons either."""
     probabilities: dict[str, float]
+    """The probability of each label. It is empty for a picture with no subject."""
     reasons: list[tuple[str, float]]
-    """What was so of the picture, and how many times likelier that makes this label than the
-    runner-up; the weightiest first."""
+    """Each feature in words, and how many times likelier it makes this label than the runner-up.
+    The weightiest comes first."""
 
 
 class Classifier(Protocol):
@@ -118,13 +122,10 @@ class Classifier(Protocol):
 class _ModelFile(msgspec.Struct):
     version: int
     labels: list[str]
-    pictures: list[int]
-    """Of each label."""
+    pictures: list[int]  # for each label
     features: list[Feature]
-    counts: list[list[int]]
-    """For each label and feature: the pictures that had it."""
-    subject: SubjectTest = msgspec.field(default_factory=SubjectTest)
-    """Version 1 has none."""
+    counts: list[list[int]]  # for each label and feature: the pictures that had it
+    subject: SubjectTest = msgspec.field(default_factory=SubjectTest)  # version 1 has none
 
     def __post_init__(self) -> None:
         shape = len(self.labels), len(self.features)
@@ -138,7 +139,11 @@ class _ModelFile(msgspec.Struct):
 
 
 class NaiveBayesClassifier:
-    """`measures` are the user's own, by name. All are used, beside the best built-in ones."""
+    """Says which object an edge image shows, by naive Bayes over yes-or-no features.
+
+    `measures` are your own functions of an `EdgePicture`, by name. All of them are used, beside the
+    best of the built-in ones.
+    """
 
     def __init__(self, measures: Mapping[str, Measure] | None = None) -> None:
         self._own = dict(measures or {})
@@ -146,7 +151,7 @@ class NaiveBayesClassifier:
         self._model: _ModelFile | None = None
 
     def train(self, examples: Iterable[Example]) -> None:
-        """Each example is measured and let go, so they may come from a generator."""
+        """Learn from (edge pixels, orientations, label) examples. A generator saves memory."""
         rows, subject_evidence, labels = [], [], []
         for edge_pixels, orientations, label in examples:
             picture = EdgePicture(edge_pixels, orientations)
@@ -170,10 +175,11 @@ class NaiveBayesClassifier:
         self._adopt(_ModelFile(FORMAT_VERSION, names, pictures, features, counts, subject))
 
     def classify(self, edge_pixels: ArrayLike, orientations: ArrayLike) -> str | None:
-        """The label, or None if the picture has no subject."""
+        """The label of an edge image, or None if it has no subject."""
         return self.explain(edge_pixels, orientations).label
 
     def explain(self, edge_pixels: ArrayLike, orientations: ArrayLike) -> Verdict:
+        """Classify an edge image, and give each label's probability and the reasons."""
         picture = EdgePicture(edge_pixels, orientations)
         if not self._trained().subject.passes(picture):
             return Verdict(None, {}, [])
@@ -197,10 +203,12 @@ class NaiveBayesClassifier:
 
     @property
     def labels(self) -> list[str]:
+        """The labels that it was trained on, in alphabetical order."""
         return self._trained().labels
 
     @property
     def features(self) -> list[Feature]:
+        """The yes-or-no features that training chose."""
         return self._trained().features
 
     @property
@@ -209,11 +217,12 @@ class NaiveBayesClassifier:
         return np.asarray(np.exp(self._bayes.feature_log_prob_))
 
     def save(self, path: Path) -> None:
+        """Write the trained model to a JSON file."""
         write_atomically(path, msgspec.json.encode(self._trained()) + b"\n")
 
     @classmethod
     def load(cls, path: Path | str, measures: Mapping[str, Measure] | None = None) -> Self:
-        """A model holds no code, so any measures of the user's must be given again."""
+        """Read a saved model. It holds no code, so give any `measures` of your own again."""
         path, classifier = Path(path), cls(measures)
         check_model_exists(path)
         not_ours = "is not an object model. Make one with `platepatrol train objects`."

@@ -192,7 +192,7 @@ def _middle_of(array: np.ndarray) -> np.ndarray:
 
 
 def _upright_edges_above(picture: EdgePicture, lowest: float, highest: float) -> float:
-    """Between two heights above the ground line, given in eye heights."""
+    """The upright edges a row, between two heights above the ground line, in eye heights."""
     figure = picture.figure
     top, bottom = (
         max(figure.ground_line - round(height * figure.drop), 0) for height in (highest, lowest)

@@ -17,51 +17,56 @@ from platepatrol.core.errors import InputError
 
 Mask = NDArray[np.bool_]
 
-EDGE_LEVEL = 24
-"""Anything fainter is texture."""
-WORKING_WIDTH = 320
-"""Pictures of every size are measured at this width."""
-RIM = 3
-"""Pixels that are left out all round, since some programs draw a frame round their edge images."""
+EDGE_LEVEL = 24  # grey levels; anything fainter is texture
+WORKING_WIDTH = 320  # pixels, at which pictures of every size are measured
+RIM = 3  # pixels left out all round, since some programs draw a frame round their edge images
 
 _FAR_CLUTTER = 0.3  # of the way from the ground line to the foot
 
 
 @dataclass(frozen=True)
 class Figure:
-    """Rows and columns at the working width. The far ends are left out, as in a slice."""
+    """Where a thing stands in an edge image, in pixels at the working width of 320."""
 
     left: int
+    """Its first column."""
     right: int
+    """One past its last column."""
     top: int
+    """Its first row."""
     foot: int
+    """One past its last row."""
     ground_line: int
+    """The row at which the open ground ends and the scenery begins."""
 
     @property
     def width(self) -> int:
+        """The figure's width, in pixels."""
         return self.right - self.left
 
     @property
     def height(self) -> int:
+        """The figure's height, in pixels."""
         return self.foot - self.top
 
     @property
     def drop(self) -> int:
-        """How far the foot is below the ground line. It shrinks with distance as sizes do."""
+        """The rows from the ground line down to the foot: the eye's height, at that distance."""
         return self.foot - self.ground_line
 
     @property
     def clear_top(self) -> int:
-        """From this row down, only open ground lies behind the figure."""
+        """The row from which, downwards, only open ground lies behind the figure."""
         return min(max(self.top, self.ground_line + round(_FAR_CLUTTER * self.drop)), self.foot - 1)
 
     @property
     def lower_part(self) -> tuple[slice, slice]:
+        """The rows and columns of the figure from `clear_top` down, to index an image with."""
         return slice(self.clear_top, self.foot), slice(self.left, self.right)
 
 
 class EdgePicture:
-    """What a feature is given. `edge_pixels` and `orientations` are as they came."""
+    """An edge image as a feature is given it: `edge_pixels`, `orientations` and what follows."""
 
     def __init__(self, edge_pixels: ArrayLike, orientations: ArrayLike) -> None:
         pixels, self.orientations = np.asarray(edge_pixels), np.asarray(orientations)
@@ -78,7 +83,7 @@ class EdgePicture:
 
     @cached_property
     def strength(self) -> Image:
-        """The edge image at the working width."""
+        """The edge image at the working width of 320 pixels."""
         small = np.asarray(
             cv2.resize(self.edge_pixels, self._size, interpolation=cv2.INTER_AREA), np.uint8
         )
@@ -87,17 +92,18 @@ class EdgePicture:
 
     @cached_property
     def is_edge(self) -> Mask:
+        """A mask of the pixels of `strength` that are bright enough to be edges."""
         return self.strength >= EDGE_LEVEL
 
     @cached_property
     def angles(self) -> NDArray[np.int16]:
-        """The orientations at the working width."""
+        """The orientations at the working width, in degrees."""
         whole = self.orientations.astype(np.int16, copy=False)
         return np.asarray(cv2.resize(whole, self._size, interpolation=cv2.INTER_NEAREST), np.int16)
 
     @cached_property
     def is_upright(self) -> Mask:
-        """Edges that are no part of a long level line, such as the horizon."""
+        """A mask of the edges that are no part of a long level line, such as the horizon."""
         edges = self.is_edge.view(np.uint8)
         level = cv2.morphologyEx(edges, cv2.MORPH_OPEN, np.ones((1, 11), np.uint8))
         tall = cv2.morphologyEx(edges, cv2.MORPH_OPEN, np.ones((5, 1), np.uint8))
@@ -105,13 +111,13 @@ class EdgePicture:
 
     @cached_property
     def posts(self) -> Mask:
-        """Edges that run straight up and down, as standing things' do and road lines' do not."""
+        """A mask of the edges that run straight up, as standing things' do and roads' do not."""
         peaks = ridges(self.strength).view(np.uint8)
         return np.asarray(cv2.morphologyEx(peaks, cv2.MORPH_OPEN, np.ones((4, 1), np.uint8)) > 0)
 
     @cached_property
     def lowest_posts(self) -> Figure:
-        """Where the nearest thing is by its posts alone, for ground that has lines of its own."""
+        """The nearest thing, found by its `posts` alone, for ground that has lines of its own."""
         horizon, margin = len(self.posts) // 2 - 1, WORKING_WIDTH // 10
         rows, columns = np.nonzero(self.posts[horizon:, margin:-margin])
         if not len(rows):
@@ -123,7 +129,7 @@ class EdgePicture:
 
     @cached_property
     def figure(self) -> Figure:
-        """A sliver in the middle, if nothing stands on the ground."""
+        """The nearest thing that stands on the ground, or a sliver in the middle if none does."""
         rows = len(self.is_edge)
         lowest = (rows - self.is_edge[::-1].argmax(axis=0))[self.is_edge.any(axis=0)]
         ground_line = min(
@@ -181,7 +187,7 @@ def _nearest_patch(is_edge: Mask, first_row: int, ground_line: int) -> tuple[int
 
 
 def ridges(strength: Image) -> Mask:
-    """The brightest pixel of each edge that a row passes through."""
+    """A mask of the brightest pixel of each edge that a row passes through."""
     padded = np.zeros((len(strength), strength.shape[1] + 2), np.uint8)
     padded[:, 1:-1] = strength
     return (strength >= EDGE_LEVEL) & (strength > padded[:, :-2]) & (strength >= padded[:, 2:])

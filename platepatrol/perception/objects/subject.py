@@ -20,18 +20,13 @@ if TYPE_CHECKING:
 WORLDS = ("meadow", "town")
 """The network gives the chance of no subject, and then of a subject in each of these."""
 THUMBNAIL_SIZE = (128, 96)
-LEAST_CONTRAST = 0.8
-"""Between a cell's edges and those of its row, as a share of the latter."""
-LEAST_CHANCE = 0.4
-"""Of a subject, unless the training pictures call for less."""
-MARGIN = 10
-"""How many times longer the odds of a subject may be than in the training pictures."""
-STRANGE_CHANCE = 1e-6
-"""Training pictures that need a lower limit than this are nothing like the network's."""
-ODD_SHARE = 0.005
-"""Of the training pictures. So many may be less likely than that."""
+LEAST_CONTRAST = 0.8  # between a cell's edges and those of its row, as a fraction of the latter
+LEAST_CHANCE = 0.4  # of a subject, unless the training pictures call for less
+MARGIN = 10  # how many times longer the odds of a subject may be than in the training pictures
+STRANGE_CHANCE = 1e-6  # pictures that need a lower limit are nothing like the network's
+ODD_SHARE = 0.005  # of the training pictures, which may be less likely than the limit
 LEAST_SHARE = 0.1
-"""Of the training pictures, for a world to be one of theirs, or for plain ones to be wanted."""
+"""The fraction of training pictures that makes a world one of theirs, or plain pictures wanted."""
 
 _CELLS_ACROSS = 20
 _FAINT = 6  # grey levels of edge, on average over a cell
@@ -39,11 +34,10 @@ _RUNNING = threading.Lock()
 
 
 class SubjectEvidence(NamedTuple):
-    """Of a subject, in one picture."""
+    """The evidence that one picture has a subject."""
 
     stands_out: bool
-    chances: NDArray[np.float32]
-    """For each of `WORLDS`."""
+    chances: NDArray[np.float32]  # of a subject in each of WORLDS
 
     @classmethod
     def of(cls, picture: EdgePicture) -> Self:
@@ -55,8 +49,7 @@ class SubjectTest(msgspec.Struct, frozen=True):
 
     must_stand_out: bool = True
     worlds: tuple[str, ...] = ()
-    least_chance: float = 0.0
-    """Of a subject in one of those worlds."""
+    least_chance: float = 0.0  # of a subject in one of those worlds
 
     def __post_init__(self) -> None:
         if not set(self.worlds) <= set(WORLDS):
@@ -64,7 +57,7 @@ class SubjectTest(msgspec.Struct, frozen=True):
 
     @classmethod
     def fit(cls, subject_evidence: Sequence[SubjectEvidence]) -> Self:
-        """As strict as these training pictures allow, so that a user's own kind are labelled."""
+        """The strictest test that these training pictures allow, so that their kind get labels."""
         must_stand_out = bool(np.mean([not s.stands_out for s in subject_evidence]) < LEAST_SHARE)
         chances = np.array([s.chances for s in subject_evidence])
         is_theirs = (chances > 0.5).mean(axis=0) >= LEAST_SHARE
@@ -96,7 +89,7 @@ def stands_out(picture: EdgePicture) -> bool:
 
 
 def thumbnail(picture: EdgePicture) -> Image:
-    """What the network is shown."""
+    """The small edge image that the subject network is shown."""
     return np.asarray(cv2.resize(picture.strength, THUMBNAIL_SIZE, interpolation=cv2.INTER_AREA))
 
 

@@ -1,4 +1,4 @@
-"""Finding panels, cutting out their characters, reading them, and voting over frames."""
+"""Reading licence plates, in camera frames or already cropped, and voting on them over frames."""
 
 from platepatrol.perception.plates.classifier import CharacterClassifier
 from platepatrol.perception.plates.panels import find_panels

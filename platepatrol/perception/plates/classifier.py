@@ -13,8 +13,7 @@ from platepatrol.core.plates import ALPHABET
 from platepatrol.perception.litert import Runner, read_model
 
 SIZE = 32
-INPUT_NAME = "characters_v1"
-"""A model's input is named for the version of its format."""
+INPUT_NAME = "characters_v1"  # a model's input is named for the version of its format
 
 _LARGEST_BATCH = 9
 
@@ -27,7 +26,10 @@ def to_input_size(character: Image) -> Image:
 
 
 class CharacterClassifier:
-    """Takes RGB cuts of single characters, of any size and in any dark-on-light colours."""
+    """The CNN that names one character, from an RGB picture of any size, dark on light.
+
+    `model` is a file from `platepatrol train plates`; by default it is the shipped one.
+    """
 
     def __init__(self, model: Path | str | None = None) -> None:
         self._model, _ = read_model(
@@ -38,7 +40,7 @@ class CharacterClassifier:
         self._runners: dict[int, Runner] = {}
 
     def predict_proba(self, characters: Sequence[Image] | Image) -> NDArray[np.float32]:
-        """One row for each character, with a probability for each of `ALPHABET`."""
+        """The probabilities, with a row for each picture and a column for each of `ALPHABET`."""
         probabilities = np.empty((len(characters), len(ALPHABET)), np.float32)
         for first in range(0, len(characters), _LARGEST_BATCH):
             batch = [to_input_size(c) for c in characters[first : first + _LARGEST_BATCH]]
@@ -48,4 +50,5 @@ class CharacterClassifier:
         return probabilities
 
     def predict(self, characters: Sequence[Image] | Image) -> list[str]:
+        """The likeliest character in each picture."""
         return [ALPHABET[index] for index in self.predict_proba(characters).argmax(axis=1)]

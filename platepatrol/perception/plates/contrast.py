@@ -46,7 +46,7 @@ class Equalised(NamedTuple):
 
 
 def equalise_line(picture: Image, line: TextLine) -> Equalised | None:
-    """The line of a picture from `dark_on_light` evened out, or None if none of it is faint."""
+    """Equalise the line in a picture from `dark_on_light`. None if no part of it is faint."""
     picture = np.asarray(cv2.blur(picture, (3, 3)), np.uint8)
     offsets = _offsets(line, picture.shape)
     band = cv2.inRange(offsets, -_BAND, _BAND)
@@ -101,7 +101,7 @@ def _unlike_paper(picture: Image, offsets: Levels, stroke: Image) -> MatLike:
 
 
 def _strength(differences: MatLike, text: MatLike) -> MatLike:
-    """In grey, or in the strongest channel less the false colours that compression leaves."""
+    """The ink's strength: in grey, or in the strongest channel less compression's false colours."""
     red, green, blue = cv2.split(differences)
     strongest = cv2.max(cv2.max(red, green), blue)
     false = round(_FALSE_COLOUR * _quantile(strongest[text > 0], 0.97))
@@ -115,7 +115,7 @@ def _text_of(band: MatLike, line: TextLine) -> MatLike:
 
 
 def _dark_in_every_channel(picture: Image, is_ink: MatLike, is_paper: MatLike) -> Image:
-    """With each channel inverted in which the ink is lighter, as blue is on yellow."""
+    """The picture with each channel inverted in which the ink is lighter, as blue is on yellow."""
     is_lighter = np.greater(cv2.mean(picture, is_ink), cv2.mean(picture, is_paper))
     return np.asarray(cv2.absdiff(picture, 255.0 * is_lighter), np.uint8)
 
@@ -130,7 +130,7 @@ def _peaks(levels: MatLike, band: MatLike) -> Levels:
 
 
 def _spread(peaks: Levels, width: float) -> Levels:
-    """Carried a little to each side, so that a stroke's blurred edge is not a faint stroke."""
+    """The peaks, carried a little to each side, so that a blurred edge is not a faint stroke."""
     reach = math.ceil(1.5 * width)
     weights = np.exp(-((np.arange(-reach, reach + 1, dtype=np.float32) / float(width)) ** 2))
     windows = np.lib.stride_tricks.sliding_window_view(np.pad(peaks, reach), len(peaks))

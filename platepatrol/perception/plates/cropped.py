@@ -42,7 +42,7 @@ _TINY = 1e-30
 def read_line(
     picture: Image, network: LineNetwork, classifier: CharacterClassifier
 ) -> Reading | Refusal:
-    """The one line of dark characters in a picture from `dark_on_light`."""
+    """Read the one line of dark characters in a picture from `dark_on_light`."""
     grey = np.asarray(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), np.uint8)
     line = find_line(grey)
     equalised = None if isinstance(line, Refusal) else equalise_line(picture, line)
@@ -74,7 +74,7 @@ def read_line(
 
 
 def _leaves_out_a_faint_mark(marks: Segmentation, strip: Strip, equalised: Equalised) -> bool:
-    """Evening out may leave a character so ragged that it passes for an emblem or for noise."""
+    """Whether the network took a faint character, ragged from equalising, for an ornament."""
     for pixels in equalised.faint_marks:
         columns = pixels @ strip.from_picture[0, :2] + strip.from_picture[0, 2]
         if abs(marks.columns[:, None] - columns).min(axis=0).mean() > _HALF_CHARACTER:
@@ -93,7 +93,7 @@ def _combined(by_network: Probabilities, by_classifier: Probabilities) -> Probab
 
 
 def _favouring_town(probabilities: Probabilities) -> Probabilities:
-    """The town's pattern settles a close call between look-alikes, but overrules no clear one."""
+    """Let the town's pattern settle a close call between look-alikes, but overrule no clear one."""
     if len(probabilities) != len(TOWN_PATTERN):
         return probabilities
     fitting = probabilities * TOWN_PATTERN + _TINY

@@ -24,7 +24,7 @@ PITCHES_PER_CUT = 1.25
 CAPITALS_PER_CUT = 1.75
 
 Homography = NDArray[np.floating]
-"""From shares of a flat thing's width and height to image pixels."""
+"""The transform from a flat thing's normalised coordinates, 0 to 1, to image pixels."""
 
 _UNIT_SQUARE = np.array([(0, 0), (1, 0), (1, 1), (0, 1)], np.float32)
 # The blue sides give a panel's height only to a few percent, so its plate is looked for.
@@ -67,7 +67,7 @@ def cut_character(
 def cut_panel(
     image: Image, corners: Corners, digits: Iterable[int] = (1,)
 ) -> tuple[list[Image], list[list[Image]]]:
-    """The plate's four characters; and the "P" and the digits, for each number of `digits`."""
+    """Cut out the plate's four characters, and the "P" and stall number for each of `digits`."""
     to_image = homography(corners)
     plate_row = _find_plate_row(image, to_image)
     stall_row = plates.STALL_ROW * plate_row / plates.PLATE_ROW
@@ -85,7 +85,7 @@ def cut_panel(
 
 
 def cut_plate_strip(image: Image, corners: Corners) -> Strip:
-    """A panel's plate as one strip, for the line network."""
+    """Cut a panel's plate out as one strip, for the line network."""
     to_image = homography(corners)
     centre = 0.5, _find_plate_row(image, to_image)
     span = _BAND_WIDTH, plates.PLATE_CAPITAL * STRIP_HEIGHT / CAPITAL_HEIGHT * 1.1
@@ -97,7 +97,7 @@ def cut_plate_strip(image: Image, corners: Corners) -> Strip:
 
 
 def cut_from_strip(strip: Image, columns: NDArray[np.floating]) -> list[Image]:
-    """The characters whose middles are at these columns."""
+    """Cut out of a strip the characters whose middles are at these columns."""
     steps = np.sort(np.diff(columns))
     pitch = steps[(len(steps) - 1) // 2] if len(steps) else np.inf
     picture = cv2.cvtColor(~np.where(strip == OUTSIDE, PAPER, strip), cv2.COLOR_GRAY2RGB)

@@ -27,7 +27,7 @@ _SECOND_LINE = 0.55  # print that is smaller is taken for a motto
 _THIN = 0.25
 
 Boxes = NDArray[np.int32]
-"""(marks, 4): left, top, width and height."""
+"""The marks' boxes, as rows of left, top, width and height."""
 
 
 def dark_on_light(image: Image) -> Iterator[Image]:
@@ -46,7 +46,7 @@ def dark_on_light(image: Image) -> Iterator[Image]:
 
 
 def find_line(grey: Image) -> TextLine | Refusal:
-    """The one line of large dark characters."""
+    """Find the one line of large dark characters in a grey picture, or say why there is none."""
     _, labels, patches, _ = cv2.connectedComponentsWithStats(_ink(grey))
     numbers = _marks(np.asarray(patches, np.int32))
     if not len(numbers):
@@ -117,7 +117,7 @@ def _outline(labels: cv2.typing.MatLike, number: int, box: NDArray[np.int32]) ->
 
 
 def _fit_line(outlines: list[NDArray[np.int32]]) -> TextLine:
-    """At the tilt where the marks' tops and bottoms line up best, and they are least tall."""
+    """Fit the line at the tilt where the marks' tops and bottoms line up best and are closest."""
     points = np.concatenate(outlines)
     starts = np.cumsum([0, *map(len, outlines[:-1])])
     across = points @ np.array([-np.sin(_TILTS), np.cos(_TILTS)])

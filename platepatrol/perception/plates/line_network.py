@@ -14,23 +14,18 @@ from platepatrol.core.plates import ALPHABET
 from platepatrol.perception.litert import Runner, read_model
 
 STRIP_HEIGHT = 32
-CAPITAL_HEIGHT = 18
-"""Pixels of a strip. The rows above and below tell a frame's side from an I."""
+CAPITAL_HEIGHT = 18  # pixels of a strip; the rows above and below tell a frame's side from an I
 OUTSIDE, PAPER, INK = 0, 96, 224
 """Grey levels of a strip. `OUTSIDE` is past the picture's edge, where a character is cut off."""
-END_MARGIN = 8
-"""Columns of `OUTSIDE` at each end of a strip."""
+END_MARGIN = 8  # columns of OUTSIDE at each end of a strip
 
 _OVERSAMPLING = 2
 _PIXELS_PER_STROKE = 7.8  # of inked length, for each stroke that a row crosses
 _STRETCHES = (0.4, 1.7)
 
-INPUT_NAME = "lines_v1"
-"""A model's input is named for the version of its format."""
-STRIDE = 2
-"""Columns of a strip for each step of the network's output."""
-MARGIN_STEPS = END_MARGIN // STRIDE
-"""Steps at each end of the input, for which the network is not trained."""
+INPUT_NAME = "lines_v1"  # a model's input is named for the version of its format
+STRIDE = 2  # columns of a strip for each step of the network's output
+MARGIN_STEPS = END_MARGIN // STRIDE  # at each end of the input, where the network is not trained
 UNREADABLE = len(ALPHABET)
 """The class of a mark that is no whole, upright capital or digit, and yet is no ornament."""
 BLANK = UNREADABLE + 1
@@ -40,26 +35,23 @@ _WIDTH_STEP = 32  # strips are padded to a multiple, so that few runners are nee
 
 
 class TextLine(NamedTuple):
-    """The box round a line's capitals, in pixels."""
+    """The box round a line's capitals, in pixels. `x` and `y` are its middle."""
 
     x: float
-    """Of its middle."""
     y: float
     length: float
     height: float
-    angle: float = 0.0
-    """Radians, clockwise."""
+    angle: float = 0.0  # radians, clockwise
 
 
 class Strip(NamedTuple):
-    pixels: Image
-    """(32, any width)"""
+    pixels: Image  # (32, any width)
     from_picture: NDArray[np.float64]
     """The affine transform, (2, 3), from the picture's pixels to the strip's."""
 
 
 def cut_strip(grey: Image, line: TextLine) -> Strip:
-    """Dark text on light, from one side of the picture to the other so that none is left out.
+    """Cut a line of dark text out as a strip, right across the picture so that none is left out.
 
     Condensed and extended fonts are brought to about the same width.
     """
@@ -113,22 +105,25 @@ def _stretch(is_ink: NDArray[np.bool_]) -> float:
 
 
 class Segmentation(NamedTuple):
+    """The marks that the line network found along a strip."""
+
     columns: NDArray[np.float64]
-    """Of the middle of each mark in the strip, from left to right."""
+    """The column of the middle of each mark in the strip, from left to right."""
     probabilities: NDArray[np.float64]
-    """(marks, 37): for each of `ALPHABET`, and for `UNREADABLE`."""
+    """For each mark, the probability of each of `ALPHABET` and of `UNREADABLE`: (marks, 37)."""
     confidence: float
     """The probability that no mark is missed, and none invented."""
 
 
 class LineNetwork:
-    """Segments a strip of any length, in any plain font."""
+    """The network that finds and names the characters of a strip, in any plain font."""
 
     def __init__(self, model: Path = assets.LINE_MODEL) -> None:
         self._model, _ = read_model(model, INPUT_NAME, "is not a model of the line network.")
         self._runners: dict[int, Runner] = {}
 
     def segment(self, strip: Image) -> Segmentation:
+        """Find the marks along a strip of any length, from `cut_strip`."""
         width = math.ceil(strip.shape[1] / _WIDTH_STEP) * _WIDTH_STEP
         batch = np.full((1, STRIP_HEIGHT, width, 1), OUTSIDE, np.float32)
         batch[0, :, : strip.shape[1], 0] = strip
@@ -139,7 +134,7 @@ class LineNetwork:
 
 
 def _decode(steps: NDArray[np.floating]) -> Segmentation:
-    """From the probability of each class at each step: a mark is a run that is not blank."""
+    """Find the marks from each class's probability at each step: a mark is a run of non-blanks."""
     presence = np.concatenate([[0], 1 - steps[:, BLANK], [0]])
     starts, ends = np.flatnonzero(np.diff(presence > 0.5)).reshape(-1, 2).T
     totals = np.cumsum(np.vstack([np.zeros(BLANK), steps[:, :BLANK]]), axis=0)

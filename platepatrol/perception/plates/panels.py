@@ -12,13 +12,12 @@ from platepatrol.perception.colours import CAR_BLUE, PANEL_GREY, to_hsv
 from platepatrol.perception.images import decimated
 
 Corners = NDArray[np.float32]
-"""(4, 2): top left, top right, bottom right, bottom left. Pixel centres are whole numbers."""
+"""A panel's corners, (4, 2), clockwise from the top left. Pixel centres are whole numbers."""
 
 Masks = Callable[[Image], tuple[Image, Image]]
-"""From RGB to where it is car blue, and where it is panel grey."""
+"""A function from an RGB image to its masks of car blue and of panel grey."""
 
-MIN_HEIGHT = 48
-"""Pixels. On a smaller panel a plate's capitals are under four pixels high."""
+MIN_HEIGHT = 48  # pixels; on a smaller panel a plate's capitals are under four pixels high
 
 _MIN_WIDTH = 20
 _ASPECTS = (0.3, 2.2)  # width / height: 0.75 head-on, and stretched at a wide lens's edge
@@ -28,12 +27,12 @@ _BLUENESSES = (0.3, 0.17, 0.46, 0.08)  # a car has 0.5 to 1 in clear weather, an
 
 
 def find_panels(image: Image) -> list[Corners]:
-    """The corners of every whole panel that is large enough to read, largest first."""
+    """Find the corners of each whole, legible panel in an RGB frame, the largest first."""
     return _find(image, _true_colours, _true_colours)
 
 
 def find_faint_panels(image: Image) -> Iterator[list[Corners]]:
-    """Further tries, for a picture whose colours are noisy, tinted or washed out."""
+    """Find panels with one looser mask after another, for noisy, tinted or washed-out colours."""
     for blueness in _BLUENESSES:
         faint = partial(_faint_colours, blueness=blueness)
         yield _find(image, partial(faint, blur=3), partial(faint, blur=5))
@@ -61,7 +60,7 @@ def _true_colours(image: Image) -> tuple[Image, Image]:
 
 
 def _faint_colours(image: Image, blueness: float, blur: int) -> tuple[Image, Image]:
-    """By how far blue stands above the other two, as a share of it, which no dimming changes."""
+    """The masks by how far blue stands above red and green in proportion, which dimming keeps."""
     tests = np.array(
         [
             (-0.5, -0.5, 1 - blueness, 128),
@@ -79,7 +78,7 @@ def panel_height(corners: Corners) -> float:
 
 
 def smear_of(image: Image, corners: Corners) -> float:
-    """How wide the step from blue to grey is at its sides, as a share of the panel's height."""
+    """How blurred a panel is: the width of the step to blue at its sides, over its height."""
     height = panel_height(corners)
     widths, reach = [], int(height / 10)
     for x, y in (0.75 * corners[:2] + 0.25 * corners[:1:-1]).astype(int).tolist():

@@ -41,7 +41,10 @@ _MOST_STRAY = 0.65  # of the contrast between paper and ink
 
 
 class PlateReader:
-    """Reads RGB arrays. `model` is a file from `platepatrol train plates`; one is shipped."""
+    """Reads the plates in RGB images, and refuses what it is not sure of.
+
+    `model` is a file from `platepatrol train plates`; by default it is the shipped one.
+    """
 
     def __init__(self, model: Path | str | None = None) -> None:
         self._classifier = CharacterClassifier(model)
@@ -49,7 +52,10 @@ class PlateReader:
     def read(
         self, image: Image, stalls: Collection[int] = _ANY_STALL, *, thorough: bool = True
     ) -> list[Reading]:
-        """The panels of a camera frame that it is sure of, nearest first, each among `stalls`.
+        """Read the panels in a camera frame, nearest first. Only sure readings are returned.
+
+        `stalls` are the numbers that a panel may bear. Unless `thorough`, it looks only for the
+        colours of clear weather, which is quicker.
 
         Unless `thorough`, it looks only for the colours of clear weather, which is quicker.
         """
@@ -57,14 +63,14 @@ class PlateReader:
         return [] if isinstance(answer, Refusal) else answer
 
     def read_cropped(self, image: Image) -> list[Reading]:
-        """The plate that fills the image, of any length, or nothing if it is not sure."""
+        """Read a plate of any length that fills the image. The list is empty if it is not sure."""
         answer = self.examine_cropped(image)
         return [] if isinstance(answer, Refusal) else answer
 
     def examine(
         self, image: Image, stalls: Collection[int] = _ANY_STALL, *, thorough: bool = True
     ) -> list[Reading] | Refusal:
-        """As `read`, but with the reason in place of an empty list."""
+        """Read a camera frame as `read` does, but give a `Refusal` in place of an empty list."""
         check_rgb(image)
         image, factor = shrunk(image, _LONGEST_SIDE)
         guesses = self._guess(image, stalls, thorough)
@@ -74,7 +80,7 @@ class PlateReader:
         return Refusal.UNCLEAR_PANEL if is_panel else Refusal.NO_PANEL
 
     def examine_cropped(self, image: Image) -> list[Reading] | Refusal:
-        """As `read_cropped`, but with the reason in place of an empty list."""
+        """Read a plate as `read_cropped` does, but give a `Refusal` in place of an empty list."""
         check_rgb(image)
         refusals = []
         for picture in dark_on_light(image):
@@ -87,7 +93,7 @@ class PlateReader:
     def guess(
         self, image: Image, stalls: Collection[int] = _ANY_STALL, *, thorough: bool = True
     ) -> list[Reading]:
-        """As `read`, but unchecked and however doubtful: for a `PlateVote` over many frames."""
+        """Give a reading of each panel in a frame, however doubtful, for a `PlateVote` to weigh."""
         check_rgb(image)
         image, factor = shrunk(image, _LONGEST_SIDE)
         return _enlarged(self._guess(image, stalls, thorough), factor)
@@ -133,7 +139,7 @@ class PlateReader:
         return Reading(text, stall, confidence * likelihoods[stall], probabilities, corners)
 
     def _is_sure(self, image: Image, guess: Reading) -> bool:
-        """The CNN names whatever stands in a character's place, so the line network must agree."""
+        """Whether the line network agrees too, since the CNN names whatever it is shown."""
         if guess.confidence < MIN_CONFIDENCE or guess.corners is None:
             return False
         plate, (heading,) = cut_panel(image, guess.corners, [len(str(guess.stall))])

@@ -12,13 +12,11 @@ from platepatrol.perception.plates.panels import Corners, panel_height
 
 Probabilities = NDArray[np.floating]
 
-MIN_CONFIDENCE = 0.9
-"""A reading that is less sure is refused."""
+MIN_CONFIDENCE = 0.9  # a reading that is less sure is refused
 TOWN_PATTERN = np.array([[character in slot for character in ALPHABET] for slot in PLATE_SLOTS])
-"""(4, 36): which characters may stand in each place of a parked car's plate."""
+"""Which characters may stand in each place of a parked car's plate, as a (4, 36) mask."""
 
-_NEARNESS_POWER = 3
-"""One close look outweighs several distant ones, whose errors tend to be the same."""
+_NEARNESS_POWER = 3  # one close look outweighs several distant ones, whose errors are alike
 
 
 @dataclass(frozen=True)
@@ -26,14 +24,15 @@ class Reading:
     """What one plate says."""
 
     text: str
-    """Capitals and digits, without any spaces or dashes."""
+    """The plate's capitals and digits, without any spaces or dashes."""
     stall: int | None
-    """None for a plate that was cropped from its panel."""
+    """The stall's number, or None for a plate that was cropped from its panel."""
     confidence: float
     """The networks' estimate of the probability that the whole reading is right."""
     probabilities: Probabilities = field(repr=False, compare=False)
-    """(characters, 36): for each character of the text, one for each of `ALPHABET`."""
+    """For each character of the text, the probability of each of `ALPHABET`: (characters, 36)."""
     corners: Corners | None = field(default=None, repr=False, compare=False)
+    """The panel's corners in pixels, (4, 2), clockwise from the top left. None if cropped."""
 
 
 class Refusal(StrEnum):
@@ -61,7 +60,7 @@ def normalised(weights: Probabilities) -> Probabilities:
 
 
 class PlateVote:
-    """Each frame votes on each character, weighted by its confidence and the panel's size."""
+    """Combines one plate's readings, each weighted by its confidence and its panel's size."""
 
     def __init__(self) -> None:
         # Both are by the length of the text, which is voted on too.
@@ -73,6 +72,7 @@ class PlateVote:
         """Of the largest panel read, in pixels."""
 
     def add(self, reading: Reading) -> None:
+        """Count one frame's reading, and update `text` and `confidence`."""
         height = 1.0 if reading.corners is None else panel_height(reading.corners)
         self.closest_height = max(self.closest_height, height)
         weight = height**_NEARNESS_POWER * max(reading.confidence, 1e-12)

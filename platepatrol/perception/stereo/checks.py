@@ -13,55 +13,38 @@ from platepatrol.core.jit import jit_nogil
 from platepatrol.perception.images import shrunk
 
 WORKING_SIDE = 640
-COARSENESS = 3
-"""How much smaller a second look is, which sees through noise and rain."""
-SMALLEST_SIDE = 24
-"""Pixels. Under this height, or twice this width, an image holds too little to judge by."""
+COARSENESS = 3  # how much smaller a second look is, which sees through noise and rain
+SMALLEST_SIDE = 24  # pixels; under this height, or twice this width, there is too little to judge
 FULL_CONTRAST, CLIPPED_SHARE = 64, 0.1
 """Grey levels that a view is stretched to span, leaving out this share of it at each end."""
-MOST_GAIN = 8
-"""With more, a step of one grey level in a smooth shade would count as texture."""
-LEAST_VOTES = 8
-"""Cells or corners. Fewer may agree by chance."""
+MOST_GAIN = 8  # with more, a step of one grey level in a smooth shade would count as texture
+LEAST_VOTES = 8  # cells or corners; fewer may agree by chance
 CORNERS = 400
-ROW_TOLERANCE = 1.5
-"""Pixels, at the working size."""
+ROW_TOLERANCE = 1.5  # pixels, at the working size
 CONFIRMED_SHARE, IN_RANGE_SHARE = 0.3, 0.6
-"""Of the textured cells. Unrelated images seldom reach either."""
-NOISE_LEVEL = 12
-"""Grey levels by which noise alone may part two views at the coarse size."""
-NOISE_SHARE = 0.85
-"""Of a difference, left at the coarse size. Noise keeps less, even after a camera's smoothing."""
+"""Fractions of the textured cells. Unrelated images seldom reach either."""
+NOISE_LEVEL = 12  # grey levels by which noise alone may part two views at the coarse size
+NOISE_SHARE = 0.85  # of a difference that is left at the coarse size; noise keeps less
 LIKENESS = 0.5
-BACKWARD_SHARE = 0.25
-"""Of the confirmed cells."""
-BEYOND_SHARE = 0.12
-"""Of the image."""
-HEADROOM = 1.3
-"""For a suggested limit, as the very nearest pixels may lie between the patches."""
+BACKWARD_SHARE = 0.25  # of the confirmed cells
+BEYOND_SHARE = 0.12  # of the image
+HEADROOM = 1.3  # for a suggested limit, as the very nearest pixels may lie between the patches
 
 CELLS = 500
 SMALLEST_CELL = 8
-PATCH_HEIGHT, PATCH_WIDTH = 7, 15
-"""Low, because the disparity of the ground changes from row to row."""
-LEAST_TEXTURE = 1.5
-"""Grey levels a pixel, as the root mean square over a patch."""
-GOOD_MATCH, SURE_MATCH = 0.75, 0.92
-"""Correlations. Streaks of rain may reach the first by chance."""
-TIE, CLEAR_LEAD = 0.03, 0.2
-"""Differences between two correlations."""
-SLACK = 1
-"""Pixels by which a match may lie outside the range, and count as within it."""
+PATCH_HEIGHT, PATCH_WIDTH = 7, 15  # low, as the ground's disparity changes from row to row
+LEAST_TEXTURE = 1.5  # grey levels a pixel, as the root mean square over a patch
+GOOD_MATCH, SURE_MATCH = 0.75, 0.92  # correlations; rain may reach the first by chance
+TIE, CLEAR_LEAD = 0.03, 0.2  # differences between two correlations
+SLACK = 1  # pixels by which a match may lie outside the range, and count as within it
 
 Gradients = NDArray[np.float32]
 Flags = NDArray[np.bool_]
 
 
 class _Corners(NamedTuple):
-    places: NDArray[np.float64]
-    """Of those in the left view that the right one shows too."""
-    rises: NDArray[np.float64]
-    """How much higher it shows them."""
+    places: NDArray[np.float64]  # of the left view's corners that the right one shows too
+    rises: NDArray[np.float64]  # how many pixels higher it shows them
 
     @property
     def is_on_row(self) -> NDArray[np.bool_]:
@@ -69,7 +52,7 @@ class _Corners(NamedTuple):
 
 
 class _PatchMatches(NamedTuple):
-    """Each array has a value for each cell."""
+    """What was found for the patch in each cell of a grid."""
 
     is_textured: Flags
     is_in_range: Flags
@@ -79,11 +62,11 @@ class _PatchMatches(NamedTuple):
     is_confirmed: Flags
     """Whether it has a good match, and a cell beside it finds the same disparity."""
     disparities: NDArray[np.intp]
-    """Of its best match, or the least of a tie. Negative is further right in the right view."""
+    """The disparity of its best match, or the least of a tie. Negative is further right."""
 
 
 def check_pair(left: Image, right: Image, max_disparity: int) -> None:
-    """Raises InputError if it is unrectified, unrelated or swapped, or far beyond the limit."""
+    """Raise InputError if a pair is unrectified, unrelated, swapped or far beyond the limit."""
     (ours, scale), (theirs, _) = (
         shrunk(np.asarray(cv2.cvtColor(view, cv2.COLOR_RGB2GRAY)), WORKING_SIDE)
         for view in (left, right)
@@ -107,7 +90,7 @@ def check_pair(left: Image, right: Image, max_disparity: int) -> None:
 
 
 def _stretched(grey: Image) -> Image:
-    """With the contrast of a well exposed image, so that one measure of texture suits any."""
+    """The image with a well exposed one's contrast, so that one measure of texture suits any."""
     darkest, brightest = np.quantile(grey[::4, ::4], (CLIPPED_SHARE, 1 - CLIPPED_SHARE))
     if brightest - darkest >= FULL_CONTRAST:
         return grey
@@ -215,7 +198,12 @@ def _check_limit(cells: _PatchMatches, max_disparity: int, scale: float) -> None
 
 
 def _match_patches(left: Image, right: Image, max_disparity: float) -> _PatchMatches:
-    """Of grey images that are at least a cell larger than a patch."""
+    """Seek the most textured patch of each cell along the whole of its row, both ways.
+
+    This is quick enough to look far beyond the range of disparities. A patch tells against the
+    range only if nothing within it matches nearly as well, so stripes never do. The grey images
+    must be at least a cell larger than a patch.
+    """
     (ours, our_energy), (theirs, their_energy) = _gradients(left), _gradients(right)
     rows, columns = _most_textured(our_energy)
     scores = np.zeros((*rows.shape, our_energy.shape[1]), np.float32)

@@ -15,29 +15,22 @@ from platepatrol.perception.stereo.checks import check_pair
 from platepatrol.perception.stereo.matching import match
 
 MAX_MEGAPIXELS = 40
-MAX_COMPARISONS = 250_000_000
-"""Pixels times disparities, at three bytes each. A larger pair is matched at a smaller size."""
-AGREEMENT = 1.0
-"""Pixels by which the two views may differ about a match."""
-SPECKLE_SHARE = 0.0002
-"""Of the image. A smaller island of disparities is taken for a mismatch."""
-FLAT_CONTRAST = 4
-"""Grey levels, which a camera's noise stays within after a slight blur."""
-FLAT_SHARE = 0.1
-"""Of the width. Across a shorter stretch of one colour, the matcher's own guess is better."""
+MAX_COMPARISONS = 250_000_000  # pixels times disparities, at 3 bytes each; a larger pair shrinks
+AGREEMENT = 1.0  # pixels by which the two views may differ about a match
+SPECKLE_SHARE = 0.0002  # of the image; a smaller island of disparities is taken for a mismatch
+FLAT_CONTRAST = 4  # grey levels, which a camera's noise stays within after a slight blur
+FLAT_SHARE = 0.1  # of the width; across a shorter stretch of one colour, the matcher is better
 
 Disparity = NDArray[np.float32]
 
 TAPS, STRIDE = 4, 2
 """Samples to each side of a pixel, and pixels between them. A wider window bends slopes."""
-COLOUR_SCALE = 20.0
-"""Summed over the channels: the difference at which a sample counts for 1/e."""
-JUMP = 2.0
-"""Pixels of disparity within the window, below which there is no edge to move."""
+COLOUR_SCALE = 20.0  # the difference, summed over the channels, at which a sample counts for 1/e
+JUMP = 2.0  # pixels of disparity within the window, below which there is no edge to move
 
 
 def find_disparity(left: Image, right: Image, max_disparity: int) -> Disparity:
-    """How many pixels further left the right view shows each pixel of the left view.
+    """Match a rectified RGB pair: how many pixels further left `right` shows each of `left`'s.
 
     Every pixel gets a value from 0 to `max_disparity`. A pair that is swapped, unrectified or
     unrelated raises InputError, and so does a limit that much of the scene exceeds.
@@ -63,7 +56,10 @@ def find_disparity(left: Image, right: Image, max_disparity: int) -> Disparity:
 def depth_from_disparity(
     disparity: Disparity, focal_length: float, baseline: float
 ) -> NDArray[np.float32]:
-    """f * b / d, with f in pixels, in the baseline's unit. It is 0 where the disparity is 0."""
+    """Convert disparity to depth, which is 0 where the disparity is 0.
+
+    `focal_length` is in pixels, and the depth is in the unit of `baseline`.
+    """
     if not (0 < focal_length < math.inf and 0 < baseline < math.inf):
         raise InputError("The focal length and the baseline must be numbers above 0.")
     depth = np.zeros(disparity.shape, np.float32)
@@ -86,7 +82,7 @@ def _check_arguments(left: Image, right: Image, max_disparity: int) -> None:
 
 
 def _exposed_like(image: Image, other: Image) -> Image:
-    """With the other's mean in each channel, since two cameras seldom agree on exposure."""
+    """The image with the other's mean in each channel, as two cameras seldom agree on exposure."""
     gains = (np.array(cv2.mean(other)[:3]) + 1) / (np.array(cv2.mean(image)[:3]) + 1)
     return np.asarray(cv2.transform(image, np.diag(gains)), np.uint8)
 
@@ -101,7 +97,7 @@ def _trusted(ours: Disparity, theirs: Disparity) -> NDArray[np.bool_]:
 
 
 def _featureless(image: Image) -> NDArray[np.bool_]:
-    """Long stretches of a row in one colour, which match equally well at any disparity."""
+    """A mask of the long stretches of one colour, which match equally well at any disparity."""
     smooth = cv2.blur(image, (3, 3))
     steps = cv2.morphologyEx(smooth, cv2.MORPH_GRADIENT, np.ones((1, 5), np.uint8))
     flat = cv2.inRange(steps, np.full(3, 0), np.full(3, FLAT_CONTRAST))
@@ -110,7 +106,7 @@ def _featureless(image: Image) -> NDArray[np.bool_]:
 
 
 def _filled(disparity: Disparity, trusted: NDArray[np.bool_]) -> Disparity:
-    """What one view cannot see lies behind something, so a gap takes its farther side's value."""
+    """Fill each gap from its farther side, since what one view cannot see lies behind something."""
     rows = _filled_across(np.where(trusted, disparity, np.inf))
     whole = _filled_across(rows.T).T  # for rows with no match at all
     return np.ascontiguousarray(np.where(np.isfinite(whole), whole, 0))
@@ -125,13 +121,13 @@ def _filled_across(known: Disparity) -> Disparity:
 
 
 def draw_disparity(disparity: NDArray[np.float32], largest: float | None = None) -> Image:
-    """From dark blue at 0 to red at `largest`, which is by default the largest there is."""
+    """Colour a disparity map, from dark blue at 0 to red at `largest` or else at its maximum."""
     levels = (disparity * (255 / (largest or disparity.max() or 1))).clip(0, 255).astype(np.uint8)
     return np.ascontiguousarray(cv2.applyColorMap(levels, cv2.COLORMAP_TURBO)[..., ::-1], np.uint8)
 
 
 def _snapped_to_colours(disparity: NDArray[np.float32], image: Image) -> NDArray[np.float32]:
-    """Each pixel near a jump takes the median of like-coloured pixels around it."""
+    """Move the map's edges on to the image's, by a median of like-coloured pixels near a jump."""
     window = np.ones((2 * TAPS * STRIDE + 1,) * 2, np.uint8)
     doubtful = cv2.morphologyEx(disparity, cv2.MORPH_GRADIENT, window) > JUMP
     likeness = np.exp(-np.arange(3 * 255 + 1) / COLOUR_SCALE)

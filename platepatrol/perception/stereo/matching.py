@@ -11,22 +11,18 @@ from platepatrol.core.jit import jit_nogil
 from platepatrol.support.parallel import usable_cores
 
 CENSUS_RADIUS = 2
-CENSUS_DEAD_ZONE = 1.0
-"""Grey levels. Without it, noise on a flat colour would look like texture."""
-COLOUR_CAP = 24
-"""Summed over the channels. A larger difference is a mismatch, however large."""
-UNSEEN_COST = 20
-"""For a match outside the other image: worse than a true match, better than a false one."""
+CENSUS_DEAD_ZONE = 1.0  # grey levels; without it, noise on a flat colour would look like texture
+COLOUR_CAP = 24  # summed over the channels; a larger difference is a mismatch, however large
+UNSEEN_COST = 20  # for a match outside the other image: between a true match and a false one
 SLOPE_PENALTY = 14
 JUMP_PENALTY = 150
-EDGE_CONTRAST = 12
-"""A colour step that halves the jump penalty, as depth mostly jumps where colour does."""
+EDGE_CONTRAST = 12  # a colour step that halves the jump penalty, as depth jumps where colour does
 
 _NEVER = 10_000
 
 
 def match(left: Image, right: Image, max_disparity: int) -> NDArray[np.float32]:
-    """For every pixel of `left`, whether or not `right` shows it."""
+    """The disparity of every pixel of `left`, whether or not `right` shows it."""
     height, width, count = *left.shape[:2], max_disparity + 1
     costs, totals = (
         np.empty((height, width, count), np.uint8),
@@ -57,7 +53,7 @@ def match(left: Image, right: Image, max_disparity: int) -> NDArray[np.float32]:
 
 
 def _census(image: Image) -> NDArray[np.uint64]:
-    """Which neighbours are brighter and which darker, as bits. Exposure does not change them."""
+    """The census transform: which neighbours are brighter and which darker, at any exposure."""
     grey = cv2.cvtColor(image.astype(np.float32), cv2.COLOR_RGB2GRAY)
     padded = np.pad(grey, CENSUS_RADIUS, mode="edge")
     above, below = grey + CENSUS_DEAD_ZONE, grey - CENSUS_DEAD_ZONE
@@ -133,7 +129,7 @@ def _sweep(
 
 
 def _lowest(totals: NDArray[np.int16]) -> NDArray[np.float32]:
-    """Between whole pixels, by a parabola through the lowest total and those beside it."""
+    """The cheapest disparity, to a fraction of a pixel by a parabola through its neighbours."""
     best, last = totals.argmin(axis=2), totals.shape[2] - 1
     before, at, after = (
         np.take_along_axis(totals, (best + step).clip(0, last)[..., None], 2)[..., 0]

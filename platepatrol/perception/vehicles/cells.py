@@ -8,8 +8,7 @@ import numpy as np
 from platepatrol.core.arrays import Array, Image
 from platepatrol.core.jit import jit_nogil
 
-CELL = 8
-"""Pixels along a cell's side. Images here are a whole number of cells each way."""
+CELL = 8  # pixels along a cell's side; images here are a whole number of cells each way
 
 _BYTES = np.arange(256, dtype=np.uint8)
 _IS_ONE_RUN = np.bitwise_count(_BYTES ^ (_BYTES << 1 | _BYTES >> 7)) <= 2
@@ -19,7 +18,7 @@ PATTERN_BINS = np.where(_IS_ONE_RUN, _IS_ONE_RUN.cumsum(), 0).astype(np.uint8)
 
 
 def gradient_histograms(image: Image, orientations: int) -> Array:
-    """(rows, columns, channels, orientations): summed gradient strengths, over 180 degrees."""
+    """Sum each cell's gradients by direction, as (rows, columns, channels, orientations)."""
     sums = _zeros(image, orientations, CELL)
     # Mirrored about the outermost pixels, so that no gradient crosses the edge.
     padded = cv2.copyMakeBorder(image, 1, 1, 1, 1, cv2.BORDER_REFLECT_101)
@@ -35,7 +34,7 @@ def binary_patterns(channel: Array, margin: int) -> Array:
 
 
 def level_histograms(image: Array, bin_of_level: Image, cell: int) -> Array:
-    """(rows, columns, channels, bins): the share of each cell's pixels in each bin."""
+    """The fraction of each cell's pixels in each bin, as (rows, columns, channels, bins)."""
     sums = _zeros(image, int(bin_of_level.max()) + 1, cell)
     _add_levels(np.ascontiguousarray(image), bin_of_level, cell, sums)
     return sums
@@ -119,7 +118,7 @@ def _compare(padded: Array, margin: int, patterns: Array) -> None:
 
 @jit_nogil
 def _pool(bands: Array, side: int, roots: Array) -> None:
-    """By running sums, which are exact, as every share is a small multiple of a power of two."""
+    """Pool by running sums: exact, as each value is a small multiple of a power of two."""
     _, columns, depth = roots.shape
     down, across = np.empty(bands.shape[1], np.float32), np.empty(depth, np.float32)
     scale = np.float32(1 / side**2)

@@ -24,10 +24,8 @@ _RISE = 1.25  # from one level to the next, when looking for a dip between two v
 _OWN_PEAK = 1.5  # times the dip's heat, for each side of it to be a vehicle
 _WELL_COVERED = 4.0  # times the threshold; under fewer windows than that, a dip is only chance
 
-MEMORY = 8
-"""Frames over which a video's heat is averaged."""
-MAX_ASPECT = 8
-"""A frame's width over its height, on which alone the work depends."""
+MEMORY = 8  # frames over which a video's heat is averaged
+MAX_ASPECT = 8  # a frame's width over its height, on which alone the work depends
 
 # A faint vehicle has many windows just under zero, and a false alarm has few, so those vote too.
 _LEEWAY = 0.25
@@ -41,12 +39,14 @@ _MIN_LIKENESS = 0.5  # a correlation below this is something else, as after a cu
 
 @dataclass(frozen=True)
 class HeatMap:
+    """The summed weight of the windows over each place in a frame, at a low resolution."""
+
     heat: Array
     frame_size: tuple[int, int]
 
     @classmethod
     def of(cls, votes: Array, frame_size: tuple[int, int], rows: int) -> "HeatMap":
-        """Each vote, (x0, y0, x1, y1, weight), warms its box. The map has that many rows."""
+        """Make a map of so many rows, in which each vote (x0, y0, x1, y1, weight) warms its box."""
         width, height = frame_size
         columns = max(round(rows * width / height), 1)
         limits = np.array([columns, rows] * 2)
@@ -61,7 +61,7 @@ class HeatMap:
         return cls(cv2.GaussianBlur(heat, (5, 5), _BLUR), frame_size)
 
     def boxes(self, threshold: float) -> list[tuple[Box, float]]:
-        """In the frame's pixels, each with its peak heat, hottest first."""
+        """Each vehicle's box in the frame's pixels, with its peak heat. The hottest comes first."""
         scale = np.divide(self.frame_size, self.heat.shape[::-1])
         found = []
         for blob in _Blob(self.heat, 0, 0).above(_OUTLINE * threshold):
@@ -77,8 +77,7 @@ class HeatMap:
 
 @dataclass(frozen=True)
 class _Blob:
-    heat: Array
-    """Of its bounding box, and zero outside its contour."""
+    heat: Array  # of its bounding box, and zero outside its contour
     left: int
     top: int
 
@@ -100,7 +99,7 @@ class _Blob:
             )
 
     def parts(self, level: float, threshold: float) -> list["_Blob"]:
-        """Itself, or the vehicles that it joins. None if it never reaches the threshold."""
+        """The vehicles in this blob: itself, several, or none if it never reaches the threshold."""
         peak = self.peak
         may_split = peak >= _WELL_COVERED * threshold
         while may_split and peak >= (least := max(threshold, _OWN_PEAK * level * _RISE)):
@@ -118,20 +117,25 @@ def _mask(heat: Array, level: float) -> Array:
 
 
 class HogDetector:
-    """With the town's model unless given another, and a thread for each core unless told."""
+    """Finds vehicles by sliding windows, HOG features and a linear SVM.
+
+    By default it has the shipped model of the town's cars, and a thread for each core.
+    """
 
     def __init__(self, model: VehicleModel | None = None, *, threads: int | None = None) -> None:
         self.model = model or VehicleModel.load(assets.VEHICLE_MODEL)
         self._threads = threads or usable_cores()
 
     def detect(self, rgb: Image) -> list[Detection]:
+        """Find the vehicles in one RGB frame, surest first."""
         return self.detections(self.heat_map(self.votes(rgb), rgb))
 
     def for_video(self) -> "HogVideoDetector":
+        """Make a detector for the frames of one video, which averages their heat maps."""
         return HogVideoDetector(self)
 
     def decision(self, rgb: Image) -> float:
-        """Above zero if the whole image, of any size, shows one vehicle."""
+        """The SVM's value for a whole image of any size. Above zero, it shows one vehicle."""
         check_rgb(rgb)
         return float(self.model.decisions(resized(rgb, PATCH, PATCH))[0, 0])
 
@@ -145,11 +149,12 @@ class HogDetector:
             return np.vstack(list(pool.map(partial(self._search, rgb), self.model.areas)))
 
     def heat_map(self, votes: Array, rgb: Image) -> HeatMap:
+        """Add up the votes from a frame into its heat map."""
         rows = round(_HEAT_PIXELS_PER_WINDOW / min(area.window for area in self.model.areas))
         return HeatMap.of(votes, (rgb.shape[1], rgb.shape[0]), rows)
 
     def detections(self, heat_map: HeatMap) -> list[Detection]:
-        """A score of a half is at the threshold."""
+        """The vehicles in a heat map. One whose peak is at the threshold scores a half."""
         threshold = self.model.threshold
         return [
             Detection(box, self.model.label, peak / (peak + threshold))
@@ -199,7 +204,7 @@ class HogVideoDetector:
 
 
 def _box_motion(box: Box, before: Image, after: Image) -> tuple[float, float]:
-    """Pixels across and down between two grey frames; none if the contents are not found."""
+    """How many pixels across and down a box's contents moved between two grey frames, or 0."""
     x0, y0, x1, y1 = box
     across, down = round(_REACH * (x1 - x0)), round(_REACH * (y1 - y0))
     left, top = max(x0 - across, 0), max(y0 - down, 0)

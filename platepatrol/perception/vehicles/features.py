@@ -51,6 +51,8 @@ def _check(space: str, **settings: tuple[int, range | tuple[int, ...]]) -> None:
 
 
 class Feature(Protocol):
+    """One kind of feature, in a colour space of its own."""
+
     @property
     def space(self) -> Space: ...
 
@@ -59,17 +61,18 @@ class Feature(Protocol):
         """A window's side in the grid, and the grid's depth."""
 
     def grid(self, image: Image) -> Array:
-        """Of an image in this feature's colour space."""
+        """Compute the grid of an image that is in this feature's colour space."""
 
 
 @dataclass(frozen=True)
 class Hog:
-    """Histograms of oriented gradients in each channel, as scikit-image defines them."""
+    """Histograms of oriented gradients in each channel of `space`, as scikit-image defines them."""
 
     space: Space = "ycrcb"
     orientations: int = 18
+    """The number of bins over 180 degrees, from 2 to 36."""
     block: int = 2
-    """Cells each way that are normalised together."""
+    """The cells along each side of a block, which is normalised as one, from 1 to 4."""
 
     def __post_init__(self) -> None:
         _check(
@@ -93,7 +96,7 @@ class Hog:
 
 @dataclass(frozen=True)
 class Texture:
-    """Histograms of local binary patterns: the spots, corners and line ends that HOG blurs."""
+    """Histograms of local binary patterns in `space`: the spots and corners that HOG blurs."""
 
     space: Space = "ycrcb"
 
@@ -117,7 +120,7 @@ class Texture:
 
 @dataclass(frozen=True)
 class Histogram:
-    """Of each channel's levels, over the whole window."""
+    """A histogram of each channel of `space` over the whole window, with 2 to 128 `bins`."""
 
     space: Space = "hls"
     bins: int = 32
@@ -136,7 +139,7 @@ class Histogram:
 
 @dataclass(frozen=True)
 class Bins:
-    """Spatial binning: the window itself, shrunk."""
+    """Spatial binning: the window itself in `space`, shrunk to a `size` of 8, 16 or 32 pixels."""
 
     space: Space = "ycrcb"
     size: int = 16
@@ -157,7 +160,10 @@ class Bins:
 
 @dataclass(frozen=True)
 class Features:
-    """None switches one off. The defaults did best on held-out photographs of cars."""
+    """The features that a vehicle classifier uses. Give None to switch one off.
+
+    The defaults did best on held-out photographs of cars.
+    """
 
     hog: Hog | None = Hog()
     texture: Texture | None = Texture()
@@ -170,9 +176,11 @@ class Features:
 
     @property
     def chosen(self) -> dict[str, Feature]:
+        """The features that are switched on, by name."""
         return {name: feature for name, feature in vars(self).items() if feature}
 
     def windows(self, rgb: Image, stride: int = 1) -> dict[str, Array]:
+        """Each feature's values for every window of an RGB image, `stride` cells apart."""
         spaces = {feature.space for feature in self.chosen.values()}
         images = {space: converted(rgb, space) for space in spaces}
         return {name: windows_of(f, images[f.space], stride) for name, f in self.chosen.items()}
@@ -197,7 +205,7 @@ def converted(rgb: Image, space: Space) -> Image:
 
 
 def resized(image: Image, width: int, height: int) -> Image:
-    """Halving first is as free of aliasing as averaging areas, and several times as quick."""
+    """Resize by halves, which is as free of aliasing as averaging areas, and much quicker."""
     while (size := image.shape[1::-1]) != (width, height):
         step = max(width, -(-size[0] // 2)), max(height, -(-size[1] // 2))
         image = np.asarray(cv2.resize(image, step, interpolation=cv2.INTER_LINEAR), np.uint8)

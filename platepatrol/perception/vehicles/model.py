@@ -15,29 +15,30 @@ from platepatrol.perception.vehicles.cells import CELL
 from platepatrol.perception.vehicles.features import WINDOW_CELLS, Features, length_of, resized
 from platepatrol.support.formats import read_versioned
 
-DASH_CAMERA_HORIZON = 0.57
-"""As a share of the frame's height, from the top."""
+DASH_CAMERA_HORIZON = 0.57  # as a fraction of the frame's height, from the top
 
 _MAX_WINDOWS_DOWN = 8  # with the limits on a window's size, this bounds an area's memory
 
 FORMAT_VERSION = 1
 MAX_AREAS = 32
-DASH_CAMERA_HEAT = 1.5
-"""A few windows that are fairly sure, or one that is very sure."""
+DASH_CAMERA_HEAT = 1.5  # a few windows that are fairly sure, or one that is very sure
 
 
 @dataclass(frozen=True)
 class SearchArea:
-    """Lengths are shares of the frame's height, and `left` and `right` of its width."""
+    """A part of the frame to search with windows of one size.
+
+    `top` and `bottom` are fractions of the frame's height, and `left` and `right` of its width.
+    """
 
     top: float
     bottom: float
     window: float
-    """Its height."""
+    """A window's height, as a fraction of the frame's."""
     aspect: float = 1.0
     """A window's width over its height."""
     stride: int = 1
-    """Eighths of a window from one to the next."""
+    """The step from one window to the next, in eighths of a window."""
     left: float = 0.0
     right: float = 1.0
 
@@ -77,7 +78,10 @@ class SearchArea:
 
 
 def dash_camera_areas(horizon: float = DASH_CAMERA_HORIZON) -> tuple[SearchArea, ...]:
-    """The camera is about as high as a car's roof, so near or far, roofs lie near the horizon."""
+    """The search areas for a dash camera, whose `horizon` is that fraction of the way down.
+
+    The camera is about as high as a car's roof, so near or far, roofs lie near the horizon.
+    """
     if not 0.2 <= horizon <= 0.7:
         raise InputError(f"The horizon cannot be at {horizon}. Give a share from 0.2 to 0.7.")
     return tuple(
@@ -101,15 +105,19 @@ def dash_camera_areas(horizon: float = DASH_CAMERA_HORIZON) -> tuple[SearchArea,
 
 @dataclass(frozen=True, kw_only=True)
 class VehicleModel:
+    """A linear SVM over image features, with where to search. It is saved as JSON."""
+
     version: int = FORMAT_VERSION
     label: str = "vehicle"
+    """The label that its detections get."""
     areas: tuple[SearchArea, ...] = dash_camera_areas()
+    """The parts of a frame to search, each with its size of window."""
     threshold: float = DASH_CAMERA_HEAT
-    """The least heat that is a vehicle."""
+    """The least peak in the heat map that counts as a vehicle."""
     features: Features
     bias: float
     weights: dict[str, list[float]] = field(repr=False)
-    """For each feature, with its scaling to 0-1 folded in."""
+    """The SVM's weights for each of `features`, with the scaling to 0-1 folded in."""
 
     def __post_init__(self) -> None:
         lengths = {name: length_of(feature) for name, feature in self.features.chosen.items()}
@@ -120,11 +128,12 @@ class VehicleModel:
 
     @classmethod
     def load(cls, path: Path | str) -> "VehicleModel":
+        """Read a model from a file that `save` or `platepatrol train vehicles` wrote."""
         if_bad = "is not a vehicle model, or has a bad setting. Make one with `train vehicles`."
         return read_versioned(Path(path), cls, FORMAT_VERSION, if_bad)
 
     def save(self, path: Path | str) -> None:
-        """A line for each key, so that the settings can be edited above the weights."""
+        """Write the model as JSON, a line to a key, so that its settings are easy to edit."""
         fields = msgspec.to_builtins(self).items()
         lines = (b'"%s": %s' % (key.encode(), msgspec.json.encode(value)) for key, value in fields)
         write_atomically(Path(path), b"{\n" + b",\n".join(lines) + b"\n}\n")

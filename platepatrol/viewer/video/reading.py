@@ -28,11 +28,14 @@ _ONLY_THIS_FILE = {"protocol_whitelist": "none"}
 
 
 class Frame(NamedTuple):
+    """One picture of a video, and its timing."""
+
     picture: NDArray[np.uint8]
+    """The RGB picture, upright and with square pixels."""
     time: float
-    """When it is shown, in seconds after the first frame."""
+    """When the picture is shown, in seconds after the first one."""
     duration: float
-    """For how many seconds it is shown."""
+    """For how many seconds the picture is shown."""
 
 
 class _Decoded(NamedTuple):
@@ -54,7 +57,7 @@ def read_video(path: Path) -> Iterator["Video"]:
 
 
 class Video:
-    """Its frames are decoded one at a time, and can be gone through once."""
+    """An open video. Iterate over it, once, to decode each `Frame` in turn."""
 
     def __init__(self, container: InputContainer, path: Path) -> None:
         self._container, self._path = container, path
@@ -90,7 +93,7 @@ class Video:
 
     @property
     def frames(self) -> Iterator[NDArray[np.uint8]]:
-        """The pictures alone."""
+        """The RGB pictures alone, without their timing."""
         return (frame.picture for frame in self)
 
     def _decoded(self) -> Iterator[tuple[av.VideoFrame, float]]:
@@ -130,14 +133,14 @@ class Video:
         return 0 < self._stream.frames <= self._packets_read
 
     def _packets(self) -> Iterator["av.Packet[Any]"]:
-        """Of every stream, since the sound may outlast the pictures."""
+        """The packets of every stream, since the sound may outlast the pictures."""
         try:
             yield from (packet for packet in self._container.demux() if packet.size)
         except av.FFmpegError:
             self.warning = f"{self._path} is damaged, and the rest of it cannot be read."
 
     def _timed(self, decoded: Iterator[tuple[av.VideoFrame, float]]) -> Iterator[_Decoded]:
-        """A frame with no timestamp, or with one that goes back, follows on from the last."""
+        """Give each frame its time. One with no timestamp, or a falling one, follows the last."""
         tick = float(self._stream.time_base or 0)
         last, origin = None, None
         for frame, duration in decoded:
@@ -183,7 +186,7 @@ def _container(file: BinaryIO, path: Path, **keywords: Any) -> InputContainer:
 
 
 def _main_stream(container: InputContainer, path: Path) -> av.VideoStream:
-    """The largest that is not cover art."""
+    """The video stream with the largest pictures, leaving out cover art."""
     streams = [stream for stream in container.streams.video if not _is_cover(stream)]
     if not streams:
         raise InputError(f"{path} has no video in it. Give a video or an image.")
@@ -194,7 +197,7 @@ def _main_stream(container: InputContainer, path: Path) -> av.VideoStream:
 
 
 def _is_cover(stream: av.VideoStream) -> bool:
-    """FFmpeg gives cover art no mean rate, and the rate of its clock as the base one."""
+    """Whether a stream is cover art, to which FFmpeg gives no mean rate and a 90 kHz base rate."""
     return not stream.average_rate and stream.base_rate == 90_000
 
 
@@ -207,7 +210,7 @@ def _unsupported(path: Path, what: str) -> InputError:
 
 
 class _RgbConverter:
-    """Every picture is upright, has square pixels, and is of the first one's size.
+    """Turns decoded frames into upright RGB pictures with square pixels, all of the first's size.
 
     A frame of another shape is fitted in, between black bars.
     """
@@ -232,7 +235,7 @@ class _RgbConverter:
         return max(round(frame.width * self._pixel_aspect), 1), frame.height
 
     def _graph_for(self, frame: av.VideoFrame) -> Graph:
-        """FFmpeg's filters heed a frame's colour matrix and range, and PyAV 14's own do not."""
+        """Build FFmpeg's filters, which heed a colour matrix and range as PyAV 14's own do not."""
         area, whole = self._whole.fitted(*self._square_size(frame)), self._whole
         source = (
             f"video_size={frame.width}x{frame.height}:pix_fmt={frame.format.name}:time_base=1"

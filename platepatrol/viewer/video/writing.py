@@ -43,7 +43,11 @@ class AddFrame(Protocol):
 def write_video(
     path: Path, size: tuple[int, int], rate: float, *, overwrite: bool
 ) -> Iterator[AddFrame]:
-    """Yield the function that adds a frame. The file appears only once it is whole."""
+    """Open an MP4 of `size` (width, height) and `rate` frames a second, to write.
+
+    It yields `add(picture, seconds=None)`, which appends an RGB picture for so long, or else for
+    one frame. The file appears only once it is whole.
+    """
     if path.suffix.lower() != ".mp4":
         raise InputError(
             f"The video will be an MP4. Give it a name such as {path.stem or 'run'}.mp4."

@@ -19,7 +19,10 @@ SUFFIXES = frozenset(_WRITERS)
 
 
 def load_cloud(path: Path | str, units: str = "m") -> Cloud:
-    """The file's finite points, in metres. Its contents say which format it has, not its name."""
+    """Read the finite points of a PCD or PLY file, whatever its name, in metres.
+
+    `units` are those of the file: "m", "cm" or "mm".
+    """
     path = Path(path)
     if units not in UNITS:
         raise InputError(f"No unit {units!r}. Use {', '.join(UNITS)}.")
@@ -36,7 +39,7 @@ def load_cloud(path: Path | str, units: str = "m") -> Cloud:
 
 
 def save_cloud(cloud: Cloud, path: Path | str) -> None:
-    """In the format that the name ends with. It is binary, but for a PCD in map coordinates."""
+    """Write a cloud to a .pcd or .ply file. It is binary, but for a PCD in map coordinates."""
     if not (to_bytes := _WRITERS.get(Path(path).suffix.lower())):
         raise InputError(f"Cannot tell a format from {path}. End the name with .pcd or .ply.")
     write_atomically(Path(path), to_bytes(cloud))

@@ -1,4 +1,4 @@
-"""PCL's format, in its three encodings."""
+"""Reading and writing PCD, the Point Cloud Library's format, in its three encodings."""
 
 import struct
 from collections.abc import Sequence
@@ -47,7 +47,7 @@ def read_pcd(content: bytes) -> Cloud:
 
 
 def pcd_bytes(cloud: Cloud) -> bytes:
-    """PCL's point types take only 4-byte floats. Text can state those, and yet keep every digit."""
+    """Encode a cloud as PCD: as text if 4-byte floats, the only ones PCL takes, are too coarse."""
     is_binary = records.fits_singles(cloud.points)
     columns: dict[str, Array] = dict(zip("xyz", cloud.points.T, strict=True))
     if cloud.colours is not None:
@@ -76,7 +76,7 @@ def pcd_bytes(cloud: Cloud) -> bytes:
 
 
 def _fields(header: dict[str, list[str]]) -> list[Field]:
-    """The oldest files have COLUMNS alone, all of them floats."""
+    """The fields that a header lists. The oldest files have COLUMNS alone, all of them floats."""
     names = header.get("fields") or header["columns"]
     stated = (
         header.get(key, [usual] * len(names))
@@ -92,7 +92,7 @@ def _fields(header: dict[str, list[str]]) -> list[Field]:
 
 
 def _compressed_columns(data: bytes, fields: Sequence[Field], count: int) -> Columns:
-    """These are stored field by field, and without the padding fields, whose name is _."""
+    """Unpack columns that are stored field by field, perhaps without the padding, named _."""
     packed_size, size = struct.unpack("<II", data[:8].ljust(8, b"\xff"))
     if len(data) < 8 + packed_size:
         raise damaged("is cut short")
@@ -111,7 +111,7 @@ def _compressed_columns(data: bytes, fields: Sequence[Field], count: int) -> Col
 
 @jit_nogil
 def _unpack_lzf(packed: Array, out: Array) -> bool:
-    """Whether it fills `out` exactly. Each piece is literal bytes, or a copy of earlier output."""
+    """Decompress LZF, and return whether that fills `out` exactly."""
     read = written = 0
     while read < len(packed):
         control = int(np.int64(packed[read]))

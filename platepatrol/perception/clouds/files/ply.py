@@ -1,4 +1,4 @@
-"""The Stanford format, as text or in binary of either byte order. Its faces are passed over."""
+"""Reading and writing PLY, as text or in binary of either byte order. Faces are passed over."""
 
 import io
 from collections.abc import Iterable
@@ -83,7 +83,7 @@ def _numbers(names: Iterable[str], values: Array) -> tuple[list[str], NDArray[np
 
 
 def _camera_position(elements: list[_Element], data: bytes, *, is_text: bool) -> Vector | None:
-    """Where PCL and MeshLab keep the viewpoint."""
+    """The viewpoint in a camera element, which is where PCL and MeshLab keep it."""
     for place, (name, count, fields, lists) in enumerate(elements):
         if name == "camera" and count and not lists and {f.name for f in fields} >= {*_VIEWPOINT}:
             rows = _after(elements[:place], data, is_text=is_text)
@@ -101,7 +101,7 @@ def _camera_position(elements: list[_Element], data: bytes, *, is_text: bool) ->
 
 
 def _noted_viewpoint(lines: list[list[str]]) -> Vector:
-    """Where PCL keeps it in a file that has no camera."""
+    """The viewpoint in the header's notes, which is where PCL keeps it if there is no camera."""
     notes = {line[1]: line[2] for line in lines if line[0] == "obj_info" and len(line) == 3}
     try:
         x, y, z = (float(notes.get(f"echo_rgb_offset_{axis}", 0)) for axis in "xyz")
@@ -142,7 +142,7 @@ def _elements(lines: list[list[str]], order: Literal["<", ">"]) -> list[_Element
 
 
 def _size_of(element: _Element, data: bytes) -> int:
-    """In bytes. With lists in it, only a walk through its rows can tell."""
+    """An element's size in bytes. With lists in it, only a walk through its rows can tell."""
     if not element.list_lengths:
         return element.rows * sum(field.size for field in element.fields)
     size = 0

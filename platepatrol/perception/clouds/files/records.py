@@ -1,4 +1,4 @@
-"""What the two formats share: a header of text, then a table with a row for each point."""
+"""What PCD and PLY share: a header of text, then a table with a row for each point."""
 
 import io
 import re
@@ -28,7 +28,7 @@ _SINGLE_PRECISION_REACH = 1000.0  # metres, within which a float32 is good to 0.
 
 
 class BadCloudError(Exception):
-    """The message follows the file's name."""
+    """A cloud file cannot be read. The message is worded to follow the file's name."""
 
 
 def damaged(what: str) -> BadCloudError:
@@ -66,7 +66,7 @@ def check_count(count: int) -> None:
 
 
 def text_columns(text: bytes, fields: Sequence[Field], count: int, limit: int) -> Columns:
-    """There must be `count` rows among the first `limit`."""
+    """Parse a table of text, which must have exactly `count` rows among its first `limit`."""
     try:
         with warnings.catch_warnings(action="ignore"):  # of blank rows
             table = np.loadtxt(io.BytesIO(text), ndmin=2, max_rows=limit, encoding="latin-1")
@@ -111,7 +111,7 @@ def fits_singles(coordinates: ArrayLike) -> bool:
 
 
 def _as_stated(values: Array, field: Field) -> Array:
-    """A colour's type says what its numbers mean. Anything else keeps every digit of its text."""
+    """A colour cast to its stated type, which says what it means. Other fields keep every digit."""
     if field.name not in _COLOUR_FIELDS:
         return values
     with np.errstate(invalid="ignore", over="ignore"):
