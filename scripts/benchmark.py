@@ -35,6 +35,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         for name in sys.argv[1:] or PARTS:
             PARTS[name]()
+            print()
 
 
 if __name__ == "__main__":

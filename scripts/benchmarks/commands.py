@@ -4,7 +4,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from benchmarks.library import INPUTS, Input, observe, write_patches
-from benchmarks.timing import COMMAND, FIRST_SEED, run_command
+from benchmarks.timing import COMMAND, FIRST_SEED, print_heading, run_command
 from platepatrol.perception.clouds import cloud_from_depth, save_cloud
 from platepatrol.perception.images import png_bytes
 
@@ -46,7 +46,13 @@ class Spinner(Agent):
 
 
 def commands() -> None:
-    """In the working folder. Seconds from launch to exit, and the largest process's peak."""
+    """Time each command, in the working folder."""
+    print_heading(
+        "Commands, from launch to exit, with the peak memory of the largest process. The large\n"
+        "input is shown, and the small one is a tenth of it. Pictures and clouds are from\n"
+        "640 x 360 and 2048 x 1152 frames, and the videos last 2 and 20 s.",
+        ("`platepatrol`", "Small", "Large"),
+    )
     for name, given in INPUTS.items():
         _write_inputs(name, given)
     for template in _COMMANDS + _WITH_TENSORFLOW * bool(find_spec("tensorflow")):

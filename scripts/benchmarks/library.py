@@ -15,7 +15,15 @@ import cv2
 import gymnasium as gym
 import numpy as np
 
-from benchmarks.timing import DRIVE, FIRST_SEED, PATROL, peak_megabytes, run_module, seconds
+from benchmarks.timing import (
+    DRIVE,
+    FIRST_SEED,
+    PATROL,
+    peak_megabytes,
+    print_heading,
+    run_module,
+    seconds,
+)
 from platepatrol import Command, Sketch, assets
 from platepatrol.agents.oracle import OracleAgent
 from platepatrol.contest.episode import run_episode
@@ -186,7 +194,13 @@ GROUPS = {
 
 
 def library() -> None:
-    """Each group has a new process, and the memory is that process's peak during a call."""
+    """Time each call, with a new process for each group of them."""
+    print_heading(
+        "One call in Python, and the whole process's peak memory during it, with the simulator\n"
+        "loaded. Small is a 640 x 360 frame and a 5 x 5 town. Large is 2048 x 1152 and 16 x 16,\n"
+        "with ten times as many of whatever is counted.",
+        ("Call", "Small", "Large"),
+    )
     for group in GROUPS:
         small, large = (json.loads(run_module(__name__, group, name)) for name in INPUTS)
         for name in small:

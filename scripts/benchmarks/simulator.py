@@ -17,6 +17,7 @@ from benchmarks.timing import (
     ROUNDS,
     STEPS,
     in_alternation,
+    print_heading,
     run_command,
     seconds,
     stepper,
@@ -95,13 +96,15 @@ def extras() -> None:
     """What each condition and each sensor adds to a step at 1280 x 720."""
     choices: list[dict[str, Any]] = [{"conditions": name} for name in sorted(NAMES)]
     choices += [{"sensors": name} for name in SENSORS]
+    print_heading("What each adds to a step at 1280 x 720.", ("Condition or sensor", "Time"))
     for choice in choices:
         with (
             gym.make(DRIVE, camera_size=SIZES[-1]) as plain,
             gym.make(DRIVE, camera_size=SIZES[-1], **choice) as env,
         ):
             times = in_alternation({"plain": stepper(plain, 40), "with": stepper(env, 40)}, ROUNDS)
-        print(f"{choice}: adds {1000 * (times['with'] - times['plain']) / 40:.2f} ms")
+        (name,) = choice.values()
+        print(f"| `{name}` | {1000 * (times['with'] - times['plain']) / 40:.2f} ms |", flush=True)
 
 
 def renderers(poses: int = 30) -> None:

@@ -5,7 +5,7 @@ import random
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -63,6 +63,11 @@ def stepper(env: Any, count: int = STEPS, *, threads: bool = True) -> Callable[[
         CORES_ARE_TAKEN.reset(token)
 
     return take_steps
+
+
+def print_heading(caption: str, columns: Sequence[str]) -> None:
+    """Begin a Markdown table, whose rows follow as they are measured."""
+    print(f"{caption}\n\n| {' | '.join(columns)} |\n{'|---' * len(columns)}|", flush=True)
 
 
 def peak_megabytes() -> float:

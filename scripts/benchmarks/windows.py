@@ -7,7 +7,14 @@ from itertools import pairwise
 from statistics import median
 from typing import Any
 
-from benchmarks.timing import COMMAND, FIRST_SEED, peak_megabytes, run_command, run_module
+from benchmarks.timing import (
+    COMMAND,
+    FIRST_SEED,
+    peak_megabytes,
+    print_heading,
+    run_command,
+    run_module,
+)
 
 PICTURES = 100
 
@@ -22,10 +29,15 @@ _COMMANDS = {
 
 
 def windows() -> None:
-    """From launch to the first picture, the work for each later one, and the peak memory."""
+    """Time each window, in the working folder."""
     if "DISPLAY" not in os.environ:
         print("The windows need a display. Run this under xvfb-run.")
         return
+    print_heading(
+        "Windows: the time to the first picture, the work for each later one, and the peak\n"
+        "memory. The large input is shown. The small one is the classic course, or 640 x 360.",
+        ("`platepatrol`", "Small", "Large"),
+    )
     for track in _TRACKS:
         words = f"run oracle --track {track} --seed {FIRST_SEED} --save-replay {track}.npz"
         run_command([*COMMAND, *words.split()])
