@@ -6,7 +6,7 @@ OLDEST := $(VENV)/oldest
 PYTEST := -m pytest --numprocesses 2 --dist loadfile
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint versions.lock
 
-.PHONY: run install test test-oldest lint benchmark rl lock
+.PHONY: run install test test-oldest lint docs benchmark rl lock
 
 run: install
 	@$(BIN)/platepatrol run $(ARGS)
@@ -25,6 +25,10 @@ lint: $(VENV)/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The manual and the API reference, in site/.
+docs: $(VENV)/.docs
+	$(BIN)/python scripts/build_docs.py
 
 benchmark: install
 	$(BIN)/python scripts/benchmark.py $(ARGS)
@@ -55,6 +59,11 @@ $(VENV)/.oldest: $(VENV)/.dev
 		--resolution lowest-direct --quiet --output-file $(OLDEST)/versions.lock
 	@$(BIN)/uv pip install --quiet --compile-bytecode --python $(OLDEST) \
 		--constraint $(OLDEST)/versions.lock --editable '.[dev,train,cluster]'
+	@touch $@
+
+$(VENV)/.docs: $(VENV)/.base
+	@echo "Installing the site's tools into $(VENV), once."
+	@$(INSTALL) --editable '.[docs]'
 	@touch $@
 
 $(VENV)/.rl: $(VENV)/.base
