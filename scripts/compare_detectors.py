@@ -32,7 +32,7 @@ from platepatrol.perception.detection import (
     score_detections,
 )
 from platepatrol.perception.detection.cnn import MIN_SCORE, RANKING_SCORE, CnnDetector
-from platepatrol.perception.detection.hsv import HsvDetector
+from platepatrol.perception.obstacles import HsvDetector
 from platepatrol.perception.vehicles import HogDetector
 
 TRACKS = "classic", "generated"

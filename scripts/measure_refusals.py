@@ -21,7 +21,7 @@ from platepatrol.core.plates import ALPHABET, DIGITS, LETTERS
 from platepatrol.envs.competition import PlatePatrolEnv
 from platepatrol.perception.images import images_in, load_image
 from platepatrol.perception.plates import PlateReader, Reading, find_panels
-from platepatrol.perception.plates.cutting import homography
+from platepatrol.perception.plates.characters import homography
 
 Random = np.random.Generator
 Colour = tuple[int, ...]

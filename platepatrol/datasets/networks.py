@@ -1,9 +1,10 @@
-"""What every Keras network shares: a quiet import, some parts, and the export to LiteRT."""
+"""What every Keras network shares: a quiet import, a learning rate, and the export to LiteRT."""
 
 import contextlib
 import io
 import os
 import warnings
+from typing import Any
 
 from platepatrol.support.descriptors import native_stderr_silenced
 
@@ -14,13 +15,20 @@ with native_stderr_silenced():
     import keras
     import tensorflow as tf
 
-__all__ = ["keras", "tf", "to_litert"]
+__all__ = ["keras", "tf", "to_litert", "warm_cosine"]
 
 
 def to_litert(network: keras.Model) -> bytes:
+    """Export a trained network as the contents of a .tflite file."""
     with (
         native_stderr_silenced(),
         contextlib.redirect_stdout(io.StringIO()),
         warnings.catch_warnings(action="ignore"),
     ):
         return bytes(tf.lite.TFLiteConverter.from_keras_model(network).convert())
+
+
+def warm_cosine(peak: float, steps: int, warm_up: int) -> Any:
+    """A learning rate that rises to `peak` in `warm_up` steps, and then falls along a cosine."""
+    decay = keras.optimizers.schedules.CosineDecay
+    return decay(0.0, steps, warmup_target=peak, warmup_steps=warm_up)

@@ -1,13 +1,16 @@
-"""What the training of every model shares: files labelled by their folders, scores and plots."""
+"""What the training of every model shares: labelled files, JPEG's noise, scores and plots."""
 
 import warnings
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from platepatrol.core.arrays import Image
 from platepatrol.core.atomic import atomic_path
 from platepatrol.core.errors import InputError
 from platepatrol.perception.images import images_in
@@ -47,14 +50,29 @@ def _roots(folder: Path, split: str) -> list[Path]:
     return sorted(path for path in folder.glob("*") if path.name.lower() == split)
 
 
+def through_jpeg(image: Image, quality: int) -> Image:
+    """A grey or BGR image as it comes back from a JPEG file of that quality, from 0 to 100."""
+    _, packed = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, quality])
+    return np.asarray(cv2.imdecode(packed, cv2.IMREAD_UNCHANGED), np.uint8)
+
+
+def confusion_of(
+    truths: Iterable[str], guesses: Iterable[str], labels: Sequence[str]
+) -> NDArray[np.int64]:
+    """The confusion matrix, with a row for each true label and a column for each guessed one."""
+    pairs = Counter(zip(truths, guesses, strict=True))
+    return np.array([[pairs[truth, guess] for guess in labels] for truth in labels])
+
+
 def accuracy_of(confusion: NDArray[np.int64]) -> float:
+    """The fraction of a confusion matrix's guesses that were right."""
     return float(confusion.trace() / confusion.sum())
 
 
 def plot_curves(
     history: Mapping[str, Sequence[float]],
     path: Path,
-    share: str = "accuracy",
+    metric: str = "accuracy",
     handicap: str = "dropout",
 ) -> None:
     """Save a plot of the loss and of one `metric` by epoch. Only training has the `handicap`."""
@@ -62,7 +80,7 @@ def plot_curves(
     from matplotlib.ticker import MaxNLocator, PercentFormatter
 
     figure = Figure(figsize=(9, 3.4), layout="constrained")
-    for axes, measure in zip(figure.subplots(1, 2), ("loss", share), strict=True):
+    for axes, measure in zip(figure.subplots(1, 2), ("loss", metric), strict=True):
         epochs = range(1, len(history[measure]) + 1)
         axes.plot(epochs, history[measure], marker=".", label=f"training, with {handicap}")
         axes.plot(epochs, history[f"val_{measure}"], marker=".", label="validation")

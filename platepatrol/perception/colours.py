@@ -7,12 +7,15 @@ import numpy as np
 
 from platepatrol.core.arrays import Image
 
-"""RGB, (height, width, 3), unless it is said to be HSV or a mask of 0 and 255."""
-
 
 def to_hsv(image: Image) -> Image:
     """Convert an RGB image to HSV, on OpenCV's scales."""
     return np.asarray(cv2.cvtColor(image, cv2.COLOR_RGB2HSV), np.uint8)
+
+
+def to_grey(image: Image) -> Image:
+    """Convert an RGB image to its brightness."""
+    return np.asarray(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), np.uint8)
 
 
 @dataclass(frozen=True)

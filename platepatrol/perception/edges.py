@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from platepatrol.core.arrays import Image
+from platepatrol.perception.colours import to_grey
 from platepatrol.perception.images import check_rgb
 
 Orientations = NDArray[np.int16]
@@ -45,7 +46,7 @@ class Stages:
 def find_edges(image: Image) -> Stages:
     """Find an RGB picture's edges by its Sobel gradient, and return every stage on the way."""
     check_rgb(image)
-    grey = np.asarray(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), np.uint8)
+    grey = to_grey(image)
     smoothed = np.asarray(cv2.GaussianBlur(grey, (5, 5), SMOOTHING), np.uint8)
     across, down = (
         cv2.convertScaleAbs(slope, alpha=_GAIN) for slope in cv2.spatialGradient(smoothed)

@@ -1,4 +1,4 @@
-"""Finding pedestrians and the truck by their colours."""
+"""Finding the town's pedestrians, truck and cars by their colours, in clear weather."""
 
 from dataclasses import dataclass
 
@@ -6,15 +6,25 @@ import cv2
 import numpy as np
 
 from platepatrol.core.arrays import Image
-from platepatrol.perception.boxes import Box
-from platepatrol.perception.colours import JEANS, TRUCK_PAINT, TYRES, to_hsv
+from platepatrol.core.optics import Intrinsics
+from platepatrol.perception.boxes import Box, Detection
+from platepatrol.perception.colours import CAR_BLUE, JEANS, PANEL_GREY, TRUCK_PAINT, TYRES, to_hsv
 from platepatrol.perception.ground import GroundCamera
+from platepatrol.perception.images import check_rgb
 
 _NEAREST = 0.1  # metres from the camera; anything nearer still shows its top
 _JEANS_HEM = 0.003  # metres above the ground
 _TRUCK_SILL = 0.012
 _MIN_JEANS_PIXELS = 6
 _MIN_TRUCK_PIXELS = 24
+
+_MIN_CAR_PIXELS = 24
+_PANEL_FRACTION = 0.6  # of the gap between two blue pieces; the lettering takes the rest
+_WIDEST_PANEL = 3.0  # times its height, at the edge of a wide lens
+_WHEELS = 0.1  # of the paint's height, below it
+# Of the jeans' height: the body above them, the shoes below, and an arm on either side.
+_BODY, _SHOES, _ARM = 1.0, 0.1, 0.15
+_HALF_SURE_HEIGHT = 0.03  # of the frame's
 
 
 @dataclass(frozen=True)
@@ -47,7 +57,7 @@ class ObstacleFinder:
             return []
         jeans = np.zeros((len(searched), image.shape[1]), np.uint8)
         jeans[:, left:right] = JEANS.mask(to_hsv(searched))
-        return [self._sighting(box, jeans, _JEANS_HEM) for box in blobs(jeans, _MIN_JEANS_PIXELS)]
+        return [self._sighting(box, jeans, _JEANS_HEM) for box in _blobs(jeans, _MIN_JEANS_PIXELS)]
 
     def find_truck(self, image: Image) -> Sighting | None:
         """Find the truck in an RGB frame, or return None if it is not in view."""
@@ -61,7 +71,7 @@ class ObstacleFinder:
         hsv, paint = np.empty_like(band), np.zeros(band.shape[:2], np.uint8)
         hsv[columns] = to_hsv(band[columns])
         paint[columns] = TRUCK_PAINT.mask(hsv[columns])
-        boxes = blobs(paint, _MIN_TRUCK_PIXELS)
+        boxes = _blobs(paint, _MIN_TRUCK_PIXELS)
         if not boxes:
             return None
         # There is one truck, however many pieces the trees cut it into.
@@ -85,7 +95,7 @@ class ObstacleFinder:
         )
 
 
-def blobs(mask: Image, fewest_pixels: int) -> list[Box]:
+def _blobs(mask: Image, fewest_pixels: int) -> list[Box]:
     """Boxes round the patches of a mask, with near neighbours such as two legs taken as one."""
     left, top, width, height = cv2.boundingRect(mask)
     if not width:
@@ -102,3 +112,66 @@ def blobs(mask: Image, fewest_pixels: int) -> list[Box]:
             x0, y0 = left + x + inner_x, top + y + inner_y
             boxes.append((x0, y0, x0 + across, y0 + down))
     return boxes
+
+
+class HsvDetector:
+    """Finds things by colour, from a level camera above their roofs. Larger ones score higher."""
+
+    def detect(self, rgb: Image) -> list[Detection]:
+        """Find the cars, pedestrians and truck in an RGB frame."""
+        check_rgb(rgb)
+        height, width = rgb.shape[:2]
+        if height < 2:
+            return []
+        # Only boxes are wanted, so any lens will do that has the finder look down to the last row.
+        finder = ObstacleFinder(GroundCamera(Intrinsics(width, height, height), 1.0, 0.0))
+        found = [("car", _grown(box, below=_WHEELS)) for box in _cars(rgb)]
+        found += [
+            ("pedestrian", _grown(jeans.box, above=_BODY, below=_SHOES, beside=_ARM))
+            for jeans in finder.find_pedestrians(rgb)
+        ]
+        if truck := finder.find_truck(rgb):
+            found.append(("truck", truck.box))
+        return [
+            Detection(
+                (max(x0, 0), max(y0, 0), min(x1, width), min(y1, height)),
+                label,
+                (y1 - y0) / (y1 - y0 + _HALF_SURE_HEIGHT * height),
+            )
+            for label, (x0, y0, x1, y1) in found
+        ]
+
+
+def _cars(rgb: Image) -> list[Box]:
+    """Box each car. Its panel cuts its blue into pieces, which are joined again, tallest first."""
+    horizon = len(rgb) // 2  # the sky above it is blue too
+    hsv = to_hsv(rgb[horizon:])
+    cars: list[Box] = []
+    for piece in sorted(_blobs(CAR_BLUE.mask(hsv), _MIN_CAR_PIXELS), key=_height, reverse=True):
+        for index, car in enumerate(cars):
+            if _belong_together(car, piece, hsv):
+                x0, y0, x1, y1 = zip(car, piece, strict=True)
+                cars[index] = min(x0), min(y0), max(x1), max(y1)
+                break
+        else:
+            cars.append(piece)
+    return [(x0, y0 + horizon, x1, y1 + horizon) for x0, y0, x1, y1 in cars]
+
+
+def _belong_together(car: Box, piece: Box, hsv: Image) -> bool:
+    left, right = min(car[2], piece[2]), max(car[0], piece[0])
+    if right <= left:
+        return car[0] <= piece[0] and piece[2] <= car[2]
+    gap = hsv[car[1] : car[3], left:right]
+    is_grey = cv2.countNonZero(PANEL_GREY.mask(gap)) >= _PANEL_FRACTION * gap[..., 0].size
+    return is_grey and right - left <= _WIDEST_PANEL * _height(car)
+
+
+def _height(box: Box) -> int:
+    return box[3] - box[1]
+
+
+def _grown(box: Box, *, above: float = 0, below: float = 0, beside: float = 0) -> Box:
+    x0, y0, x1, y1 = box
+    up, down, out = (round(fraction * _height(box)) for fraction in (above, below, beside))
+    return x0 - out, y0 - up, x1 + out, y1 + down

@@ -32,21 +32,21 @@ class Surface(IntEnum):
     WHITE_BAR = 5
 
 
-SURFACE_OF_HUE = np.full(256, Surface.PAVED, np.uint8)
-SURFACE_OF_HUE[42:89], SURFACE_OF_HUE[113:131] = Surface.GRASS, Surface.CAR
-SURFACE_OF_HUE[:6] = SURFACE_OF_HUE[170:] = Surface.RED_BAR
+_SURFACE_OF_HUE = np.full(256, Surface.PAVED, np.uint8)
+_SURFACE_OF_HUE[42:89], _SURFACE_OF_HUE[113:131] = Surface.GRASS, Surface.CAR
+_SURFACE_OF_HUE[:6] = _SURFACE_OF_HUE[170:] = Surface.RED_BAR
 
-BAR_ROWS = 4  # rows from a white bar to the road that shows before and behind it
-EDGE_COLUMNS = 8  # edges are listed along every row, but only down columns so far apart
+_BAR_ROWS = 4  # rows from a white bar to the road that shows before and behind it
+_EDGE_COLUMNS = 8  # edges are listed along every row, but only down columns so far apart
 
-_HIDDEN, _GRASS, _PAVED, _RED_BAR, _CAR, _WHITE_BAR = map(int, Surface)
+_HIDDEN, _GRASS, _PAVED, _, _CAR, _WHITE_BAR = map(int, Surface)
 _PANEL_COLUMNS = 27  # between the blue sides of a near car's back
 
 
 RANGE = 0.75
 """How far the finder sees, in metres. Farther off, a row of pixels is over 3 cm deep."""
 
-_ROW_SPACING, _WIDEST_ROW_GAP = 0.008, 0.018  # metres on the ground; share of the height
+_ROW_SPACING, _WIDEST_ROW_GAP = 0.008, 0.018  # metres on the ground; fraction of the height
 _COLUMNS = 320
 _NEAR = 0.22  # metres, within which the light is measured
 _SIDEWAYS = 0.55  # metres, within which edges are listed
@@ -99,7 +99,7 @@ class RoadFinder:
         self._columns = min(_COLUMNS, lens.width)
         across = (np.arange(self._columns) + 0.5) * lens.width / self._columns
         self._ahead, self._left = camera.to_ground(across, self._rows[:, None] + 0.5)
-        if len(self._rows) <= 2 * BAR_ROWS:
+        if len(self._rows) <= 2 * _BAR_ROWS:
             raise InputError(f"A {lens.width} x {lens.height} camera shows too little of the road.")
         reach = self._ahead - camera.ahead
         self._near_rows = max(int((reach < _NEAR).sum()), 1)
@@ -149,7 +149,7 @@ class RoadFinder:
         # Only the balance, so that nothing is clipped; hue and saturation need no more.
         hsv = to_hsv(np.asarray(cv2.transform(samples, np.diag(gains / gains.max()))))
         hues, saturations, _ = hsv[: self._near_rows, ::4].T
-        is_grass = (SURFACE_OF_HUE[hues] == Surface.GRASS.value) & (saturations > 2 * _FAINTEST)
+        is_grass = (_SURFACE_OF_HUE[hues] == Surface.GRASS.value) & (saturations > 2 * _FAINTEST)
         if len(grass := np.sort(saturations[is_grass])) > hues.size // 12:
             self._set_vividness(min(int(grass[int(0.7 * len(grass))]) / _GRASS_SATURATION, 1.0))
         return hsv
@@ -183,7 +183,7 @@ def _classify(
     for row in range(rows):
         last_blue, blues = -_PANEL_COLUMNS - 1, 0
         for column in range(columns):
-            surface = SURFACE_OF_HUE[hsv[row, column, 0]]
+            surface = _SURFACE_OF_HUE[hsv[row, column, 0]]
             needed = least_for_grass[row, column] if surface == _GRASS else least
             if hsv[row, column, 1] <= needed:
                 surface = _PAVED
@@ -208,7 +208,7 @@ def _list_edges(surfaces: Array, ahead: Array, left: Array, reach: float, edges:
     """Fill `edges` with the points midway between grass and paving, and return how many."""
     rows, columns = surfaces.shape
     count = 0
-    for down, across, step in ((0, 1, 1), (1, 0, EDGE_COLUMNS)):
+    for down, across, step in ((0, 1, 1), (1, 0, _EDGE_COLUMNS)):
         for row in range(rows - down):
             for column in range(0, columns - across, step):
                 one, other = surfaces[row, column], surfaces[row + down, column + across]
@@ -247,7 +247,7 @@ def _road_colour(samples: Array, places: Array, colour: Array) -> bool:
 
 @jit_inline
 def _is_white_bar(hsv: Array, row: int, column: int) -> bool:
-    if not BAR_ROWS <= row < len(hsv) - BAR_ROWS:
+    if not _BAR_ROWS <= row < len(hsv) - _BAR_ROWS:
         return False
-    around = max(hsv[row - BAR_ROWS, column, 2], hsv[row + BAR_ROWS, column, 2])
+    around = max(hsv[row - _BAR_ROWS, column, 2], hsv[row + _BAR_ROWS, column, 2])
     return bool(4 * hsv[row, column, 2] > 5 * around)

@@ -3,7 +3,7 @@ import pytest
 import yaml
 
 from platepatrol.perception.clouds import Cloud, load_cloud, save_cloud
-from platepatrol.perception.clouds.picture import cluster_colour
+from platepatrol.perception.clouds.finder import cluster_colour
 from platepatrol.perception.images import load_image
 from platepatrol.support.files import is_marked
 from tests.helpers import json_lines

@@ -5,7 +5,7 @@ from PIL import Image, ImageDraw
 
 from platepatrol.core.plates import ALPHABET
 from platepatrol.perception.plates import PlateReader, Refusal
-from platepatrol.perception.plates.line_finder import dark_on_light, find_line
+from platepatrol.perception.plates.cropped import dark_on_light, find_line
 from platepatrol.perception.plates.line_network import LineNetwork, cut_strip
 from tests.plate_pictures import FACES, lettered_plate, plain_plate, random_plate, varied_plate
 

@@ -16,6 +16,7 @@ from platepatrol.datasets import Progress
 from platepatrol.datasets.training import (
     LabelledFiles,
     accuracy_of,
+    confusion_of,
     files_of_split,
     labelled_by_folder,
 )
@@ -49,9 +50,9 @@ def simulated_examples(worlds: int, seed: int, progress: Progress) -> list[Examp
     for number, frame in enumerate(make_frames(worlds, seed)):
         progress("Looking", frame.world, worlds)
         for indices in segment(frame.cloud, ROBOT if number % TABLE_EVERY else table).objects:
-            shares = np.bincount(frame.owners[indices]) / len(indices)
-            if shares.max() >= PURITY:
-                label = frame.labels[shares.argmax()]
+            fractions = np.bincount(frame.owners[indices]) / len(indices)
+            if fractions.max() >= PURITY:
+                label = frame.labels[fractions.argmax()]
                 examples.append(Example(feature_vector(frame.cloud[indices]), label, frame.world))
     counts = Counter(example.label for example in examples)  # a few worlds may show little scenery
     return [example for example in examples if counts[example.label] >= LEAST_EXAMPLES]
@@ -111,13 +112,12 @@ def cross_validate(examples: Sequence[Example], progress: Progress) -> Validatio
     if scarce := [label for label, count in counts.items() if count < LEAST_EXAMPLES]:
         raise InputError(f"Too few examples of {scarce[0]}. Give at least {LEAST_EXAMPLES}.")
     labels = [*sorted(counts), NO_LABEL]
-    confusion = np.zeros((len(labels), len(labels)), np.int64)
+    guesses = np.empty(len(examples), object)
     count = min(FOLDS, len(set(groups)), max(counts.values()))
     with warnings.catch_warnings(action="ignore"):  # of a label with fewer examples than folds
         folds = list(StratifiedGroupKFold(count).split(features, truths, groups))
     for done, (training, held) in enumerate(folds):
         progress("Cross-validating", done, count)
         model = fit([examples[n] for n in training])
-        for n, guess in zip(held, model.predict(np.array(features)[held]), strict=True):
-            confusion[labels.index(truths[n]), labels.index(guess or NO_LABEL)] += 1
-    return Validation(labels, confusion)
+        guesses[held] = [guess or NO_LABEL for guess in model.predict(np.array(features)[held])]
+    return Validation(labels, confusion_of(truths, guesses, labels))

@@ -17,7 +17,7 @@ from platepatrol.datasets.collecting.drives import Driver, Frame
 from platepatrol.datasets.collecting.plan import BLOCK, Files, Plan, Summary, read_sample
 from platepatrol.envs.world.track import Stall
 from platepatrol.perception.images import load_image, png_bytes
-from platepatrol.perception.plates.cutting import cut_panel, homography, rectify
+from platepatrol.perception.plates.characters import cut_panel, homography, rectify
 from platepatrol.perception.plates.panels import MIN_HEIGHT, Corners, panel_height
 
 PLATE_SIZE = (180, 40)

@@ -30,7 +30,7 @@ SLACK = 8  # pixels kept beyond a crop's sides, so that each epoch can cut it di
 MOST_OBJECTS = 16
 
 _BACKGROUND_CROPS = 1  # from anywhere in each frame
-_DECOY_SHARE = 0.2  # of objects too large for a level, whose parts must not pass for objects
+_DECOY_FRACTION = 0.2  # of objects too large for a level, whose parts must not pass for objects
 _NEARNESS_GAIN = 1.7  # from level to level, since near objects are rare in every class
 _LEAST_WORTH = 4.0  # size; below it an object is learned only when it is in another's crop
 
@@ -90,7 +90,7 @@ class Crops:
         np.add.at(self._sightings, classes, 1)
         # Common classes are thinned, though not so far as to equal the rarest.
         usual = np.median(self._sightings[self._sightings > 0]) if len(truth) else 1
-        shares = np.minimum(usual / self._sightings[classes], 1) ** 0.7
+        fractions = np.minimum(usual / self._sightings[classes], 1) ** 0.7
         bands = bands_of(rgb, self._band_rows + ALIGNMENT)
         is_taken = np.zeros(len(truth), np.bool_)
         for band in bands:
@@ -101,12 +101,12 @@ class Crops:
             is_subject = is_shown & (least <= size) & are_learnable(boxes)
             # Some sizes are known at two levels, and each gets half of those.
             is_shared = (size >= 2 * HANDOVER) | (is_taken & (size <= LARGEST / 2))
-            chances = np.where(is_subject, shares / (1 + is_shared), 0)
+            chances = np.where(is_subject, fractions / (1 + is_shared), 0)
             is_decoy = (size > LARGEST) & (size < 8 * LARGEST)
-            chances[is_decoy] = _DECOY_SHARE * shares[is_decoy] / 2
+            chances[is_decoy] = _DECOY_FRACTION * fractions[is_decoy] / 2
             for box in boxes[random.random(len(boxes)) < chances]:
                 self._cut(band, random.uniform(box[:2], box[2:]), boxes, classes)
-            is_taken, shares = is_shown, np.minimum(shares * _NEARNESS_GAIN, 1)
+            is_taken, fractions = is_shown, np.minimum(fractions * _NEARNESS_GAIN, 1)
         widths = np.array([band.level.width for band in bands])
         for index in random.choice(len(bands), _BACKGROUND_CROPS, p=widths / widths.sum()):
             level = bands[index].level

@@ -19,7 +19,7 @@ from platepatrol.support.files import chosen_files, readable
 MAX_IMAGES = 200_000
 MAX_CLASSES = 100
 MAX_TEXT_BYTES = 100_000
-HELD_OUT_SHARE, MOST_HELD_OUT = 0.1, 2000
+HELD_OUT_FRACTION, MOST_HELD_OUT = 0.1, 2000
 
 _HELD_OUT_FOLDERS = {"val", "valid", "validation", "test"}
 _OVERHANG = 0.5  # of an image, by which a box may leave it; numbers beyond that are pixels
@@ -98,7 +98,7 @@ def _held_out(keys: list[tuple[str, ...]], *, is_collection: bool) -> set[tuple[
     chosen = {key for key in keys if _HELD_OUT_FOLDERS.intersection(key[:-1])}
     if 0 < len(chosen) < len(keys):
         return chosen
-    first = len(keys) - min(max(round(len(keys) * HELD_OUT_SHARE), 1), MOST_HELD_OUT)
+    first = len(keys) - min(max(round(len(keys) * HELD_OUT_FRACTION), 1), MOST_HELD_OUT)
     if is_collection and all(key[-1].isdecimal() for key in keys):
         return {key for key in keys if int(key[-1]) // BLOCK >= int(keys[first][-1]) // BLOCK}
     return set(keys[first:])
@@ -155,7 +155,7 @@ def _read_labels(path: Path, class_count: int) -> NDArray[np.float32]:
         if min(width, height) < 0 or not all(-_OVERHANG <= e <= 1 + _OVERHANG for e in edges):
             raise InputError(
                 f"{path}, line {number}, has a box outside its image. "
-                "Give the centre and the size as shares of the image, from 0 to 1."
+                "Give the centre and the size as fractions of the image, from 0 to 1."
             )
         left, top, right, bottom = (min(max(edge, 0), 1) for edge in edges)
         if left < right and top < bottom:

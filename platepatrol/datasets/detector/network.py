@@ -23,7 +23,7 @@ KERNEL_RATE, OTHER_RATE = 0.012, 0.003
 MOMENTUM = 0.92
 WEIGHT_DECAY = 0.02
 
-_WARM_UP, _COOL_DOWN = 0.02, 0.7  # shares of the steps
+_WARM_UP, _COOL_DOWN = 0.02, 0.7  # fractions of the steps
 _EASY_CHANCE = 0.12  # added to a crop's last error, so that the easy are not forgotten
 _SHORTLIST = 16 * BATCH_SIZE
 _QUINTIC = 3.4445, -4.7750, 2.0315  # Muon's, which soon brings every singular value near 1
@@ -114,8 +114,8 @@ def fit_network(
     for epoch in np.array_split(np.arange(steps), min(EPOCHS, steps)):
         figures = []
         for step in epoch.tolist():
-            share = (step + 0.5) / steps
-            pace = np.float32(min(share / _WARM_UP, 1, (1 - share) / _COOL_DOWN))
+            fraction = (step + 0.5) / steps
+            pace = np.float32(min(fraction / _WARM_UP, 1, (1 - fraction) / _COOL_DOWN))
             picks = _mostly_hard(errors, random)
             batch = make_batch(training.records[picks], class_count, random)
             loss, overlap, errors[picks] = learn(np.asarray(pace), *batch)

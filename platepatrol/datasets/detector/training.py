@@ -12,6 +12,7 @@ from platepatrol.datasets.collecting.labels import CLASSES
 from platepatrol.datasets.detector.crops import Crops
 from platepatrol.datasets.detector.folders import open_yolo_folder
 from platepatrol.datasets.detector.views import Labelled, random_views
+from platepatrol.datasets.training import plot_curves
 from platepatrol.perception.detection.cnn import (
     ALIGNMENT,
     FINEST_SIDE,
@@ -32,10 +33,13 @@ TRAINING_BYTES, VALIDATION_BYTES = 2_000_000_000, 30_000_000
 """The most memory for crops, however many frames there are."""
 TOWN_BAND_ROWS = 48
 
-_HELD_OUT_SHARE = 0.04  # of the frames made for training, and made besides them
+_HELD_OUT_FRACTION = 0.04  # of the frames made for training, and made besides them
 _MOST_VISITS, _ENOUGH_VISITS = 8, 24_000  # to each of a user's frames, for other crops, and in all
 _SURVEYED_FRAMES = 100
-_CLEAR_SIZE, _SERVED_SHARE = 5.0, 0.98  # the band shows this share of objects at this size or more
+_CLEAR_SIZE, _SERVED_FRACTION = (
+    5.0,
+    0.98,
+)  # the band shows this fraction of objects at this size or more
 
 
 @dataclass(frozen=True)
@@ -92,7 +96,6 @@ def train_detector(
 
     progress("Training", 0, steps)
     from platepatrol.datasets.detector.network import fit_network
-    from platepatrol.datasets.training import plot_curves
 
     network, history = fit_network(
         training, validation, steps, seed, lambda done: progress("Training", done, steps)
@@ -111,7 +114,7 @@ def train_detector(
 
 def _made_data(count: int, seed: int) -> _Data:
     """Frames of random towns. The held-out ones are of towns of their own."""
-    held_out = max(round(count * _HELD_OUT_SHARE), 1)
+    held_out = max(round(count * _HELD_OUT_FRACTION), 1)
     return _Data(
         ModelCard(CLASSES, TOWN_BAND_ROWS),
         random_views(count, np.random.default_rng([seed, 1])),
@@ -148,4 +151,4 @@ def band_rows_for(frames: Iterable[Labelled]) -> int:
             size = np.array([box_sizes(level.from_frame(boxes)) for level in levels])
             is_clear = (size >= np.minimum(size[0], _CLEAR_SIZE)) & (size <= LARGEST)
             served[index] += (is_clear & [level.shows(boxes) for level in levels]).any(axis=0).sum()
-    return choices[int(np.argmax(served >= _SERVED_SHARE * served[-1]))]
+    return choices[int(np.argmax(served >= _SERVED_FRACTION * served[-1]))]

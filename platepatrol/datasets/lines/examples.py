@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+from numpy.random import Generator
 from numpy.typing import NDArray
 
-from platepatrol.core.arrays import Image
+from platepatrol.core.arrays import Array, Image
 from platepatrol.datasets.lines.typesetting import (
     BOTTOM,
     CAPITAL,
@@ -17,10 +18,10 @@ from platepatrol.datasets.lines.typesetting import (
     TOP,
     UNKNOWN,
     Mark,
-    Random,
     Sheet,
     random_sheet,
 )
+from platepatrol.datasets.training import through_jpeg
 from platepatrol.perception.plates.line_network import (
     BLANK,
     MARGIN_STEPS,
@@ -33,8 +34,8 @@ from platepatrol.perception.plates.line_network import (
 
 WIDTH = 256  # columns of an example; strips are laid end to end, and cut to this length
 
-_TEXTURE_SHARE = 0.04
-_CUT_OFF_SHARE = 0.12
+_TEXTURE_FRACTION = 0.04
+_CUT_OFF_FRACTION = 0.12
 
 Labels = NDArray[np.int8]
 """For each step, its class and whether `BLANK` is right there too: (..., steps, 2)."""
@@ -45,7 +46,7 @@ class Examples(NamedTuple):
     labels: Labels
 
 
-def make_examples(count: int, random: Random) -> Examples:
+def make_examples(count: int, random: Generator) -> Examples:
     images = np.empty((count, STRIP_HEIGHT, WIDTH, 1), np.uint8)
     labels = np.empty((count, 1, WIDTH // STRIDE, 2), np.int8)
     for row, (pixels, steps) in zip(range(count), _ribbon(random), strict=False):
@@ -55,7 +56,7 @@ def make_examples(count: int, random: Random) -> Examples:
     return Examples(images, labels)
 
 
-def _ribbon(random: Random) -> Iterator[tuple[Image, Labels]]:
+def _ribbon(random: Generator) -> Iterator[tuple[Image, Labels]]:
     pixels, labels = labelled_strip(random)
     while True:
         while pixels.shape[1] < WIDTH:
@@ -65,8 +66,8 @@ def _ribbon(random: Random) -> Iterator[tuple[Image, Labels]]:
         pixels, labels = pixels[:, WIDTH:], labels[WIDTH // STRIDE :]
 
 
-def labelled_strip(random: Random) -> tuple[Image, Labels]:
-    sheet = _texture(random) if random.random() < _TEXTURE_SHARE else random_sheet(random)
+def labelled_strip(random: Generator) -> tuple[Image, Labels]:
+    sheet = _texture(random) if random.random() < _TEXTURE_FRACTION else random_sheet(random)
     picture, line, marks = _photograph(sheet, random)
     strip = cut_strip(picture, line)
     labels = np.full((strip.pixels.shape[1] // STRIDE, 2), (BLANK, False), np.int8)
@@ -83,7 +84,7 @@ def labelled_strip(random: Random) -> tuple[Image, Labels]:
     return strip.pixels[:, : len(labels) * STRIDE], labels
 
 
-def _texture(random: Random) -> Sheet:
+def _texture(random: Generator) -> Sheet:
     """Blotches, streaks or scribbles, in which the line finder may see a line."""
     width = 2 * SIDE + int(random.integers(20, 200))
     coarse = random.integers(0, 256, random.integers(3, 30, 2), np.uint8)
@@ -99,14 +100,14 @@ def _texture(random: Random) -> Sheet:
     return Sheet(np.asarray(ink, np.uint8), marks)
 
 
-def _photograph(sheet: Sheet, random: Random) -> tuple[Image, TextLine, list[Mark]]:
+def _photograph(sheet: Sheet, random: Generator) -> tuple[Image, TextLine, list[Mark]]:
     """The picture, about where its line is, and its marks in the picture's columns."""
     left, right = sheet.marks[0].left, sheet.marks[-1].right
     box = np.array([(left, TOP), (right, TOP), (right, BOTTOM), (left, BOTTOM)], np.float32) - 0.5
     corners = _viewed(box, random)
     margins = random.uniform(0, (1.4, 1.0), (2, 2)) * CAPITAL
     margins *= random.random(2) > 0.15 if random.random() < 0.85 else 0.05  # cropped tightly
-    if random.random() < _CUT_OFF_SHARE:
+    if random.random() < _CUT_OFF_FRACTION:
         axis = int(random.random() < 0.25)
         deepest = (min(1.2 * CAPITAL, float(0.6 * np.ptp(corners[:, 0]))), 0.45 * CAPITAL)[axis]
         margins[random.integers(2), axis] = -random.uniform(0, deepest)
@@ -126,7 +127,7 @@ def _photograph(sheet: Sheet, random: Random) -> tuple[Image, TextLine, list[Mar
     return _degrade(np.asarray(ink, np.uint8), random), line, marks
 
 
-def _viewed(box: NDArray[np.float32], random: Random) -> NDArray[np.float32]:
+def _viewed(box: NDArray[np.float32], random: Generator) -> NDArray[np.float32]:
     """The box's corners after a random stretch, slant, tilt and perspective."""
     corners = box - box.mean(axis=0)
     taper = random.normal(0, 0.05) * min(corners[1, 0] / CAPITAL / 2, 1)
@@ -139,9 +140,7 @@ def _viewed(box: NDArray[np.float32], random: Random) -> NDArray[np.float32]:
     )
 
 
-def _visible_part(
-    label: int, columns: np.ndarray, rows: np.ndarray, size: np.ndarray
-) -> list[Mark]:
+def _visible_part(label: int, columns: Array, rows: Array, size: Array) -> list[Mark]:
     left, right = columns.clip(-0.5, size[0] - 0.5)
     if right <= left:
         return []
@@ -151,7 +150,7 @@ def _visible_part(
     return [Mark(label, left, right)]
 
 
-def _roughly(corners: np.ndarray, random: Random) -> TextLine:
+def _roughly(corners: Array, random: Generator) -> TextLine:
     """The line within a quadrilateral, with the errors of the line finder."""
     (x, y), along = corners.mean(axis=0), (corners[1:3] - corners[[0, 3]]).mean(axis=0)
     length, height = math.hypot(*along), max((corners[2:, 1] - corners[:2, 1]).mean(), 8)
@@ -160,7 +159,7 @@ def _roughly(corners: np.ndarray, random: Random) -> TextLine:
     return TextLine(x, y + shift * height, length, height * (1.02 + growth), angle)
 
 
-def _degrade(ink: Image, random: Random) -> Image:
+def _degrade(ink: Image, random: Generator) -> Image:
     """Spoil a picture by contrast, uneven light, distance, blur, noise and compression."""
     capital = random.uniform(4.5, 11) if random.random() < 0.25 else random.uniform(11, CAPITAL)
     size = [max(round(side * capital / CAPITAL), 2) for side in ink.shape[::-1]]
@@ -172,10 +171,7 @@ def _degrade(ink: Image, random: Random) -> Image:
     light = cv2.resize(1 - random.random((2, 3), np.float32) * 0.3 * random.random() ** 2, size)
     noise = random.random() ** 2 * contrast * capital
     picture = (245 - contrast * picture) * light + noise * random.standard_normal(picture.shape)
-    grey: cv2.typing.MatLike = picture.clip(0, 255).astype(np.uint8)
+    grey = picture.clip(0, 255).astype(np.uint8)
     if random.random() < 0.3:
-        quality = [cv2.IMWRITE_JPEG_QUALITY, int(random.integers(40, 96))]
-        grey = np.asarray(
-            cv2.imdecode(cv2.imencode(".jpg", grey, quality)[1], cv2.IMREAD_GRAYSCALE)
-        )
+        grey = through_jpeg(grey, int(random.integers(40, 96)))
     return np.asarray(cv2.resize(grey, ink.shape[::-1]), np.uint8)

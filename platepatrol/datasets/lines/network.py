@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from platepatrol.datasets.lines.examples import Examples
-from platepatrol.datasets.networks import keras, to_litert
+from platepatrol.datasets.networks import keras, to_litert, warm_cosine
 from platepatrol.perception.plates.line_network import (
     BLANK,
     INK,
@@ -59,9 +59,7 @@ def fit_network(
     keras.utils.set_random_seed(seed)
     network = build_network()
     steps = epochs * -(-len(training.images) // BATCH_SIZE)
-    schedule = keras.optimizers.schedules.CosineDecay(
-        0.0, steps, warmup_target=PEAK_LEARNING_RATE, warmup_steps=steps // 50 + 1
-    )
+    schedule = warm_cosine(PEAK_LEARNING_RATE, steps, steps // 50 + 1)
     network.compile(keras.optimizers.AdamW(schedule, WEIGHT_DECAY), _loss, steps_per_execution=16)
     report = keras.callbacks.LambdaCallback(on_epoch_end=lambda _, logs: on_epoch(logs["loss"]))
     network.fit(*training, BATCH_SIZE, epochs, verbose=0, callbacks=[report])

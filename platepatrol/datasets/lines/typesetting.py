@@ -7,15 +7,14 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from numpy.random import Generator
 from PIL import Image as Pillow
 from PIL import ImageDraw, ImageFont
 
 from platepatrol import assets
-from platepatrol.core.arrays import Image
+from platepatrol.core.arrays import Array, Image
 from platepatrol.core.plates import ALPHABET
 from platepatrol.perception.plates.line_network import UNREADABLE
-
-Random = np.random.Generator
 
 FONTS = sorted((Path(__file__).parent / "fonts").glob("*.[ot]tf"))
 CAPITAL, TOP, BOTTOM, SHEET_HEIGHT = 32, 40, 72, 112
@@ -24,7 +23,7 @@ SIDE = 64  # pixels of a sheet before and after its text
 PAPER = 50  # a sheet's level, where 255 is full ink; what surrounds a plate may be lighter
 UNKNOWN = -1  # the label of a mark that could be taken either way, which is not trained on
 
-_TOWN_FONT_SHARE = 0.12
+_TOWN_FONT_FRACTION = 0.12
 _WEIGHTS = np.array([1 + 1.5 * (c in "O0I1") + 0.5 * (c in "DQB8JMWV") for c in ALPHABET])
 _SMALL_LETTERS = string.ascii_lowercase.replace("l", "")  # an l is often just an I
 _SYMBOLS = "#$%&?@+/=ÄÖÜÉÑ"
@@ -45,15 +44,17 @@ class Sheet:
     marks: list[Mark]
 
 
-def random_sheet(random: Random) -> Sheet:
+def random_sheet(random: Generator) -> Sheet:
     """Typeset a random plate. Most can be read, and the rest have marks that must be refused."""
-    font = assets.FONT if random.random() < _TOWN_FONT_SHARE else FONTS[random.integers(len(FONTS))]
+    font = (
+        assets.FONT if random.random() < _TOWN_FONT_FRACTION else FONTS[random.integers(len(FONTS))]
+    )
     count = random.integers(1, 4) if random.random() < 0.1 else random.integers(4, 10)
     text = [ALPHABET[n] for n in random.choice(len(ALPHABET), count, p=_WEIGHTS / _WEIGHTS.sum())]
     kind = random.random()
     if kind < 0.12:
-        others, share = (_SMALL_LETTERS, 0.6) if kind < 0.08 else (_SYMBOLS, 0.25)
-        text = [_pick(others, random) if random.random() < share else c for c in text]
+        others, fraction = (_SMALL_LETTERS, 0.6) if kind < 0.08 else (_SYMBOLS, 0.25)
+        text = [_pick(others, random) if random.random() < fraction else c for c in text]
     flip = -1 if 0.12 < kind < 0.17 else 1 if 0.17 < kind < 0.185 else None
     sheet = _set_text(text, font, flip, random)
     if 0.2 < kind < 0.25:
@@ -68,7 +69,7 @@ def random_sheet(random: Random) -> Sheet:
     return sheet
 
 
-def _pick(characters: str, random: Random) -> str:
+def _pick(characters: str, random: Generator) -> str:
     return characters[random.integers(len(characters))]
 
 
@@ -86,7 +87,7 @@ def _glyph(font: Path, character: str) -> tuple[Image, float, float]:
     return ink[:, left:right], left - origin / 2, (origin + face.getlength(character)) / 2 - right
 
 
-def _set_text(text: list[str], font: Path, flip: int | None, random: Random) -> Sheet:
+def _set_text(text: list[str], font: Path, flip: int | None, random: Generator) -> Sheet:
     """Typeset a line. `flip` is OpenCV's code to turn each character upside down or mirror it."""
     ink = np.zeros((SHEET_HEIGHT, 2 * SIDE + 6 * CAPITAL * len(text)), np.uint8)
     marks: list[Mark] = []
@@ -127,7 +128,7 @@ def _set_text(text: list[str], font: Path, flip: int | None, random: Random) -> 
     return Sheet(ink, marks)
 
 
-def _reshaped(glyph: Image, width: float, height: float, random: Random) -> Image:
+def _reshaped(glyph: Image, width: float, height: float, random: Generator) -> Image:
     """The glyph with its waist and its middle moved a little, as in another font."""
     columns = max(round(glyph.shape[1] * width), 1)
     across, waist = np.linspace(0, 1, columns), random.normal(0, 0.035)
@@ -140,7 +141,7 @@ def _reshaped(glyph: Image, width: float, height: float, random: Random) -> Imag
     return np.asarray(cv2.remap(glyph, xs, ys, cv2.INTER_LINEAR), np.uint8)
 
 
-def _add_separator(ink: Image, x: float, random: Random) -> float:
+def _add_separator(ink: Image, x: float, random: Generator) -> float:
     """Draw a space, a dash, a dot or an emblem, and return the column where the text goes on."""
     kind, gap = random.random(), random.uniform(0.04, 0.35) * CAPITAL
     middle = (TOP + BOTTOM) / 2 + random.normal(0.03, 0.06) * CAPITAL
@@ -161,7 +162,7 @@ def _add_separator(ink: Image, x: float, random: Random) -> float:
     return float(x + 2 * (gap + radii[0]))
 
 
-def _add_emblem(ink: Image, centre: np.ndarray, radii: np.ndarray, random: Random) -> None:
+def _add_emblem(ink: Image, centre: Array, radii: Array, random: Generator) -> None:
     """Draw a disc, a polygon, a star, a shield or two seals; solid, outlined or patterned."""
     kind, shade = random.integers(5), min(int(random.integers(70, 330)), 255)
     corners = (24, random.integers(3, 7), 2 * random.integers(4, 9), 7, 16)[kind]
@@ -183,7 +184,7 @@ def _add_emblem(ink: Image, centre: np.ndarray, radii: np.ndarray, random: Rando
         cv2.fillPoly(ink, [pattern], (int(random.integers(256)),), cv2.LINE_AA)
 
 
-def _cover(sheet: Sheet, random: Random) -> None:
+def _cover(sheet: Sheet, random: Generator) -> None:
     """Hide much of a character behind a patch."""
     mark, shade = sheet.marks[random.integers(len(sheet.marks))], random.integers(70, 256)
     top, bottom = TOP - int(random.integers(2, 14)), BOTTOM + int(random.integers(2, 14))
@@ -202,7 +203,7 @@ def _cover(sheet: Sheet, random: Random) -> None:
     mark.label = UNREADABLE
 
 
-def _add_small_print(ink: Image, font: Path, random: Random) -> None:
+def _add_small_print(ink: Image, font: Path, random: Generator) -> None:
     """Draw mottoes and bolts, above and below the line."""
     for is_above in (True, False):
         gap, height = random.integers(3, 12), int(random.integers(5, 14))
@@ -219,7 +220,7 @@ def _add_small_print(ink: Image, font: Path, random: Random) -> None:
                 cv2.circle(ink, (int(x), int(top) + 4), int(random.integers(2, 5)), (shade,), -1)
 
 
-def _add_frame(sheet: Sheet, random: Random) -> None:
+def _add_frame(sheet: Sheet, random: Generator) -> None:
     """Draw a border, a coloured band at one end, and whatever lies beyond the plate."""
     ink, inked = sheet.ink, np.flatnonzero(np.ptp(sheet.ink[TOP:BOTTOM], axis=0) > 40)
     if not len(inked):

@@ -13,14 +13,14 @@ from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
+from sklearn.metrics import precision_recall_fscore_support
 
 from platepatrol.core.arrays import Image
 from platepatrol.core.atomic import write_atomically
 from platepatrol.core.errors import InputError
 from platepatrol.datasets import Progress
 from platepatrol.datasets.snapshots.album import examples, labelled_pictures
-from platepatrol.datasets.training import LabelledFiles, accuracy_of
+from platepatrol.datasets.training import LabelledFiles, accuracy_of, confusion_of
 from platepatrol.perception.edges import Orientations
 from platepatrol.perception.images import png_bytes
 from platepatrol.perception.objects.classifier import Classifier, NaiveBayesClassifier, Verdict
@@ -101,11 +101,7 @@ def score(
     precision, recall, f1, _ = precision_recall_fscore_support(
         truths, guesses, labels=labels, zero_division=0
     )
-    confusion = (
-        confusion_matrix(truths, guesses, labels=labels)
-        if len(labels) > 1
-        else np.array([[len(truths)]])
-    )
+    confusion = confusion_of(truths, guesses, labels)
     return Scores(labels, confusion, precision.tolist(), recall.tolist(), f1.tolist())
 
 

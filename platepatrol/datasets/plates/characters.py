@@ -24,8 +24,7 @@ from platepatrol.envs.venue import Venue
 from platepatrol.envs.world import robot
 from platepatrol.envs.world.robot import RobotState
 from platepatrol.perception.images import is_image, load_image
-from platepatrol.perception.plates.classifier import SIZE, to_input_size
-from platepatrol.perception.plates.cutting import cut_panel
+from platepatrol.perception.plates.characters import SIZE, cut_panel, to_input_size
 from platepatrol.perception.plates.panels import (
     Corners,
     find_faint_panels,

@@ -4,10 +4,12 @@ import math
 
 import cv2
 import numpy as np
+from numpy.random import Generator
 from numpy.typing import NDArray
 
 from platepatrol.core.arrays import Image
 from platepatrol.core.plates import ALPHABET
+from platepatrol.datasets.training import through_jpeg
 from platepatrol.envs.world.looks.lettering import (
     CANVAS,
     CAPITAL,
@@ -15,25 +17,23 @@ from platepatrol.envs.world.looks.lettering import (
     plate_glyph,
     stroke_glyph,
 )
-from platepatrol.perception.plates.classifier import to_input_size
-
-Random = np.random.Generator
+from platepatrol.perception.plates.characters import to_input_size
 
 _CELL = 48  # pixels for one glyph on the sheet that is then photographed
 _SHEET = 3 * _CELL
-_STROKE_SHARE = 0.3  # of the characters that a stall's number can have
+_STROKE_FRACTION = 0.3  # of the characters that a stall's number can have
 _LUMA = np.array([0.299, 0.587, 0.114])
 
-# As shares of the cut.
+# As fractions of the cut.
 _PITCHES = (0.62, 1.08)
 _CAPITALS = (0.36, 0.78)
 _SHIFT = (0.1, 0.075)  # standard deviations, across and down
 _CAPITAL_PIXELS = (5.0, 24.0)
 
 
-def draw_character(character: str, random: Random) -> Image:
+def draw_character(character: str, random: Generator) -> Image:
     """Draw a character among neighbours and clutter, in random colours and at a random size."""
-    if character in STROKES and random.random() < _STROKE_SHARE:
+    if character in STROKES and random.random() < _STROKE_FRACTION:
         sheet = _stall_sheet(character, random)
     else:
         sheet = _plate_sheet(character, random)
@@ -42,7 +42,7 @@ def draw_character(character: str, random: Random) -> Image:
     return _degrade(shades[_photograph(sheet, random)], random)
 
 
-def distort(image: Image, random: Random) -> Image:
+def distort(image: Image, random: Generator) -> Image:
     """Distort mildly a character that has already been through a camera."""
     matrix = _shear_and_turn(random) * random.uniform(0.88, 1.12, (2, 1))
     middle = (np.array(image.shape[1::-1]) - 1) / 2
@@ -53,7 +53,7 @@ def distort(image: Image, random: Random) -> Image:
     return _degrade(np.asarray(moved, np.uint8), random)
 
 
-def _plate_sheet(character: str, random: Random) -> Image:
+def _plate_sheet(character: str, random: Generator) -> Image:
     sheet = np.zeros((_SHEET, _SHEET), np.uint8)
     _stamp(sheet, plate_glyph(character), 1)
     for cell in (0, 2):
@@ -69,7 +69,7 @@ def _plate_sheet(character: str, random: Random) -> Image:
     return sheet
 
 
-def _stall_sheet(character: str, random: Random) -> Image:
+def _stall_sheet(character: str, random: Generator) -> Image:
     """Draw a stall's character with bent and stretched strokes, so that other hands read too."""
     bend, stretch = random.normal(0, 0.14, 2), random.uniform(0.85, 1.1)
 
@@ -95,7 +95,7 @@ def _stamp(sheet: Image, glyph: Image, cell: int) -> None:
     sheet[_CELL : 2 * _CELL, cell * _CELL : (cell + 1) * _CELL] = cv2.resize(halved, (_CELL, _CELL))
 
 
-def _clutter(sheet: Image, direction: int, random: Random) -> None:
+def _clutter(sheet: Image, direction: int, random: Generator) -> None:
     """Draw small print, a bolt and the plate's edge, above or below the line."""
 
     def row(nearest: float, farthest: float) -> float:
@@ -120,12 +120,12 @@ def _clutter(sheet: Image, direction: int, random: Random) -> None:
             np.maximum(rest, random.integers(10, 70, dtype=np.uint8), out=rest)
 
 
-def _blot(sheet: Image, x: float, y: float, radii: tuple[float, float], random: Random) -> None:
+def _blot(sheet: Image, x: float, y: float, radii: tuple[float, float], random: Generator) -> None:
     axes = round(radii[0]), round(radii[1])
     cv2.ellipse(sheet, (round(x), round(y)), axes, 0, 0, 360, (int(random.integers(60, 220)),), -1)
 
 
-def _photograph(sheet: Image, random: Random) -> Image:
+def _photograph(sheet: Image, random: Generator) -> Image:
     """Shear, turn, zoom and shift the sheet, and sample it as coarsely as a distant camera."""
     pitch, capital = random.uniform(*_PITCHES), random.uniform(*_CAPITALS)
     pixels = math.exp(random.uniform(*np.log(_CAPITAL_PIXELS)))
@@ -143,12 +143,12 @@ def _photograph(sheet: Image, random: Random) -> Image:
     return np.asarray(cv2.resize(fine, (width, height), interpolation=cv2.INTER_AREA), np.uint8)
 
 
-def _shear_and_turn(random: Random) -> NDArray[np.float64]:
+def _shear_and_turn(random: Generator) -> NDArray[np.float64]:
     turn, shear = random.normal(0, (0.05, 0.08))
     return np.array([[1, shear - turn], [turn, 1]])
 
 
-def _colours(random: Random) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+def _colours(random: Generator) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """Paper and ink: blue or black on grey as in the town, or else any dark on any light."""
     grey = random.uniform(70, 250)
     if (kind := random.random()) < 0.5:
@@ -162,7 +162,7 @@ def _colours(random: Random) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
             return paper, ink
 
 
-def _degrade(image: Image, random: Random) -> Image:
+def _degrade(image: Image, random: Generator) -> Image:
     """Add blur, brightness, noise and compression: the less, the coarser the image is."""
     spare = len(image) / 32
     picture: cv2.typing.MatLike = image.astype(np.float32)
@@ -170,9 +170,7 @@ def _degrade(image: Image, random: Random) -> Image:
         across, down = 0.1 + random.random(2) * (1.5, 1.1) * spare
         picture = cv2.GaussianBlur(picture, (0, 0), across, sigmaY=down)
     noise = random.standard_normal(image.shape, np.float32) * random.uniform(0, 0.05) * image.std()
-    picture = np.clip(picture * random.uniform(0.8, 1.15) + noise * 2, 0, 255).astype(np.uint8)
+    rgb = np.clip(picture * random.uniform(0.8, 1.15) + noise * 2, 0, 255).astype(np.uint8)
     if random.random() < 0.35:
-        quality = [cv2.IMWRITE_JPEG_QUALITY, int(random.integers(60, 96))]
-        jpeg = cv2.imencode(".jpg", np.ascontiguousarray(picture[..., ::-1]), quality)[1]
-        picture = np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR))[..., ::-1]
-    return to_input_size(np.asarray(picture, np.uint8))
+        rgb = through_jpeg(rgb[..., ::-1].copy(), int(random.integers(60, 96)))[..., ::-1]
+    return to_input_size(rgb)

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from typing import Any
 
 from platepatrol.core.plates import ALPHABET
-from platepatrol.datasets.networks import keras, to_litert
+from platepatrol.datasets.networks import keras, to_litert, warm_cosine
 from platepatrol.datasets.plates.characters import Characters
-from platepatrol.perception.plates.classifier import INPUT_NAME, SIZE
+from platepatrol.perception.plates.characters import INPUT_NAME, SIZE
 
 FILTERS = (16, 16, 32)
 DROPOUT = 0.3
@@ -45,9 +45,7 @@ def fit_network(
     keras.utils.set_random_seed(seed)
     network = build_network()
     steps = epochs * -(-len(training) // BATCH_SIZE)
-    schedule = keras.optimizers.schedules.CosineDecay(
-        0.0, steps, warmup_target=PEAK_LEARNING_RATE, warmup_steps=steps // 50 + 1
-    )
+    schedule = warm_cosine(PEAK_LEARNING_RATE, steps, steps // 50 + 1)
     network.compile(
         keras.optimizers.Adam(schedule),
         "sparse_categorical_crossentropy",

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from platepatrol.core.arrays import Array
 from platepatrol.core.atomic import write_atomically
 from platepatrol.core.plates import ALPHABET
 from platepatrol.datasets import Progress, check_train_extra, no_progress
@@ -15,14 +16,14 @@ from platepatrol.datasets.plates.characters import (
     rendered_characters,
     with_distorted_copies,
 )
-from platepatrol.datasets.training import accuracy_of
+from platepatrol.datasets.training import accuracy_of, confusion_of, plot_confusion, plot_curves
 from platepatrol.perception.plates import CharacterClassifier
 from platepatrol.support.files import check_writable
 
-RENDERED_SHARE = 0.22
-OWN_SHARE = 0.3  # of the training set, at the least, when the user brings characters
-VALIDATION_SHARE = 0.05
-OWN_VALIDATION_SHARE = 0.15
+RENDERED_FRACTION = 0.22
+OWN_FRACTION = 0.3  # of the training set, at the least, when the user brings characters
+VALIDATION_FRACTION = 0.05
+OWN_VALIDATION_FRACTION = 0.15
 _BATCHES_OF_DRAWING = 50
 
 
@@ -48,31 +49,28 @@ def train_plate_reader(
     progress: Progress = no_progress,
 ) -> TrainingReport:
     """Train on `count` generated characters, and on those in `data`. Plots go beside `out`."""
-    curves, confusion = (
-        out.with_name(f"{out.stem}-{plot}.png") for plot in ("curves", "confusion")
-    )
+    curves, confusion = (out.parent / f"{out.stem}-{plot}.png" for plot in ("curves", "confusion"))
     for path in (out, curves, confusion):
         check_writable(path, overwrite=overwrite)
     check_train_extra()
     random = np.random.default_rng(seed)
     own = load_characters(data) if data else None
 
-    validation_count = round(count * VALIDATION_SHARE)
+    validation_count = round(count * VALIDATION_FRACTION)
     made, miscuts = _generate(count + validation_count, random, progress)
     validation = made[:validation_count]
     training = Characters.joined(made[validation_count:], miscuts)
     own_validation = None
     if own:
         own = own[random.permutation(len(own))]
-        held_out = int(len(own) * OWN_VALIDATION_SHARE)  # before copying, so that no copy leaks
+        held_out = int(len(own) * OWN_VALIDATION_FRACTION)  # before copying, so that no copy leaks
         own_validation = own[:held_out]
-        wanted = round(count * OWN_SHARE / (1 - OWN_SHARE))
+        wanted = round(count * OWN_FRACTION / (1 - OWN_FRACTION))
         copies = with_distorted_copies(own[held_out:], wanted, random)
         training = Characters.joined(training, copies)
 
     progress("Training", 0, epochs)
     from platepatrol.datasets.plates.network import fit_network
-    from platepatrol.datasets.training import plot_confusion, plot_curves
 
     finished = iter(range(1, epochs + 1))
     model, history = fit_network(
@@ -94,7 +92,7 @@ def _generate(
     count: int, random: np.random.Generator, progress: Progress
 ) -> tuple[Characters, Characters]:
     """Drawn and rendered characters, shuffled together; and miscuts, which are only to train on."""
-    stage, rendered = "Making characters", round(count * RENDERED_SHARE)
+    stage, rendered = "Making characters", round(count * RENDERED_FRACTION)
     sets: list[Characters] = []
     for batch in np.array_split(np.arange(count - rendered), _BATCHES_OF_DRAWING):
         progress(stage, sum(map(len, sets)), count)
@@ -104,8 +102,6 @@ def _generate(
     return Characters.joined(*sets, cuts)[random.permutation(count)], miscuts
 
 
-def _confusion_counts(classifier: CharacterClassifier, characters: Characters) -> np.ndarray:
-    counts = np.zeros((len(ALPHABET), len(ALPHABET)), np.int64)
-    guesses = classifier.predict_proba(characters.images).argmax(axis=1)
-    np.add.at(counts, (characters.labels, guesses), 1)
-    return counts
+def _confusion_counts(classifier: CharacterClassifier, characters: Characters) -> Array:
+    truths = (ALPHABET[label] for label in characters.labels)
+    return confusion_of(truths, classifier.predict(characters.images), ALPHABET)

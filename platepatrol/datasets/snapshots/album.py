@@ -88,7 +88,7 @@ class Album:
         self.counts = Counter(
             (split, label) for split in SPLITS for _, label in labelled_pictures(folder, split)
         )
-        """By split and label, with those that were there before."""
+        """The pictures of each (split, label), including those that were there before."""
         self._taken: list[tuple[str, str, list[str]]] = []
 
     def next_split(self) -> None:

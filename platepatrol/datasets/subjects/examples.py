@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from platepatrol.core.arrays import Image
 from platepatrol.core.geometry import Pose, wrap_angle
+from platepatrol.datasets.training import through_jpeg
 from platepatrol.envs.snapshot import FIELD_OF_VIEW, STEEPEST_LOOK, SnapshotEnv
 from platepatrol.perception.edges import find_edges
 from platepatrol.perception.objects.picture import EdgePicture
@@ -29,7 +30,7 @@ CAMERAS = (
     ((480, 360), "random"),
 )
 ROUNDS_IN_A_WORLD = 2
-PATTERN_SHARE, JUMBLE_SHARE = 0.2, 0.1  # of the snapshots
+PATTERN_FRACTION, JUMBLE_FRACTION = 0.2, 0.1  # of the snapshots
 Labels = NDArray[np.int64]
 
 NEAR = 1.1  # metres; a subject is within 0.8, and between the two either answer will do
@@ -44,9 +45,9 @@ def make_examples(worlds: int, seed: int) -> tuple[Image, Labels]:
     random = np.random.default_rng(seed)
     examples = [(_shown(image, random), truth) for image, truth in _snapshots(worlds, random)]
     snapshots = len(examples)
-    others = islice(patterns(random), round(PATTERN_SHARE * snapshots))
+    others = islice(patterns(random), round(PATTERN_FRACTION * snapshots))
     examples += [(_shown(image, random), NO_SUBJECT) for _, image in others]
-    picks = random.choice(snapshots, round(JUMBLE_SHARE * snapshots))
+    picks = random.choice(snapshots, round(JUMBLE_FRACTION * snapshots))
     examples += [(_jumbled(examples[n][0], random), NO_SUBJECT) for n in picks]
     thumbnails, truths = zip(*examples, strict=True)
     return np.array(thumbnails), np.array(truths)
@@ -76,9 +77,7 @@ def _shown(image: Image, random: Generator) -> Image:
         grain = random.standard_normal(image.shape[:2], np.float32) * roughness[image[..., 1] // 16]
         image = (image + grain[..., None]).clip(0, 255).astype(np.uint8)
     if random.random() < 0.15:
-        quality = int(random.integers(30, 90))
-        _, packed = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, quality])
-        image = np.asarray(cv2.imdecode(packed, cv2.IMREAD_COLOR))
+        image = through_jpeg(image, int(random.integers(30, 90)))
     edges = find_edges(image).edges
     return thumbnail(EdgePicture(edges, edges))
 

@@ -7,9 +7,9 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from platepatrol.core.arrays import Image
-from platepatrol.datasets.networks import keras, to_litert
+from platepatrol.datasets.networks import keras, to_litert, warm_cosine
 from platepatrol.datasets.subjects.examples import Labels
-from platepatrol.perception.objects.subject import THUMBNAIL_SIZE, WORLDS
+from platepatrol.perception.objects.subject import INPUT_NAME, THUMBNAIL_SIZE, WORLDS
 
 LAYERS = ((12, 2), (24, 2), (32, 2), (32, 1), (48, 2), (48, 1))
 """The filters and stride of each convolution."""
@@ -21,9 +21,7 @@ def fit_network(thumbnails: Image, truths: Labels, epochs: int, seed: int) -> by
     """The trained network, as a LiteRT model."""
     keras.utils.set_random_seed(seed)
     network, steps = _build_network(), len(truths) // BATCH_SIZE
-    schedule = keras.optimizers.schedules.CosineDecay(
-        0.0, epochs * steps, warmup_target=PEAK_LEARNING_RATE, warmup_steps=steps // 2
-    )
+    schedule = warm_cosine(PEAK_LEARNING_RATE, epochs * steps, steps // 2)
     optimiser = keras.optimizers.AdamW(schedule, weight_decay=0.05)
     network.compile(optimiser, "sparse_categorical_crossentropy", metrics=["accuracy"])
     batches = _batches(thumbnails, truths, np.random.default_rng(seed))
@@ -45,7 +43,7 @@ def _batches(
 
 def _build_network() -> keras.Model:
     width, height = THUMBNAIL_SIZE
-    edges = keras.Input((height, width), name="edges")
+    edges = keras.Input((height, width), name=INPUT_NAME)
     features = keras.ops.sqrt(edges[..., None] / 64)  # so that faint edges count
     for filters, stride in LAYERS:
         features = keras.layers.Conv2D(filters, 3, stride, "same", use_bias=False)(features)

@@ -97,7 +97,7 @@ class VehicleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     `C` is the SVM's penalty for errors, and `seed` fixes the augmentation.
 
-    They are made in `fit`, so no split can put a patch on one side and its copy on the other.
+    The copies are made in `fit`, so no split can put a patch on one side and its copy on the other.
     """
 
     def __init__(

@@ -23,7 +23,7 @@ from platepatrol.perception.vehicles.features import PATCH
 
 PARTS = 5  # folds, of which the last is held out
 
-_HARD_SHARE = 0.25  # of the patches; more would outweigh the vehicles
+_HARD_FRACTION = 0.25  # of the patches; more would outweigh the vehicles
 _ACCURACY_TOLERANCE = 0.005  # the accuracy on patches that fewer false alarms are worth
 
 FOLDS = 3
@@ -117,7 +117,7 @@ def train_vehicles(
         if steps[-1].helped:
             best, kept = candidate, step
     if settings.mine:
-        most = round(_HARD_SHARE * len(training))
+        most = round(_HARD_FRACTION * len(training))
         found, _ = mine_hard_negatives(
             best.to_model(), backgrounds(training, settings.backgrounds[:cut]), most
         )

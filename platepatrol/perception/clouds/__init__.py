@@ -4,8 +4,14 @@ from platepatrol.perception.clouds.classifier import CloudClassifier
 from platepatrol.perception.clouds.cloud import Cloud, cloud_from_depth
 from platepatrol.perception.clouds.files import load_cloud, save_cloud
 from platepatrol.perception.clouds.filters import Crop
-from platepatrol.perception.clouds.finder import Findings, FoundObject, ObjectFinder, segment
-from platepatrol.perception.clouds.picture import coloured_clusters, draw_findings
+from platepatrol.perception.clouds.finder import (
+    Findings,
+    FoundObject,
+    ObjectFinder,
+    coloured_clusters,
+    draw_findings,
+    segment,
+)
 from platepatrol.perception.clouds.settings import ROBOT, TABLE, Settings
 
 __all__ = [

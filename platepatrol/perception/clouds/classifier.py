@@ -26,7 +26,7 @@ SCENERY = "scenery"
 SVM_C = 10.0
 PROTOTYPES = 96  # for each label, at most: enough for its colours, seen from each side
 EXAMPLES_PER_PROTOTYPE = 4
-FAMILIAR_SHARE = 0.99
+FAMILIAR_FRACTION = 0.99
 REACH_MARGIN = 1.1  # how much further from a prototype an object may be than familiar examples
 LEAST_REACHES = (0.6, 0.9)  # for each feature group, so that a few like examples bar no new view
 
@@ -163,7 +163,7 @@ def _summarise(examples: Matrix) -> tuple[Matrix, list[float]]:
         distances[rows, homes] = np.where(company > 1, moved, _FARTHEST)
         centres[:, aspect] = means.cluster_centers_
         reaches.append(
-            max(REACH_MARGIN * np.quantile(distances.min(axis=1), FAMILIAR_SHARE), least)
+            max(REACH_MARGIN * np.quantile(distances.min(axis=1), FAMILIAR_FRACTION), least)
         )
     return centres, reaches
 

@@ -28,18 +28,18 @@ from platepatrol.perception.clouds.support import (
 )
 
 MAX_OBJECTS = 5000
-SMALL_TABLE_SHARE = 0.16  # of the plane area: the least that may show of a table with a load
+SMALL_TABLE_FRACTION = 0.16  # of the plane area: the least that may show of a table with a load
 SMALL_TABLE_SEARCHES = 10  # clusters to search for a small table, the weightiest first
-SLICE_SHARE = 0.12
+SLICE_FRACTION = 0.12
 """A plane with this fraction of its points just above it and just below only cuts through a
 thing."""
-BARE_TABLE_AREA, BARE_SHARE = 0.5, 0.98
+BARE_TABLE_AREA, BARE_FRACTION = 0.5, 0.98
 """A cluster of so many plane areas, with so much of itself on one plane, is an empty table."""
 NEIGHBOURHOOD = 0.3
 """The metres round a flat top. With as much beside it as on it, it is one object among others."""
 WIDEST_BOX, TALLEST_BOX = 4.0, 0.6  # plane areas for one face, and metres
 THICKEST_FLAT = 0.1  # metres, for an object that shows only its top
-SIDE_SHARE = 0.15  # of a box's points, off its main face; a small level face needs hardly any
+SIDE_FRACTION = 0.15  # of a box's points, off its main face; a small level face needs hardly any
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,7 +122,7 @@ def _small_table(scene: Layout) -> Surface | None:
     settings, clusters, rival = scene.settings, scene.clusters, scene.support
     if len(scene.surfaces) >= settings.planes:
         return None
-    least = SMALL_TABLE_SHARE * settings.plane_area
+    least = SMALL_TABLE_FRACTION * settings.plane_area
     broad = [n for n, cluster in enumerate(clusters) if cluster.length**2 > 2 * least]
     if rival and not _may_be_wall(scene, rival):
         broad = [n for n in broad if rival.surface.plane.heights(clusters[n].middle) > LOWEST_TABLE]
@@ -149,7 +149,7 @@ def _table_in(scene: Layout, cluster: Cluster, least_area: float) -> Support | N
         if not _is_slice(surface, cluster) and (table := rest.support):
             held = sum(rest.clusters[n].weight for n in np.flatnonzero(table.stands))
             beside = _weight_beside(table.surface, cluster, scene)
-            is_bare = len(surface.members) > BARE_SHARE * len(cluster.members)
+            is_bare = len(surface.members) > BARE_FRACTION * len(cluster.members)
             is_empty_table = is_bare and surface.area > BARE_TABLE_AREA * settings.plane_area
             if held > beside or (
                 is_empty_table and not beside and not _lies_among_objects(surface, cluster, scene)
@@ -162,7 +162,7 @@ def _table_in(scene: Layout, cluster: Cluster, least_area: float) -> Support | N
 def _is_slice(surface: Surface, cluster: Cluster) -> bool:
     layers = np.trunc(surface.plane.heights(cluster.points) / surface.thickness)
     nearby = min(np.count_nonzero(layers == 1), np.count_nonzero(layers == -1))
-    return bool(nearby > SLICE_SHARE * len(surface.members))
+    return bool(nearby > SLICE_FRACTION * len(surface.members))
 
 
 def _weight_beside(top: Surface, box: Cluster, scene: Layout) -> float:
@@ -219,8 +219,8 @@ def _with_faces_restored(scene: Layout) -> Layout:
             return True
         tops = [side.surface for side in scene.sides_of(surface) if side.tilt_hint > 1]
         if tops and surface.area < widest / 2:
-            return bool(sides > 1 - BARE_SHARE or _weight_beside(tops[0], box, whole))
-        return bool(sides > SIDE_SHARE)
+            return bool(sides > 1 - BARE_FRACTION or _weight_beside(tops[0], box, whole))
+        return bool(sides > SIDE_FRACTION)
 
     faces = list(filter(is_face, doubtful))
     return scene.without(*(s for s in scene.surfaces if s not in faces)) if faces else scene

@@ -103,8 +103,8 @@ def _sum_of_nearest(squares: Array, count: int, wanted: int) -> float:
         if found == wanted:
             break
         # On a surface, the count grows in step with the squared radius.
-        share = (wanted - below) / (inside - below) if attempt < 3 else 0.5
-        guess = low + (high - low) * np.float32(share)
+        fraction = (wanted - below) / (inside - below) if attempt < 3 else 0.5
+        guess = low + (high - low) * np.float32(fraction)
     total = 0
     for m in range(count):
         square = squares[m] if squares[m] <= high else np.float32(0)

@@ -18,10 +18,10 @@ REFITS = 3
 
 MISSES = 2  # planes that may prove too small before the first large one is found
 THICKEST = 8  # plane distances to each side; a stereo camera blurs and warps a far wall so much
-NOISY_SHARE = 0.08  # of a plane's points; if the next layers hold so many, they are its noise
-SOLID_SHARE = 0.7  # of a sheet's points, which lie in patches rather than lines
+NOISY_FRACTION = 0.08  # of a plane's points; if the next layers hold so many, they are its noise
+SOLID_FRACTION = 0.7  # of a sheet's points, which lie in patches rather than lines
 SUREST_AREA = 8  # plane areas; no set of objects makes so large a plane, so it needs no check
-SPARSE_SHARE = 0.15  # of a plane's points; with so many too far apart to link, gaps mean nothing
+SPARSE_FRACTION = 0.15  # of a plane's points; with so many too far apart to link, gaps mean nothing
 
 _MOST_CELLS = 400  # from a plan's middle to its side
 _LEAST_PIECE = 12  # cells
@@ -153,7 +153,9 @@ def surface_on(
     if area < SUREST_AREA * settings.plane_area:
         fine = _OccupancyGrid(places, settings.cluster_distance / 2)
         fine_owners, fine_sizes = fine.pieces(fine.image)
-        if np.count_nonzero((fine_sizes < _LEAST_PIECE)[fine_owners]) < SPARSE_SHARE * len(on_it):
+        if np.count_nonzero((fine_sizes < _LEAST_PIECE)[fine_owners]) < SPARSE_FRACTION * len(
+            on_it
+        ):
             owners, sizes = fine_owners, fine_sizes
     core = _hull(places, owners == sizes.argmax())
     if (area := min(area, cv2.contourArea(core))) < least_area:
@@ -162,7 +164,7 @@ def surface_on(
     # Where the plane only cuts through a wall or an object, it leaves a thin line.
     middles = cv2.erode(linked, np.ones((4, 4), np.uint8))
     is_solid = cv2.dilate(middles, _BLOCK, iterations=2).take(plan.cells) > 0
-    is_sheet = bool(is_solid.mean() > SOLID_SHARE)
+    is_sheet = bool(is_solid.mean() > SOLID_FRACTION)
     outline, thickness = _hull(places, is_solid | (not is_sheet)), settings.plane_distance
     if is_sheet:
         sample = np.flatnonzero(free & (abs(heights) <= THICKEST * thickness))
@@ -185,7 +187,7 @@ def _layers_of_noise(layers: NDArray[np.float64]) -> int:
         np.bincount(side.astype(int), minlength=THICKEST + 1)
         for side in (layers[layers >= 0], -layers[layers < 0])
     )
-    is_noise = np.minimum(above, below)[1:] > NOISY_SHARE * (above[0] + below[0])
+    is_noise = np.minimum(above, below)[1:] > NOISY_FRACTION * (above[0] + below[0])
     return 1 + int(is_noise.argmin())
 
 

@@ -12,7 +12,7 @@ from platepatrol.perception.clouds.planes import Surface
 from platepatrol.perception.clouds.settings import Settings
 
 STEEPEST = math.radians(50)  # from a support's normal to up; cameras often look down at 45 degrees
-RISING_SHARE = 0.2  # a cluster with less of itself clear of a surface is only noise or warp
+RISING_FRACTION = 0.2  # a cluster with less of itself clear of a surface is only noise or warp
 TOUCH = 2.0  # plane distances, beyond a surface's thickness
 INSET = 1.5  # plane distances; a box's sides meet its rim, but a table shows round what it holds
 WIDEST_FOOT = 0.5  # of a surface's width, for a thing at its rim; a box's own side is wider
@@ -88,7 +88,7 @@ def rises(points: Points, surface: Surface, settings: Settings) -> bool:
     """Whether a cluster is more than a ripple in the surface."""
     ripple = 1.5 * surface.thickness + 0.5 * settings.plane_distance
     clear = np.count_nonzero(abs(surface.plane.heights(points)) > ripple)
-    return bool(clear >= RISING_SHARE * len(points))
+    return bool(clear >= RISING_FRACTION * len(points))
 
 
 def touching_height(surface: Surface, settings: Settings) -> float:
@@ -109,8 +109,8 @@ def _support(
             # A wall's bulges and pictures are flatter than most things on a table.
             tallness = min(2 * np.ptp(heights) / cluster.length, 1)
             is_leg = tilt_hint == 1 and heights.max() > max(LOWEST_TABLE, 0.8 * cluster.length)
-            share = 1 if stands[number] else 0 if is_leg else RIM_WEIGHT
-            loads[number] = cluster.weight * tallness * share
+            fraction = 1 if stands[number] else 0 if is_leg else RIM_WEIGHT
+            loads[number] = cluster.weight * tallness * fraction
     hints = tilt_hint * (SENSOR_SIDE_WEIGHT if faces_sensor else 1)
     return Support(side, is_over, stands, loads * hints, tilt_hint)
 

@@ -25,7 +25,7 @@ from platepatrol.core.arrays import Array, Image
 from platepatrol.core.errors import InputError
 from platepatrol.perception.boxes import Detection, box_iou
 from platepatrol.perception.images import check_rgb
-from platepatrol.perception.litert import Runner, read_model
+from platepatrol.perception.litert import Network
 from platepatrol.support.formats import MAX_BYTES, decode_versioned
 
 FINEST_SIDE = 640  # pixels along the first level's longer side; each next level is half as large
@@ -68,8 +68,6 @@ NOT_A_DETECTOR = "is not a detector's model. Make one with `platepatrol train de
 
 MIN_SCORE = 0.5
 RANKING_SCORE = 0.02  # the least score for average precision, which needs doubtful detections too
-
-_KEPT_SHAPES = 16  # the levels of two or three sizes of frame
 
 
 @dataclass(frozen=True)
@@ -240,17 +238,20 @@ def with_card(network: bytes, card: ModelCard) -> bytes:
     return file.getvalue()
 
 
-def open_model(path: Path) -> tuple[bytes, ModelCard]:
-    model, channels = read_model(path, INPUT_NAME, NOT_A_DETECTOR)
+def _open_model(path: Path) -> tuple[Network, ModelCard]:
+    network = Network(path, INPUT_NAME, NOT_A_DETECTOR)
     try:
-        with zipfile.ZipFile(io.BytesIO(model)) as archive, archive.open(CARD_NAME) as file:
+        with (
+            zipfile.ZipFile(io.BytesIO(network.content)) as archive,
+            archive.open(CARD_NAME) as file,
+        ):
             text = file.read(MAX_BYTES)
     except (zipfile.BadZipFile, zlib.error, KeyError):
         raise InputError(f"{path} {NOT_A_DETECTOR}") from None
     card = decode_versioned(text, ModelCard, FORMAT_VERSION, path, NOT_A_DETECTOR)
-    if channels != BOX_CHANNELS + len(card.classes):
+    if network.channels != BOX_CHANNELS + len(card.classes):
         raise InputError(f"{path} {NOT_A_DETECTOR}")
-    return model, card
+    return network, card
 
 
 class CnnDetector:
@@ -263,17 +264,15 @@ class CnnDetector:
     def __init__(self, model: Path | str | None = None, *, min_score: float = MIN_SCORE) -> None:
         if not 0 < min_score < 1:
             raise InputError(f"A least score is between 0 and 1, such as 0.5, not {min_score}.")
-        network, card = open_model(Path(model or assets.DETECTOR_MODEL))
-        self.classes, self._band_rows = card.classes, card.band_rows
-        self._decoder = lru_cache(_KEPT_SHAPES)(
-            partial(Decoder, labels=card.classes, min_score=min_score)
-        )
-        self._runner = lru_cache(_KEPT_SHAPES)(partial(Runner, network))
+        self._network, card = _open_model(Path(model or assets.DETECTOR_MODEL))
+        self.classes = card.classes
+        """The labels that the model can give."""
+        self._band_rows = card.band_rows
+        self._decoder = lru_cache(16)(partial(Decoder, labels=card.classes, min_score=min_score))
 
     def detect(self, rgb: Image) -> list[Detection]:
         """Find the objects in an RGB frame, surest first, with boxes to a fraction of a pixel."""
         check_rgb(rgb)
         bands = bands_of(rgb, self._band_rows)
-        batches = [band.standardised()[None] for band in bands]
-        grids = [self._runner(batch.shape).run(batch) for batch in batches]
+        grids = [self._network.run(band.standardised()[None]) for band in bands]
         return self._decoder(tuple(band.level for band in bands))(grids)

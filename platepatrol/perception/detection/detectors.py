@@ -12,6 +12,7 @@ from platepatrol.core.arrays import Image
 from platepatrol.core.errors import InputError
 from platepatrol.perception.boxes import Detection
 from platepatrol.perception.images import check_rgb
+from platepatrol.perception.obstacles import HsvDetector
 from platepatrol.support.formats import check_model_exists
 
 MAX_MEDIAN = 31
@@ -62,16 +63,10 @@ def _hog(model: Path | None) -> Detector:
     return HogDetector(VehicleModel.load(model) if model else None)
 
 
-def _hsv(model: Path | None) -> Detector:
-    from platepatrol.perception.detection.hsv import HsvDetector
-
-    return HsvDetector()
-
-
 METHODS = {
     "cnn": Method(_cnn, owns=lambda head: head[4:8] == b"TFL3"),
     "hog": Method(_hog, owns=lambda head: head.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{")),
-    "hsv": Method(_hsv),
+    "hsv": Method(lambda _: HsvDetector()),
 }
 """The detection methods, by the names that `load_detector` takes. To add one, give it a line."""
 DEFAULT_METHOD = "cnn"

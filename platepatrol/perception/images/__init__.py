@@ -6,16 +6,15 @@ import warnings
 import zlib
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Any
 
 import cv2
 import numpy as np
 import PIL.Image
-from numpy.typing import NDArray
 from PIL.ExifTags import Base as Tag
 
-from platepatrol.core.arrays import Image
+from platepatrol.core.arrays import Array, Image
 from platepatrol.core.errors import InputError
+from platepatrol.perception.colours import to_grey
 from platepatrol.perception.images import deep, formats
 from platepatrol.support.descriptors import native_stderr_silenced
 from platepatrol.support.files import MARK, chosen_files, opened
@@ -69,7 +68,7 @@ def load_image(path: Path | str) -> Image:
 
 def load_grey(path: Path | str) -> Image:
     """Read an image file as 8-bit grey: a grey file's own levels, or a colour one's brightness."""
-    return np.asarray(cv2.cvtColor(load_image(path), cv2.COLOR_RGB2GRAY), np.uint8)
+    return to_grey(load_image(path))
 
 
 def check_rgb(image: Image) -> None:
@@ -132,7 +131,7 @@ def _check_size(width: int, height: int) -> None:
         raise PIL.Image.DecompressionBombError
 
 
-def _from_samples(samples: NDArray[Any]) -> PIL.Image.Image:
+def _from_samples(samples: Array) -> PIL.Image.Image:
     levels = deep.to_8_bits(samples)
     return PIL.Image.fromarray(levels[..., 0] if levels.shape[2] == 1 else levels)
 
@@ -153,7 +152,7 @@ def _unsupported(path: Path | str, what: str) -> InputError:
     return InputError(f"{path} is in {what}, which is not supported. Convert it to PNG or JPEG.")
 
 
-def png_bytes(image: NDArray[Any]) -> bytes:
+def png_bytes(image: Array) -> bytes:
     """Encode an RGB or grey image of 8 or 16 bits as a PNG file, with `MARK` in it."""
     height, width, channels = np.atleast_3d(image).shape
     bits, colour_type = 8 * image.itemsize, _COLOUR_TYPES[channels]

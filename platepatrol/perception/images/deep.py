@@ -7,14 +7,13 @@ and a thermal camera's lie in a narrow band far from zero. So the samples themse
 import io
 import re
 import struct
-from typing import Any
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 from PIL import TiffImagePlugin as Tiff
 from PIL.ExifTags import Base as Tag
 
+from platepatrol.core.arrays import Array, Image
 from platepatrol.support.descriptors import native_stderr_silenced
 
 Tags = dict[int, tuple[int, ...]]
@@ -41,11 +40,11 @@ _PPM_MAXIMUM = re.compile(rb"P[2356](?:(?:\s|#.*\n)+(\d+)){3}")
 _WHOLE_WHITES = (255, 1023, 4095, 16383, 65535)
 _FLOAT_WHITES = (1, 255)
 _NO_DATA = 1e30  # maps mark their gaps with the most negative float
-_STRAY_SHARE = 0.0005  # of the samples at each end, which may be hot or dead pixels
+_STRAY_FRACTION = 0.0005  # of the samples at each end, which may be hot or dead pixels
 _STRAY_STRETCH = 4  # they are, if they alone make the range so many times as wide
 
 
-def decode(content: bytes) -> NDArray[Any]:
+def decode(content: bytes) -> Array:
     """Decode a file to samples, (height, width, channels), in RGB order and not yet upright."""
     with native_stderr_silenced():
         samples = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_UNCHANGED)
@@ -92,7 +91,7 @@ def is_deep_tiff(tags: Tags) -> bool:
     return is_plain and (_first(tags, Tiff.BITSPERSAMPLE) > 8 or not is_unsigned)
 
 
-def decode_tiff(content: bytes, tags: Tags) -> NDArray[Any]:
+def decode_tiff(content: bytes, tags: Tags) -> Array:
     """Decode a TIFF to samples, leaving out any bands beyond the colours and their alpha.
 
     OpenCV scrambles separate planes, and refuses some types and numbers of channels. So it is
@@ -116,8 +115,8 @@ def decode_tiff(content: bytes, tags: Tags) -> NDArray[Any]:
         grey = samples[..., 0]
         grey[:] = -grey if samples.dtype.kind == "f" else ~grey
     if extra == _PREMULTIPLIED and kept > colours and (opaque := samples[..., -1].max()) > 0:
-        share = samples[..., -1:] / opaque
-        samples[..., :-1] = np.minimum(samples[..., :-1] / np.where(share, share, 1), opaque)
+        fraction = samples[..., -1:] / opaque
+        samples[..., :-1] = np.minimum(samples[..., :-1] / np.where(fraction, fraction, 1), opaque)
     return samples
 
 
@@ -131,7 +130,7 @@ def _plane(tags: Tags, number: int, count: int) -> Tags:
     return tags | {tag: tags[tag][number * n : (number + 1) * n] for tag, n in each.items()}
 
 
-def _decode_side_by_side(content: bytes, tags: Tags, count: int) -> NDArray[Any]:
+def _decode_side_by_side(content: bytes, tags: Tags, count: int) -> Array:
     """Decode interleaved channels as one grey image that is `count` times as wide."""
     widths = {t: (tags[t][0] * count,) for t in (Tiff.IMAGEWIDTH, Tiff.TILEWIDTH) if t in tags}
     wide = _decode_as(content, tags | widths | {Tiff.PREDICTOR: (_NO_PREDICTOR,)}, 1)
@@ -144,7 +143,7 @@ def _decode_side_by_side(content: bytes, tags: Tags, count: int) -> NDArray[Any]
     return samples
 
 
-def _decode_as(content: bytes, tags: Tags, count: int) -> NDArray[Any]:
+def _decode_as(content: bytes, tags: Tags, count: int) -> Array:
     bits, kind = _first(tags, Tiff.BITSPERSAMPLE), _first(tags, Tiff.SAMPLEFORMAT)
     # Half floats and unsigned 32-bit numbers come through as other types of the same size.
     stand_in = _UNSIGNED if bits <= 16 else _FLOAT if kind == _FLOAT or bits == 64 else _SIGNED
@@ -171,7 +170,7 @@ def with_directory(content: bytes, fields: Tags) -> bytes:
     return b"".join([header, memoryview(content)[len(header) :], lists, directory])
 
 
-def to_8_bits(samples: NDArray[Any]) -> NDArray[np.uint8]:
+def to_8_bits(samples: Array) -> Image:
     """Scale samples, (height, width, channels), to 8 bits: grey or RGB, and then any alpha.
 
     All colour channels share one scale. NaN is black.
@@ -187,7 +186,7 @@ def to_8_bits(samples: NDArray[Any]) -> NDArray[np.uint8]:
     return np.dstack([_scaled(colour, *levels), _scaled(alpha, 0, opaque)])
 
 
-def _black_and_white(samples: NDArray[Any]) -> tuple[float, float]:
+def _black_and_white(samples: Array) -> tuple[float, float]:
     """The levels of black and white: a usual range if the samples fill half of it, or their own."""
     is_float = samples.dtype.kind == "f"
     values = samples[np.abs(samples) < np.float64(_NO_DATA)] if is_float else samples.ravel()
@@ -201,14 +200,14 @@ def _black_and_white(samples: NDArray[Any]) -> tuple[float, float]:
     return (0, white) if low >= 0 and (fills_half or _was_8_bits(values, white)) else (low, high)
 
 
-def _extremes(values: NDArray[Any]) -> tuple[float, float]:
-    strays = int(_STRAY_SHARE * values.size)
+def _extremes(values: Array) -> tuple[float, float]:
+    strays = int(_STRAY_FRACTION * values.size)
     ranks = [0, strays, values.size - 1 - strays, values.size - 1]
     least, low, high, most = map(float, np.partition(values, ranks)[ranks])
     return (low, high) if 0 < _STRAY_STRETCH * (high - low) < most - least else (least, most)
 
 
-def _was_8_bits(values: NDArray[Any], white: float) -> bool:
+def _was_8_bits(values: Array, white: float) -> bool:
     """Whether an ordinary image was only saved deeper, and so should come back as it was."""
     if white not in (1, 65535):
         return False
@@ -217,7 +216,7 @@ def _was_8_bits(values: NDArray[Any], white: float) -> bool:
     return bool(np.abs(levels - whole).max() < 1e-3 and whole.min() < whole.max())
 
 
-def _scaled(samples: NDArray[Any], black: float, white: float) -> NDArray[np.uint8]:
+def _scaled(samples: Array, black: float, white: float) -> Image:
     # In place, and in single precision where that holds the samples, since images can be large.
     levels = samples.astype(np.promote_types(samples.dtype, np.float32))
     levels.clip(black, white, out=levels)

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.naive_bayes import BernoulliNB
 
+from platepatrol.core.arrays import Array
 from platepatrol.core.atomic import write_atomically
 from platepatrol.core.errors import InputError
 from platepatrol.perception.objects.features import MEASURES, Measure
@@ -48,7 +49,7 @@ class Feature(msgspec.Struct, frozen=True):
 
 
 def choose_features(
-    columns: Mapping[str, NDArray[Any]], labels: NDArray[np.str_], always: Collection[str]
+    columns: Mapping[str, Array], labels: NDArray[np.str_], always: Collection[str]
 ) -> list[Feature]:
     """Choose the thresholds that part each pair of labels best, and one for each of `always`."""
     pairs = list(combinations(np.unique(labels), 2))
@@ -85,9 +86,9 @@ def _best_split(values: NDArray[np.float64], is_one: NDArray[np.bool_]) -> tuple
     return float(gains[best]), _plain_number_between(values[best], values[best + 1])
 
 
-def _entropy(share: Any) -> Any:
-    share = np.clip(share, 1e-9, 1 - 1e-9)
-    return -share * np.log2(share) - (1 - share) * np.log2(1 - share)
+def _entropy(fraction: Any) -> Any:
+    fraction = np.clip(fraction, 1e-9, 1 - 1e-9)
+    return -fraction * np.log2(fraction) - (1 - fraction) * np.log2(1 - fraction)
 
 
 def _plain_number_between(low: float, high: float) -> float:
@@ -129,12 +130,10 @@ class _ModelFile(msgspec.Struct):
 
     def __post_init__(self) -> None:
         shape = len(self.labels), len(self.features)
-        if np.shape(self.counts) != shape or len(self.pictures) != shape[0] or min(shape) < 1:
+        counts, pictures = np.array(self.counts), np.c_[self.pictures]
+        if counts.shape != shape or len(pictures) != shape[0] or shape[0] < 2 or not counts.size:
             raise ValueError("the counts do not match the labels and features")
-        if (
-            not 0 <= np.min(self.counts) <= np.max(self.counts) <= max(self.pictures)
-            or min(self.pictures) < 1
-        ):
+        if pictures.min() < 1 or counts.min() < 0 or (counts > pictures).any():
             raise ValueError("the counts are impossible")
 
 
@@ -216,9 +215,9 @@ class NaiveBayesClassifier:
         """P(feature | label), with a row for each label."""
         return np.asarray(np.exp(self._bayes.feature_log_prob_))
 
-    def save(self, path: Path) -> None:
+    def save(self, path: Path | str) -> None:
         """Write the trained model to a JSON file."""
-        write_atomically(path, msgspec.json.encode(self._trained()) + b"\n")
+        write_atomically(Path(path), msgspec.json.encode(self._trained()) + b"\n")
 
     @classmethod
     def load(cls, path: Path | str, measures: Mapping[str, Measure] | None = None) -> Self:
@@ -236,9 +235,9 @@ class NaiveBayesClassifier:
 
     def _adopt(self, model: _ModelFile) -> None:
         # One weighted row for each label gives scikit-learn the very counts that the pictures did.
-        shares = np.array(model.counts) / np.array(model.pictures)[:, None]
+        fractions = np.array(model.counts) / np.array(model.pictures)[:, None]
         self._bayes = BernoulliNB(alpha=SMOOTHING, binarize=None)
-        self._bayes.fit(shares, range(len(shares)), model.pictures)
+        self._bayes.fit(fractions, range(len(fractions)), model.pictures)
         self._model = model
 
     def _trained(self) -> _ModelFile:

@@ -14,6 +14,7 @@ from types import ModuleType
 import cv2
 import numpy as np
 
+from platepatrol.core.arrays import Array
 from platepatrol.perception.objects.picture import EDGE_LEVEL, EdgePicture, ridges
 
 Measure = Callable[[EdgePicture], float]
@@ -179,14 +180,14 @@ def _oriented_in_half(angles: tuple[int, ...], half: int, picture: EdgePicture) 
     return float(counts[np.array(angles) // 45].sum())
 
 
-def _outline(picture: EdgePicture) -> tuple[np.ndarray, np.ndarray]:
+def _outline(picture: EdgePicture) -> tuple[Array, Array]:
     """The figure's first column in each row, and one past its last."""
     edges = picture.is_edge[picture.figure.lower_part]
     edges = edges[edges.any(axis=1)] if edges.any() else edges
     return edges.argmax(axis=1), edges.shape[1] - edges[:, ::-1].argmax(axis=1)
 
 
-def _middle_of(array: np.ndarray) -> np.ndarray:
+def _middle_of(array: Array) -> Array:
     height, width = array.shape
     return array[height // 4 : height - height // 4, width // 3 : width - width // 3]
 

@@ -15,17 +15,18 @@ from platepatrol.core.arrays import Image
 from platepatrol.perception.objects.picture import RIM, EdgePicture
 
 if TYPE_CHECKING:
-    from platepatrol.perception.litert import Runner
+    from platepatrol.perception.litert import Network
 
 WORLDS = ("meadow", "town")
 """The network gives the chance of no subject, and then of a subject in each of these."""
+INPUT_NAME = "edges"
 THUMBNAIL_SIZE = (128, 96)
 LEAST_CONTRAST = 0.8  # between a cell's edges and those of its row, as a fraction of the latter
 LEAST_CHANCE = 0.4  # of a subject, unless the training pictures call for less
 MARGIN = 10  # how many times longer the odds of a subject may be than in the training pictures
 STRANGE_CHANCE = 1e-6  # pictures that need a lower limit are nothing like the network's
-ODD_SHARE = 0.005  # of the training pictures, which may be less likely than the limit
-LEAST_SHARE = 0.1
+ODD_FRACTION = 0.005  # of the training pictures, which may be less likely than the limit
+LEAST_FRACTION = 0.1
 """The fraction of training pictures that makes a world one of theirs, or plain pictures wanted."""
 
 _CELLS_ACROSS = 20
@@ -58,10 +59,12 @@ class SubjectTest(msgspec.Struct, frozen=True):
     @classmethod
     def fit(cls, subject_evidence: Sequence[SubjectEvidence]) -> Self:
         """The strictest test that these training pictures allow, so that their kind get labels."""
-        must_stand_out = bool(np.mean([not s.stands_out for s in subject_evidence]) < LEAST_SHARE)
+        must_stand_out = bool(
+            np.mean([not s.stands_out for s in subject_evidence]) < LEAST_FRACTION
+        )
         chances = np.array([s.chances for s in subject_evidence])
-        is_theirs = (chances > 0.5).mean(axis=0) >= LEAST_SHARE
-        lowest = np.quantile(chances[:, is_theirs].sum(axis=1), ODD_SHARE, method="lower")
+        is_theirs = (chances > 0.5).mean(axis=0) >= LEAST_FRACTION
+        lowest = np.quantile(chances[:, is_theirs].sum(axis=1), ODD_FRACTION, method="lower")
         # The more the network doubts these pictures, the further it may be out on the next.
         with_margin = min(lowest / (lowest + MARGIN * (1 - lowest)), lowest**2)
         least_chance = min(float(f"{with_margin:.1g}"), LEAST_CHANCE)
@@ -99,7 +102,7 @@ def _chances(picture: EdgePicture) -> NDArray[np.float32]:
 
 
 @cache
-def _network() -> "Runner":
-    from platepatrol.perception.litert import Runner  # slow, and collecting needs none of it
+def _network() -> "Network":
+    from platepatrol.perception.litert import Network  # slow, and collecting needs none of it
 
-    return Runner(assets.SUBJECT_MODEL.read_bytes(), (1, *THUMBNAIL_SIZE[::-1]))
+    return Network(assets.SUBJECT_MODEL, INPUT_NAME, "is damaged. Install the package again.")

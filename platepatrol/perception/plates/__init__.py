@@ -1,6 +1,6 @@
 """Reading licence plates, in camera frames or already cropped, and voting on them over frames."""
 
-from platepatrol.perception.plates.classifier import CharacterClassifier
+from platepatrol.perception.plates.characters import CharacterClassifier
 from platepatrol.perception.plates.panels import find_panels
 from platepatrol.perception.plates.reader import PlateReader
 from platepatrol.perception.plates.reading import PlateVote, Reading, Refusal

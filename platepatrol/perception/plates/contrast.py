@@ -15,19 +15,22 @@ from platepatrol.core.arrays import Image
 from platepatrol.perception.plates.line_network import TextLine
 
 _FAINT = 0.6  # of the line's contrast; the network is trained on marks down to about this
-_MIN_CONTRAST, _NOISE_SHARE = 3, 0.4  # by which ink exceeds noise: in levels, plus a share of it
+_MIN_CONTRAST, _NOISE_FRACTION = (
+    3,
+    0.4,
+)  # by which ink exceeds noise: in levels, plus a fraction of it
 _RINGING = 0.03  # of the line's contrast: what compression leaves beside a stroke
 _FALSE_COLOUR = 0.1  # likewise, in one channel
 _FULL_INK = 6  # times that least contrast; a weaker mark stays grey, so that noise does too
 _DIM = 16  # levels added to the paper's, so that nothing is divided by black
-# As shares of the line's height.
+# As fractions of the line's height.
 _WIDEST_STROKE = 0.6
 _HALO = 0.2  # how far blur spreads a stroke
 _SHORTEST, _TALLEST = 0.55, 1.3  # of a character
 _WIDEST_SIDE = 0.5  # of a frame; a tall mark that is wider has a character joined to it
 _OFF_CENTRE = 0.2
 _NARROW = 0.4  # a narrower mark is a bar
-_TALLEST_EMBLEM, _SOLID = 0.85, 0.65  # an emblem inks this share of its box
+_TALLEST_EMBLEM, _SOLID = 0.85, 0.65  # an emblem inks this fraction of its box
 _WIDEST_BREAK = (0.2, 0.08)  # down and across
 _LEAST_AREA = 0.07  # of the height's square
 # Likewise, from the line's middle.
@@ -54,13 +57,13 @@ def equalise_line(picture: Image, line: TextLine) -> Equalised | None:
     grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
     paper = cv2.morphologyEx(grey, cv2.MORPH_CLOSE, stroke)
     text = _text_of(band, line)
-    low, high = (_quantile(grey[text > 0], share) for share in (0.025, 0.6))
+    low, high = (_quantile(grey[text > 0], fraction) for fraction in (0.025, 0.6))
     is_ink = text * (grey < (low + high) / 2)
 
     picture = _dark_in_every_channel(picture, is_ink, text - is_ink)
     ink = _strength(_unlike_paper(picture, offsets, stroke), text)
     noise = _quantile(ink[band > 0], 0.25)
-    least = max(_MIN_CONTRAST + _NOISE_SHARE * noise, _RINGING * (high - low))
+    least = max(_MIN_CONTRAST + _NOISE_FRACTION * noise, _RINGING * (high - low))
     ink = ink - np.float32(noise)
     light = paper + np.float32(_DIM)  # a shadow's edge may cross a column
     peaks = _peaks(ink / light, band)
@@ -120,8 +123,8 @@ def _dark_in_every_channel(picture: Image, is_ink: MatLike, is_paper: MatLike) -
     return np.asarray(cv2.absdiff(picture, 255.0 * is_lighter), np.uint8)
 
 
-def _quantile(levels: MatLike, share: float) -> int:
-    return int(np.bincount(levels).cumsum().searchsorted(share * len(levels)))
+def _quantile(levels: MatLike, fraction: float) -> int:
+    return int(np.bincount(levels).cumsum().searchsorted(fraction * len(levels)))
 
 
 def _peaks(levels: MatLike, band: MatLike) -> Levels:

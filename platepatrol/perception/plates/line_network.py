@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from platepatrol import assets
 from platepatrol.core.arrays import Image
 from platepatrol.core.plates import ALPHABET
-from platepatrol.perception.litert import Runner, read_model
+from platepatrol.perception.litert import Network
 
 STRIP_HEIGHT = 32
 CAPITAL_HEIGHT = 18  # pixels of a strip; the rows above and below tell a frame's side from an I
@@ -31,7 +31,7 @@ UNREADABLE = len(ALPHABET)
 BLANK = UNREADABLE + 1
 """The class of paper, dashes, emblems and frames, and of a character's outer columns."""
 
-_WIDTH_STEP = 32  # strips are padded to a multiple, so that few runners are needed
+_WIDTH_STEP = 32  # strips are padded to a multiple, so that the network meets few shapes
 
 
 class TextLine(NamedTuple):
@@ -119,18 +119,14 @@ class LineNetwork:
     """The network that finds and names the characters of a strip, in any plain font."""
 
     def __init__(self, model: Path = assets.LINE_MODEL) -> None:
-        self._model, _ = read_model(model, INPUT_NAME, "is not a model of the line network.")
-        self._runners: dict[int, Runner] = {}
+        self._network = Network(model, INPUT_NAME, "is not a model of the line network.")
 
     def segment(self, strip: Image) -> Segmentation:
         """Find the marks along a strip of any length, from `cut_strip`."""
         width = math.ceil(strip.shape[1] / _WIDTH_STEP) * _WIDTH_STEP
         batch = np.full((1, STRIP_HEIGHT, width, 1), OUTSIDE, np.float32)
         batch[0, :, : strip.shape[1], 0] = strip
-        if width not in self._runners:
-            self._runners[width] = Runner(self._model, batch.shape)
-        steps = self._runners[width].run(batch)[0, 0]
-        return _decode(steps[MARGIN_STEPS:-MARGIN_STEPS])
+        return _decode(self._network.run(batch)[0, 0, MARGIN_STEPS:-MARGIN_STEPS])
 
 
 def _decode(steps: NDArray[np.floating]) -> Segmentation:

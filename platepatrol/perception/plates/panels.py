@@ -21,7 +21,7 @@ MIN_HEIGHT = 48  # pixels; on a smaller panel a plate's capitals are under four 
 
 _MIN_WIDTH = 20
 _ASPECTS = (0.3, 2.2)  # width / height: 0.75 head-on, and stretched at a wide lens's edge
-_GREY_SHARE = 0.6  # of a row, which leaves room for the stall's black strokes
+_GREY_FRACTION = 0.6  # of a row, which leaves room for the stall's black strokes
 _COARSE_STEP = 4
 _BLUENESSES = (0.3, 0.17, 0.46, 0.08)  # a car has 0.5 to 1 in clear weather, and a panel has 0
 
@@ -106,7 +106,9 @@ def _grey_gaps(blue: Image, grey: Image) -> NDArray[np.intp]:
     row, start, end = row[is_gap], start[is_gap], end[is_gap]
     sums = cv2.integral(grey // 255)
     greys = sums[row + 1, end] - sums[row + 1, start] - sums[row, end] + sums[row, start]
-    return np.column_stack([row, start, end]).compress(greys >= _GREY_SHARE * (end - start), axis=0)
+    return np.column_stack([row, start, end]).compress(
+        greys >= _GREY_FRACTION * (end - start), axis=0
+    )
 
 
 def _stacks(gaps: NDArray[np.intp], shape: tuple[int, ...]) -> list[NDArray[np.intp]]:

@@ -11,12 +11,11 @@ import cv2
 import numpy as np
 
 from platepatrol.core.arrays import Image
+from platepatrol.core.errors import InputError
 from platepatrol.core.plates import ALPHABET
 from platepatrol.perception.images import check_rgb, shrunk
-from platepatrol.perception.plates.classifier import CharacterClassifier
-from platepatrol.perception.plates.cropped import read_line
-from platepatrol.perception.plates.cutting import cut_panel, cut_plate_strip
-from platepatrol.perception.plates.line_finder import dark_on_light
+from platepatrol.perception.plates.characters import CharacterClassifier, cut_panel, cut_plate_strip
+from platepatrol.perception.plates.cropped import dark_on_light, read_line
 from platepatrol.perception.plates.line_network import LineNetwork
 from platepatrol.perception.plates.panels import Corners, find_faint_panels, find_panels
 from platepatrol.perception.plates.reading import (
@@ -103,6 +102,10 @@ class PlateReader:
         return LineNetwork()
 
     def _guess(self, image: Image, stalls: Collection[int], thorough: bool) -> list[Reading]:
+        if not len(stalls):  # as on a track with no cars
+            return []
+        if min(stalls) not in _ANY_STALL or max(stalls) not in _ANY_STALL:
+            raise InputError("A panel bears a number from 0 to 99. Leave the other stalls out.")
         best: list[Reading] = []
         for panels in chain([find_panels(image)], find_faint_panels(image) if thorough else ()):
             readings = [r for corners in panels if (r := self._read_panel(image, corners, stalls))]

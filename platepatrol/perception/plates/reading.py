@@ -67,9 +67,11 @@ class PlateVote:
         self._tallies: dict[int, Probabilities] = {}
         self._weights: dict[int, float] = defaultdict(float)
         self.text = ""
+        """The likeliest text so far, which is empty before the first reading."""
         self.confidence = 0.0
+        """The estimated probability that the whole of `text` is right."""
         self.closest_height = 0.0
-        """Of the largest panel read, in pixels."""
+        """The height of the largest panel read so far, in pixels."""
 
     def add(self, reading: Reading) -> None:
         """Count one frame's reading, and update `text` and `confidence`."""

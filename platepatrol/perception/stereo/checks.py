@@ -10,24 +10,25 @@ from numpy.typing import NDArray
 from platepatrol.core.arrays import Array, Image
 from platepatrol.core.errors import InputError
 from platepatrol.core.jit import jit_nogil
+from platepatrol.perception.colours import to_grey
 from platepatrol.perception.images import shrunk
 
 WORKING_SIDE = 640
 COARSENESS = 3  # how much smaller a second look is, which sees through noise and rain
 SMALLEST_SIDE = 24  # pixels; under this height, or twice this width, there is too little to judge
-FULL_CONTRAST, CLIPPED_SHARE = 64, 0.1
-"""Grey levels that a view is stretched to span, leaving out this share of it at each end."""
+FULL_CONTRAST, CLIPPED_FRACTION = 64, 0.1
+"""Grey levels that a view is stretched to span, leaving out this fraction of it at each end."""
 MOST_GAIN = 8  # with more, a step of one grey level in a smooth shade would count as texture
 LEAST_VOTES = 8  # cells or corners; fewer may agree by chance
 CORNERS = 400
 ROW_TOLERANCE = 1.5  # pixels, at the working size
-CONFIRMED_SHARE, IN_RANGE_SHARE = 0.3, 0.6
+CONFIRMED_FRACTION, IN_RANGE_FRACTION = 0.3, 0.6
 """Fractions of the textured cells. Unrelated images seldom reach either."""
 NOISE_LEVEL = 12  # grey levels by which noise alone may part two views at the coarse size
-NOISE_SHARE = 0.85  # of a difference that is left at the coarse size; noise keeps less
+NOISE_FRACTION = 0.85  # of a difference that is left at the coarse size; noise keeps less
 LIKENESS = 0.5
-BACKWARD_SHARE = 0.25  # of the confirmed cells
-BEYOND_SHARE = 0.12  # of the image
+BACKWARD_FRACTION = 0.25  # of the confirmed cells
+BEYOND_FRACTION = 0.12  # of the image
 HEADROOM = 1.3  # for a suggested limit, as the very nearest pixels may lie between the patches
 
 CELLS = 500
@@ -67,10 +68,7 @@ class _PatchMatches(NamedTuple):
 
 def check_pair(left: Image, right: Image, max_disparity: int) -> None:
     """Raise InputError if a pair is unrectified, unrelated, swapped or far beyond the limit."""
-    (ours, scale), (theirs, _) = (
-        shrunk(np.asarray(cv2.cvtColor(view, cv2.COLOR_RGB2GRAY)), WORKING_SIDE)
-        for view in (left, right)
-    )
+    (ours, scale), (theirs, _) = (shrunk(to_grey(view), WORKING_SIDE) for view in (left, right))
     if min(len(ours), ours.shape[1] // 2) < SMALLEST_SIDE:
         return
     plain_views, ours, theirs = (ours, theirs), _stretched(ours), _stretched(theirs)
@@ -91,7 +89,7 @@ def check_pair(left: Image, right: Image, max_disparity: int) -> None:
 
 def _stretched(grey: Image) -> Image:
     """The image with a well exposed one's contrast, so that one measure of texture suits any."""
-    darkest, brightest = np.quantile(grey[::4, ::4], (CLIPPED_SHARE, 1 - CLIPPED_SHARE))
+    darkest, brightest = np.quantile(grey[::4, ::4], (CLIPPED_FRACTION, 1 - CLIPPED_FRACTION))
     if brightest - darkest >= FULL_CONTRAST:
         return grey
     gain = FULL_CONTRAST / max(brightest - darkest, FULL_CONTRAST / MOST_GAIN)
@@ -137,8 +135,8 @@ def _agree(corners: _Corners, cells: _PatchMatches) -> bool:
     textured = cells.is_textured.sum()
     return bool(
         corners.is_on_row.sum() >= LEAST_VOTES
-        or cells.is_confirmed.sum() > CONFIRMED_SHARE * textured
-        or cells.is_in_range.sum() > IN_RANGE_SHARE * textured
+        or cells.is_confirmed.sum() > CONFIRMED_FRACTION * textured
+        or cells.is_in_range.sum() > IN_RANGE_FRACTION * textured
     )
 
 
@@ -147,7 +145,7 @@ def _differ_by_noise(left: Image, right: Image) -> bool:
     fine = left.astype(np.float32) - right
     fine -= fine.mean(axis=1, keepdims=True)
     spread = cv2.blur(fine, (COARSENESS, COARSENESS)).std()
-    return bool(spread < NOISE_LEVEL and spread < max(NOISE_SHARE * fine.std(), 1))
+    return bool(spread < NOISE_LEVEL and spread < max(NOISE_FRACTION * fine.std(), 1))
 
 
 def _agree_coarsely(left: Image, right: Image, max_disparity: float) -> bool:
@@ -169,7 +167,7 @@ def _likeness(left: Image, right: Image) -> float:
 
 def _check_direction(cells: _PatchMatches) -> None:
     backward = (cells.is_confirmed & ~cells.is_in_range & (cells.disparities < 0)).sum()
-    if backward < max(BACKWARD_SHARE * cells.is_confirmed.sum(), LEAST_VOTES):
+    if backward < max(BACKWARD_FRACTION * cells.is_confirmed.sum(), LEAST_VOTES):
         return
     if (cells.is_confirmed & (cells.disparities > SLACK)).sum() > backward / 2:
         raise InputError(
@@ -187,12 +185,12 @@ def _check_limit(cells: _PatchMatches, max_disparity: int, scale: float) -> None
         return
     # Each row counts alike, since the matcher spreads a row's few matches over its plain parts.
     matched = (cells.is_beyond | cells.is_in_range).sum(axis=1)
-    share = np.mean(cells.is_beyond.sum(axis=1)[matched > 0] / matched[matched > 0])
-    if share > BEYOND_SHARE:
+    fraction = np.mean(cells.is_beyond.sum(axis=1)[matched > 0] / matched[matched > 0])
+    if fraction > BEYOND_FRACTION:
         sure = cells.disparities[cells.is_beyond & cells.is_confirmed]
         nearest = scale * max([np.quantile(cells.disparities[cells.is_beyond], 0.9), *sure])
         raise InputError(
-            f"About {share:.0%} of the pair shifts by more than the limit of {max_disparity} "
+            f"About {fraction:.0%} of the pair shifts by more than the limit of {max_disparity} "
             f"pixels. Use --max-disparity {8 * math.ceil(HEADROOM * nearest / 8)}."
         )
 

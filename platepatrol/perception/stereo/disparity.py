@@ -17,9 +17,9 @@ from platepatrol.perception.stereo.matching import match
 MAX_MEGAPIXELS = 40
 MAX_COMPARISONS = 250_000_000  # pixels times disparities, at 3 bytes each; a larger pair shrinks
 AGREEMENT = 1.0  # pixels by which the two views may differ about a match
-SPECKLE_SHARE = 0.0002  # of the image; a smaller island of disparities is taken for a mismatch
+SPECKLE_FRACTION = 0.0002  # of the image; a smaller island of disparities is taken for a mismatch
 FLAT_CONTRAST = 4  # grey levels, which a camera's noise stays within after a slight blur
-FLAT_SHARE = 0.1  # of the width; across a shorter stretch of one colour, the matcher is better
+FLAT_FRACTION = 0.1  # of the width; across a shorter stretch of one colour, the matcher is better
 
 Disparity = NDArray[np.float32]
 
@@ -92,7 +92,7 @@ def _trusted(ours: Disparity, theirs: Disparity) -> NDArray[np.bool_]:
     answers = np.take_along_axis(theirs, partners.clip(0), 1)
     agreed = (partners >= 0) & (abs(ours - answers) <= AGREEMENT)
     islands = np.where(agreed, np.rint(ours), -1).astype(np.int16)
-    cv2.filterSpeckles(islands, -1, int(SPECKLE_SHARE * ours.size), 1)
+    cv2.filterSpeckles(islands, -1, int(SPECKLE_FRACTION * ours.size), 1)
     return islands >= 0
 
 
@@ -101,7 +101,7 @@ def _featureless(image: Image) -> NDArray[np.bool_]:
     smooth = cv2.blur(image, (3, 3))
     steps = cv2.morphologyEx(smooth, cv2.MORPH_GRADIENT, np.ones((1, 5), np.uint8))
     flat = cv2.inRange(steps, np.full(3, 0), np.full(3, FLAT_CONTRAST))
-    stretch = np.ones((1, max(int(FLAT_SHARE * image.shape[1]), 8) | 1), np.uint8)
+    stretch = np.ones((1, max(int(FLAT_FRACTION * image.shape[1]), 8) | 1), np.uint8)
     return cv2.morphologyEx(flat, cv2.MORPH_OPEN, stretch) > 0
 
 

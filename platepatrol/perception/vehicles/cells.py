@@ -91,11 +91,11 @@ def _add_levels(image: Array, bin_of_level: Array, cell: int, sums: Array) -> No
     for i in range(len(starts)):
         starts[i] = (i // (cell * channels) * channels + i % channels) * depth
     lines, bands = image.reshape(len(image), -1), sums.reshape(rows, -1)
-    share = np.float32(1 / cell**2)
+    fraction = np.float32(1 / cell**2)
     for y in range(rows * cell):
         line, band = lines[y], bands[y // cell]
         for i in range(len(starts)):
-            band[np.uint64(starts[i] + bin_of_level[line[i]])] += share
+            band[np.uint64(starts[i] + bin_of_level[line[i]])] += fraction
 
 
 @jit_nogil

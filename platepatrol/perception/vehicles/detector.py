@@ -13,13 +13,14 @@ from platepatrol import assets
 from platepatrol.core.arrays import Array, Image
 from platepatrol.core.errors import InputError
 from platepatrol.perception.boxes import Box, Detection, box_iou
+from platepatrol.perception.colours import to_grey
 from platepatrol.perception.images import check_rgb
 from platepatrol.perception.vehicles.features import PATCH, resized
 from platepatrol.perception.vehicles.model import SearchArea, VehicleModel
 from platepatrol.support.parallel import usable_cores
 
 _BLUR = 1.0  # in the map's pixels; enough to melt the steps that windows' edges leave
-_OUTLINE = 0.3  # windows spill over a vehicle, which ends at about this share of its peak
+_OUTLINE = 0.3  # windows spill over a vehicle, which ends at about this fraction of its peak
 _RISE = 1.25  # from one level to the next, when looking for a dip between two vehicles
 _OWN_PEAK = 1.5  # times the dip's heat, for each side of it to be a vehicle
 _WELL_COVERED = 4.0  # times the threshold; under fewer windows than that, a dip is only chance
@@ -184,7 +185,7 @@ class HogVideoDetector:
 
     def detect(self, rgb: Image) -> list[Detection]:
         fresh = self._detector.votes(rgb)
-        grey = np.asarray(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), np.uint8)
+        grey = to_grey(rgb)
         if grey.shape != self._grey.shape:
             self._history.clear()
         elif self._warm:

@@ -109,13 +109,13 @@ class Texture:
 
     def grid(self, image: Image) -> Array:
         height, width = image.shape[:2]
-        shares = []
+        fractions = []
         for shrink, layers in _PATTERNS.items():
             channels = cv2.split(resized(image, width // shrink, height // shrink))
             patterns = [binary_patterns(channels[c], margin) for c, margin in layers]
             cells = level_histograms(cv2.merge(patterns), PATTERN_BINS, CELL // shrink)
-            shares.append(pooled(cells, WINDOW_CELLS))
-        return np.concatenate(shares, axis=-1)
+            fractions.append(pooled(cells, WINDOW_CELLS))
+        return np.concatenate(fractions, axis=-1)
 
 
 @dataclass(frozen=True)

@@ -83,7 +83,7 @@ def dash_camera_areas(horizon: float = DASH_CAMERA_HORIZON) -> tuple[SearchArea,
     The camera is about as high as a car's roof, so near or far, roofs lie near the horizon.
     """
     if not 0.2 <= horizon <= 0.7:
-        raise InputError(f"The horizon cannot be at {horizon}. Give a share from 0.2 to 0.7.")
+        raise InputError(f"The horizon cannot be at {horizon}. Give a fraction from 0.2 to 0.7.")
     return tuple(
         SearchArea(
             top=round(horizon - above * window, 4),

@@ -11,8 +11,8 @@ import numpy as np
 from av.container import InputContainer
 from av.filter import Graph
 from av.format import Flags
-from numpy.typing import NDArray
 
+from platepatrol.core.arrays import Image
 from platepatrol.core.drawing import Area
 from platepatrol.core.errors import InputError
 from platepatrol.support.files import opened
@@ -30,7 +30,7 @@ _ONLY_THIS_FILE = {"protocol_whitelist": "none"}
 class Frame(NamedTuple):
     """One picture of a video, and its timing."""
 
-    picture: NDArray[np.uint8]
+    picture: Image
     """The RGB picture, upright and with square pixels."""
     time: float
     """When the picture is shown, in seconds after the first one."""
@@ -45,15 +45,15 @@ class _Decoded(NamedTuple):
 
 
 @contextmanager
-def read_video(path: Path) -> Iterator["Video"]:
+def read_video(path: Path | str) -> Iterator["Video"]:
     """Open a video of any container and codec that FFmpeg knows, by its contents."""
     # By its descriptor, so that FFmpeg has no name to guess from: it takes a .txt for a video.
     with (
         opened(path, "videos") as named,
         open(named.fileno(), "rb", closefd=False) as file,
-        _container(file, path) as container,
+        _container(file, Path(path)) as container,
     ):
-        yield Video(container, path)
+        yield Video(container, Path(path))
 
 
 class Video:
@@ -72,14 +72,14 @@ class Video:
         self.length = round(seconds * self.rate)
         """About how many frames there are, for a progress bar; 0 if the file does not say."""
         self.warning: str | None = None
-        """Once the frames are gone through: that the file is cut short or damaged, if it is."""
+        """After the last frame, a message if the file was cut short or damaged, or else None."""
         self._packets_read = 0
         decoded = self._timed(self._decoded())
         if (first := next(decoded, None)) is None:
             raise _not_a_video(path)
         self._convert = _RgbConverter(first.frame, float(stream.sample_aspect_ratio or 1))
         self.size = self._convert.size
-        """The width and height of every picture."""
+        """The width and height of every picture, in pixels."""
         self._check_size(*self.size)
         self._frames = chain([first], decoded)
 
@@ -92,7 +92,7 @@ class Video:
             yield Frame(picture, time, duration)
 
     @property
-    def frames(self) -> Iterator[NDArray[np.uint8]]:
+    def frames(self) -> Iterator[Image]:
         """The RGB pictures alone, without their timing."""
         return (frame.picture for frame in self)
 
@@ -223,7 +223,7 @@ class _RgbConverter:
         width, height = self._whole[2:]
         self.size = (height, width) if self._is_sideways else (width, height)
 
-    def __call__(self, frame: av.VideoFrame) -> NDArray[np.uint8]:
+    def __call__(self, frame: av.VideoFrame) -> Image:
         layout = frame.width, frame.height, frame.format.name, frame.colorspace, frame.color_range
         if layout != self._layout:
             self._layout, self._graph = layout, self._graph_for(frame)

@@ -13,8 +13,8 @@ import av
 import numpy as np
 from av.container import OutputContainer
 from av.video.reformatter import ColorRange, VideoReformatter
-from numpy.typing import NDArray
 
+from platepatrol.core.arrays import Image
 from platepatrol.core.atomic import atomic_path
 from platepatrol.core.errors import InputError
 from platepatrol.support.files import MARK, check_writable
@@ -35,27 +35,32 @@ _MOST_WAITING = 4  # pictures
 
 
 class AddFrame(Protocol):
-    def __call__(self, picture: NDArray[np.uint8], seconds: float | None = None) -> None:
+    def __call__(self, picture: Image, seconds: float | None = None) -> None:
         """Show the picture next: for so many seconds, or else for one frame at the video's rate."""
 
 
 @contextmanager
 def write_video(
-    path: Path, size: tuple[int, int], rate: float, *, overwrite: bool
+    path: Path | str, size: tuple[int, int], rate: float, *, overwrite: bool
 ) -> Iterator[AddFrame]:
     """Open an MP4 of `size` (width, height) and `rate` frames a second, to write.
 
     It yields `add(picture, seconds=None)`, which appends an RGB picture for so long, or else for
     one frame. The file appears only once it is whole.
     """
+    path, shape = Path(path), (size[1], size[0], 3)
     if path.suffix.lower() != ".mp4":
         raise InputError(
             f"The video will be an MP4. Give it a name such as {path.stem or 'run'}.mp4."
         )
+    if min(size) < 1 or not 0 < rate < math.inf:
+        raise InputError(f"Give a video a size and a rate above 0, not {size} and {rate}.")
     check_writable(path, overwrite=overwrite)
     waiting: deque[Future[None]] = deque()
 
-    def add(picture: NDArray[np.uint8], seconds: float | None = None) -> None:
+    def add(picture: Image, seconds: float | None = None) -> None:
+        if picture.shape != shape or picture.dtype != np.uint8:
+            raise InputError(f"Give this video RGB pictures, uint8 of shape {shape}.")
         # A copy, with an odd last column doubled, since FFmpeg reads pixels in pairs.
         padded = np.pad(picture, ((0, 0), (0, size[0] % 2), (0, 0)), "edge")
         waiting.append(thread.submit(encoder.add, padded, seconds or 1 / rate))
@@ -98,8 +103,9 @@ class _Encoder:
         self._stream = cast(av.VideoStream, file.add_stream(codec, usual_rate, _OPTIONS[codec]))
         self._time = 0.0
         self._next_tick = 0
-        self._durations: dict[int, int] = {}
-        """In ticks, by the first tick of each frame that the encoder still holds."""
+        self._durations: dict[
+            int, int
+        ] = {}  # ticks, by the start of each frame still in the encoder
         # The track's name comes before the index, and so near the start however long that is.
         self._stream.metadata["handler_name"] = MARK
         context = self._stream.codec_context
@@ -113,7 +119,7 @@ class _Encoder:
         context.color_primaries, context.color_trc = _SRGB_PRIMARIES, _SRGB_CURVE
         file.start_encoding()
 
-    def add(self, padded: NDArray[np.uint8], seconds: float) -> None:
+    def add(self, padded: Image, seconds: float) -> None:
         width = self._stream.codec_context.width
         rgb = av.VideoFrame.from_numpy_buffer(np.ascontiguousarray(padded), "rgb24", width)
         frame = self._reformatter.reformat(

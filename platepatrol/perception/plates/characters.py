@@ -1,14 +1,18 @@
-"""Rectifying a panel and cutting out its characters, as the classifier likes them."""
+"""Cutting single characters out of a rectified panel or a strip, and the CNN that names them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from platepatrol import assets
 from platepatrol.core import plates
 from platepatrol.core.arrays import Image
-from platepatrol.perception.plates.classifier import SIZE
+from platepatrol.core.plates import ALPHABET
+from platepatrol.perception.colours import to_grey
+from platepatrol.perception.litert import Network
 from platepatrol.perception.plates.line_network import (
     CAPITAL_HEIGHT,
     OUTSIDE,
@@ -19,6 +23,11 @@ from platepatrol.perception.plates.line_network import (
     cut_strip,
 )
 from platepatrol.perception.plates.panels import Corners
+
+SIZE = 32
+INPUT_NAME = "characters_v1"  # a model's input is named for the version of its format
+
+_LARGEST_BATCH = 9
 
 PITCHES_PER_CUT = 1.25
 CAPITALS_PER_CUT = 1.75
@@ -32,6 +41,36 @@ _SEARCH_ROWS = (0.62, 0.94)
 _SEARCH_SIZE = (48, 64)
 _BAND_WIDTH = 0.98  # of a panel's
 _BAND_SIZE = (160, 44)
+
+
+def to_input_size(character: Image) -> Image:
+    if character.shape[:2] == (SIZE, SIZE):
+        return character
+    method = cv2.INTER_AREA if min(character.shape[:2]) > SIZE else cv2.INTER_LINEAR
+    return np.asarray(cv2.resize(character, (SIZE, SIZE), interpolation=method), np.uint8)
+
+
+class CharacterClassifier:
+    """The CNN that names one character, from an RGB picture of any size, dark on light.
+
+    `model` is a file from `platepatrol train plates`; by default it is the shipped one.
+    """
+
+    def __init__(self, model: Path | str | None = None) -> None:
+        not_ours = "is not a plate model. Make one with `platepatrol train plates`."
+        self._network = Network(Path(model or assets.CHARACTER_MODEL), INPUT_NAME, not_ours)
+
+    def predict_proba(self, characters: Sequence[Image] | Image) -> NDArray[np.float32]:
+        """The probabilities, with a row for each picture and a column for each of `ALPHABET`."""
+        probabilities = np.empty((len(characters), len(ALPHABET)), np.float32)
+        for first in range(0, len(characters), _LARGEST_BATCH):
+            batch = [to_input_size(c) for c in characters[first : first + _LARGEST_BATCH]]
+            probabilities[first : first + len(batch)] = self._network.run(batch)
+        return probabilities
+
+    def predict(self, characters: Sequence[Image] | Image) -> list[str]:
+        """The likeliest character in each picture."""
+        return [ALPHABET[index] for index in self.predict_proba(characters).argmax(axis=1)]
 
 
 def homography(corners: Corners) -> Homography:
@@ -90,10 +129,10 @@ def cut_plate_strip(image: Image, corners: Corners) -> Strip:
     centre = 0.5, _find_plate_row(image, to_image)
     span = _BAND_WIDTH, plates.PLATE_CAPITAL * STRIP_HEIGHT / CAPITAL_HEIGHT * 1.1
     width, height = _BAND_SIZE
-    band = cv2.cvtColor(rectify(image, to_image, centre, span, _BAND_SIZE), cv2.COLOR_RGB2GRAY)
+    band = to_grey(rectify(image, to_image, centre, span, _BAND_SIZE))
     capital = height * plates.PLATE_CAPITAL / span[1]
     line = TextLine((width - 1) / 2, (height - 1) / 2, 0.8 * width, capital)
-    return cut_strip(np.asarray(band, np.uint8), line)
+    return cut_strip(band, line)
 
 
 def cut_from_strip(strip: Image, columns: NDArray[np.floating]) -> list[Image]:
