@@ -6,7 +6,7 @@ Points still to win: it does not wait for pedestrians, and never visits the inne
 import cv2
 import numpy as np
 
-from platepatrol import Agent, Briefing, Command, Observation, Sketch
+from platepatrol.agents import Agent, Briefing, Command, Observation, Sketch
 from platepatrol.perception.plates import PlateReader
 
 SPEED = 0.42  # m/s

@@ -21,7 +21,6 @@ if TYPE_CHECKING:
 
 _REASONS = 5
 _NO_SUBJECT = "No label: the picture has no subject of a kind that this model knows."
-
 _POSITIVE = click.FloatRange(0, 1e9, min_open=True)
 
 

@@ -42,12 +42,15 @@ def model(command: str) -> Decorator:
 
 
 def size(default: str) -> Decorator:
+    def parse(context: click.Context, option: click.Parameter, text: str | None) -> object:
+        if text is None:
+            return None
+        if not (match := re.fullmatch(r"([0-9]{1,9})\s*[xX,]\s*([0-9]{1,9})", text.strip())):
+            raise click.BadParameter("give a width and a height, like 640x480.")
+        return checked_camera_size((int(match[1]), int(match[2])))
+
     return click.option(
-        "--size",
-        callback=_parse_size,
-        metavar="WxH",
-        show_default=default,
-        help="The camera's size.",
+        "--size", callback=parse, metavar="WxH", show_default=default, help="The camera's size."
     )
 
 
@@ -95,16 +98,6 @@ units = choice(
 )
 
 
-def _parse_size(
-    context: click.Context, option: click.Parameter, text: str | None
-) -> tuple[int, int] | None:
-    if text is None:
-        return None
-    if not (match := re.fullmatch(r"([0-9]{1,9})\s*[xX,]\s*([0-9]{1,9})", text.strip())):
-        raise click.BadParameter("give a width and a height, like 640x480.")
-    return checked_camera_size((int(match[1]), int(match[2])))
-
-
 def check_one_classifier(
     own: Path | None, *, data: Path | None = None, **ours: Path | None
 ) -> None:
@@ -123,13 +116,13 @@ def check_outputs(
     outputs: Iterable[tuple[Path | None, Sequence[str]]], inputs: Iterable[Path], *, overwrite: bool
 ) -> None:
     """Refuse bad output paths before any work. Each comes with the suffixes that it may have."""
-    taken = {path.resolve() for path in inputs}
-    for path, suffixes in outputs:
-        if path is None:
+    taken = {file.resolve() for file in inputs}
+    for file, suffixes in outputs:
+        if file is None:
             continue
-        if path.suffix.lower() not in suffixes:
-            raise InputError(f"Cannot write {path}. End its name with {' or '.join(suffixes)}.")
-        if path.resolve() in taken:
-            raise InputError(f"{path} is already an input or an output. Choose another name.")
-        taken.add(path.resolve())
-        check_writable(path, overwrite=overwrite)
+        if file.suffix.lower() not in suffixes:
+            raise InputError(f"Cannot write {file}. End its name with {' or '.join(suffixes)}.")
+        if file.resolve() in taken:
+            raise InputError(f"{file} is already an input or an output. Choose another name.")
+        taken.add(file.resolve())
+        check_writable(file, overwrite=overwrite)

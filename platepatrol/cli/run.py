@@ -9,7 +9,7 @@ from contextlib import ExitStack, chdir
 from functools import partial
 from importlib.resources import files
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -139,12 +139,7 @@ def run(
 @options.save_replay
 @options.overwrite
 def play(
-    seed: int,
-    track: str,
-    conditions: str,
-    no_traffic: bool,
-    save_replay: Path | None,
-    overwrite: bool,
+    seed: int, no_traffic: bool, save_replay: Path | None, overwrite: bool, **settings: Any
 ) -> None:
     """Drive by keyboard, and type the plates yourself."""
     from platepatrol.contest.contestant import LocalContestant
@@ -157,7 +152,7 @@ def play(
     agent = KeyboardAgent()
     with (
         Viewer() as viewer,
-        Arena(Settings(track=track, conditions=conditions, traffic=not no_traffic)) as arena,
+        Arena(Settings(traffic=not no_traffic, **settings)) as arena,
         compiling_announced(),
     ):
         episode = Episode(arena, LocalContestant(lambda: agent), "keyboard", seed, ranked=False)

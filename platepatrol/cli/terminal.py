@@ -110,10 +110,8 @@ def progress_bar() -> Iterator[Progress]:
             filled = 30 * done // max(total, 1)
             line = f"{stage} [{'#' * filled:.<30}] {done:,}/{total:,}"
             if done > first:
-                minutes, seconds = divmod(
-                    round((time.monotonic() - began) / (done - first) * (total - done)), 60
-                )
-                line += f", {minutes}:{seconds:02} left"
+                seconds = round((time.monotonic() - began) / (done - first) * (total - done))
+                line += f", {seconds // 60}:{seconds % 60:02} left"
             show(line)
 
         yield update

@@ -143,5 +143,6 @@ def read_archive(
 
 
 def check_model_exists(path: Path) -> None:
+    """Raise an `InputError` with the remedy if a model's file is missing."""
     if not path.is_file():
         raise InputError(f"No model at {path}. Check the path, or leave it out for a shipped one.")

@@ -33,7 +33,7 @@ Returned = TypeVar("Returned")
 
 @dataclass(frozen=True)
 class FileArgument:
-    """A file as an argument. It arrives as its path on this machine, and as bytes on others."""
+    """A file to pass to a call. It arrives as its path on this machine, and as bytes on others."""
 
     path: Path
 
@@ -75,10 +75,8 @@ def parallel_map(
     with _cluster(scheduler) if scheduler else _processes(jobs, cleanup) as pool:
         while True:
             for call in islice(calls, max(_CALLS_PER_WORKER * pool.size() - len(running), 0)):
-                arguments = [
-                    pool.deliver(a.path) if isinstance(a, FileArgument) else a for a in call
-                ]
-                running.add(pool.submit(function, *arguments))
+                sent = [pool.deliver(a.path) if isinstance(a, FileArgument) else a for a in call]
+                running.add(pool.submit(function, *sent))
             if not running:
                 return
             done, running = wait(running, CONNECT_SECONDS, FIRST_COMPLETED)

@@ -129,12 +129,11 @@ class DrivingAgent(Agent):
 
     def crosswalks_ahead(self) -> list[tuple[float, Cell, Side]]:
         """For each crosswalk in range: the place of its middle, its cell, and the travel there."""
+        tiles = self.town.tiles
         return [
             (seam + TILE_SIZE / 2, cell, travel)
             for seam, cell, travel in self.driver.tiles_ahead(WATCHING_DISTANCE)
-            if cell in self.town.tiles
-            and self.town.tiles[cell].crosswalk
-            and self.driver.place < seam + TILE_SIZE / 2
+            if cell in tiles and tiles[cell].crosswalk and self.driver.place < seam + TILE_SIZE / 2
         ]
 
     def limit_for_pedestrians(self, time: float) -> float:

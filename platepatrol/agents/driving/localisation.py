@@ -22,6 +22,7 @@ _SAMPLES = 124  # along a tile: 5 mm apart
 _REACH = 32  # tiles each way from the origin, which is more than any town has
 _UNKNOWN = np.zeros((_SAMPLES, _SAMPLES, 3), np.float32)
 
+# The filter's standard deviations and distances are in metres and radians.
 START_SIGMAS = (0.008, 0.008, 0.04)
 LOST_AFTER = 25
 """The robot is lost after this many frames in a row in which the edges do not fit the map."""
@@ -29,9 +30,8 @@ MARKER_AHEAD = 0.21
 MARKER_SIGMA = 0.004
 MARKER_TOLERANCE = 0.04
 """Metres by which a marker line may miss its expected position, plus four standard deviations."""
-
 PITCH_SIGMA = 0.008
-"""Radians. The robot rocks, which moves far points by centimetres, so each fit estimates pitch."""
+"""The robot rocks on its skids, moving far points by centimetres, so each fit estimates pitch."""
 EDGE_SIGMAS = (0.004, 0.03)
 """An edge point's standard deviation in metres: beside the camera, and more per metre ahead."""
 OUTLIER_DISTANCE = 0.05
@@ -247,6 +247,7 @@ def _kalman_update(
     variance: float,
     gain: Array,
 ) -> None:
+    """Take in one scalar measurement, in place. `innovation` is predicted less measured."""
     for n in range(4):
         gain[n] = 0.0
         for m in range(4):

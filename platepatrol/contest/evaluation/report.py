@@ -5,10 +5,10 @@ import math
 import shlex
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from statistics import fmean
+from typing import NamedTuple
 
 import cv2
 import jinja2
@@ -26,19 +26,17 @@ from platepatrol.envs.world.looks.ground import tile_texture
 from platepatrol.envs.world.track import Track
 from platepatrol.perception.images import png_bytes
 
+# Limits for one agent, so that the page stays small however many seeds there were.
 MAX_MISREADS = 8
 WORST_EPISODES = 5
 MAX_STALL_COLUMNS = 12
-
+MAX_PATHS = 20
+MAX_PENALTY_MARKS = 400
 MAX_CURVES = 8
 """Only so many of the best agents get a curve, since more lines could not be told apart."""
 
 Curve = list[tuple[float, float]]
 """A condition's strengths, and the mean score at each."""
-
-MAX_PATHS = 20
-MAX_PENALTY_MARKS = 400
-"""The limits on one agent's map, so that the page stays small however many seeds there were."""
 
 _MAP_PIXELS = 800
 _PATH_TOLERANCE = 4  # millimetres
@@ -65,9 +63,7 @@ def write_report(standings: Sequence[Standing], course: str, folder: Path, path:
         maps=[draw_map(_worst_first(standing), folder) for standing in starters],
         stall_counts=_stall_counts,
         misreads=_misreads,
-        worst=lambda standing: [
-            r for r in _worst_first(standing)[:WORST_EPISODES] if not r.is_perfect
-        ],
+        worst=lambda s: [r for r in _worst_first(s)[:WORST_EPISODES] if not r.is_perfect],
         losses=losses,
         replay_command=lambda record: _replay_command(folder / record.replay),
         degrees=math.degrees,
@@ -100,9 +96,7 @@ def _replay_command(path: Path) -> str:
 
 
 def _worst_first(standing: Standing) -> list[Record]:
-    return sorted(
-        standing.records, key=lambda record: (record.score - record.max_score, -record.time)
-    )
+    return sorted(standing.records, key=lambda r: (r.score - r.max_score, -r.time))
 
 
 def _stall_counts(standing: Standing) -> dict[str, tuple[int, int, int]]:
@@ -126,8 +120,7 @@ def _misreads(standing: Standing) -> list[tuple[tuple[str, str], int]]:
     return Counter(pair for pair in pairs if pair[0] != pair[1]).most_common(MAX_MISREADS)
 
 
-@dataclass(frozen=True)
-class Row:
+class Row(NamedTuple):
     """One agent's line of a dot plot. Places are percentages of the axis."""
 
     agent: str
@@ -137,17 +130,12 @@ class Row:
     interval: tuple[float, float] | None
 
 
-@dataclass(frozen=True)
-class Plot:
-    ticks: list[tuple[float, str]]
-    rows: list[Row]
-
-
 def dot_plot(
     standings: Sequence[Standing],
     measure: Callable[[Record], float],
     interval_of: Callable[[Standing], tuple[float, float] | None],
-) -> Plot:
+) -> tuple[list[tuple[float, str]], list[Row]]:
+    """The axis's ticks and each agent's row, for a plot of one figure of every episode."""
     values = [[measure(record) for record in standing.records] for standing in standings]
     low, high = min([0.0, *map(min, values)]), max([1.0, *map(max, values)])
     steps: list[int] = [digit * 10**power for power in range(9) for digit in (1, 2, 5)]
@@ -170,7 +158,7 @@ def dot_plot(
         interval = interval_of(standing)
         ends = interval and (place(interval[0]), place(interval[1]))
         rows.append(Row(standing.agent, dots, place(fmean(own)), ends))
-    return Plot([(place(tick * step), f"{tick * step:g}") for tick in range(first, last + 1)], rows)
+    return [(place(tick * step), f"{tick * step:g}") for tick in range(first, last + 1)], rows
 
 
 def weather_curves(standings: Sequence[Standing]) -> dict[str, dict[str, Curve]]:
@@ -190,8 +178,9 @@ def weather_curves(standings: Sequence[Standing]) -> dict[str, dict[str, Curve]]
     return curves
 
 
-@dataclass(frozen=True)
-class Map:
+class Map(NamedTuple):
+    """A track from above, with one agent's paths and penalties."""
+
     track: Track
     ground: str
     """The track from above, as a PNG in base 64."""
@@ -202,18 +191,13 @@ class Map:
 def draw_map(worst_first: Sequence[Record], folder: Path) -> Map:
     """Map the worst episode's track, with the paths and penalties of all episodes on it."""
     records = [record for record in worst_first if record.track_text == worst_first[0].track_text]
-    return Map(
-        *_from_above(records[0].track_text), _paths(records, folder), _penalty_marks(records)
-    )
+    track, ground = _from_above(records[0].track_text)
+    return Map(track, ground, _paths(records, folder), _penalty_marks(records))
 
 
 @lru_cache(16)
 def _from_above(track_text: str) -> tuple[Track, str]:
     track = parse_track(track_text)
-    return track, _ground_picture(track)
-
-
-def _ground_picture(track: Track) -> str:
     grid = track.grid
     side = min(_MAP_PIXELS // max(grid.columns, grid.rows), 160)
 
@@ -223,7 +207,8 @@ def _ground_picture(track: Track) -> str:
         return np.rot90(small, turns)
 
     rows = [[picture(column, row) for column in range(grid.columns)] for row in range(grid.rows)]
-    return base64.b64encode(png_bytes(np.vstack([np.hstack(row) for row in rows[::-1]]))).decode()
+    ground = png_bytes(np.vstack([np.hstack(row) for row in rows[::-1]]))
+    return track, base64.b64encode(ground).decode()
 
 
 def _paths(records: Sequence[Record], folder: Path) -> list[str]:

@@ -52,7 +52,7 @@ def evaluate(
             _check_complete(store, agents, chosen)
             return _publish(store, chosen, notice)
         submissions = [pack(entrant, store.archives) for entrant in store.enrol(agents)]
-        store.begin(chosen, [r for p in submissions for r in _outdated(store, p, chosen, notice)])
+        store.begin(chosen, [r for s in submissions for r in _outdated(store, s, chosen, notice)])
         failures = _play_missing(store, submissions, chosen, workers, progress, notice)
         standings = _publish(store, chosen, notice)
         if failures:

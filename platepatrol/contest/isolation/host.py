@@ -25,13 +25,11 @@ from platepatrol.agents.registry import preload
 from platepatrol.contest.contestant import AgentError, LocalContestant
 from platepatrol.contest.entrants.loading import make_agent
 from platepatrol.contest.isolation.monitoring import (
-    MACHINE_SIGNALS,
     POLL_SECONDS,
-    MachineError,
     OwnSignals,
     ProcessTree,
-    disk_error_behind,
-    has_lost_a_child,
+    cause_of_exit,
+    note_machine_causes,
 )
 from platepatrol.contest.isolation.protocol import (
     SPARE,
@@ -50,8 +48,7 @@ LOG_BYTES = 32_000
 
 _PATIENCE = 40  # polls
 _SET_PARENT_DEATH_SIGNAL, _SET_CHILD_SUBREAPER = 1, 36
-
-SHOW_STACK = signal.SIGUSR1
+_SHOW_STACK = signal.SIGUSR1
 
 Answer = TypeVar("Answer")
 
@@ -120,12 +117,10 @@ def _host_episode(request: StartRequest, control: Connection) -> None:
     offence = _watch(agent, request.limits, control, log)
     stop: StopReason | None = control.recv() if control.poll() else None
     if stop is StopReason.STUCK:
-        os.kill(pid, SHOW_STACK)
+        os.kill(pid, _SHOW_STACK)
         _wait_briefly(log.read)
         time.sleep(POLL_SECONDS)
-    elif (
-        stop is StopReason.HUNG_UP and not offence and not _wait_briefly(partial(_has_ended, agent))
-    ):
+    elif stop is StopReason.HUNG_UP and not (offence or _wait_briefly(partial(_has_ended, agent))):
         offence = AgentError("The agent closed a file that it had not opened. Close only its own.")
         offence.is_doubtful = True  # it may only be slow to die
     os.kill(pid, signal.SIGKILL)
@@ -139,7 +134,7 @@ def _host_episode(request: StartRequest, control: Connection) -> None:
     os.close(log_pipe)
     if stop is None:
         control.recv()
-    control.send(ExitReport(offence or _cause_of_exit(code, own_signals), log.text()))
+    control.send(ExitReport(offence or cause_of_exit(code, own_signals), log.text()))
 
 
 def _watch(
@@ -162,18 +157,6 @@ def _watch(
 
 def _over(limit: str, offence: str) -> AgentError:
     return AgentError(f"The agent {offence}, or raise {LIMIT_OPTIONS[limit]}.", limit=limit)
-
-
-def _cause_of_exit(code: int, own_signals: OwnSignals) -> AgentError | MachineError:
-    """Whose failure an exit code shows. The code for a signal is negative."""
-    if -code not in set(signal.Signals):
-        return AgentError(f"The agent's process exited with code {code}.")
-    killer = signal.Signals(-code)
-    if killer in MACHINE_SIGNALS and killer not in own_signals:
-        return MachineError(f"its process was killed by {killer.name}, {MACHINE_SIGNALS[killer]}")
-    failure = AgentError(f"The agent's process was killed by {killer.name}.")
-    failure.is_doubtful = killer in MACHINE_SIGNALS
-    return failure
 
 
 def _has_ended(process: psutil.Process) -> bool:
@@ -214,7 +197,7 @@ def _serve_agent(request: StartRequest, channel: Channel, frame_file: int, log: 
     for stream in (1, 2):
         os.dup2(log, stream)
     faulthandler.enable()
-    faulthandler.register(SHOW_STACK)
+    faulthandler.register(_SHOW_STACK)
     os.chdir(request.folder)
     os.environ["PWD"] = str(request.folder)
 
@@ -248,8 +231,7 @@ def _serve_agent(request: StartRequest, channel: Channel, frame_file: int, log: 
             fields = command.speed, command.turn, command.report, command.finished
             channel.send((fields, slot, contestant.thinking_seconds))
     except AgentError as failure:
-        failure.disk_error = disk_error_behind(failure)
-        failure.is_doubtful = has_lost_a_child(failure)
+        note_machine_causes(failure)
         channel.send(failure)
 
 

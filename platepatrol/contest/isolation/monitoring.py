@@ -19,6 +19,8 @@ from typing import Any
 
 import psutil
 
+from platepatrol.contest.contestant import AgentError
+
 POLL_SECONDS = 0.05
 
 _LISTING_SECONDS = 0.5  # listing the processes reads all of /proc, so it is done less often
@@ -151,23 +153,37 @@ class OwnSignals:
         signal.raise_signal = note_and_raise
 
 
-def disk_error_behind(error: BaseException) -> str | None:
-    """The system's message if a full or failing disk caused an error, however it was wrapped."""
-    for cause in _chain(error):
-        if words := _DISK_WORDS.search(repr(cause)):
-            return words[0]
-        if isinstance(cause, OSError) and cause.errno in _NO_ROOM:
-            return os.strerror(cause.errno)
-    return None
+def cause_of_exit(code: int, own_signals: OwnSignals) -> AgentError | MachineError:
+    """Whose failure an exit code shows. The code for a signal is negative."""
+    if -code not in set(signal.Signals):
+        return AgentError(f"The agent's process exited with code {code}.")
+    killer = signal.Signals(-code)
+    if killer in MACHINE_SIGNALS and killer not in own_signals:
+        return MachineError(f"its process was killed by {killer.name}, {MACHINE_SIGNALS[killer]}")
+    failure = AgentError(f"The agent's process was killed by {killer.name}.")
+    failure.is_doubtful = killer in MACHINE_SIGNALS
+    return failure
 
 
-def has_lost_a_child(error: BaseException) -> bool:
-    """Whether a process that the agent started may have been killed from outside."""
-    return any(
+def note_machine_causes(failure: AgentError) -> None:
+    """Mark a failure that a disk, or a child killed from outside, may have caused.
+
+    Libraries wrap such errors in their own, so the whole chain of causes is searched.
+    """
+    causes = _chain(failure)
+    failure.disk_error = next(filter(None, map(_disk_error_in, causes)), None)
+    failure.is_doubtful = any(
         isinstance(e, BrokenExecutor | EOFError | ConnectionError)
         or (isinstance(e, CalledProcessError) and -e.returncode in MACHINE_SIGNALS)
-        for e in _chain(error)
+        for e in causes
     )
+
+
+def _disk_error_in(error: BaseException) -> str | None:
+    if words := _DISK_WORDS.search(repr(error)):
+        return words[0]
+    number = error.errno if isinstance(error, OSError) else None
+    return os.strerror(number) if number and number in _NO_ROOM else None
 
 
 def full_disk(workspace: Path) -> Path | None:

@@ -75,6 +75,8 @@ class StopReason(Enum):
 
 @dataclass(frozen=True)
 class ExitReport:
+    """The host's account of how an agent's process ended, and what it printed."""
+
     cause: AgentError | MachineError
     """Why the process ended, for when it did so before it was asked to."""
     log: str

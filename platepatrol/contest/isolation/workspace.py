@@ -48,9 +48,7 @@ class Workspace:
     def bytes_written(self) -> int:
         """The size of the files that the agent has written since `prepare`."""
         before = self._unpacked[1] if self._unpacked else {}
-        return sum(
-            entry[1] for name, entry in self._file_stats().items() if before.get(name) != entry
-        )
+        return sum(now[1] for name, now in self._file_stats().items() if before.get(name) != now)
 
     def _file_stats(self) -> _FileStats:
         """Each path's mode, size and times; but not Python's bytecode, which changes no result."""
