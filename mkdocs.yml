@@ -8,7 +8,7 @@ nav:
   - Start:
       - Plate Patrol: README.md
       - docs/installing.md
-      - docs/rules.md
+      - Rules: docs/rules.md
       - docs/agents.md
       - docs/ros.md
       - docs/evaluation.md
@@ -20,7 +20,7 @@ nav:
       - docs/sensors.md
       - docs/learning.md
       - docs/datasets.md
-      - docs/extending.md
+      - Extending: docs/extending.md
   - Perception:
       - docs/plates.md
       - docs/road.md
@@ -88,7 +88,8 @@ plugins:
           paths: [.]
           options:
             filters: public
-            inherited_members: false
+            heading_level: 3
+            line_length: 90
             members_order: source
             merge_init_into_class: true
             separate_signature: true
@@ -99,4 +100,3 @@ plugins:
             show_symbol_type_heading: true
             show_symbol_type_toc: true
             signature_crossrefs: true
-            line_length: 88

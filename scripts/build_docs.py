@@ -22,7 +22,7 @@ from platepatrol.cli import main as platepatrol
 ROOT = Path(__file__).resolve().parents[1]
 PAGES, SITE = ROOT / "build" / "pages", ROOT / "site"
 # A link's target, unless it is a URL or a place on the same page.
-LINK = re.compile(r"(?<=\]\()[\w./-]+(?=\))")
+LINK = re.compile(r"(?<=\]\()[\w./-]+(?=[)#])")
 SHOWN_AS_THEY_ARE = {".md", ".png", ".webp", ".svg"}
 
 
@@ -31,7 +31,9 @@ def gather_pages() -> None:
     shutil.rmtree(PAGES, ignore_errors=True)
     shutil.copytree(ROOT / "docs", PAGES / "docs")
     for page in (*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")):
-        write_page(page.relative_to(ROOT), with_links_to_listings(page))
+        # In a table, GitHub needs a bar to be escaped even in code. Zensical would show the escape.
+        text = with_links_to_listings(page).replace("`\\|`", "`|`")
+        write_page(page.relative_to(ROOT), text)
     with (PAGES / "docs" / "reference" / "commands.md").open("a", encoding="utf-8") as commands:
         commands.writelines(help_sections(click.Context(platepatrol, info_name="platepatrol")))
 
@@ -41,8 +43,10 @@ def with_links_to_listings(page: Path) -> str:
 
     def relink(link: re.Match[str]) -> str:
         file = (page.parent / link[0]).resolve()
-        if file.suffix in SHOWN_AS_THEY_ARE or not file.is_file():
-            return link[0]
+        if file.suffix in SHOWN_AS_THEY_ARE:
+            return link[0]  # Zensical checks these
+        if not file.is_file():
+            sys.exit(f"{page} links to {link[0]}, which is not a file.")
         name = file.relative_to(ROOT)
         write_page(
             Path(f"{name}.md"),

@@ -9,11 +9,11 @@ import textwrap
 from importlib.util import find_spec
 from pathlib import Path
 
+import gymnasium as gym
 import pytest
 import yaml
 from PIL import Image
 
-from platepatrol.envs.competition import PlatePatrolEnv
 from platepatrol.perception.clouds import save_cloud
 from tests.helpers import write_agent
 from tests.table_scenes import table_scene
@@ -57,12 +57,20 @@ def run_script(script, folder):
 
 
 def write_samples(folder):
-    """The files that the snippets name."""
-    with PlatePatrolEnv() as env:
+    """The files that the snippets name. Every page gets its own copy of them."""
+    with gym.make("platepatrol:PlatePatrol-v0") as env:
         behind_a_car = env.reset(seed=0, options={"start": (0.25, -1.24, 0.1)})[0]["camera"]
-    for name in ("frame.png", "picture.png", "frames/frame-0000.png", "objects/train/Car/0.png"):
+    with gym.make("platepatrol:PlatePatrolSnapshot-v0") as env:
+        tree = env.reset(seed=0, options={"subject": "Tree"})[0]
+    pictures = {
+        "frame.png": behind_a_car,
+        "frames/frame-0000.png": behind_a_car,
+        "picture.png": tree,
+        "objects/train/Tree/0.png": tree,
+    }
+    for name, picture in pictures.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        Image.fromarray(behind_a_car).save(folder / name)
+        Image.fromarray(picture).save(folder / name)
     for name in ("drive.mp4", "drive.mov"):
         encode(folder / name, [behind_a_car[::4, ::4].copy()] * 3)
     save_cloud(table_scene(), folder / "table.pcd")
