@@ -109,12 +109,8 @@ def plot_confusion(counts: NDArray[np.int64], labels: Sequence[str], path: Path)
     is_crowded = max(map(len, labels)) * len(labels) > 12 * side
     axes.set_xticks(range(len(labels)), list(labels), parse_math=False, rotation=90 * is_crowded)
     axes.set_yticks(range(len(labels)), list(labels), parse_math=False)
-    accuracy = accuracy_of(counts)
-    axes.set(
-        xlabel="taken for",
-        ylabel="truth",
-        title=f"{accuracy:.2%} right, of {counts.sum():,} held out",
-    )
+    title = f"{accuracy_of(counts):.2%} right, of {counts.sum():,} held out"
+    axes.set(xlabel="taken for", ylabel="truth", title=title)
     _save(figure, path)
 
 

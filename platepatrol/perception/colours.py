@@ -1,9 +1,10 @@
-"""Finding things by their colour: HSV ranges, and those of the town in clear weather."""
+"""Finding things by their colour: conversions, masks, and the town's ranges in clear weather."""
 
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from cv2.typing import MatLike
 
 from platepatrol.core.arrays import Image
 
@@ -16,6 +17,11 @@ def to_hsv(image: Image) -> Image:
 def to_grey(image: Image) -> Image:
     """Convert an RGB image to its brightness."""
     return np.asarray(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), np.uint8)
+
+
+def opening(mask: MatLike, height: int, width: int) -> Image:
+    """The parts of a mask into which a rectangle of that many pixels fits."""
+    return np.asarray(cv2.morphologyEx(mask, cv2.MORPH_OPEN, np.ones((height, width), np.uint8)))
 
 
 @dataclass(frozen=True)

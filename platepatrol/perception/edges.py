@@ -17,16 +17,8 @@ SMOOTHING = 1.0  # pixels: the Gaussian's standard deviation
 
 _GAIN = 0.75  # a step of 100 grey levels comes out nearly white
 # By orientation: the neighbour's row and column. Straight ones come first, and so win ties.
-_NEIGHBOURS = {
-    0: (-1, 0),
-    90: (0, 1),
-    180: (1, 0),
-    270: (0, -1),
-    45: (-1, 1),
-    135: (1, 1),
-    225: (1, -1),
-    315: (-1, -1),
-}
+_STRAIGHT = {0: (-1, 0), 90: (0, 1), 180: (1, 0), 270: (0, -1)}
+_DIAGONAL = {45: (-1, 1), 135: (1, 1), 225: (1, -1), 315: (-1, -1)}
 
 
 @dataclass(frozen=True)
@@ -48,14 +40,10 @@ def find_edges(image: Image) -> Stages:
     check_rgb(image)
     grey = to_grey(image)
     smoothed = np.asarray(cv2.GaussianBlur(grey, (5, 5), SMOOTHING), np.uint8)
-    across, down = (
-        cv2.convertScaleAbs(slope, alpha=_GAIN) for slope in cv2.spatialGradient(smoothed)
-    )
+    across, down = (cv2.convertScaleAbs(g, alpha=_GAIN) for g in cv2.spatialGradient(smoothed))
     # The gradient's length to within 4%, in bytes, which is several times faster than in floats.
-    edges = np.asarray(
-        cv2.addWeighted(cv2.max(across, down), 0.96, cv2.min(across, down), 0.4, 0), np.uint8
-    )
-    return Stages(image, grey, smoothed, edges)
+    edges = cv2.addWeighted(cv2.max(across, down), 0.96, cv2.min(across, down), 0.4, 0)
+    return Stages(image, grey, smoothed, np.asarray(edges, np.uint8))
 
 
 def orientations_of(edges: Image) -> Orientations:
@@ -67,13 +55,10 @@ def orientations_of(edges: Image) -> Orientations:
     height, width = edges.shape
     padded = cv2.copyMakeBorder(edges, 1, 1, 1, 1, cv2.BORDER_REPLICATE)
     greatest, eighths = np.zeros_like(edges), np.zeros_like(edges)
-    for angle, (row, column) in _NEIGHBOURS.items():
-        change = cv2.absdiff(
-            padded[1 + row : 1 + row + height, 1 + column : 1 + column + width], edges
-        )
+    for angle, (row, column) in (_STRAIGHT | _DIAGONAL).items():
+        change = cv2.absdiff(padded[1 + row :, 1 + column :][:height, :width], edges)
         is_greater = np.asarray(cv2.compare(change, greatest, cv2.CMP_GT), np.uint8)
-        cv2.bitwise_or(
-            cv2.subtract(eighths, is_greater), is_greater & np.uint8(angle // 45), eighths
-        )
+        others = cv2.subtract(eighths, is_greater)
+        cv2.bitwise_or(others, is_greater & np.uint8(angle // 45), eighths)
         cv2.max(greatest, change, greatest)
     return np.multiply(eighths, 45, dtype=np.int16)

@@ -20,9 +20,8 @@ class MarkerFinder:
         first_row = int(camera.to_image(camera.ahead + _MARKER_RANGE, 0)[1])
         # Every row of pixels, nearest first, since the line may be only one high.
         ahead, _ = camera.to_ground(0, np.arange(lens.height - 1, first_row, -1) + 0.5)
-        self._patch = GroundPatch(
-            camera, ahead, np.linspace(-_MARKER_REACH, _MARKER_REACH, _MARKER_COLUMNS)
-        )
+        left = np.linspace(-_MARKER_REACH, _MARKER_REACH, _MARKER_COLUMNS)
+        self._patch = GroundPatch(camera, ahead, left)
         self._before = np.searchsorted(ahead, ahead - _MARKER_MARGIN)
         self._behind = np.searchsorted(ahead, ahead + _MARKER_MARGIN).clip(max=len(ahead) - 1)
 

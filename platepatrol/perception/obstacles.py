@@ -81,18 +81,16 @@ class ObstacleFinder:
         tyres = TYRES.mask(hsv[with_wheels])
         paint[with_wheels] |= tyres
         height = cv2.boundingRect(paint[with_wheels])[3]
-        return self._sighting(
-            (left, top, right, top + height), paint, 0.0 if tyres.any() else _TRUCK_SILL
-        )
+        lowest_height = 0.0 if tyres.any() else _TRUCK_SILL
+        return self._sighting((left, top, right, top + height), paint, lowest_height)
 
     def _sighting(self, box: Box, mask: Image, lowest_height: float) -> Sighting:
         left, top, right, bottom = box
         mask = mask[top:bottom, left:right]
         foot = left + np.flatnonzero(mask[-1 - len(mask) // 4 :].any(axis=0)).mean() + 0.5
         ahead, to_left = self._camera.to_ground(foot, self._top + bottom, lowest_height)
-        return Sighting(
-            (left, self._top + top, right, self._top + bottom), float(ahead), float(to_left), mask
-        )
+        in_frame = left, self._top + top, right, self._top + bottom
+        return Sighting(in_frame, float(ahead), float(to_left), mask)
 
 
 def _blobs(mask: Image, fewest_pixels: int) -> list[Box]:
@@ -101,9 +99,8 @@ def _blobs(mask: Image, fewest_pixels: int) -> list[Box]:
     if not width:
         return []
     region = mask[top : top + height, left : left + width]
-    outlines, _ = cv2.findContours(
-        cv2.dilate(region, np.ones((3, 5), np.uint8)), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
-    )
+    joined = cv2.dilate(region, np.ones((3, 5), np.uint8))
+    outlines, _ = cv2.findContours(joined, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     boxes = []
     for x, y, across, down in map(cv2.boundingRect, outlines):
         patch = region[y : y + down, x : x + across]

@@ -17,7 +17,7 @@ from platepatrol.core.errors import InputError
 from platepatrol.core.jit import jit, jit_inline
 from platepatrol.perception.colours import to_hsv
 from platepatrol.perception.ground import GroundCamera, Metres
-from platepatrol.perception.images import check_rgb
+from platepatrol.perception.images import averaged_to, check_rgb
 
 
 class Surface(IntEnum):
@@ -53,10 +53,7 @@ _SIDEWAYS = 0.55  # metres, within which edges are listed
 _ROAD_GREY, _GRASS_SATURATION = 84, 206  # in clear weather
 _FAINTEST = 14  # the least saturation that tells a colour from grey
 _LIGHT_MEMORY = 0.5  # from one frame to the next
-_TRUE_WITHIN, _MOST_OFF_FRAMES = (
-    0.06,
-    3,
-)  # of the road's grey; and frames in a row that may miss that
+_TRUE_WITHIN, _MOST_OFF_FRAMES = 0.06, 3  # of the road's grey; frames in a row that may miss it
 _MOST_GRAIN, _COARSE_GRAIN = 4.0, 20.0  # mean grey levels between one pixel and the next
 
 
@@ -141,10 +138,7 @@ class RoadFinder:
             self._follow_the_light(samples)
             if self._is_clear:
                 return to_hsv(samples)
-        samples = np.asarray(
-            cv2.blur(cv2.resize(strips, size, interpolation=cv2.INTER_AREA), self._smoothing),
-            np.uint8,
-        )
+        samples = np.asarray(cv2.blur(averaged_to(strips, size), self._smoothing), np.uint8)
         gains = self._follow_the_light(samples)
         # Only the balance, so that nothing is clipped; hue and saturation need no more.
         hsv = to_hsv(np.asarray(cv2.transform(samples, np.diag(gains / gains.max()))))
@@ -161,9 +155,8 @@ class RoadFinder:
             gains, before = _ROAD_GREY / np.maximum(road, 4), self._gains
             is_true = all(abs(gain - 1) < _TRUE_WITHIN for gain in gains.tolist())
             self._off_frames = 0 if is_true else self._off_frames + 1
-            self._is_clear &= is_true or (
-                before is not None and self._off_frames <= _MOST_OFF_FRAMES
-            )
+            is_passing = before is not None and self._off_frames <= _MOST_OFF_FRAMES
+            self._is_clear &= is_true or is_passing
             self._gains = gains if before is None else gains + _LIGHT_MEMORY * (before - gains)
         return np.ones(3) if self._gains is None else self._gains
 

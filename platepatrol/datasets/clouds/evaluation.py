@@ -31,10 +31,8 @@ def judge(frame: Frame, findings: Findings) -> Iterator[Outcome]:
     has its label, and no second labelled object is mostly made of them.
     """
     count, objects = len(frame.labels), findings.objects
-    overlaps = np.reshape(
-        [np.bincount(frame.owners[found.indices], minlength=count) for found in objects],
-        (-1, count),
-    )
+    counts = [np.bincount(frame.owners[found.indices], minlength=count) for found in objects]
+    overlaps = np.reshape(counts, (-1, count))
     mostly = overlaps.argmax(axis=1)
     labelled = np.array([found.label is not None for found in objects], bool)
     for n in np.flatnonzero(labelled & (mostly == 0)):
@@ -96,6 +94,7 @@ class _Solid(NamedTuple):
 
 
 def make_table_scene(kind: str, frame: str, seed: int) -> TableScene:
+    """Make a random scene of one of `KINDS`, in one of `FRAMES`."""
     random = np.random.default_rng(seed)
     is_small = kind == "small table"
     width, depth = random.uniform(0.3, 0.5, 2) if is_small else random.uniform(0.8, 1.3, 2)

@@ -70,12 +70,8 @@ class Listings:
         return [n for n in range(count) if (self._folder / self._maker.marker(n)).exists()]
 
     def _unknown(self) -> list[str]:
-        paths = (self._folder / name for name in self._names)
-        return [
-            path.name
-            for path in paths
-            if lexists(path) and _digest(path) not in self._digests.get(path.name, [])
-        ]
+        there = (name for name in self._names if lexists(self._folder / name))
+        return [n for n in there if _digest(self._folder / n) not in self._digests.get(n, [])]
 
     def _refuse_others(self) -> None:
         if unknown := self._unknown():

@@ -77,9 +77,7 @@ def collect(
         before = _count_so_far(folder, plan)
         listings, most = Listings(folder, maker, before), max(before, count)
         write_json(folder / MANIFEST, _Manifest(FORMAT_VERSION, plan, most))
-        missing = {
-            number for number in range(count) if not (folder / maker.marker(number)).exists()
-        }
+        missing = {n for n in range(count) if not (folder / maker.marker(n)).exists()}
         progress(count - len(missing), count)
         if missing:
             notice(
@@ -124,11 +122,7 @@ def _count_so_far(folder: Path, plan: Plan) -> int:
 def _add_sample(folder: Path, files: Files) -> None:
     """Write a sample's files. Any that a kill left there must be the same, byte for byte."""
     there = {name: folder / name for name in files if lexists(folder / name)}
-    others = [
-        name
-        for name, path in there.items()
-        if not path.is_file() or path.read_bytes() != files[name]
-    ]
+    others = [n for n, path in there.items() if not path.is_file() or path.read_bytes() != files[n]]
     if others:
         raise in_the_way(folder, others)
     write_together(folder, {name: files[name] for name in files if name not in there})

@@ -11,19 +11,8 @@ from numpy.typing import NDArray
 
 from platepatrol.core.arrays import Image
 from platepatrol.perception.boxes import Detection
-from platepatrol.perception.detection.cnn import (
-    ALIGNMENT,
-    CELL,
-    HANDOVER,
-    LARGEST,
-    SMALLEST,
-    TRAINED_ROWS,
-    Band,
-    Boxes,
-    are_within,
-    bands_of,
-    box_sizes,
-)
+from platepatrol.perception.detection import cnn
+from platepatrol.perception.detection.cnn import CELL, HANDOVER, LARGEST, Band, Boxes, box_sizes
 
 WIDTH = 80
 SLACK = 8  # pixels kept beyond a crop's sides, so that each epoch can cut it differently
@@ -44,7 +33,7 @@ _CONTRAST, _TINT, _LIFT = 0.15, 0.04, 0.12  # standard deviations of the random 
 def are_learnable(boxes: Boxes) -> NDArray[np.bool_]:
     """Whether each box has a size to learn in its level. Far cars are wide, but only smudges."""
     size, height = box_sizes(boxes), boxes[..., 3] - boxes[..., 1]
-    return ((height >= SMALLEST) | (size >= HANDOVER)) & (size <= LARGEST)
+    return ((height >= cnn.SMALLEST) | (size >= HANDOVER)) & (size <= LARGEST)
 
 
 class Crops:
@@ -53,7 +42,7 @@ class Crops:
     def __init__(
         self, classes: Sequence[str], band_rows: int, max_bytes: int, random: np.random.Generator
     ) -> None:
-        self.rows = min(band_rows, TRAINED_ROWS)
+        self.rows = min(band_rows, cnn.TRAINED_ROWS)
         self.class_count = len(classes)
         self._numbers = {name: number for number, name in enumerate(classes)}
         self._band_rows, self._random = band_rows, random
@@ -78,10 +67,8 @@ class Crops:
         """Each class's weight: below 1 for one that is still common, by being in others' crops."""
         is_object = are_learnable(self.records["boxes"])
         counts = np.bincount(self.records["classes"][is_object], minlength=self.class_count) + 1
-        return np.asarray(
-            np.minimum(np.median(counts[counts > counts.max() / 100]) / counts, 1) ** 0.5,
-            np.float32,
-        )
+        usual = np.median(counts[counts > counts.max() / 100])
+        return np.asarray(np.minimum(usual / counts, 1) ** 0.5, np.float32)
 
     def add_frame(self, rgb: Image, truth: Sequence[Detection]) -> None:
         random = self._random
@@ -91,12 +78,12 @@ class Crops:
         # Common classes are thinned, though not so far as to equal the rarest.
         usual = np.median(self._sightings[self._sightings > 0]) if len(truth) else 1
         fractions = np.minimum(usual / self._sightings[classes], 1) ** 0.7
-        bands = bands_of(rgb, self._band_rows + ALIGNMENT)
+        bands = cnn.bands_of(rgb, self._band_rows + cnn.ALIGNMENT)
         is_taken = np.zeros(len(truth), np.bool_)
         for band in bands:
             boxes = band.level.from_frame(frame_boxes)
             size, margin = box_sizes(boxes), max(band.level.rows - self._band_rows, 0) / 2
-            is_shown = are_within(boxes - margin, min(band.level.rows, self._band_rows))
+            is_shown = cnn.are_within(boxes - margin, min(band.level.rows, self._band_rows))
             least = np.where(is_taken, HANDOVER, _LEAST_WORTH)
             is_subject = is_shown & (least <= size) & are_learnable(boxes)
             # Some sizes are known at two levels, and each gets half of those.
@@ -126,11 +113,10 @@ class Crops:
         height, width, _ = record["pixels"].shape
         x, y = place + self._random.uniform(-0.25, 0.25, 2) * (width, height)
         spare = columns - width, rows - height
-        corner = np.clip(
-            (x - width / 2, y - height / 2), np.minimum(spare, 0), np.maximum(spare, 0)
-        )
+        centred = x - width / 2, y - height / 2
+        corner = np.clip(centred, np.minimum(spare, 0), np.maximum(spare, 0))
         left, top = map(round, corner.tolist())
-        if rows <= self.rows + ALIGNMENT:  # keep the horizon where the detector will find it
+        if rows <= self.rows + cnn.ALIGNMENT:  # keep the horizon where the detector will find it
             top = (rows - height) // 2
         part = band.pixels[max(top, 0) : top + height, max(left, 0) : left + width]
         record["pixels"] = round(band.mean)
@@ -139,7 +125,7 @@ class Crops:
         moved = boxes - (left, top, left, top)
         is_in = (moved[:, 2:] > 0).all(axis=1) & (moved[:, :2] < (width, height)).all(axis=1)
         kept = np.flatnonzero(is_in)
-        kept = kept[np.argsort(box_sizes(moved[kept]) < SMALLEST, kind="stable")][:MOST_OBJECTS]
+        kept = kept[np.argsort(box_sizes(moved[kept]) < cnn.SMALLEST, kind="stable")][:MOST_OBJECTS]
         record["boxes"] = 0
         record["boxes"][: len(kept)], record["classes"][: len(kept)] = moved[kept], classes[kept]
 
@@ -165,12 +151,8 @@ def make_batch(
         tint = random.normal(0, _TINT, (count, 3))
         gain = gain * np.exp(random.normal(0, _CONTRAST, (count, 1)) + tint)
         lift = random.normal(0, _LIFT, (count, 1)) + random.normal(0, _TINT, (count, 3))
-    cuts = np.array(
-        [
-            p[y : y + rows, x : x + WIDTH]
-            for p, (x, y) in zip(records["pixels"], shifts, strict=True)
-        ]
-    )
+    corners = zip(records["pixels"], shifts, strict=True)
+    cuts = np.array([pixels[y : y + rows, x : x + WIDTH] for pixels, (x, y) in corners])
     boxes = records["boxes"] - np.tile(shifts, 2)[:, None].astype(np.float32)
     if random:
         half = count // 2
@@ -196,7 +178,7 @@ def _targets(
     boxes[..., ::2] = boxes[..., ::2].clip(0, WIDTH)
     size, width = box_sizes(boxes), boxes[..., 2] - boxes[..., 0]
     is_near_size = (width > 0) & (size < _CLEARLY_TOO_LARGE)
-    is_wanted = is_near_size & are_learnable(boxes) & are_within(boxes, rows)
+    is_wanted = is_near_size & are_learnable(boxes) & cnn.are_within(boxes, rows)
     is_wanted &= width >= _LEAST_WIDTH * (whole[..., 2] - whole[..., 0])
 
     grid = np.zeros((len(boxes), rows // CELL, WIDTH // CELL), np.float32)

@@ -36,10 +36,8 @@ class Sample:
     def load(self, classes: tuple[str, ...]) -> tuple[Image, list[Detection]]:
         rgb = load_image(self.image)
         boxes = (self.rows[:, 1:] * (rgb.shape[1::-1] * 2)).round(2).tolist()
-        return rgb, [
-            Detection(tuple(box), classes[int(number)])
-            for number, box in zip(self.rows[:, 0], boxes, strict=True)
-        ]
+        labels = [classes[int(number)] for number in self.rows[:, 0]]
+        return rgb, list(map(Detection, map(tuple, boxes), labels))
 
 
 @dataclass(frozen=True)
@@ -67,11 +65,8 @@ def open_yolo_folder(folder: Path) -> YoloFolder:
     if len(images) > MAX_IMAGES:
         raise InputError(f"{folder} has over {MAX_IMAGES:,} images. Train on a part of it.")
     keyed = sorted((_key(path, folder), path) for path in images)
-    samples = {
-        key: Sample(path, _read_labels(texts[key], len(classes)))
-        for key, path in keyed
-        if key in texts
-    }
+    labelled = ((key, path) for key, path in keyed if key in texts)
+    samples = {key: Sample(path, _read_labels(texts[key], len(classes))) for key, path in labelled}
     if not samples:
         raise InputError(
             f"{folder} has no images with labels. Put images/a.png's in labels/a.txt, or beside it."

@@ -106,10 +106,8 @@ def fit_network(
     )
     errors = np.ones(len(training.records))
     held_out = validation.records
-    checks = [
-        make_batch(held_out[first : first + BATCH_SIZE], class_count)
-        for first in range(0, len(held_out), BATCH_SIZE)
-    ]
+    starts = range(0, len(held_out), BATCH_SIZE)
+    checks = [make_batch(held_out[first : first + BATCH_SIZE], class_count) for first in starts]
     history: dict[str, list[float]] = {}
     for epoch in np.array_split(np.arange(steps), min(EPOCHS, steps)):
         figures = []

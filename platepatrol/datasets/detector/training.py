@@ -13,18 +13,8 @@ from platepatrol.datasets.detector.crops import Crops
 from platepatrol.datasets.detector.folders import open_yolo_folder
 from platepatrol.datasets.detector.views import Labelled, random_views
 from platepatrol.datasets.training import plot_curves
-from platepatrol.perception.detection.cnn import (
-    ALIGNMENT,
-    FINEST_SIDE,
-    LARGEST,
-    MIN_SCORE,
-    RANKING_SCORE,
-    CnnDetector,
-    ModelCard,
-    box_sizes,
-    levels_of,
-    with_card,
-)
+from platepatrol.perception.detection import cnn
+from platepatrol.perception.detection.cnn import CnnDetector, ModelCard
 from platepatrol.perception.detection.metrics import Scores, score_detections
 from platepatrol.support.files import check_writable
 
@@ -36,10 +26,7 @@ TOWN_BAND_ROWS = 48
 _HELD_OUT_FRACTION = 0.04  # of the frames made for training, and made besides them
 _MOST_VISITS, _ENOUGH_VISITS = 8, 24_000  # to each of a user's frames, for other crops, and in all
 _SURVEYED_FRAMES = 100
-_CLEAR_SIZE, _SERVED_FRACTION = (
-    5.0,
-    0.98,
-)  # the band shows this fraction of objects at this size or more
+_CLEAR_SIZE, _SERVED_FRACTION = 5.0, 0.98  # the band shows so many objects at this size or more
 
 
 @dataclass(frozen=True)
@@ -100,15 +87,15 @@ def train_detector(
     network, history = fit_network(
         training, validation, steps, seed, lambda done: progress("Training", done, steps)
     )
-    write_atomically(out, with_card(network, card))
+    write_atomically(out, cnn.with_card(network, card))
     plot_curves(history, curves, "overlap", "the harder crops favoured")
 
-    detector, truths, found = CnnDetector(out, min_score=RANKING_SCORE), [], []
+    detector, truths, found = CnnDetector(out, min_score=cnn.RANKING_SCORE), [], []
     for done, (rgb, truth) in enumerate(source.held_out(), 1):
         truths.append(truth)
         found.append(detector.detect(rgb))
         progress("Scoring", done, total)
-    scores = score_detections(truths, found, min_height=MIN_HEIGHT, min_score=MIN_SCORE)
+    scores = score_detections(truths, found, min_height=MIN_HEIGHT, min_score=cnn.MIN_SCORE)
     return TrainingReport(out, curves, source.frames, total, source.unlabelled, scores)
 
 
@@ -142,13 +129,13 @@ def _users_data(path: Path) -> _Data:
 
 def band_rows_for(frames: Iterable[Labelled]) -> int:
     """The fewest rows that show nearly every object clearly: all, if objects may be anywhere."""
-    choices = range(TOWN_BAND_ROWS, FINEST_SIDE + 1, ALIGNMENT)
+    choices = range(TOWN_BAND_ROWS, cnn.FINEST_SIDE + 1, cnn.ALIGNMENT)
     served = np.zeros(len(choices))
     for rgb, truth in frames:
         boxes = np.array([thing.box for thing in truth], np.float64).reshape(-1, 4)
         for index, rows in enumerate(choices):
-            levels = levels_of(rgb.shape[1], rgb.shape[0], rows)
-            size = np.array([box_sizes(level.from_frame(boxes)) for level in levels])
-            is_clear = (size >= np.minimum(size[0], _CLEAR_SIZE)) & (size <= LARGEST)
+            levels = cnn.levels_of(rgb.shape[1], rgb.shape[0], rows)
+            size = np.array([cnn.box_sizes(level.from_frame(boxes)) for level in levels])
+            is_clear = (size >= np.minimum(size[0], _CLEAR_SIZE)) & (size <= cnn.LARGEST)
             served[index] += (is_clear & [level.shows(boxes) for level in levels]).any(axis=0).sum()
     return choices[int(np.argmax(served >= _SERVED_FRACTION * served[-1]))]

@@ -10,27 +10,11 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from platepatrol.core.arrays import Array, Image
-from platepatrol.datasets.lines.typesetting import (
-    BOTTOM,
-    CAPITAL,
-    SHEET_HEIGHT,
-    SIDE,
-    TOP,
-    UNKNOWN,
-    Mark,
-    Sheet,
-    random_sheet,
-)
+from platepatrol.datasets.lines import typesetting
+from platepatrol.datasets.lines.typesetting import BOTTOM, CAPITAL, SIDE, TOP, Mark, Sheet
 from platepatrol.datasets.training import through_jpeg
-from platepatrol.perception.plates.line_network import (
-    BLANK,
-    MARGIN_STEPS,
-    STRIDE,
-    STRIP_HEIGHT,
-    UNREADABLE,
-    TextLine,
-    cut_strip,
-)
+from platepatrol.perception.plates import line_network
+from platepatrol.perception.plates.line_network import BLANK, STRIDE, UNREADABLE, TextLine
 
 WIDTH = 256  # columns of an example; strips are laid end to end, and cut to this length
 
@@ -47,12 +31,14 @@ class Examples(NamedTuple):
 
 
 def make_examples(count: int, random: Generator) -> Examples:
-    images = np.empty((count, STRIP_HEIGHT, WIDTH, 1), np.uint8)
+    images = np.empty((count, line_network.STRIP_HEIGHT, WIDTH, 1), np.uint8)
     labels = np.empty((count, 1, WIDTH // STRIDE, 2), np.int8)
     for row, (pixels, steps) in zip(range(count), _ribbon(random), strict=False):
         images[row, ..., 0], labels[row, 0] = pixels, steps
     # At each end of an example, a character may be cut in two.
-    labels[:, :, :MARGIN_STEPS, 0] = labels[:, :, -MARGIN_STEPS:, 0] = UNKNOWN
+    labels[:, :, : line_network.MARGIN_STEPS, 0] = labels[:, :, -line_network.MARGIN_STEPS :, 0] = (
+        typesetting.UNKNOWN
+    )
     return Examples(images, labels)
 
 
@@ -67,9 +53,13 @@ def _ribbon(random: Generator) -> Iterator[tuple[Image, Labels]]:
 
 
 def labelled_strip(random: Generator) -> tuple[Image, Labels]:
-    sheet = _texture(random) if random.random() < _TEXTURE_FRACTION else random_sheet(random)
+    sheet = (
+        _texture(random)
+        if random.random() < _TEXTURE_FRACTION
+        else typesetting.random_sheet(random)
+    )
     picture, line, marks = _photograph(sheet, random)
-    strip = cut_strip(picture, line)
+    strip = line_network.cut_strip(picture, line)
     labels = np.full((strip.pixels.shape[1] // STRIDE, 2), (BLANK, False), np.int8)
     steps = np.arange(len(labels)) * STRIDE + (STRIDE - 1) / 2
     for mark in marks:
@@ -88,7 +78,9 @@ def _texture(random: Generator) -> Sheet:
     """Blotches, streaks or scribbles, in which the line finder may see a line."""
     width = 2 * SIDE + int(random.integers(20, 200))
     coarse = random.integers(0, 256, random.integers(3, 30, 2), np.uint8)
-    ink = cv2.resize(coarse, (width, SHEET_HEIGHT), interpolation=int(random.integers(3)))
+    ink = cv2.resize(
+        coarse, (width, typesetting.SHEET_HEIGHT), interpolation=int(random.integers(3))
+    )
     if random.random() < 0.5:
         ink = ink // 4
         for _ in range(width // 12):
@@ -135,9 +127,8 @@ def _viewed(box: NDArray[np.float32], random: Generator) -> NDArray[np.float32]:
     stretch = math.exp(random.uniform(-0.55, 0.8)) if random.random() < 0.6 else 1
     slant = random.normal(0, 0.04) - (random.uniform(0, 0.25) if random.random() < 0.1 else 0)
     tilt = random.normal(0, 0.05) * (random.random() < 0.6)
-    return np.asarray(
-        corners @ np.array([[stretch, tilt * stretch], [slant - tilt, 1]]), np.float32
-    )
+    matrix = np.array([[stretch, tilt * stretch], [slant - tilt, 1]])
+    return np.asarray(corners @ matrix, np.float32)
 
 
 def _visible_part(label: int, columns: Array, rows: Array, size: Array) -> list[Mark]:
@@ -146,7 +137,7 @@ def _visible_part(label: int, columns: Array, rows: Array, size: Array) -> list[
         return []
     shown = min((right - left) / np.ptp(columns), np.ptp(rows.clip(-1, size[1])) / np.ptp(rows))
     if shown < 0.92:
-        label = UNREADABLE if shown < 0.85 and right - left > 1.5 else UNKNOWN
+        label = UNREADABLE if shown < 0.85 and right - left > 1.5 else typesetting.UNKNOWN
     return [Mark(label, left, right)]
 
 

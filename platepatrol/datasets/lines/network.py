@@ -5,14 +5,8 @@ from typing import Any
 
 from platepatrol.datasets.lines.examples import Examples
 from platepatrol.datasets.networks import keras, to_litert, warm_cosine
-from platepatrol.perception.plates.line_network import (
-    BLANK,
-    INK,
-    INPUT_NAME,
-    PAPER,
-    STRIDE,
-    STRIP_HEIGHT,
-)
+from platepatrol.perception.plates import line_network
+from platepatrol.perception.plates.line_network import BLANK, INK, PAPER, STRIDE
 
 FEATURES = 96
 CONTEXT_BLOCKS, CONTEXT_STEPS = 4, 15
@@ -24,7 +18,7 @@ WEIGHT_DECAY = 0.05
 
 def build_network() -> keras.Model:
     """Build the fully convolutional network, with a softmax for each step along a strip."""
-    pixels = keras.Input((STRIP_HEIGHT, None, 1), name=INPUT_NAME)
+    pixels = keras.Input((line_network.STRIP_HEIGHT, None, 1), name=line_network.INPUT_NAME)
     features = _convolved((pixels - PAPER) / (INK - PAPER), 16, 5, (2, STRIDE))
     features = _convolved(features, 32, 3, (2, 1))
     features = _convolved(features, 48, 3, (2, 1))

@@ -23,7 +23,7 @@ SIDE = 64  # pixels of a sheet before and after its text
 PAPER = 50  # a sheet's level, where 255 is full ink; what surrounds a plate may be lighter
 UNKNOWN = -1  # the label of a mark that could be taken either way, which is not trained on
 
-_TOWN_FONT_FRACTION = 0.12
+_TOWN_FONT = 0.12  # the chance that a plate is set in it
 _WEIGHTS = np.array([1 + 1.5 * (c in "O0I1") + 0.5 * (c in "DQB8JMWV") for c in ALPHABET])
 _SMALL_LETTERS = string.ascii_lowercase.replace("l", "")  # an l is often just an I
 _SYMBOLS = "#$%&?@+/=ÄÖÜÉÑ"
@@ -46,9 +46,7 @@ class Sheet:
 
 def random_sheet(random: Generator) -> Sheet:
     """Typeset a random plate. Most can be read, and the rest have marks that must be refused."""
-    font = (
-        assets.FONT if random.random() < _TOWN_FONT_FRACTION else FONTS[random.integers(len(FONTS))]
-    )
+    font = assets.FONT if random.random() < _TOWN_FONT else FONTS[random.integers(len(FONTS))]
     count = random.integers(1, 4) if random.random() < 0.1 else random.integers(4, 10)
     text = [ALPHABET[n] for n in random.choice(len(ALPHABET), count, p=_WEIGHTS / _WEIGHTS.sum())]
     kind = random.random()

@@ -72,9 +72,8 @@ def train_classifier(
         users.train(pictures, is_edges=is_edges)
         return users
     classifier = NaiveBayesClassifier(load_measures(features))
-    classifier.train(
-        _counted(examples(pictures, is_edges=is_edges), "Training", len(pictures), progress)
-    )
+    loaded = examples(pictures, is_edges=is_edges)
+    classifier.train(_counted(loaded, "Training", len(pictures), progress))
     return classifier
 
 
@@ -92,6 +91,7 @@ def open_classifier(
 def score(
     classifier: Classifier, pictures: LabelledFiles, *, is_edges: bool, progress: Progress
 ) -> Scores:
+    """Score a classifier on labelled pictures, whose labels may be in any letter case."""
     truths = [label for _, label in pictures]
     spellings = {label.casefold(): label for label in truths}
     loaded = _counted(examples(pictures, is_edges=is_edges), "Scoring", len(pictures), progress)
@@ -175,11 +175,9 @@ class UserClassifier:
         try:
             inspect.signature(self._own.train).bind(*arguments)
         except TypeError:
-            remedy = (
-                "Let it take one argument at most."
-                if arguments
-                else "Give it pictures with --data."
-            )
+            remedy = "Let it take one argument at most."
+            if not arguments:
+                remedy = "Give it pictures with --data."
             raise InputError(
                 f"The `train` in {self._path} needs more than it was given. {remedy}"
             ) from None

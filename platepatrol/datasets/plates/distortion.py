@@ -1,13 +1,14 @@
 """Drawing a character as a poor camera and a careless cut would deliver it."""
 
 import math
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from platepatrol.core.arrays import Image
+from platepatrol.core.arrays import Array, Image
 from platepatrol.core.plates import ALPHABET
 from platepatrol.datasets.training import through_jpeg
 from platepatrol.envs.world.looks.lettering import (
@@ -17,6 +18,7 @@ from platepatrol.envs.world.looks.lettering import (
     plate_glyph,
     stroke_glyph,
 )
+from platepatrol.perception.images import averaged_to
 from platepatrol.perception.plates.characters import to_input_size
 
 _CELL = 48  # pixels for one glyph on the sheet that is then photographed
@@ -47,10 +49,7 @@ def distort(image: Image, random: Generator) -> Image:
     matrix = _shear_and_turn(random) * random.uniform(0.88, 1.12, (2, 1))
     middle = (np.array(image.shape[1::-1]) - 1) / 2
     shift = middle - matrix @ middle + random.normal(0, 0.04, 2) * len(image)
-    moved = cv2.warpAffine(
-        image, np.column_stack([matrix, shift]), image.shape[1::-1], borderMode=cv2.BORDER_REPLICATE
-    )
-    return _degrade(np.asarray(moved, np.uint8), random)
+    return _degrade(_warped(image, matrix, shift, image.shape[1::-1]), random)
 
 
 def _plate_sheet(character: str, random: Generator) -> Image:
@@ -91,7 +90,7 @@ def _stall_sheet(character: str, random: Generator) -> Image:
 
 
 def _stamp(sheet: Image, glyph: Image, cell: int) -> None:
-    halved = cv2.resize(glyph, (CANVAS // 2, CANVAS // 2), interpolation=cv2.INTER_AREA)
+    halved = averaged_to(glyph, (CANVAS // 2, CANVAS // 2))
     sheet[_CELL : 2 * _CELL, cell * _CELL : (cell + 1) * _CELL] = cv2.resize(halved, (_CELL, _CELL))
 
 
@@ -103,17 +102,14 @@ def _clutter(sheet: Image, direction: int, random: Generator) -> None:
 
     if random.random() < 0.4:
         top = round(row(0.68, 0.9)) - 2
-        sheet[top : top + 5] |= np.repeat(
-            random.integers(0, random.integers(40, 170), _SHEET // 4, np.uint8), 4
-        )
+        letters = random.integers(0, random.integers(40, 170), _SHEET // 4, np.uint8)
+        sheet[top : top + 5] |= np.repeat(letters, 4)
     if random.random() < 0.4:
         x, y = random.uniform(0.25, 0.75) * _SHEET, row(0.8, 1.15)
         _blot(sheet, x, y, (0.16 * _CELL, 0.04 * _CELL), random)
     if random.random() < 0.6:
         edge = round(row(0.72, 1.4))
-        beyond, rest = (
-            (sheet[edge:], sheet[:edge]) if direction > 0 else (sheet[:edge], sheet[edge:])
-        )
+        rest, beyond = (sheet[:edge], sheet[edge:])[::direction]
         if random.random() < 0.4:  # a frame
             beyond[:] = random.integers(60, 256)
         else:  # a lighter panel
@@ -137,10 +133,12 @@ def _photograph(sheet: Image, random: Generator) -> Image:
     matrix = size[:, None] * _shear_and_turn(random) * (pitch / _CELL, capital / CAPITAL / _CELL)
     middle = (0.5 + random.normal(0, _SHIFT).clip(-0.22, 0.22)) * size - 0.5
     shift = middle - matrix @ np.full(2, (_SHEET - 1) / 2)
-    fine = cv2.warpAffine(
-        sheet, np.column_stack([matrix, shift]), size.tolist(), borderMode=cv2.BORDER_REPLICATE
-    )
-    return np.asarray(cv2.resize(fine, (width, height), interpolation=cv2.INTER_AREA), np.uint8)
+    return averaged_to(_warped(sheet, matrix, shift, size.tolist()), (width, height))
+
+
+def _warped(image: Image, matrix: Array, shift: Array, size: Sequence[int]) -> Image:
+    affine = np.column_stack([matrix, shift])
+    return np.asarray(cv2.warpAffine(image, affine, size, borderMode=cv2.BORDER_REPLICATE))
 
 
 def _shear_and_turn(random: Generator) -> NDArray[np.float64]:

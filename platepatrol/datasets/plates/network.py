@@ -29,9 +29,8 @@ def build_network() -> keras.Model:
 def _standardised(pixels: Any) -> Any:
     """Take out the paper's colour and the contrast, inside the model, so that no caller must."""
     centred = pixels - keras.ops.mean(pixels, axis=(1, 2), keepdims=True)
-    return centred * keras.ops.rsqrt(
-        keras.ops.mean(centred * centred, axis=(1, 2, 3), keepdims=True) + 1
-    )
+    variance = keras.ops.mean(centred * centred, axis=(1, 2, 3), keepdims=True)
+    return centred * keras.ops.rsqrt(variance + 1)
 
 
 def fit_network(
@@ -46,12 +45,8 @@ def fit_network(
     network = build_network()
     steps = epochs * -(-len(training) // BATCH_SIZE)
     schedule = warm_cosine(PEAK_LEARNING_RATE, steps, steps // 50 + 1)
-    network.compile(
-        keras.optimizers.Adam(schedule),
-        "sparse_categorical_crossentropy",
-        metrics=["accuracy"],
-        steps_per_execution=16,
-    )
+    optimiser, loss = keras.optimizers.Adam(schedule), "sparse_categorical_crossentropy"
+    network.compile(optimiser, loss, metrics=["accuracy"], steps_per_execution=16)
     history = network.fit(
         training.images,
         training.labels,

@@ -79,12 +79,10 @@ def train_plate_reader(
     write_atomically(out, model)
 
     classifier = CharacterClassifier(out)
-    counts = _confusion_counts(classifier, validation)
+    counts = _confusion(classifier, validation)
     plot_curves(history, curves)
     plot_confusion(counts, ALPHABET, confusion)
-    own_accuracy = (
-        accuracy_of(_confusion_counts(classifier, own_validation)) if own_validation else None
-    )
+    own_accuracy = accuracy_of(_confusion(classifier, own_validation)) if own_validation else None
     return TrainingReport(out, curves, confusion, accuracy_of(counts), own_accuracy)
 
 
@@ -102,6 +100,6 @@ def _generate(
     return Characters.joined(*sets, cuts)[random.permutation(count)], miscuts
 
 
-def _confusion_counts(classifier: CharacterClassifier, characters: Characters) -> Array:
+def _confusion(classifier: CharacterClassifier, characters: Characters) -> Array:
     truths = (ALPHABET[label] for label in characters.labels)
     return confusion_of(truths, classifier.predict(characters.images), ALPHABET)

@@ -32,10 +32,8 @@ _BRIGHTEST_EDGES, _DARKEST_PHOTOGRAPH = 100, 8
 def snapshot_files(stages: Stages, split: str, label: str, name: str) -> dict[str, bytes]:
     """A snapshot's PNG files, by path. The original comes last: it exists once that does."""
     path = f"{split}/{label}/{name}.png"
-    files = {
-        f"stages/{stage}/{path}": png_bytes(getattr(stages, stage))
-        for stage in ("grey", "smoothed", "edges")
-    }
+    kept = {"grey": stages.grey, "smoothed": stages.smoothed, "edges": stages.edges}
+    files = {f"stages/{stage}/{path}": png_bytes(image) for stage, image in kept.items()}
     return files | {path: png_bytes(stages.original)}
 
 
@@ -75,6 +73,7 @@ def _refuse_unless_plain(edges: Image, message: str) -> None:
 def examples(
     pictures: LabelledFiles, *, is_edges: bool
 ) -> Iterator[tuple[Image, Orientations, str]]:
+    """Read labelled files, one at a time, as the examples that a classifier trains on."""
     return ((*load_edges(path, is_edges=is_edges), label) for path, label in pictures)
 
 

@@ -85,11 +85,8 @@ def _shown(image: Image, random: Generator) -> Image:
 def _jumbled(edges: Image, random: Generator) -> Image:
     """The edges turned and mirrored, to be busy as a photograph is, with no ground to stand on."""
     height, width = edges.shape
-    turn = cv2.getRotationMatrix2D(
-        (width / 2, height * random.uniform(0.3, 0.6)),
-        random.uniform(40, 320),
-        random.uniform(1, 2),
-    )
+    pivot = width / 2, height * random.uniform(0.3, 0.6)
+    turn = cv2.getRotationMatrix2D(pivot, random.uniform(40, 320), random.uniform(1, 2))
     return np.asarray(cv2.warpAffine(edges, turn, (width, height), borderMode=cv2.BORDER_REFLECT))
 
 
@@ -110,9 +107,8 @@ def empty_picture(env: SnapshotEnv, random: Generator) -> Image:
         east, north = x - env.pose.x, y - env.pose.y
         distance, bearing = math.hypot(east, north), math.atan2(north, east) - env.pose.heading
         half_view = FIELD_OF_VIEW / 2 + math.atan2(_WIDEST_THING, distance)
-        return distance < _WIDEST_THING or (
-            distance < NEAR and abs(wrap_angle(bearing)) < half_view
-        )
+        is_in_view = abs(wrap_angle(bearing)) < half_view
+        return distance < _WIDEST_THING or (distance < NEAR and is_in_view)
 
     while True:
         x, y = random.uniform(-_ROAMING_RADIUS, _ROAMING_RADIUS, 2).tolist()
@@ -137,7 +133,8 @@ def cleared_picture(env: SnapshotEnv) -> Image:
 def patterns(random: Generator) -> Iterator[tuple[str, Image]]:
     """Endless pictures of nothing, and the kind of each. Clutter varies most, so is commonest."""
     while True:
-        for kind, paint in (*_PATTERNS, _PATTERNS[-1], _PATTERNS[-1]):
+        for paint in _blank, _gradient, _noise, _sky_and_ground, *[_clutter] * 3:
+            kind = paint.__name__.replace("_", " ").strip()
             width = int(random.choice([160, 320, 640]))
             height = round(width * random.choice([0.56, 0.75, 0.75, 1, 1.33]))
             yield kind, paint(np.zeros((height, width, 3)), random).clip(0, 255).astype(np.uint8)
@@ -180,9 +177,8 @@ def _clutter(canvas: Canvas, random: Generator) -> Canvas:
     image, size = backdrop.clip(0, 255).astype(np.uint8), np.array(canvas.shape[1::-1])
     for _ in range(round(2 ** random.uniform(2.5, 9))):
         x, y = (random.random(2) * size).astype(int).tolist()
-        across, down = (
-            size[0] * 2 ** random.uniform(-6, -1.5) * random.uniform(0.3, 1, 2)
-        ).tolist()
+        scale = size[0] * 2 ** random.uniform(-6, -1.5)
+        across, down = (scale * random.uniform(0.3, 1, 2)).tolist()
         corner, colour = (x + round(across), y + round(down)), random.uniform(0, 255, 3).tolist()
         match random.integers(4):
             case 0:
@@ -196,12 +192,3 @@ def _clutter(canvas: Canvas, random: Generator) -> Canvas:
                 word = "".join(map(chr, random.integers(48, 123, random.integers(1, 12))))
                 cv2.putText(image, word, (x, y), cv2.FONT_HERSHEY_SIMPLEX, down / 40, colour, 2)
     return np.asarray(cv2.GaussianBlur(image, (0, 0), 2 ** random.uniform(-2, 2)), float)
-
-
-_PATTERNS = (
-    ("blank", _blank),
-    ("gradient", _gradient),
-    ("noise", _noise),
-    ("sky and ground", _sky_and_ground),
-    ("clutter", _clutter),
-)

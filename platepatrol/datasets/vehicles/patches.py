@@ -57,11 +57,8 @@ class Patches:
 
 def load_patches(folder: Path | str, progress: Progress = no_progress) -> Patches:
     """Read a folder's `vehicles/` and `non-vehicles/`. Each folder in those is a run of frames."""
-    runs = [
-        (run, kind == "vehicles")
-        for kind in ("vehicles", "non-vehicles")
-        for run in _runs(Path(folder), kind)
-    ]
+    kinds = {"vehicles": True, "non-vehicles": False}
+    runs = [(run, kinds[kind]) for kind in kinds for run in _runs(Path(folder), kind)]
     paths = [path for run, _ in runs for path in run]
     if len(paths) > MAX_PATCHES:
         raise InputError(f"{folder} has over {MAX_PATCHES:,} patches. Use a part of it.")

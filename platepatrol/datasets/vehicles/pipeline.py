@@ -74,19 +74,11 @@ class LinearSvm(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
 def make_pipeline(features: Features = Features(), C: float = DEFAULT_C) -> Pipeline:  # noqa: B008, N803
     """Make the untrained pipeline: a branch for each feature, scaled to 0-1, and then the SVM."""
-    branches = [
-        (
-            name,
-            Pipeline(
-                [
-                    ("convert", FunctionTransformer(_convert, kw_args={"space": feature.space})),
-                    ("extract", FunctionTransformer(_extract, kw_args={"feature": feature})),
-                    ("scale", MinMaxScaler(copy=False)),
-                ]
-            ),
-        )
-        for name, feature in features.chosen.items()
-    ]
+    branches = []
+    for name, feature in features.chosen.items():
+        convert = "convert", FunctionTransformer(_convert, kw_args={"space": feature.space})
+        extract = "extract", FunctionTransformer(_extract, kw_args={"feature": feature})
+        branches.append((name, Pipeline([convert, extract, ("scale", MinMaxScaler(copy=False))])))
     emphasis = {name: _EMPHASIS[name] for name in features.chosen if name in _EMPHASIS}
     union = FeatureUnion(branches, transformer_weights=emphasis)
     return Pipeline([("features", union), ("svm", LinearSvm(C))])

@@ -3,6 +3,7 @@
 import heapq
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -118,16 +119,12 @@ def train_vehicles(
             best, kept = candidate, step
     if settings.mine:
         most = round(_HARD_FRACTION * len(training))
-        found, _ = mine_hard_negatives(
-            best.to_model(), backgrounds(training, settings.backgrounds[:cut]), most
-        )
+        seen = backgrounds(training, settings.backgrounds[:cut])
+        found, _ = mine_hard_negatives(best.to_model(), seen, most)
         step = evaluate("hard negatives", fitted(best, training, found))
         is_quieter = (step.false_alarms or 0) < (kept.false_alarms or 0)
-        steps.append(
-            replace(
-                step, helped=is_quieter and step.accuracy >= kept.accuracy - _ACCURACY_TOLERANCE
-            )
-        )
+        is_as_accurate = step.accuracy >= kept.accuracy - _ACCURACY_TOLERANCE
+        steps.append(replace(step, helped=is_quieter and is_as_accurate))
         if steps[-1].helped:
             hard = found
     progress("Training", 1, 2)
@@ -148,22 +145,15 @@ def grid_search(
 ) -> VehicleClassifier:
     """Search the features and then C for the best ROC AUC, and return an untrained classifier."""
     folds = PredefinedSplit(patches.parts(FOLDS))
+    score = partial(cross_val_score, scoring="roc_auc", cv=folds, error_score="raise")
     tried: dict[tuple[Features, float], float] = {}
 
     def best(stage: str, candidates: list[tuple[Features, float]]) -> tuple[Features, float]:
         for done, (features, c) in enumerate(candidates):
             progress(stage, done, len(candidates))
             if (features, c) not in tried:
-                tried[features, c] = np.mean(
-                    cross_val_score(
-                        VehicleClassifier(features, c, start.seed),
-                        patches.images,
-                        patches.is_vehicle,
-                        scoring="roc_auc",
-                        cv=folds,
-                        error_score="raise",
-                    )
-                )
+                classifier = VehicleClassifier(features, c, start.seed)
+                tried[features, c] = score(classifier, patches.images, patches.is_vehicle).mean()
         return max(candidates, key=tried.__getitem__)
 
     features, c = best("Trying features", [(f, start.C) for f in _variants(start.features)])
@@ -187,9 +177,8 @@ def mosaics(non_vehicles: Image) -> Iterator[Background]:
     # Far apart in the files, so that neighbours differ as the parts of a frame do.
     sheets = -(-len(non_vehicles) // tiles)
     for sheet in range(sheets):
-        chosen = np.resize(
-            non_vehicles[sheet::sheets], (_MOSAIC_ROWS, _MOSAIC_COLUMNS, PATCH, PATCH, 3)
-        )
+        shape = _MOSAIC_ROWS, _MOSAIC_COLUMNS, PATCH, PATCH, 3
+        chosen = np.resize(non_vehicles[sheet::sheets], shape)
         yield Background(chosen.swapaxes(1, 2).reshape(_MOSAIC_ROWS * PATCH, -1, 3), _MOSAIC_AREAS)
 
 

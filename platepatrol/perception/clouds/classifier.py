@@ -112,9 +112,8 @@ class CloudClassifier:
         """The label of one object's points, or None for scenery and for anything unfamiliar."""
         if not len(cloud) or (self.needs_colour and cloud.colours is None):
             return None
-        (guess,) = self.predict(
-            feature_vector(cloud if self.needs_colour else Cloud(cloud.points))[None]
-        )
+        features = feature_vector(cloud if self.needs_colour else Cloud(cloud.points))
+        (guess,) = self.predict(features[None])
         return None if guess == SCENERY else guess
 
     def save(self, path: Path | str) -> None:
@@ -135,13 +134,8 @@ class CloudClassifier:
     def _rebuilt(cls, header: _Header, arrays: Mapping[str, Matrix]) -> Self:
         fields = {name: arrays[name].astype(float) for name in _ARRAYS}
         count, kept = len(header.labels), fields["owners"].size
-        shapes = [
-            (count, FEATURES),
-            (count,),
-            (kept, FEATURES),
-            (kept,),
-            (count, len(FEATURE_GROUPS)),
-        ]
+        groups = len(FEATURE_GROUPS)
+        shapes = [(count, FEATURES), (count,), (kept, FEATURES), (kept,), (count, groups)]
         fits = [array.shape for array in fields.values()] == shapes
         if not (fits and count > 1 and set(fields["owners"]) == set(range(count))):
             raise ValueError
@@ -162,9 +156,8 @@ def _summarise(examples: Matrix) -> tuple[Matrix, list[float]]:
         moved = distances[rows, homes] * company / np.maximum(company - 1, 1)
         distances[rows, homes] = np.where(company > 1, moved, _FARTHEST)
         centres[:, aspect] = means.cluster_centers_
-        reaches.append(
-            max(REACH_MARGIN * np.quantile(distances.min(axis=1), FAMILIAR_FRACTION), least)
-        )
+        familiar = np.quantile(distances.min(axis=1), FAMILIAR_FRACTION)
+        reaches.append(max(REACH_MARGIN * familiar, least))
     return centres, reaches
 
 

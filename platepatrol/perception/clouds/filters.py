@@ -54,11 +54,8 @@ def _gather(
     count, last = 0, len(slots) - 1
     for n in range(len(points)):
         east, north, up = points[n, 0], points[n, 1], points[n, 2]
-        x, y, z = (
-            int(np.floor(east * scale)),
-            int(np.floor(north * scale)),
-            int(np.floor(up * scale)),
-        )
+        x, y = int(np.floor(east * scale)), int(np.floor(north * scale))
+        z = int(np.floor(up * scale))
         slot = (x + ((y * 0x1B873593CC9E2D51 + z * 0x5851F42D4C957F2D) >> 32)) & last
         cube = int(slots[slot])
         while cube != _NONE and (cubes[cube, 0] ^ x) | (cubes[cube, 1] ^ y) | (cubes[cube, 2] ^ z):

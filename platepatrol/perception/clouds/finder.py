@@ -53,18 +53,16 @@ def segment(cloud: Cloud, settings: Settings = TABLE) -> Segments:
     inside = within(cloud.points, settings.crops, cloud.viewpoint)
     cropped = cloud.points.compress(inside, axis=0) if settings.crops else cloud.points
     check_scale(cropped, settings)
-    voxels, owners = (
-        voxel_grid(cropped, settings.voxel)
-        if settings.voxel
-        else (cropped, np.arange(len(cropped)))
-    )
+    if settings.voxel:
+        voxels, owners = voxel_grid(cropped, settings.voxel)
+    else:
+        voxels, owners = cropped, np.arange(len(cropped))
     kept = np.arange(len(voxels))
     if settings.neighbours:
         kept = kept[inliers(voxels, settings.neighbours, settings.sigmas)]
     counts = np.bincount(owners)[kept]
-    scene, support, clusters = find_objects(
-        Layout(voxels.take(kept, axis=0), counts, cloud.viewpoint, settings)
-    )
+    scene = Layout(voxels.take(kept, axis=0), counts, cloud.viewpoint, settings)
+    scene, support, clusters = find_objects(scene)
     labels = np.full(len(voxels), NOISE)
     for number, cluster in enumerate(clusters):
         labels[kept[cluster.members]] = number
@@ -73,15 +71,15 @@ def segment(cloud: Cloud, settings: Settings = TABLE) -> Segments:
 
     in_objects = np.flatnonzero((labels != NOISE).take(owners))
     places = np.flatnonzero(inside)[in_objects] if settings.crops else in_objects
-    objects = sorted(
-        (places[m] for m in members(labels[owners[in_objects]])), key=len, reverse=True
-    )
+    objects = [places[indices] for indices in members(labels[owners[in_objects]])]
+    objects.sort(key=len, reverse=True)
     stages = {"crop": cropped, "voxel grid": voxels, "outliers": kept, "planes": kept[scene.free]}
     left_after = {stage: len(left) for stage, left in stages.items()}
     return Segments(objects, support.plane if support else None, left_after)
 
 
 def check_scale(points: Points, settings: Settings = TABLE) -> None:
+    """Raise InputError if the points are too far off, or too widely spread, to be in metres."""
     if not len(points):
         return
     if (farthest := max(points.max(), -points.min())) > FARTHEST:

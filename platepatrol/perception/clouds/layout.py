@@ -81,7 +81,7 @@ class Layout:
         return best_of([side for surface in self.surfaces for side in self.sides_of(surface)])
 
     @cached_property
-    def floating_clusters(self) -> list[Cluster]:
+    def unattached(self) -> list[Cluster]:
         """The clusters that are well clear of every surface."""
         gaps = [(s.plane, 2 * touching_height(s, self.settings)) for s in self.surfaces]
         return [
@@ -111,7 +111,7 @@ def find_objects(scene: Layout) -> tuple[Layout, Surface | None, list[Cluster]]:
         scene = _with_faces_restored(scene)
         support = scene.support
         if support and _has_lost_its_table(scene, support):
-            return scene, None, scene.floating_clusters
+            return scene, None, scene.unattached
     if support is None:
         return scene, None, scene.clusters
     return scene, support.surface, [scene.clusters[n] for n in np.flatnonzero(support.is_over)]
@@ -176,7 +176,7 @@ def _weight_beside(top: Surface, box: Cluster, scene: Layout) -> float:
         is_level = bottom > -LOWEST_TABLE and abs(lowest - bottom) < touch
         return bool(gap > 0 and (is_near or is_level))
 
-    return sum(c.weight for c in scene.floating_clusters if c is not box and is_beside(c))
+    return sum(c.weight for c in scene.unattached if c is not box and is_beside(c))
 
 
 def _outdoes(table: Support, rival: Support, own_cluster: int) -> bool:
@@ -252,9 +252,7 @@ def _has_lost_its_table(scene: Layout, support: Support) -> bool:
     if not _may_be_wall(scene, support):
         return False
     plane = support.surface.plane
-    rivals = (
-        c for c in scene.floating_clusters if not support.is_loaded or plane.heights(c.middle) > 0
-    )
+    rivals = (c for c in scene.unattached if not support.is_loaded or plane.heights(c.middle) > 0)
     return bool(SENSOR_SIDE_WEIGHT * sum(c.weight for c in rivals) > support.loads.sum())
 
 
@@ -264,5 +262,5 @@ def _may_be_wall(scene: Layout, support: Support) -> bool:
         return True
     if scene.settings.up or support.tilt_hint < WORLD_UP_WEIGHT or support.is_over.any():
         return False
-    places = (cluster.middle - scene.viewpoint for cluster in scene.floating_clusters)
-    return bool(scene.floating_clusters) and all(z > max(abs(x), abs(y)) for x, y, z in places)
+    places = (cluster.middle - scene.viewpoint for cluster in scene.unattached)
+    return bool(scene.unattached) and all(z > max(abs(x), abs(y)) for x, y, z in places)

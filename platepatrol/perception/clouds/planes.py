@@ -124,9 +124,8 @@ def large_surfaces(points: Points, settings: Settings) -> list[Surface]:
         elif surfaces or (misses := misses + 1) > MISSES:
             break
         else:
-            untried = untried.compress(
-                abs(plane.heights(untried)) > settings.plane_distance, axis=0
-            )
+            is_off = abs(plane.heights(untried)) > settings.plane_distance
+            untried = untried.compress(is_off, axis=0)
     return surfaces
 
 

@@ -28,6 +28,8 @@ _FOOT_SAMPLES, _BODY_SAMPLES = 16, 128
 
 
 class Cluster(NamedTuple):
+    """A group of linked points, with its `length` in metres."""
+
     members: Indices
     points: Points
     middle: Points

@@ -143,10 +143,8 @@ def bands_of(rgb: Image, rows: int) -> list[Band]:
         # By halves at most, over which interpolating is as good as averaging, and far quicker.
         while rgb.shape[1] > 2 * level.width and len(rgb) > 2 * level.height:
             half = rgb.shape[1] // 2, len(rgb) // 2
-            rgb = np.asarray(cv2.resize(rgb, half, interpolation=cv2.INTER_LINEAR))
-        rgb = np.asarray(
-            cv2.resize(rgb, (level.width, level.height), interpolation=cv2.INTER_LINEAR)
-        )
+            rgb = np.asarray(cv2.resize(rgb, half))
+        rgb = np.asarray(cv2.resize(rgb, (level.width, level.height)))
         pixels = rgb[max(level.top, 0) :][: level.rows]
         mean, spread = (v.item() for v in cv2.meanStdDev(pixels.reshape(len(pixels), -1)))
         above, right = max(-level.top, 0), aligned(level.width) - level.width

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
@@ -66,12 +67,8 @@ def score_detections(
         objects.update(thing.label for thing in truth if _height(thing) >= min_height)
         for detection, is_hit in _matched(truth, found, min_height, min_overlap):
             verdicts[detection.label].append((detection.score, is_hit))
-    counted = Counter(
-        is_hit for pairs in verdicts.values() for score, is_hit in pairs if score >= min_score
-    )
-    precisions = {
-        label: _average_precision(verdicts[label], objects[label]) for label in sorted(objects)
-    }
+    counted = Counter(is_hit for score, is_hit in chain(*verdicts.values()) if score >= min_score)
+    precisions = {k: _average_precision(verdicts[k], count) for k, count in sorted(objects.items())}
     return Scores(counted[True], counted[False], objects.total(), precisions)
 
 

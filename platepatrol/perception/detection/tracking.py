@@ -34,9 +34,8 @@ class _Track:
 
     def correct(self, box: NDArray[np.float64]) -> None:
         innovation = (box - self.box).reshape(2, 2).mean(axis=0)
-        self.velocity = (
-            self.velocity + max(1 / self.sightings, _VELOCITY_GAIN) * innovation / self.unseen
-        )
+        gain = max(1 / self.sightings, _VELOCITY_GAIN)
+        self.velocity = self.velocity + gain * innovation / self.unseen
         self.box, self.unseen, self.sightings = box, 0, self.sightings + 1
 
 

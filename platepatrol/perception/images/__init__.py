@@ -4,6 +4,7 @@ import io
 import struct
 import warnings
 import zlib
+from collections.abc import Sequence
 from contextlib import nullcontext
 from pathlib import Path
 
@@ -87,7 +88,12 @@ def shrunk(image: Image, longest_side: int) -> tuple[Image, float]:
     if factor <= 1:
         return image, 1.0
     size = max(round(width / factor), 1), max(round(height / factor), 1)
-    return np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_AREA), np.uint8), factor
+    return averaged_to(image, size), factor
+
+
+def averaged_to(image: Image, size: Sequence[int]) -> Image:
+    """The image at `size` (width, height), with each pixel the mean of those that it covers."""
+    return np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_AREA), np.uint8)
 
 
 def decimated(image: Image, step: int) -> Image:

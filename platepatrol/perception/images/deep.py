@@ -50,9 +50,8 @@ def decode(content: bytes) -> Array:
         samples = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_UNCHANGED)
     if samples is None:
         raise ValueError
-    return (
-        samples[..., None] if samples.ndim == 2 else samples[..., [2, 1, 0, 3][: samples.shape[2]]]
-    )
+    samples = np.atleast_3d(samples)
+    return samples if samples.shape[2] == 1 else samples[..., [2, 1, 0, 3][: samples.shape[2]]]
 
 
 def is_deep_jp2(content: bytes) -> bool:

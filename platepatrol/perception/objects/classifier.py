@@ -16,7 +16,7 @@ from platepatrol.core.atomic import write_atomically
 from platepatrol.core.errors import InputError
 from platepatrol.perception.objects.features import MEASURES, Measure
 from platepatrol.perception.objects.picture import EdgePicture
-from platepatrol.perception.objects.subject import SubjectEvidence, SubjectTest
+from platepatrol.perception.objects.subject import SubjectCues, SubjectTest
 from platepatrol.support.formats import check_model_exists, read_versioned
 
 FEATURE_BUDGET = 48
@@ -42,6 +42,7 @@ class Feature(msgspec.Struct, frozen=True):
         return value > (self.threshold or 0)
 
     def describe(self, holds: bool = True) -> str:
+        """The feature in words, or its opposite if it does not hold."""
         if self.threshold is None:
             return self.measure if holds else f"not: {self.measure}"
         space = "" if self.measure.startswith("%") else " "
@@ -65,13 +66,9 @@ def choose_features(
             splits.append((gain, feature))
         best = sorted(splits, key=lambda split: -split[0])[: max(FEATURE_BUDGET // len(pairs), 2)]
         chosen |= {feature for gain, feature in best if gain > 0}
-    chosen |= {
-        max((f for f in gains if f.measure == name), key=gains.__getitem__) for name in always
-    }
+    chosen |= {max((f for f in gains if f.measure == n), key=gains.__getitem__) for n in always}
     order = list(columns)
-    return sorted(
-        chosen, key=lambda feature: (order.index(feature.measure), feature.threshold or 0)
-    )
+    return sorted(chosen, key=lambda f: (order.index(f.measure), f.threshold or 0))
 
 
 def _best_split(values: NDArray[np.float64], is_one: NDArray[np.bool_]) -> tuple[float, float]:
@@ -95,9 +92,7 @@ def _plain_number_between(low: float, high: float) -> float:
     """A number near the middle with as few digits as will do, so that a feature's name is exact."""
     middle = (low + high) / 2
     roundings = (float(f"{middle:.{digits}g}") for digits in range(2, 7))
-    return next(
-        (number for number in roundings if abs(number - middle) <= (high - low) / 4), float(middle)
-    )
+    return next((n for n in roundings if abs(n - middle) <= (high - low) / 4), float(middle))
 
 
 @dataclass(frozen=True)
@@ -151,11 +146,11 @@ class NaiveBayesClassifier:
 
     def train(self, examples: Iterable[Example]) -> None:
         """Learn from (edge pixels, orientations, label) examples. A generator saves memory."""
-        rows, subject_evidence, labels = [], [], []
+        rows, cues, labels = [], [], []
         for edge_pixels, orientations, label in examples:
             picture = EdgePicture(edge_pixels, orientations)
             rows.append(list(self._measure(picture, self._measures).values()))
-            subject_evidence.append(SubjectEvidence.of(picture))
+            cues.append(SubjectCues.of(picture))
             labels.append(label)
         names = sorted(set(labels))
         if not 2 <= len(names) <= MAX_LABELS:
@@ -170,7 +165,7 @@ class NaiveBayesClassifier:
         present = np.array([feature.holds(columns[feature.measure]) for feature in features]).T
         counts = [present[truth == name].sum(axis=0).tolist() for name in names]
         pictures = [labels.count(name) for name in names]
-        subject = SubjectTest.fit(subject_evidence)
+        subject = SubjectTest.fit(cues)
         self._adopt(_ModelFile(FORMAT_VERSION, names, pictures, features, counts, subject))
 
     def classify(self, edge_pixels: ArrayLike, orientations: ArrayLike) -> str | None:
@@ -190,10 +185,7 @@ class NaiveBayesClassifier:
         probabilities = np.exp(evidence - np.logaddexp.reduce(evidence))
         runner_up, winner = np.argsort(evidence)[-2:]
         odds = (chances[winner] / chances[runner_up]).tolist()
-        reasons = [
-            (feature.describe(holds), o)
-            for feature, holds, o in zip(self.features, present, odds, strict=True)
-        ]
+        reasons = zip(map(Feature.describe, self.features, present), odds, strict=True)
         return Verdict(
             self.labels[winner],
             dict(zip(self.labels, probabilities.tolist(), strict=True)),

@@ -104,10 +104,9 @@ def straight_sides(picture: EdgePicture) -> float:
 
 def level_edges(picture: EdgePicture) -> float:
     """eye heights along the figure's longest level edge"""
-    edges = cv2.dilate(
-        picture.is_edge[picture.figure.lower_part].view(np.uint8), np.ones((2, 1), np.uint8)
-    )
-    return float(edges.sum(axis=1).max()) / picture.figure.drop
+    edges = picture.is_edge[picture.figure.lower_part].view(np.uint8)
+    thickened = cv2.dilate(edges, np.ones((2, 1), np.uint8))
+    return float(thickened.sum(axis=1).max()) / picture.figure.drop
 
 
 def edges_at_ground_line(picture: EdgePicture) -> float:
@@ -158,9 +157,8 @@ def longest_post(picture: EdgePicture) -> float:
 def brightness_of_posts(picture: EdgePicture) -> float:
     """grey levels in the nearest straight-up edges"""
     part = picture.lowest_posts.lower_part
-    return float(
-        picture.strength[part][picture.posts[part]].sum() / max(picture.posts[part].sum(), 1)
-    )
+    posts = picture.posts[part]
+    return float(picture.strength[part][posts].sum() / max(posts.sum(), 1))
 
 
 def edges_between_posts(picture: EdgePicture) -> float:
@@ -195,9 +193,7 @@ def _middle_of(array: Array) -> Array:
 def _upright_edges_above(picture: EdgePicture, lowest: float, highest: float) -> float:
     """The upright edges a row, between two heights above the ground line, in eye heights."""
     figure = picture.figure
-    top, bottom = (
-        max(figure.ground_line - round(height * figure.drop), 0) for height in (highest, lowest)
-    )
+    top, bottom = (max(figure.ground_line - round(h * figure.drop), 0) for h in (highest, lowest))
     region = slice(top, max(bottom, top + 8)), slice(figure.left, figure.right)
     return float((ridges(picture.strength[region]) & picture.is_upright[region]).sum(axis=1).mean())
 

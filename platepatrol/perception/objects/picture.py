@@ -14,6 +14,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from platepatrol.core.arrays import Image
 from platepatrol.core.errors import InputError
+from platepatrol.perception.colours import opening
+from platepatrol.perception.images import averaged_to
 
 Mask = NDArray[np.bool_]
 
@@ -75,18 +77,15 @@ class EdgePicture:
                 "Edges and orientations must be alike, (H, W), and at least 8 x 8, "
                 f"not {pixels.shape}."
             )
-        self.edge_pixels: Image = np.asarray(
-            pixels * 255 if pixels.dtype == bool else pixels, np.uint8
-        )
+        levels = pixels * 255 if pixels.dtype == bool else pixels
+        self.edge_pixels: Image = np.asarray(levels, np.uint8)
         height = round(WORKING_WIDTH * len(pixels) / pixels.shape[1])
         self._size = WORKING_WIDTH, min(max(height, 4 * RIM), 4 * WORKING_WIDTH)
 
     @cached_property
     def strength(self) -> Image:
         """The edge image at the working width of 320 pixels."""
-        small = np.asarray(
-            cv2.resize(self.edge_pixels, self._size, interpolation=cv2.INTER_AREA), np.uint8
-        )
+        small = averaged_to(self.edge_pixels, self._size)
         small[:RIM] = small[-RIM:] = small[:, :RIM] = small[:, -RIM:] = 0
         return small
 
@@ -105,15 +104,13 @@ class EdgePicture:
     def is_upright(self) -> Mask:
         """A mask of the edges that are no part of a long level line, such as the horizon."""
         edges = self.is_edge.view(np.uint8)
-        level = cv2.morphologyEx(edges, cv2.MORPH_OPEN, np.ones((1, 11), np.uint8))
-        tall = cv2.morphologyEx(edges, cv2.MORPH_OPEN, np.ones((5, 1), np.uint8))
+        level, tall = opening(edges, 1, 11), opening(edges, 5, 1)
         return np.asarray((edges > level) | (tall > 0))
 
     @cached_property
     def posts(self) -> Mask:
         """A mask of the edges that run straight up, as standing things' do and roads' do not."""
-        peaks = ridges(self.strength).view(np.uint8)
-        return np.asarray(cv2.morphologyEx(peaks, cv2.MORPH_OPEN, np.ones((4, 1), np.uint8)) > 0)
+        return opening(ridges(self.strength).view(np.uint8), 4, 1) > 0
 
     @cached_property
     def lowest_posts(self) -> Figure:
@@ -132,9 +129,8 @@ class EdgePicture:
         """The nearest thing that stands on the ground, or a sliver in the middle if none does."""
         rows = len(self.is_edge)
         lowest = (rows - self.is_edge[::-1].argmax(axis=0))[self.is_edge.any(axis=0)]
-        ground_line = min(
-            int(np.sort(lowest)[len(lowest) * 11 // 20]) if len(lowest) else rows // 2, rows - 4
-        )
+        typical = int(np.sort(lowest)[len(lowest) * 11 // 20]) if len(lowest) else rows // 2
+        ground_line = min(typical, rows - 4)
         whole = _nearest_patch(self.is_edge, ground_line + 1, ground_line)
         if whole is None:
             middle = WORKING_WIDTH // 2
@@ -153,9 +149,7 @@ class EdgePicture:
 def _nearest_patch(is_edge: Mask, first_row: int, ground_line: int) -> tuple[int, int, int] | None:
     """Left, right and foot of the likeliest subject among the edges from that row down."""
     edges = is_edge[first_row:].view(np.uint8)
-    level = cv2.morphologyEx(
-        edges, cv2.MORPH_OPEN, np.ones((1, WORKING_WIDTH * 2 // 5 + 1), np.uint8)
-    )
+    level = opening(edges, 1, WORKING_WIDTH * 2 // 5 + 1)
     joined = cv2.morphologyEx(edges - level, cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8))
     outlines, _ = cv2.findContours(joined, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     boxes = [box for box in map(cv2.boundingRect, outlines) if box[3] >= 3]
@@ -167,9 +161,8 @@ def _nearest_patch(is_edge: Mask, first_row: int, ground_line: int) -> tuple[int
         drop = first_row + top + height - ground_line
         off_centre = abs(2 * left + width - WORKING_WIDTH) / WORKING_WIDTH
         at_side = left <= RIM or left + width >= WORKING_WIDTH - RIM
-        return (
-            min(drop, 3 * height, 10 * width) * (1 - 0.6 * off_centre**2) * (0.4 if at_side else 1)
-        )
+        size = min(drop, 3 * height, 10 * width)
+        return size * (1 - 0.6 * off_centre**2) * (0.4 if at_side else 1)
 
     left, top, width, height = max(boxes, key=promise)
     right, foot = left + width, top + height
@@ -177,11 +170,8 @@ def _nearest_patch(is_edge: Mask, first_row: int, ground_line: int) -> tuple[int
     if foot >= len(edges) - 2 * RIM:
         reach = 1.3 * (first_row + foot - ground_line)
         for x, y, across, down in boxes:
-            if (
-                y + down >= foot - 2 * RIM
-                and down > height / 2
-                and max(right, x + across) - min(left, x) < reach
-            ):
+            is_side = y + down >= foot - 2 * RIM and down > height / 2
+            if is_side and max(right, x + across) - min(left, x) < reach:
                 left, right = min(left, x), max(right, x + across)
     return left, right, first_row + foot
 

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple, Self
 
-import cv2
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 from platepatrol import assets
 from platepatrol.core.arrays import Image
+from platepatrol.perception.images import averaged_to
 from platepatrol.perception.objects.picture import RIM, EdgePicture
 
 if TYPE_CHECKING:
@@ -34,8 +34,8 @@ _FAINT = 6  # grey levels of edge, on average over a cell
 _RUNNING = threading.Lock()
 
 
-class SubjectEvidence(NamedTuple):
-    """The evidence that one picture has a subject."""
+class SubjectCues(NamedTuple):
+    """The cues that one picture has a subject."""
 
     stands_out: bool
     chances: NDArray[np.float32]  # of a subject in each of WORLDS
@@ -57,12 +57,10 @@ class SubjectTest(msgspec.Struct, frozen=True):
             raise ValueError("the worlds are unknown")
 
     @classmethod
-    def fit(cls, subject_evidence: Sequence[SubjectEvidence]) -> Self:
+    def fit(cls, cues: Sequence[SubjectCues]) -> Self:
         """The strictest test that these training pictures allow, so that their kind get labels."""
-        must_stand_out = bool(
-            np.mean([not s.stands_out for s in subject_evidence]) < LEAST_FRACTION
-        )
-        chances = np.array([s.chances for s in subject_evidence])
+        must_stand_out = bool(np.mean([not s.stands_out for s in cues]) < LEAST_FRACTION)
+        chances = np.array([s.chances for s in cues])
         is_theirs = (chances > 0.5).mean(axis=0) >= LEAST_FRACTION
         lowest = np.quantile(chances[:, is_theirs].sum(axis=1), ODD_FRACTION, method="lower")
         # The more the network doubts these pictures, the further it may be out on the next.
@@ -83,17 +81,16 @@ def stands_out(picture: EdgePicture) -> bool:
     """Whether any place has more edges than its row. Noise and a horizon are alike all along."""
     inside = picture.strength[RIM:-RIM, RIM:-RIM]
     size = _CELLS_ACROSS, max(round(_CELLS_ACROSS * len(inside) / inside.shape[1]), 1)
-    cells = np.sort(cv2.resize(inside, size, interpolation=cv2.INTER_AREA), axis=1).astype(float)
+    cells = np.sort(averaged_to(inside, size), axis=1).astype(float)
     usual = cells[:, _CELLS_ACROSS // 2]
-    contrasts = (cells[:, -1] - usual) / (
-        np.maximum(usual, np.sort(usual)[len(usual) // 2]) + _FAINT
-    )
+    floor = np.sort(usual)[len(usual) // 2]
+    contrasts = (cells[:, -1] - usual) / (np.maximum(usual, floor) + _FAINT)
     return bool(contrasts.max() > LEAST_CONTRAST)
 
 
 def thumbnail(picture: EdgePicture) -> Image:
     """The small edge image that the subject network is shown."""
-    return np.asarray(cv2.resize(picture.strength, THUMBNAIL_SIZE, interpolation=cv2.INTER_AREA))
+    return averaged_to(picture.strength, THUMBNAIL_SIZE)
 
 
 def _chances(picture: EdgePicture) -> NDArray[np.float32]:

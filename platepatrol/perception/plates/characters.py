@@ -13,15 +13,8 @@ from platepatrol.core.arrays import Image
 from platepatrol.core.plates import ALPHABET
 from platepatrol.perception.colours import to_grey
 from platepatrol.perception.litert import Network
-from platepatrol.perception.plates.line_network import (
-    CAPITAL_HEIGHT,
-    OUTSIDE,
-    PAPER,
-    STRIP_HEIGHT,
-    Strip,
-    TextLine,
-    cut_strip,
-)
+from platepatrol.perception.plates import line_network
+from platepatrol.perception.plates.line_network import CAPITAL_HEIGHT, STRIP_HEIGHT, Strip
 from platepatrol.perception.plates.panels import Corners
 
 SIZE = 32
@@ -74,6 +67,7 @@ class CharacterClassifier:
 
 
 def homography(corners: Corners) -> Homography:
+    """The transform from a panel's normalised coordinates, 0 to 1, to the image's pixels."""
     return np.asarray(cv2.getPerspectiveTransform(_UNIT_SQUARE, corners), np.float64)
 
 
@@ -89,18 +83,15 @@ def rectify(
     left, top = centre[0] - (span[0] - across) / 2, centre[1] - (span[1] - down) / 2
     matrix = to_image @ np.array([[across, 0, left], [0, down, top], [0, 0, 1]])
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    return np.asarray(
-        cv2.warpPerspective(image, matrix, size, flags=flags, borderMode=cv2.BORDER_REPLICATE),
-        np.uint8,
-    )
+    flat = cv2.warpPerspective(image, matrix, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+    return np.asarray(flat, np.uint8)
 
 
 def cut_character(
     image: Image, to_image: Homography, centre: tuple[float, float], pitch: float, capital: float
 ) -> Image:
-    return rectify(
-        image, to_image, centre, (pitch * PITCHES_PER_CUT, capital * CAPITALS_PER_CUT), (SIZE, SIZE)
-    )
+    span = pitch * PITCHES_PER_CUT, capital * CAPITALS_PER_CUT
+    return rectify(image, to_image, centre, span, (SIZE, SIZE))
 
 
 def cut_panel(
@@ -131,20 +122,18 @@ def cut_plate_strip(image: Image, corners: Corners) -> Strip:
     width, height = _BAND_SIZE
     band = to_grey(rectify(image, to_image, centre, span, _BAND_SIZE))
     capital = height * plates.PLATE_CAPITAL / span[1]
-    line = TextLine((width - 1) / 2, (height - 1) / 2, 0.8 * width, capital)
-    return cut_strip(band, line)
+    line = line_network.TextLine((width - 1) / 2, (height - 1) / 2, 0.8 * width, capital)
+    return line_network.cut_strip(band, line)
 
 
 def cut_from_strip(strip: Image, columns: NDArray[np.floating]) -> list[Image]:
     """Cut out of a strip the characters whose middles are at these columns."""
     steps = np.sort(np.diff(columns))
     pitch = steps[(len(steps) - 1) // 2] if len(steps) else np.inf
-    picture = cv2.cvtColor(~np.where(strip == OUTSIDE, PAPER, strip), cv2.COLOR_GRAY2RGB)
+    grey = ~np.where(strip == line_network.OUTSIDE, line_network.PAPER, strip)
+    picture = np.asarray(cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB), np.uint8)
     pitch, row = min(pitch, CAPITAL_HEIGHT), (STRIP_HEIGHT - 1) / 2
-    return [
-        cut_character(np.asarray(picture, np.uint8), np.eye(3), (x, row), pitch, CAPITAL_HEIGHT)
-        for x in columns
-    ]
+    return [cut_character(picture, np.eye(3), (x, row), pitch, CAPITAL_HEIGHT) for x in columns]
 
 
 def _find_plate_row(image: Image, to_image: Homography) -> float:

@@ -13,17 +13,10 @@ from numpy.typing import NDArray
 from platepatrol.core.arrays import Image
 from platepatrol.core.plates import ALPHABET, DIGITS
 from platepatrol.perception.colours import to_grey
+from platepatrol.perception.plates import line_network
 from platepatrol.perception.plates.characters import CharacterClassifier, cut_from_strip
 from platepatrol.perception.plates.contrast import Equalised, equalise_line
-from platepatrol.perception.plates.line_network import (
-    CAPITAL_HEIGHT,
-    UNREADABLE,
-    LineNetwork,
-    Segmentation,
-    Strip,
-    TextLine,
-    cut_strip,
-)
+from platepatrol.perception.plates.line_network import UNREADABLE, LineNetwork, TextLine
 from platepatrol.perception.plates.reading import (
     MIN_CONFIDENCE,
     TOWN_PATTERN,
@@ -42,7 +35,7 @@ _ROUND_POWER = 0.75  # and more so between O and 0, as one font's 0 is another's
 _NEIGHBOUR_ODDS = 3  # that a character is of the same kind as the next, letter or digit
 _CHANCE_SHAPE = 0.06  # that a sure character is only something else of its shape
 _TOWN_ODDS = 8  # with more, the pattern alone could lift a second choice to MIN_CONFIDENCE
-_HALF_CHARACTER = 0.45 * CAPITAL_HEIGHT  # columns of a strip
+_HALF_CHARACTER = 0.45 * line_network.CAPITAL_HEIGHT  # columns of a strip
 _TINY = 1e-30
 
 _WORKING_AREA = 20_000  # pixels
@@ -72,7 +65,7 @@ def read_line(
         grey, line = equalised.grey, find_line(equalised.grey)
     if isinstance(line, Refusal):
         return line
-    strip = cut_strip(grey, line)
+    strip = line_network.cut_strip(grey, line)
     marks = network.segment(strip.pixels)
     if not len(marks.columns):
         return Refusal.NO_TEXT
@@ -95,7 +88,9 @@ def read_line(
     return Reading(text, None, confidence, probabilities)
 
 
-def _leaves_out_a_faint_mark(marks: Segmentation, strip: Strip, equalised: Equalised) -> bool:
+def _leaves_out_a_faint_mark(
+    marks: line_network.Segmentation, strip: line_network.Strip, equalised: Equalised
+) -> bool:
     """Whether the network took a faint character, ragged from equalising, for an ornament."""
     for pixels in equalised.faint_marks:
         columns = pixels @ strip.from_picture[0, :2] + strip.from_picture[0, 2]
@@ -227,10 +222,8 @@ def _fit_line(outlines: list[NDArray[np.int32]]) -> TextLine:
     across = points @ np.array([-np.sin(_TILTS), np.cos(_TILTS)])
     tops, bottoms = np.minimum.reduceat(across, starts), np.maximum.reduceat(across, starts)
     # Medians pass over the tail of a Q.
-    top, bottom = (
-        np.sort(tops, axis=0)[len(starts) // 2],
-        np.sort(bottoms, axis=0)[(len(starts) - 1) // 2],
-    )
+    top = np.sort(tops, axis=0)[len(starts) // 2]
+    bottom = np.sort(bottoms, axis=0)[(len(starts) - 1) // 2]
     costs = (abs(tops - top) + abs(bottoms - bottom)).sum(axis=0) + bottom - top
     # A short line shows little direction, and is taken for level.
     best = (costs + _LEVEL_BIAS * (bottom - top)[0] * abs(_TILTS)).argmin()

@@ -68,11 +68,9 @@ def cut_strip(grey: Image, line: TextLine) -> Strip:
 
     stretch = _stretch(text < (ink + paper) / 2)
     size = max(round(width * stretch / _OVERSAMPLING), 1), STRIP_HEIGHT
-    levels = PAPER + (INK - PAPER) * (paper - np.arange(256)) / max(paper - ink, 4)
-    pixels = cv2.LUT(
-        cv2.resize(level, size, interpolation=cv2.INTER_AREA),
-        levels.clip(PAPER / 2, 255).astype(np.uint8),
-    )
+    shading = PAPER + (INK - PAPER) * (paper - np.arange(256)) / max(paper - ink, 4)
+    levels = shading.clip(PAPER / 2, 255).astype(np.uint8)
+    pixels = cv2.LUT(cv2.resize(level, size, interpolation=cv2.INTER_AREA), levels)
     shrink = np.array([[size[0] / width], [1 / _OVERSAMPLING]])
     to_strip = shrink * to_level + (shrink - 1) / 2 * (0, 0, 1)
     is_inside = cv2.warpAffine(np.ones_like(grey), to_strip, size, flags=cv2.INTER_NEAREST)
@@ -99,9 +97,8 @@ def _stretch(is_ink: NDArray[np.bool_]) -> float:
     """By how much to widen a line. Counting strokes works even where characters touch."""
     strokes = np.count_nonzero(is_ink[:, 1:] != is_ink[:, :-1]) / 2 / len(is_ink)
     inked_length = np.count_nonzero(is_ink.any(axis=0)) / _OVERSAMPLING
-    return min(
-        max(_PIXELS_PER_STROKE * strokes / max(inked_length, 1), _STRETCHES[0]), _STRETCHES[1]
-    )
+    stretch = _PIXELS_PER_STROKE * strokes / max(inked_length, 1)
+    return min(max(stretch, _STRETCHES[0]), _STRETCHES[1])
 
 
 class Segmentation(NamedTuple):

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from platepatrol.core.arrays import Image
-from platepatrol.perception.colours import CAR_BLUE, PANEL_GREY, to_hsv
+from platepatrol.perception.colours import CAR_BLUE, PANEL_GREY, opening, to_hsv
 from platepatrol.perception.images import decimated
 
 Corners = NDArray[np.float32]
@@ -48,10 +48,8 @@ def _find(image: Image, coarse_masks: Masks, masks: Masks) -> list[Corners]:
         corners = _trace_outline(gaps, blue)
         if corners is not None and not any(_holds(panel, corners) for panel in panels):
             panels.append(corners)
-    return [
-        corners + np.array([left, top], np.float32)
-        for corners in sorted(panels, key=panel_height, reverse=True)
-    ]
+    origin = np.array([left, top], np.float32)
+    return [corners + origin for corners in sorted(panels, key=panel_height, reverse=True)]
 
 
 def _true_colours(image: Image) -> tuple[Image, Image]:
@@ -89,9 +87,7 @@ def smear_of(image: Image, corners: Corners) -> float:
 
 def _region_with_cars(blue: Image) -> tuple[int, int, int, int]:
     """The box round all tall patches of blue, found on few pixels. Most frames end here."""
-    tall = cv2.morphologyEx(
-        blue, cv2.MORPH_OPEN, np.ones((MIN_HEIGHT // _COARSE_STEP - 3, 1), np.uint8)
-    )
+    tall = opening(blue, MIN_HEIGHT // _COARSE_STEP - 3, 1)
     if not tall.any():
         return 0, 0, 0, 0
     left, top, width, height = cv2.boundingRect(cv2.dilate(tall, np.ones((7, 7), np.uint8)))
@@ -106,9 +102,8 @@ def _grey_gaps(blue: Image, grey: Image) -> NDArray[np.intp]:
     row, start, end = row[is_gap], start[is_gap], end[is_gap]
     sums = cv2.integral(grey // 255)
     greys = sums[row + 1, end] - sums[row + 1, start] - sums[row, end] + sums[row, start]
-    return np.column_stack([row, start, end]).compress(
-        greys >= _GREY_FRACTION * (end - start), axis=0
-    )
+    is_grey = greys >= _GREY_FRACTION * (end - start)
+    return np.column_stack([row, start, end]).compress(is_grey, axis=0)
 
 
 def _stacks(gaps: NDArray[np.intp], shape: tuple[int, ...]) -> list[NDArray[np.intp]]:
@@ -117,9 +112,7 @@ def _stacks(gaps: NDArray[np.intp], shape: tuple[int, ...]) -> list[NDArray[np.i
     spine = np.zeros(shape, np.uint8)
     spine[rows, middles] = 1
     labels = cv2.connectedComponents(cv2.dilate(spine, np.ones((5, 3), np.uint8)))[1][rows, middles]
-    return [
-        gaps[labels == label] for label in np.flatnonzero(np.bincount(labels) >= MIN_HEIGHT // 4)
-    ]
+    return [gaps[labels == n] for n in np.flatnonzero(np.bincount(labels) >= MIN_HEIGHT // 4)]
 
 
 def _trace_outline(gaps: NDArray[np.intp], blue: Image) -> Corners | None:
@@ -146,10 +139,8 @@ def _trace_outline(gaps: NDArray[np.intp], blue: Image) -> Corners | None:
         sides.append(np.column_stack([across, ends]))
     (top_left, bottom_left), (top_right, bottom_right) = sides
     heights = bottom_left[1] - top_left[1], bottom_right[1] - top_right[1]
-    if (
-        min(heights) < max(MIN_HEIGHT, 0.55 * max(heights))
-        or not _ASPECTS[0] < width / max(heights) < _ASPECTS[1]
-    ):
+    is_low = min(heights) < max(MIN_HEIGHT, 0.55 * max(heights))
+    if is_low or not _ASPECTS[0] < width / max(heights) < _ASPECTS[1]:
         return None
     return np.array([top_left, top_right, bottom_right, bottom_left], np.float32)
 

@@ -123,10 +123,7 @@ class PlateReader:
         plate, headings = cut_panel(image, corners, digits)
         guesses = self._classifier.predict_proba([*plate, *chain(*headings)])
         starts = accumulate(map(len, headings), initial=len(plate))
-        rows = {
-            count + 1: guesses[start:].tolist()
-            for count, start in zip(digits, starts, strict=False)
-        }
+        rows = {n + 1: guesses[start:].tolist() for n, start in zip(digits, starts, strict=False)}
         likelihoods = {
             stall: math.prod(
                 row[_INDICES[c]] for c, row in zip(label, rows[len(label)], strict=False)

@@ -11,7 +11,7 @@ from platepatrol.core.arrays import Array, Image
 from platepatrol.core.errors import InputError
 from platepatrol.core.jit import jit_nogil
 from platepatrol.perception.colours import to_grey
-from platepatrol.perception.images import shrunk
+from platepatrol.perception.images import averaged_to, shrunk
 
 WORKING_SIDE = 640
 COARSENESS = 3  # how much smaller a second look is, which sees through noise and rain
@@ -160,7 +160,7 @@ def _agree_coarsely(left: Image, right: Image, max_disparity: float) -> bool:
 
 def _likeness(left: Image, right: Image) -> float:
     """The correlation of two thumbnails, leaving out what any sky and ground have in common."""
-    small = np.array([cv2.resize(v, (16, 12), interpolation=cv2.INTER_AREA) for v in (left, right)])
+    small = np.array([averaged_to(view, (16, 12)) for view in (left, right)])
     ours, theirs = (small - small.mean(axis=2, keepdims=True)).reshape(2, -1)
     return float(ours @ theirs / (np.linalg.norm(ours) * np.linalg.norm(theirs) + 1))
 

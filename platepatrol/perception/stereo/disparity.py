@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from platepatrol.core.arrays import Array, Image
 from platepatrol.core.errors import InputError
 from platepatrol.core.jit import jit_nogil
+from platepatrol.perception.colours import opening
 from platepatrol.perception.images import check_rgb, shrunk
 from platepatrol.perception.stereo.checks import check_pair
 from platepatrol.perception.stereo.matching import match
@@ -101,8 +102,7 @@ def _featureless(image: Image) -> NDArray[np.bool_]:
     smooth = cv2.blur(image, (3, 3))
     steps = cv2.morphologyEx(smooth, cv2.MORPH_GRADIENT, np.ones((1, 5), np.uint8))
     flat = cv2.inRange(steps, np.full(3, 0), np.full(3, FLAT_CONTRAST))
-    stretch = np.ones((1, max(int(FLAT_FRACTION * image.shape[1]), 8) | 1), np.uint8)
-    return cv2.morphologyEx(flat, cv2.MORPH_OPEN, stretch) > 0
+    return opening(flat, 1, max(int(FLAT_FRACTION * image.shape[1]), 8) | 1) > 0
 
 
 def _filled(disparity: Disparity, trusted: NDArray[np.bool_]) -> Disparity:

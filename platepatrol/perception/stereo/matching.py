@@ -24,10 +24,8 @@ _NEVER = 10_000
 def match(left: Image, right: Image, max_disparity: int) -> NDArray[np.float32]:
     """The disparity of every pixel of `left`, whether or not `right` shows it."""
     height, width, count = *left.shape[:2], max_disparity + 1
-    costs, totals = (
-        np.empty((height, width, count), np.uint8),
-        np.zeros((height, width, count), np.int16),
-    )
+    costs = np.empty((height, width, count), np.uint8)
+    totals = np.zeros(costs.shape, np.int16)
     top, bottom = slice(0, height // 2), slice(height // 2, height)
     # Two rows in turn. A margin of pixels starts the paths, and one of disparities fences them.
     paths = np.zeros((2, 2, width + 2, 4, count + 2), np.int16)

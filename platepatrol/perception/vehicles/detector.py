@@ -51,9 +51,8 @@ class HeatMap:
         width, height = frame_size
         columns = max(round(rows * width / height), 1)
         limits = np.array([columns, rows] * 2)
-        x0, y0, x1, y1 = (
-            np.rint(votes[:, :4] * limits / (frame_size * 2)).clip(0, limits).astype(int).T
-        )
+        boxes = np.rint(votes[:, :4] * limits / (frame_size * 2))
+        x0, y0, x1, y1 = boxes.clip(0, limits).astype(int).T
         # Only the corners are marked, and summing down and across fills the boxes in.
         marks = np.zeros((rows + 1, columns + 1))
         for y, x, sign in ((y0, x0, 1), (y0, x1, -1), (y1, x0, -1), (y1, x1, 1)):
@@ -95,9 +94,8 @@ class _Blob:
             x, y, across, down = cv2.boundingRect(contour)
             inside = np.zeros((down, across), np.uint8)
             cv2.drawContours(inside, [contour], 0, 1, cv2.FILLED, offset=(-x, -y))
-            yield _Blob(
-                self.heat[y : y + down, x : x + across] * inside, self.left + x, self.top + y
-            )
+            heat = self.heat[y : y + down, x : x + across] * inside
+            yield _Blob(heat, self.left + x, self.top + y)
 
     def parts(self, level: float, threshold: float) -> list["_Blob"]:
         """The vehicles in this blob: itself, several, or none if it never reaches the threshold."""
@@ -184,6 +182,7 @@ class HogVideoDetector:
         self._warm: list[Box] = []
 
     def detect(self, rgb: Image) -> list[Detection]:
+        """Find the vehicles in the video's next RGB frame."""
         fresh = self._detector.votes(rgb)
         grey = to_grey(rgb)
         if grey.shape != self._grey.shape:

@@ -75,11 +75,8 @@ class Hog:
     """The cells along each side of a block, which is normalised as one, from 1 to 4."""
 
     def __post_init__(self) -> None:
-        _check(
-            self.space,
-            orientations=(self.orientations, range(2, 37)),
-            block=(self.block, range(1, 5)),
-        )
+        orientations, block = (self.orientations, range(2, 37)), (self.block, range(1, 5))
+        _check(self.space, orientations=orientations, block=block)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -166,9 +163,13 @@ class Features:
     """
 
     hog: Hog | None = Hog()
+    """Histograms of oriented gradients, for a vehicle's shape."""
     texture: Texture | None = Texture()
+    """Local binary patterns, for its fine detail."""
     histogram: Histogram | None = Histogram()
+    """Colour histograms, for its paint."""
     bins: Bins | None = Bins()
+    """The shrunken window, for where it is light and dark."""
 
     def __post_init__(self) -> None:
         if not self.chosen:

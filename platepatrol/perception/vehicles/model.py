@@ -115,7 +115,9 @@ class VehicleModel:
     threshold: float = DASH_CAMERA_HEAT
     """The least peak in the heat map that counts as a vehicle."""
     features: Features
+    """The features that the SVM was trained on."""
     bias: float
+    """The SVM's intercept."""
     weights: dict[str, list[float]] = field(repr=False)
     """The SVM's weights for each of `features`, with the scaling to 0-1 folded in."""
 

@@ -103,9 +103,7 @@ class _Encoder:
         self._stream = cast(av.VideoStream, file.add_stream(codec, usual_rate, _OPTIONS[codec]))
         self._time = 0.0
         self._next_tick = 0
-        self._durations: dict[
-            int, int
-        ] = {}  # ticks, by the start of each frame still in the encoder
+        self._durations: dict[int, int] = {}  # in ticks, by the start of each frame not yet muxed
         # The track's name comes before the index, and so near the start however long that is.
         self._stream.metadata["handler_name"] = MARK
         context = self._stream.codec_context

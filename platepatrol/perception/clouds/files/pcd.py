@@ -12,9 +12,7 @@ from platepatrol.perception.clouds.files import records
 from platepatrol.perception.clouds.files.records import BadCloudError, Columns, Field, damaged
 from platepatrol.support.files import MARK
 
-_KINDS = {
-    f"{k}{n}": np.dtype(f"<{k}{n}") for k in "fiu" for n in (1, 2, 4, 8) if (k, n) != ("f", 1)
-}
+_KINDS = {f"{k}{n}": np.dtype(f"<{k}{n}") for k in "fiu" for n in "1248" if k + n != "f1"}
 _MOST_PADDING = 4096  # PCL fills a binary file up to a whole page
 _MOST_UNPACKED = 1_000_000_000
 

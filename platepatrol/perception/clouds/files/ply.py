@@ -3,7 +3,7 @@
 import io
 from collections.abc import Iterable
 from itertools import islice
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,15 +15,11 @@ from platepatrol.perception.clouds.files import records
 from platepatrol.perception.clouds.files.records import BadCloudError, Field, damaged
 from platepatrol.support.files import MARK
 
-_ORDERS: dict[str, Literal["<", ">"]] = {
-    "ascii": "<",
-    "binary_little_endian": "<",
-    "binary_big_endian": ">",
-}
-_OLD_NAMES = {"char": "int8", "short": "int16", "int": "int32"}
-_OLD_NAMES |= {f"u{old}": f"u{new}" for old, new in _OLD_NAMES.items()}
-_OLD_NAMES |= {"float": "float32", "double": "float64"}
-_KINDS = _OLD_NAMES | {name: name for name in (*_OLD_NAMES.values(), "int64", "uint64")}
+_ORDERS = {"ascii": "<", "binary_little_endian": "<", "binary_big_endian": ">"}
+_SIGNED = {"char": 1, "int8": 1, "short": 2, "int16": 2, "int": 4, "int32": 4, "int64": 8}
+_KINDS = {"float": "f4", "float32": "f4", "double": "f8", "float64": "f8"}
+_KINDS |= {name: f"i{size}" for name, size in _SIGNED.items()}
+_KINDS |= {f"u{name}": f"u{size}" for name, size in _SIGNED.items()}
 _VIEWPOINT = ("view_px", "view_py", "view_pz")
 _CAMERA = (*_VIEWPOINT, *(f"{axis}_axis{part}" for axis in "xyz" for part in "xyz"))
 
@@ -122,9 +118,9 @@ def _after(elements: list[_Element], data: bytes, *, is_text: bool) -> bytes:
     return data
 
 
-def _elements(lines: list[list[str]], order: Literal["<", ">"]) -> list[_Element]:
+def _elements(lines: list[list[str]], order: str) -> list[_Element]:
     def field(name: str, kind: str) -> Field:
-        return Field(name, np.dtype(_KINDS[kind]).newbyteorder(order))
+        return Field(name, np.dtype(order + _KINDS[kind]))
 
     elements: list[_Element] = []
     for line in lines:

@@ -116,10 +116,8 @@ def _as_stated(values: Array, field: Field) -> Array:
         return values
     with np.errstate(invalid="ignore", over="ignore"):
         # PCL prints a packed colour as a whole number, even where the header calls it a float.
-        is_packed = field.name in _PACKED and bool(
-            ((abs(values) < 2**32) & (values % 1 == 0) | np.isnan(values)).all()
-        )
-        if is_packed:
+        is_whole = (abs(values) < 2**32) & (values % 1 == 0) | np.isnan(values)
+        if field.name in _PACKED and is_whole.all():
             return values.astype(np.int64).astype(np.uint32)
         return values.astype(field.kind.newbyteorder("="))
 
