@@ -224,6 +224,30 @@ def test_a_long_video_has_its_index_and_our_mark_at_the_start(tmp_path):
     assert is_marked(tmp_path / "a.mp4")
 
 
+def test_a_path_may_be_text(tmp_path):
+    with write_video(f"{tmp_path}/a.mp4", (64, 48), 15, overwrite=False) as add:
+        add(quarters())
+    assert len(read(f"{tmp_path}/a.mp4")[1]) == 1
+
+
+@pytest.mark.parametrize(
+    ("rate", "picture", "message"),
+    [
+        (15, quarters(128, 96), "of shape"),
+        (15, quarters()[..., 0], "of shape"),
+        (15, quarters() / 255, "uint8"),
+        (0, quarters(), "above 0"),
+    ],
+)
+def test_a_picture_or_a_rate_that_does_not_fit_is_refused(tmp_path, rate, picture, message):
+    with (
+        pytest.raises(InputError, match=message),
+        write_video(tmp_path / "a.mp4", (64, 48), rate, overwrite=False) as add,
+    ):
+        add(picture)
+    assert not any(tmp_path.iterdir())
+
+
 def test_an_ffmpeg_without_h264_writes_vp9(tmp_path, monkeypatch):
     monkeypatch.setattr(writing.av, "codecs_available", {"libvpx-vp9"})
     with write_video(tmp_path / "a.mp4", (64, 48), 15, overwrite=False) as add:

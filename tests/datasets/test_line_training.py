@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from platepatrol.datasets.lines.examples import labelled_strip, make_examples
-from platepatrol.perception.plates.line_network import BLANK, UNREADABLE, LineNetwork
+from platepatrol.perception.litert import Network
+from platepatrol.perception.plates.line_network import BLANK, INPUT_NAME, UNREADABLE, LineNetwork
 from tests.helpers import python
 
 
@@ -37,6 +38,8 @@ def test_training_lowers_the_loss_and_gives_a_model_for_strips_of_any_length(tmp
     assert result.returncode == 0, result.stderr
     first, second = map(float, result.stdout.split())
     assert second < 0.8 * first
-    network = LineNetwork(tmp_path / "lines.tflite")
+    network = Network(tmp_path / "lines.tflite", INPUT_NAME, "is another model.")
     for width in (40, 700):
-        assert 0 <= network.segment(np.zeros((32, width), np.uint8)).confidence <= 1
+        steps = network.run(np.zeros((1, 32, width, 1)))[0, 0]
+        assert steps.shape == (width // 2, BLANK + 1)
+        assert steps.sum(axis=1) == pytest.approx(1, abs=1e-4)

@@ -1,3 +1,4 @@
+import json
 from itertools import chain, islice
 from pathlib import Path
 
@@ -116,7 +117,7 @@ def test_it_is_scikit_learns_naive_bayes_and_its_reasons_add_up(classifier, spli
 
 
 def test_a_saved_model_gives_the_same_verdicts(classifier, splits, tmp_path):
-    classifier.save(tmp_path / "model.json")
+    classifier.save(f"{tmp_path}/model.json")
     loaded = NaiveBayesClassifier.load(tmp_path / "model.json")
     assert all(loaded.explain(*e[:2]) == classifier.explain(*e[:2]) for e in splits[1])
 
@@ -147,6 +148,15 @@ def test_a_bad_model_is_named(tmp_path, old, new, message):
     (tmp_path / "model.json").write_text(assets.MEADOW_MODEL.read_text().replace(old, new, 1))
     with pytest.raises(InputError, match=message):
         NaiveBayesClassifier.load(tmp_path / "model.json")
+
+
+def test_a_model_with_impossible_counts_or_one_label_is_refused(tmp_path):
+    model = json.loads(assets.MEADOW_MODEL.read_text())
+    one_label = {key: model[key][:1] for key in ("labels", "pictures", "counts")}
+    for change in {"pictures": [1, *model["pictures"][1:]]}, one_label:
+        (tmp_path / "model.json").write_text(json.dumps(model | change))
+        with pytest.raises(InputError, match="not an object model"):
+            NaiveBayesClassifier.load(tmp_path / "model.json")
 
 
 def label_of(classifier, image):

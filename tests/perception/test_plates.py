@@ -124,6 +124,15 @@ def test_only_rgb_bytes_are_taken(reader, image):
         reader.read(image)
 
 
+def test_no_stalls_give_no_reading_and_impossible_ones_are_refused(full_env, reader):
+    frame = frame_of(full_env, 3, 0, np.random.default_rng(1))
+    assert [reading.stall for reading in reader.read(frame, [3])] == [3]
+    assert reader.read(frame, []) == reader.guess(frame, []) == []
+    for stalls in [3, 100], [-1, 3]:
+        with pytest.raises(InputError, match="from 0 to 99"):
+            reader.read(frame, stalls)
+
+
 def reading(text, sureness, height):
     probabilities = np.full((len(text), 36), (1 - sureness) / 35)
     probabilities[range(len(text)), [ALPHABET.index(character) for character in text]] = sureness

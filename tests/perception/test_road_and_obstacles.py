@@ -28,7 +28,9 @@ def view(env, pose, seed=0):
 )
 def test_drivable_space_and_edges_match_the_ground_truth(camera, conditions):
     with PlatePatrolEnv(conditions=conditions, sensors=["segmentation"], traffic=False) as env:
-        for seed, pose in enumerate([Pose(-0.2, -1.23, 0.1), Pose(1.24, 0.8, 1.7)]):
+        # With these seeds, a shadow covers the road at the first pose and misses it at the second.
+        places = [(Pose(-0.2, -1.23, 0.1), True), (Pose(1.24, 0.8, 1.7), False)]
+        for seed, (pose, is_shaded) in enumerate(places):
             observation, _ = env.reset(seed=seed, options={"start": pose})
             road = RoadFinder(camera).look(observation["camera"])
             found = road.drivable(1280, 720)[390:]
@@ -38,7 +40,8 @@ def test_drivable_space_and_edges_match_the_ground_truth(camera, conditions):
             misses = TOWN.edge_distances(np.column_stack(pose.point_at(*near.T)))
             assert len(near) > 40
             assert np.median(abs(misses)) < 0.004
-            assert road.is_clear == (conditions in ("clear", "worn")) or conditions == "shadows"
+            has_true_colours = {"clear": True, "worn": True, "shadows": not is_shaded}
+            assert road.is_clear == has_true_colours.get(conditions, False)
 
 
 def test_a_marker_line_is_found_at_its_distance_and_a_crosswalk_is_none(full_env, camera):

@@ -174,7 +174,7 @@ def test_an_unlikely_size_is_refused(scale, remedy):
 
 
 def test_any_cloud_and_settings_give_objects_that_share_no_points():
-    random = np.random.default_rng(0)
+    random, with_several = np.random.default_rng(0), 0
     for _ in range(60):
         sizes = random.choice([0, 0.01, 0.3, 1, 15], (random.integers(1, 5), 1, 3))
         points = random.random((len(sizes), random.choice([3, 40, 1500]), 3)) * sizes
@@ -185,5 +185,7 @@ def test_any_cloud_and_settings_give_objects_that_share_no_points():
             min_points=random.choice([1, 20]),
             up=(None, (0, 0, 1))[random.integers(2)],
         )
-        indices = [*chain(*segment(Cloud(points.reshape(-1, 3)), settings).objects)]
-        assert len(indices) == len(set(indices))
+        objects = segment(Cloud(points.reshape(-1, 3)), settings).objects
+        assert sum(map(len, objects)) == len(set(chain(*objects)))
+        with_several += len(objects) > 1
+    assert with_several > 15
