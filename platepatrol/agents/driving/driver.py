@@ -1,4 +1,4 @@
-"""Following a route of tiles: steering, and planning speeds that the tyres can hold.
+"""Following a route of tiles, at speeds that the tyres can hold.
 
 A place is a distance in metres along the lane, and a seam is the place where a tile begins.
 """
@@ -10,7 +10,8 @@ from dataclasses import dataclass
 
 from platepatrol.agents.driving.localisation import centre_of
 from platepatrol.agents.lanes import lane_through, seams_along
-from platepatrol.core.geometry import Point, Pose, RoundedPath, wrap_angle
+from platepatrol.agents.steering import turn_rate
+from platepatrol.core.geometry import Point, Pose, wrap_angle
 from platepatrol.core.tiles import Arrival, Cell, Side, cells_along, way_back
 
 CORNER_RADIUS = 0.3
@@ -24,12 +25,6 @@ NO_LIMIT = math.inf
 
 _GRIP = 5.5  # m/s², roughly
 _ACCELERATION_FRACTION = 0.88  # of braking, since speeding up takes weight off the wheels
-
-# The steering's gains are per metre driven, so they suit every speed. Near critical damping.
-PROPORTIONAL_GAIN = 36.0
-DERIVATIVE_GAIN = 10.0
-LEAD = 0.35
-"""Frames by which the robot lags a change of turn rate, and so by which it begins each early."""
 
 
 @dataclass(frozen=True)
@@ -150,16 +145,3 @@ class Driver:
         self.odometry = (speed - lag * change) * seconds, (turn - lag * swerve) * seconds, grip_used
         self.speed, self.turn = speed, turn
         return speed, turn
-
-
-def turn_rate(
-    lane: RoundedPath, place: float, pose: Pose, speed: float, frame_time: float
-) -> float:
-    """The turn rate in rad/s that keeps to a lane: PD control, with its curvature fed forward."""
-    wanted = lane.pose_at(place)
-    _, offset = wanted.relative(pose.x, pose.y)
-    heading_error = math.sin(pose.heading - wanted.heading)
-    step = max(speed * frame_time, 0.01)
-    first, last = (lane.pose_at(place + (LEAD + n) * step).heading for n in (0, 1))
-    bend = wrap_angle(last - first) / step
-    return speed * (bend - PROPORTIONAL_GAIN * offset - DERIVATIVE_GAIN * heading_error)

@@ -1,9 +1,9 @@
 """The oracle's driving."""
 
-from platepatrol.agents.driving.driver import turn_rate
 from platepatrol.agents.interface import Briefing, Command, Observation, PrivilegedAgent
 from platepatrol.agents.oracle.route import plan_route
 from platepatrol.agents.oracle.timetable import Timetable
+from platepatrol.agents.steering import turn_rate
 from platepatrol.core.tiles import TILE_SIZE
 from platepatrol.envs import rules
 from platepatrol.envs.competition import PlatePatrolEnv
