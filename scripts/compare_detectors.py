@@ -71,13 +71,13 @@ class Tally:
 
 
 Tallies = defaultdict[tuple[str, str], Tally]
-"""By track and method, or by condition and filter."""
+"""The tallies by track and method, and by condition and filter."""
 
 
 def survey(
     track: str, options: argparse.Namespace, detectors: dict[str, Detector], tallies: Tallies
 ) -> list[Image]:
-    """Adds to the tallies, and returns the first frames of the first drives, to time."""
+    """Run the detectors on a track, add to the tallies, and return some frames to time."""
     plan = Plan("scenes", options.seed, CAMERA_SIZE, "fast", open_source(track).text, CLEAR)
     driver = Driver(plan)
     kept: list[Image] = []

@@ -137,8 +137,8 @@ def measure_recognition(worlds: int) -> None:
     print(f"{worlds} unseen worlds; things within {REACH} m that show {LEAST_PIXELS} pixels:")
     for group, counts in sorted(verdicts.items()):
         pace = f", {median(seconds[group]) * 1000:.0f} ms a frame" if group in seconds else ""
-        share = counts["right"] / counts.total()
-        print(f"  {group}: {share:.2%} of {counts.total()} {dict(counts.most_common())}{pace}")
+        fraction = counts["right"] / counts.total()
+        print(f"  {group}: {fraction:.2%} of {counts.total()} {dict(counts.most_common())}{pace}")
 
 
 def main() -> None:

@@ -35,7 +35,7 @@ EMPTY_PICTURES = 400
 def pictures(
     env: SnapshotEnv, first_world: int, count: int, *, hide_subject: bool = False
 ) -> Iterator[Example]:
-    """One of each label from each world."""
+    """Make `count` examples, with one of each label from each world."""
     for seed in range(
         FIRST_SEED + first_world, FIRST_SEED + first_world + count // len(env.labels)
     ):
@@ -82,7 +82,9 @@ def measure_silence(classifiers: dict[str, NaiveBayesClassifier], photographs: l
         silences[kind].append([c.classify(edges, angles) is None for c in classifiers.values()])
     print(f"Pictures with no subject that get no label from: {', '.join(classifiers)}")
     for kind, rows in silences.items():
-        print(f"  {kind}, of {len(rows)}:", *(f"{share:.1%}" for share in np.mean(rows, axis=0)))
+        print(
+            f"  {kind}, of {len(rows)}:", *(f"{fraction:.1%}" for fraction in np.mean(rows, axis=0))
+        )
 
 
 def main() -> None:

@@ -86,7 +86,7 @@ def lettering(text: str, font: Path, random: Random) -> Image.Image:
 
 
 def plate(lines: list[str], font: Path, random: Random) -> Image.Image:
-    """Tilted, with margins, and perhaps a frame, a motto and surroundings."""
+    """Draw a tilted plate with margins, and perhaps a frame, a motto and surroundings."""
     (paper, ink), masks = colours(random), [lettering(line, font, random) for line in lines]
     across, down = random.integers(6, 45, 2).tolist()
     width = max(mask.width for mask in masks) + 2 * across
@@ -109,7 +109,7 @@ def plate(lines: list[str], font: Path, random: Random) -> Image.Image:
 
 
 def photographed(image: Image.Image, random: Random) -> Image.Image:
-    """Stretched, shrunk, blurred, noisy and compressed."""
+    """The picture stretched, shrunk, blurred, noisy and compressed."""
     scale, stretch = math.exp(random.uniform(-1.2, 0.3)), math.exp(random.normal(0, 0.15))
     image = image.resize((round(image.width * scale * stretch), round(image.height * scale)))
     pixels = np.asarray(image.filter(ImageFilter.GaussianBlur(random.uniform(0, 2.2) * scale)))
@@ -152,7 +152,7 @@ def changed(change: Callable[[Image.Image], Image.Image], font: Path, random: Ra
 
 
 def cut_off(font: Path, random: Random) -> Case:
-    """Through the first or the last character, or along the line."""
+    """A plate that is cut through the first or the last character, or along the line."""
     text, (paper, ink) = mixed_text((5, 7), random), colours(random)
     mask, side = lettering(text, font, random), random.integers(4)
     margins = [20, 20, 20, 20]
@@ -240,7 +240,7 @@ def frames(conditions: str, count: int, random: Random) -> Iterator[tuple[np.nda
 
 
 def partly_hidden(frame: np.ndarray, random: Random) -> np.ndarray:
-    """With a patch of any colour over part of each plate."""
+    """The frame with a patch of any colour over part of each plate."""
     frame = frame.copy()
     for corners in find_panels(frame):
         middle, size = random.uniform((0.1, 0.7), (0.9, 0.8)), random.uniform(0.05, (0.25, 0.2))

@@ -29,7 +29,7 @@ from platepatrol.perception.vehicles.features import converted, resized
 from platepatrol.viewer.video import read_video
 
 NEAR_CARS = {"test1.jpg": 2, "test2.jpg": 0, "test3.jpg": 1, "test_video.mp4": 2}
-"""Model-labelled."""
+"""The number of near cars in each file. These counts are model-labelled."""
 
 
 class PeerHog(Hog):
@@ -57,8 +57,8 @@ def usual_recipe(train: Patches, test: Patches) -> Array:
         return np.concatenate(parts, dtype=np.float32)
 
     scaler = MinMaxScaler()
-    taught = scaler.fit_transform([features(patch) for patch in train.images])
-    svm = LinearSVC(C=0.01, random_state=0).fit(taught, train.is_vehicle)
+    scaled = scaler.fit_transform([features(patch) for patch in train.images])
+    svm = LinearSVC(C=0.01, random_state=0).fit(scaled, train.is_vehicle)
     return np.asarray(svm.predict(scaler.transform([features(patch) for patch in test.images])))
 
 

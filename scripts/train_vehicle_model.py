@@ -38,24 +38,24 @@ AREAS = tuple(
 FEATURES = Features(texture=None)  # flat paint has none
 
 FITS, MISSES = 0.6, 0.3
-"""A window's overlap with a car, for it to be taught as one and as none."""
+"""The least IoU with a car for a window to be a positive, and the most for a negative."""
 
 
-def backdrops(scenes: list[Scene]) -> Iterator[Background]:
+def backgrounds(scenes: list[Scene]) -> Iterator[Background]:
     for path, truth in scenes:
         yield Background(load_image(path), AREAS, [t.pixels for t in truth if t.label == "car"])
 
 
-def windows(backdrop: Background, random: np.random.Generator) -> Iterator[tuple[Image, bool]]:
+def windows(background: Background, random: np.random.Generator) -> Iterator[tuple[Image, bool]]:
     """From each area, the window that fits each car best, and now and then one without."""
-    for area in backdrop.areas:
-        cut = area.cut(backdrop.image)
+    for area in background.areas:
+        cut = area.cut(background.image)
         assert cut
         image, boxes = cut
-        shares = box_iou(boxes, backdrop.vehicles)
-        chosen = [(car.argmax(), True) for car in shares.T if car.max() >= FITS]
-        other = random.integers(len(shares))
-        if random.random() < 0.4 and not (shares[other] > MISSES).any():
+        ious = box_iou(boxes, background.vehicles)
+        chosen = [(car.argmax(), True) for car in ious.T if car.max() >= FITS]
+        other = random.integers(len(ious))
+        if random.random() < 0.4 and not (ious[other] > MISSES).any():
             chosen.append((other, False))
         for index, is_car in chosen:
             top, left = np.multiply(divmod(index, boxes.shape[1]), CELL)
@@ -78,15 +78,17 @@ def best_threshold(model: VehicleModel, scenes: list[Scene]) -> float:
 
 
 def train(scenes: list[Scene]) -> VehicleModel:
-    taught, held = scenes[:-HELD_OUT], scenes[-HELD_OUT:]
+    training, held = scenes[:-HELD_OUT], scenes[-HELD_OUT:]
     random = np.random.default_rng(SEED)
-    examples = [pair for backdrop in backdrops(taught) for pair in windows(backdrop, random)]
+    examples = [
+        pair for background in backgrounds(training) for pair in windows(background, random)
+    ]
 
     def fit() -> VehicleModel:
         patches, labels = map(np.array, zip(*examples, strict=True))
         return VehicleClassifier(FEATURES).fit(patches, labels).to_model(label="car", areas=AREAS)
 
-    hard, _ = mine_hard_negatives(fit(), backdrops(taught), HARD_NEGATIVES)
+    hard, _ = mine_hard_negatives(fit(), backgrounds(training), HARD_NEGATIVES)
     examples += [(patch, False) for patch in hard]
     model = fit()
     return replace(model, threshold=best_threshold(model, held))

@@ -21,7 +21,7 @@ from platepatrol.perception.images import averaged_to, check_rgb
 
 
 class Surface(IntEnum):
-    """What a sample of the ground shows. A thin line across the way is a `WHITE_BAR`."""
+    """What a sample of the ground shows."""
 
     HIDDEN = 0
     GRASS = 1
@@ -30,6 +30,7 @@ class Surface(IntEnum):
     CAR = 4
     """The near end of a car. What is behind it is `HIDDEN`."""
     WHITE_BAR = 5
+    """A thin line across the way, such as a stop line."""
 
 
 _SURFACE_OF_HUE = np.full(256, Surface.PAVED, np.uint8)

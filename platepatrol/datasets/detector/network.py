@@ -15,7 +15,7 @@ BOX_WEIGHT = 2.5
 GOOD_OVERLAP = 0.7  # a cell learns to score 1 for a box with this IoU, and less for a worse one
 
 _FIRST_LOGIT = -4.0  # as rare as objects are, so that the first steps are not spent learning it
-_LEAST_SIDE = 4.0  # pixels; an edge of anything thinner is _loss as if it were this wide
+_LEAST_SIDE = 4.0  # pixels; an edge of anything thinner is scored as if it were this wide
 
 BATCH_SIZE = 32
 EPOCHS = 20  # stretches of the steps, after each of which the curves get a point
@@ -133,7 +133,7 @@ def _mostly_hard(errors: NDArray[np.float64], random: np.random.Generator) -> ND
 
 
 def _learning_step(network: keras.Model, score: Callable[..., Any]) -> Any:
-    """Make the training step: Muon for the inner kernels, and Adam for the rest."""
+    """Make the step: Muon for the inner kernels, which need no batch norm, and Adam otherwise."""
     kernels = [v for v in network.trainable_variables if len(v.shape) == 4][1:-1]
     others = [v for v in network.trainable_variables if not any(v is k for k in kernels)]
     momenta = [tf.Variable(tf.zeros(kernel.shape)) for kernel in kernels]

@@ -32,7 +32,7 @@ _DIGITS = 6  # of a weight in the file
 
 
 class LinearSvm(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """A linear SVM for true and false, which solves `LinearSVC`'s problem by dual descent too.
+    """A linear SVM for true and false: `LinearSVC`'s problem, by dual coordinate descent.
 
     `LinearSVC` would copy the features twice, into six times their memory. Centring them, as is
     done here a row at a time, also brings it to the answer in far fewer passes.

@@ -36,7 +36,7 @@ GRIDS: dict[str, dict[str, Sequence[Any]]] = {
 """The settings to try for each feature, with the other features as they were."""
 CS = (0.0003, 0.001, 0.01, 0.1)
 
-_MAX_OVERLAP = 0.3  # with a vehicle; more is a near miss, which should not be training as wrong
+_MAX_OVERLAP = 0.3  # with a vehicle; more is a near miss, which should not be taught as wrong
 _PER_AREA = 2  # from one frame, as the rest are mostly their neighbours
 _MOSAIC_ROWS, _MOSAIC_COLUMNS = 3, 6
 _MOSAIC_AREAS = tuple(SearchArea(0, 1, size / _MOSAIC_ROWS) for size in (0.75, 1.0, 1.5))
@@ -154,7 +154,7 @@ def grid_search(
             if (features, c) not in tried:
                 classifier = VehicleClassifier(features, c, start.seed)
                 tried[features, c] = score(classifier, patches.images, patches.is_vehicle).mean()
-        return max(candidates, key=tried.__getitem__)
+        return max(candidates, key=tried.__getitem__)  # a tie keeps the first, as it was
 
     features, c = best("Trying features", [(f, start.C) for f in _variants(start.features)])
     features, c = best("Trying C", [(features, other) for other in (c, *CS)])

@@ -50,7 +50,7 @@ def voxel_grid(points: Points, size: float) -> tuple[Points, Indices]:
 def _gather(
     points: Array, scale: float, slots: Array, cubes: Array, sums: Array, owners: Array
 ) -> int:
-    """Sum the points by cube, through a hash table. A row of `cubes` is x, y, z and a link."""
+    """Sum points by cube in a hash table, where empty space is free. A cube is x, y, z, link."""
     count, last = 0, len(slots) - 1
     for n in range(len(points)):
         east, north, up = points[n, 0], points[n, 1], points[n, 2]

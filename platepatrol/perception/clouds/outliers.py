@@ -87,10 +87,10 @@ def _measure(
 
 @jit_nogil
 def _sum_of_nearest(squares: Array, count: int, wanted: int) -> float:
-    """The sum of the `wanted` least distances, or -1 if too few are within 1. It needs no sort."""
+    """The sum of the `wanted` least distances, or -1 if too few are within 1."""
     low, high, guess = np.float32(0), np.float32(1), np.float32(1)
     below = inside = 0
-    for attempt in range(_MOST_GUESSES):
+    for attempt in range(_MOST_GUESSES):  # guessing a radius that holds that many beats sorting
         found = np.int32(0)
         for m in range(count):
             found = np.int32(found + (squares[m] <= guess))

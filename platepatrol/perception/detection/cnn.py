@@ -200,7 +200,7 @@ class Decoder:
 def fuse_boxes(
     boxes: Boxes, scores: Array, labels: Sequence[str], min_score: float
 ) -> list[Detection]:
-    """Fuse boxes that overlap, by a vote on their edges and class. The surest comes first."""
+    """Fuse boxes that overlap, surest first. They vote on the class, so a light has one colour."""
     best = scores.max(axis=1)
     order = np.argsort(-best, kind="stable")[:MOST_CANDIDATES]
     boxes, scores, best = boxes[order], scores[order], best[order]

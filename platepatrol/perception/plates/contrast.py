@@ -15,7 +15,7 @@ from platepatrol.core.arrays import Image
 from platepatrol.perception.plates.line_network import TextLine
 
 _FAINT = 0.6  # of the line's contrast; the network is trained on marks down to about this
-_MIN_CONTRAST, _NOISE_FRACTION = 3, 0.4  # ink exceeds noise by so many levels, plus this of it
+_MIN_CONTRAST, _NOISE_FRACTION = 3, 0.4  # ink's lead over noise: levels, plus a fraction of it
 _RINGING = 0.03  # of the line's contrast: what compression leaves beside a stroke
 _FALSE_COLOUR = 0.1  # likewise, in one channel
 _FULL_INK = 6  # times that least contrast; a weaker mark stays grey, so that noise does too

@@ -31,10 +31,11 @@ JUMP = 2.0  # pixels of disparity within the window, below which there is no edg
 
 
 def find_disparity(left: Image, right: Image, max_disparity: int) -> Disparity:
-    """Match a rectified RGB pair: how many pixels further left `right` shows each of `left`'s.
+    """Find the disparity map of a rectified pair of RGB images.
 
-    Every pixel gets a value from 0 to `max_disparity`. A pair that is swapped, unrectified or
-    unrelated raises InputError, and so does a limit that much of the scene exceeds.
+    For each pixel of `left`, it says how many pixels further left `right` shows the same point,
+    from 0 to `max_disparity`. A pair that is swapped, unrectified or unrelated raises InputError,
+    and so does a limit that much of the scene exceeds.
     """
     _check_arguments(left, right, max_disparity)
     check_pair(left, right, max_disparity)

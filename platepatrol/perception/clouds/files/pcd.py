@@ -111,7 +111,7 @@ def _compressed_columns(data: bytes, fields: Sequence[Field], count: int) -> Col
 def _unpack_lzf(packed: Array, out: Array) -> bool:
     """Decompress LZF, and return whether that fills `out` exactly."""
     read = written = 0
-    while read < len(packed):
+    while read < len(packed):  # each piece is literal bytes, or a copy of earlier output
         control = int(np.int64(packed[read]))
         read += 1
         if control < 32:
