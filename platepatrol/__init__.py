@@ -1,23 +1,110 @@
 """Plate Patrol: a robot drives a small town by camera, reads parked cars' plates, and is scored."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 import gymnasium
 
 from platepatrol.agents import Agent, Briefing, Command, Observation, Sketch
+from platepatrol.envs.adapter.time_limit import TaskLimit
 
-__all__ = ["Agent", "Briefing", "Command", "Observation", "Sketch"]
+if TYPE_CHECKING:
+    from platepatrol.contest.episode import run_episode
+    from platepatrol.contest.evaluation.running import evaluate
+    from platepatrol.contest.settings import Settings
+    from platepatrol.envs.adapter.env import TaskEnv
+    from platepatrol.envs.adapter.registration import register
+    from platepatrol.envs.engine import shapes
+    from platepatrol.envs.engine.entity import Entity
+    from platepatrol.envs.engine.model import Model
+    from platepatrol.envs.engine.robot import Drivetrain, Mount, Robot
+    from platepatrol.envs.engine.route import Route
+    from platepatrol.envs.engine.state import State
+    from platepatrol.envs.engine.task import Reward, Task
+    from platepatrol.envs.engine.theme import Theme
+    from platepatrol.envs.sensors import Sensor
+    from platepatrol.envs.sensors.context import SensorContext
+    from platepatrol.envs.worlds.catalogue import load_robot, load_theme
+    from platepatrol.envs.worlds.tracks import Track, load_track
 
-gymnasium.register(
-    "PlatePatrol-v0",
-    "platepatrol.envs.competition:PlatePatrolEnv",
-    vector_entry_point="platepatrol.envs.vector:PlatePatrolBatch",
-)
-gymnasium.register(
-    "PlatePatrolDrive-v0",
-    "platepatrol.envs.driving:DriveEnv",
-    vector_entry_point="platepatrol.envs.vector:DriveBatch",
-)
-gymnasium.register(
-    "PlatePatrolSnapshot-v0",
-    "platepatrol.envs.snapshot:SnapshotEnv",
-    vector_entry_point="platepatrol.envs.vector:SnapshotBatch",
-)
+__version__ = "0.2.0"
+__all__ = [
+    "Agent",
+    "Briefing",
+    "Command",
+    "Drivetrain",
+    "Entity",
+    "Model",
+    "Mount",
+    "Observation",
+    "Reward",
+    "Robot",
+    "Route",
+    "Sensor",
+    "SensorContext",
+    "Settings",
+    "Sketch",
+    "State",
+    "Task",
+    "TaskEnv",
+    "Theme",
+    "Track",
+    "__version__",
+    "evaluate",
+    "load_robot",
+    "load_theme",
+    "load_track",
+    "register",
+    "run_episode",
+    "shapes",
+]
+
+# Each is imported on its first use, so that an agent does not wait for the simulator to load.
+_MODULES = {
+    "run_episode": "contest.episode",
+    "evaluate": "contest.evaluation.running",
+    "Settings": "contest.settings",
+    "TaskEnv": "envs.adapter.env",
+    "register": "envs.adapter.registration",
+    "Entity": "envs.engine.entity",
+    "Model": "envs.engine.model",
+    "Drivetrain": "envs.engine.robot",
+    "Mount": "envs.engine.robot",
+    "Robot": "envs.engine.robot",
+    "Route": "envs.engine.route",
+    "State": "envs.engine.state",
+    "Reward": "envs.engine.task",
+    "Task": "envs.engine.task",
+    "Theme": "envs.engine.theme",
+    "Sensor": "envs.sensors",
+    "SensorContext": "envs.sensors.context",
+    "load_robot": "envs.worlds.catalogue",
+    "load_theme": "envs.worlds.catalogue",
+    "Track": "envs.worlds.tracks",
+    "load_track": "envs.worlds.tracks",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name == "shapes":
+        return import_module("platepatrol.envs.engine.shapes")
+    if name in _MODULES:
+        return getattr(import_module(f"platepatrol.{_MODULES[name]}"), name)
+    raise AttributeError(f"module 'platepatrol' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__
+
+
+def _register(name: str, folder: str, env: str, steps: int | None) -> None:
+    module = f"platepatrol.envs.tasks.{folder}.task"
+    limit = TaskLimit(steps) if steps else None
+    gymnasium.register(
+        name, f"{module}:{env}", max_episode_steps=limit, vector_entry_point=f"{module}:batch"
+    )
+
+
+_register("PlatePatrol-v0", "plates", "PlatePatrolEnv", 3600)
+_register("PlatePatrolDrive-v0", "drive", "DriveEnv", 450)
+_register("PlatePatrolSnapshot-v0", "snapshot", "SnapshotEnv", None)

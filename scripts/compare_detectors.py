@@ -22,8 +22,8 @@ from platepatrol.datasets.collecting.scenes import spread_frames
 from platepatrol.datasets.detector.training import MIN_HEIGHT
 from platepatrol.envs.conditions import CLEAR, NAMES, Conditions
 from platepatrol.envs.engine.render.threads import CORES_ARE_TAKEN
-from platepatrol.envs.rules import CAMERA_SIZE
-from platepatrol.envs.tracks import open_source
+from platepatrol.envs.tasks.rules import CAMERA_SIZE
+from platepatrol.envs.worlds.tracks import open_source
 from platepatrol.perception.detection import (
     Detection,
     Detector,
@@ -84,7 +84,7 @@ def survey(
     for block in range(options.drives):
         for index, frame in enumerate(spread_frames(driver, plan.random(block))):
             view = driver.view(frame)
-            visible = visible_objects(view.ids, driver.env.stage, frame.camera, frame.moment)
+            visible = visible_objects(view.ids, driver.graphics, frame.camera)
             truth = [Detection(thing.box, thing.label) for thing in visible]
             for method, detector in detectors.items():
                 tallies[track, method].add(truth, detector.detect(view.colour))

@@ -20,7 +20,7 @@ from platepatrol import assets
 from platepatrol.core.arrays import Image
 from platepatrol.datasets.snapshots.album import SPLITS, examples, labelled_pictures
 from platepatrol.datasets.subjects.examples import cleared_picture, empty_picture, patterns
-from platepatrol.envs.snapshot import SnapshotEnv
+from platepatrol.envs.tasks.snapshot.task import SnapshotEnv
 from platepatrol.perception.edges import find_edges, orientations_of
 from platepatrol.perception.images import load_image
 from platepatrol.perception.images.formats import SUFFIXES

@@ -9,7 +9,7 @@ from platepatrol.agents.oracle import OracleAgent
 from platepatrol.contest.episode import run_episode
 from platepatrol.contest.result import Result
 from platepatrol.contest.settings import Settings
-from platepatrol.envs.tracks.generator import SIDES
+from platepatrol.envs.worlds.tracks.generator import SIDES
 from platepatrol.support.parallel import Workers, parallel_map
 
 SEEDS = range(6_000_000, 6_000_200)

@@ -18,7 +18,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFilter, ImageFont, ImageOps
 
 from platepatrol.core.plates import ALPHABET, DIGITS, LETTERS
-from platepatrol.envs.competition import PlatePatrolEnv
+from platepatrol.envs.tasks.plates.task import PlatePatrolEnv
 from platepatrol.perception.images import images_in, load_image
 from platepatrol.perception.plates import PlateReader, Reading, find_panels
 from platepatrol.perception.plates.characters import homography

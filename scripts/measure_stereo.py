@@ -20,8 +20,8 @@ from numpy.typing import NDArray
 from platepatrol.core.arrays import Image
 from platepatrol.core.errors import InputError
 from platepatrol.core.geometry import rotation_matrix
-from platepatrol.envs.competition import PlatePatrolEnv
 from platepatrol.envs.conditions import CLEAR, NAMES
+from platepatrol.envs.tasks.plates.task import PlatePatrolEnv
 from platepatrol.perception.images import load_grey, load_image
 from platepatrol.perception.stereo import find_disparity
 from platepatrol.perception.stereo.checks import check_pair
@@ -51,9 +51,9 @@ def town_pairs() -> Iterator[Pair]:
     with PlatePatrolEnv(camera_size=(640, 360)) as env:
         for seed, start in enumerate(STARTS):
             env.reset(seed=seed, options={"start": start})
-            camera, view = env.state.robot.camera(env.intrinsics), env.camera_view()
+            camera, view = env.stage.camera(), env.camera_view()
             x, y, z = camera.position - BASELINE * rotation_matrix(camera.orientation)[:, 1]
-            right = env.renderer.colour(replace(camera, position=(x, y, z)))
+            right = env.stage.renderer.colour(replace(camera, position=(x, y, z)))
             yield view.colour, right, env.intrinsics.focal_length * BASELINE / view.depth
 
 

@@ -4,7 +4,7 @@ import shutil
 import pytest
 from click.testing import CliRunner
 
-from platepatrol.envs.competition import PlatePatrolEnv
+from platepatrol.envs.tasks.plates.task import PlatePatrolEnv
 from tests.helpers import Cluster
 
 os.environ["SDL_VIDEODRIVER"] = "dummy"

@@ -11,7 +11,7 @@ from pathlib import Path
 import psutil
 
 from platepatrol import Command
-from platepatrol.agents.steering import turn_rate
+from platepatrol.agents.lanes import turn_rate
 from platepatrol.core.geometry import RoundedPath
 
 EXAMPLES = Path(__file__).parents[1] / "examples"

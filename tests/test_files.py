@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from platepatrol.contest.viewing.frames import frame_saver
+from platepatrol.contest.watching import frame_saver
 from platepatrol.core.atomic import atomic_path
 from platepatrol.core.errors import InputError
 from platepatrol.support.files import check_writable

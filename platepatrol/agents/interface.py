@@ -5,13 +5,16 @@ import operator
 from abc import ABC, abstractmethod
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 from platepatrol.agents.sketch import Sketch
+from platepatrol.core.clock import FRAME_RATE
 from platepatrol.core.errors import InputError
+from platepatrol.core.geometry import Vector
 from platepatrol.core.optics import Intrinsics
-from platepatrol.envs.actions import Action, Report, encode_action
-from platepatrol.envs.rules import CAMERA_SIZE
+from platepatrol.envs.engine.robot import Robot
+from platepatrol.envs.tasks.reports import Action, Report, encode_action
+from platepatrol.envs.tasks.rules import CAMERA_SIZE
 
 Observation = dict[str, Any]
 """`camera`: (height, width, 3) uint8, RGB. `time`: simulated seconds. And any sensors."""
@@ -19,28 +22,66 @@ Observation = dict[str, Any]
 
 @dataclass(frozen=True)
 class Briefing:
-    """The published facts of an episode. It says nothing of the seed."""
+    """The published facts of an episode.
+
+    It says nothing of the seed. Nor does it give the robot's latency, mass or grip, which a real
+    team has to find by driving.
+    """
 
     stalls: tuple[int, ...]
+    """The numbers of the stalls that have cars in them."""
     time_limit: float
+    """Simulated seconds until the episode is cut short."""
     frame_time: float
     """Seconds for which each command is held."""
     intrinsics: Intrinsics
+    """The camera's width, height and focal length, in pixels."""
     camera_height: float
-    """Metres above the ground. The camera is level."""
+    """Metres from the ground to the camera."""
     camera_ahead: float
-    """Metres ahead of the robot's centre."""
+    """Metres that the camera is ahead of the robot's centre."""
+    camera_left: float = 0.0
+    """Metres that the camera is to the left of the robot's centre."""
+    camera_pitch: float = 0.0
+    """Radians that the camera looks down by."""
+    camera_yaw: float = 0.0
+    """Radians that the camera is turned to the left by."""
+    robot_size: Vector = Robot.size
+    """The robot's length, width and height, in metres."""
+    wheel_spacing: float = Robot.drive.wheel_spacing
+    """Metres between the left wheels and the right."""
+    max_speed: float = Robot.max_speed
+    """The most m/s that a command can ask for."""
+    max_turn: float = Robot.max_turn
+    """The most rad/s that a command can ask for."""
+
+    @classmethod
+    def of(cls, env: Any) -> Self:
+        """The briefing for the episode that a `PlatePatrol-v0` environment has been reset to."""
+        model = env.unwrapped.model
+        track, robot, camera = model.world, model.robot, model.robot.camera
+        return cls(
+            tuple(stall.number for stall in track.stalls),
+            env.unwrapped.state.arrays.last_frame.item() / FRAME_RATE,
+            1 / FRAME_RATE,
+            model.intrinsics,
+            *(camera.height, camera.ahead, camera.left, camera.pitch, camera.yaw),
+            *(robot.size, robot.drive.wheel_spacing, robot.max_speed, robot.max_turn),
+        )
 
 
 @dataclass(frozen=True)
 class Command:
+    """What an agent does in one frame."""
+
     speed: float = 0.0
-    """Forward, in m/s; held to 1.5 either way."""
+    """The forward speed in m/s. It is held to the robot's limit, which is 1.5 for `patrol`."""
     turn: float = 0.0
-    """To the left, in rad/s; held to 8 either way."""
+    """The turn to the left in rad/s. It is held to the robot's limit, which is 8 for `patrol`."""
     report: Report | None = None
     """A stall's number and its plate, such as (4, "XR58")."""
     finished: bool = False
+    """True ends the episode, after this command's report."""
 
     def __post_init__(self) -> None:
         # Plain values from here on, whichever library's numbers came in.
@@ -49,28 +90,28 @@ class Command:
         object.__setattr__(self, "report", None if self.report is None else _report(self.report))
         object.__setattr__(self, "finished", bool(self.finished))
 
-    def to_action(self) -> Action:
-        """The same, in the action space of `PlatePatrol-v0`."""
-        return encode_action(self.speed, self.turn, self.report, finished=self.finished)
+    def to_action(self, robot: Robot | None = None) -> Action:
+        """This as an action of `PlatePatrol-v0`, held to the limits of `patrol` or of `robot`."""
+        return encode_action(self.speed, self.turn, self.report, self.finished, robot or Robot)
 
 
 class Agent(ABC):
     """Subclass this, and write `act`."""
 
     camera_size: tuple[int, int] = CAMERA_SIZE
-    """(width, height). Smaller is faster; larger is ranked apart."""
-    sensors: Collection[str] = ()
-    """Such as ("lidar", "imu"). An agent with any is ranked apart."""
+    """The camera's width and height. A smaller one is faster, and a larger one is ranked apart."""
+    sensors: Collection[Any] = ()
+    """The sensors that it wants, such as ("lidar", "imu"). An agent with any is ranked apart."""
 
     def reset(self, briefing: Briefing) -> None:  # noqa: B027
-        """Called before each episode."""
+        """Get ready for an episode."""
 
     @abstractmethod
     def act(self, observation: Observation) -> Command:
-        """Called for each frame."""
+        """Decide what to do in one frame."""
 
     def draw(self, sketch: Sketch) -> None:  # noqa: B027
-        """Called after `act`, only while somebody watches, to draw on that frame."""
+        """Draw on the frame that `act` has just had. It is called only while somebody watches."""
 
 
 class PrivilegedAgent(Agent):

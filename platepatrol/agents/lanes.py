@@ -1,21 +1,26 @@
-"""The line to drive along a chain of tiles, and the shortest such chain to a goal."""
+"""Lanes: the shortest chain of tiles to a goal, the line along it, and steering by that line."""
 
 import heapq
 import math
 from collections.abc import Callable, Collection, Iterable, Sequence
 from itertools import pairwise
 
-from platepatrol.core.geometry import Point, Pose, RoundedPath
+from platepatrol.core.geometry import Point, Pose, RoundedPath, wrap_angle
 from platepatrol.core.tiles import TILE_SIZE, Arrival
 
 SWERVE = 0.062
-"""Away from a cone. It clears one by 3 cm, and leaves a wheel on the road with as much to spare."""
+"""Metres away from a cone. It clears one by 3 cm, with a wheel as far inside the road."""
+# The gains are per metre driven, so they suit every speed. Near critical damping.
+PROPORTIONAL_GAIN = 36.0
+DERIVATIVE_GAIN = 10.0
+LEAD = 0.35
+"""Frames by which the robot lags a change of turn rate, and so by which it begins each early."""
 
 _SWERVE_LENGTH = 0.28  # each way, which leaves room for a corner on the next tile
 
 
 def lane_through(centres: Sequence[Point], cones: Iterable[Point], radius: float) -> RoundedPath:
-    """Through the centres of tiles in a row, and round any cones on them."""
+    """The lane through the centres of tiles in a row, and round any cones on them."""
     cones, waypoints = list(cones), [centres[0]]
     for (x0, y0), centre in pairwise(centres):
         road = Pose(*centre, math.atan2(centre[1] - y0, centre[0] - x0))
@@ -54,3 +59,16 @@ def shortest_way(
             for onward in ways_on(way[-1]):
                 heapq.heappush(queue, (spent + cost(way[-1], onward), [*way, onward]))
     return []
+
+
+def turn_rate(
+    lane: RoundedPath, place: float, pose: Pose, speed: float, frame_time: float
+) -> float:
+    """The turn rate in rad/s that keeps to a lane: PD control, with its curvature fed forward."""
+    wanted = lane.pose_at(place)
+    _, offset = wanted.relative(pose.x, pose.y)
+    heading_error = math.sin(pose.heading - wanted.heading)
+    step = max(speed * frame_time, 0.01)
+    first, last = (lane.pose_at(place + (LEAD + n) * step).heading for n in (0, 1))
+    bend = wrap_angle(last - first) / step
+    return speed * (bend - PROPORTIONAL_GAIN * offset - DERIVATIVE_GAIN * heading_error)

@@ -12,7 +12,7 @@ import numpy as np
 from platepatrol.agents.interface import Agent, Command, Observation
 from platepatrol.core.arrays import Image
 from platepatrol.core.errors import InputError
-from platepatrol.envs.actions import Report
+from platepatrol.envs.tasks.reports import Report
 
 START_CLOCK, STOP_CLOCK = 0, -1
 

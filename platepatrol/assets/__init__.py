@@ -5,7 +5,6 @@ from pathlib import Path
 _HERE = Path(__file__).parent
 
 FONT = _HERE / "fonts" / "UbuntuMono-R.ttf"
-ROBOT = _HERE / "robot.urdf"
 TRACKS = _HERE / "tracks"
 CHARACTER_MODEL = _HERE / "models" / "characters.tflite"
 LINE_MODEL = _HERE / "models" / "lines.tflite"

@@ -95,8 +95,8 @@ def snapshot(
     from platepatrol.datasets.objects.training import open_classifier
     from platepatrol.datasets.snapshots.album import SPLITS, Album
     from platepatrol.datasets.snapshots.walk import Walk
-    from platepatrol.envs.snapshot import CAMERA_SIZE, SnapshotEnv
-    from platepatrol.envs.walking.places import MEADOW
+    from platepatrol.envs.tasks.snapshot.task import CAMERA_SIZE, SnapshotEnv
+    from platepatrol.envs.worlds.meadow import MEADOW
     from platepatrol.viewer.window import open_window
 
     options.check_one_classifier(classifier, model=model, features=features, data=data)

@@ -8,8 +8,8 @@ from typing import Any
 import click
 
 from platepatrol.core.errors import InputError
+from platepatrol.core.optics import checked_camera_size
 from platepatrol.envs.conditions import NAMES, Conditions
-from platepatrol.envs.rules import checked_camera_size
 from platepatrol.support.files import check_writable
 
 PATH = click.Path(path_type=Path, readable=False)

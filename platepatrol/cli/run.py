@@ -32,7 +32,7 @@ from platepatrol.support.files import check_writable
 
 if TYPE_CHECKING:
     from platepatrol.contest.episode import Episode
-    from platepatrol.contest.viewing.live import Audience
+    from platepatrol.contest.watching import Audience
 
 
 def _parse_start(context: click.Context, option: click.Parameter, text: str | None) -> Pose | None:
@@ -93,10 +93,10 @@ def run(
         _restart_with_fixed_hashes()
     from platepatrol.contest.contestant import LocalContestant
     from platepatrol.contest.entrants.loading import make_agent, resolve
-    from platepatrol.contest.episode import Arena, Episode
+    from platepatrol.contest.episode import EnvCache, Episode
     from platepatrol.contest.repeatability import one_thread
-    from platepatrol.contest.viewing.live import play_for
-    from platepatrol.envs.tracks import open_source
+    from platepatrol.contest.watching import play_for
+    from platepatrol.envs.worlds.tracks import open_source
 
     town = open_source(track)
     is_classic = town.text == open_source(Settings.track).text
@@ -116,7 +116,7 @@ def run(
         stack.enter_context(one_thread())
         say(f"Driving {entrant.name} on {town.name}, seed {seed}, {conditions}.")
         contestant = LocalContestant(partial(make_agent, entrant))
-        episode = Episode(stack.enter_context(Arena(settings)), contestant, entrant.name, seed)
+        episode = Episode(stack.enter_context(EnvCache(settings)), contestant, entrant.name, seed)
         show = stack.enter_context(status_line(plain_seconds=0.5))
         for _ in play_for(audience, episode, contestant.agent):
             sheet = episode.env.referee.sheet
@@ -142,20 +142,21 @@ def play(
     seed: int, no_traffic: bool, save_replay: Path | None, overwrite: bool, **settings: Any
 ) -> None:
     """Drive by keyboard, and type the plates yourself."""
+    from platepatrol.agents.keyboard import KeyboardAgent
     from platepatrol.contest.contestant import LocalContestant
-    from platepatrol.contest.episode import Arena, Episode
-    from platepatrol.contest.viewing.keyboard import KeyboardAgent, drive
-    from platepatrol.contest.viewing.viewer import Viewer
+    from platepatrol.contest.episode import EnvCache, Episode
+    from platepatrol.contest.watching import drive
+    from platepatrol.viewer.viewer import Viewer
 
     if save_replay:
         check_writable(save_replay, overwrite=overwrite)
     agent = KeyboardAgent()
     with (
         Viewer() as viewer,
-        Arena(Settings(traffic=not no_traffic, **settings)) as arena,
+        EnvCache(Settings(traffic=not no_traffic, **settings)) as envs,
         compiling_announced(),
     ):
-        episode = Episode(arena, LocalContestant(lambda: agent), "keyboard", seed, ranked=False)
+        episode = Episode(envs, LocalContestant(lambda: agent), "keyboard", seed, ranked=False)
         drive(episode, agent, viewer)
     _conclude(episode, save_replay)
 
@@ -178,18 +179,23 @@ def _audience(
     stack: ExitStack, watch: bool, video: Path | None, frames: Path | None, overwrite: bool
 ) -> "Audience":
     """Open the window and the outputs, by absolute paths as the agent changes the folder."""
-    from platepatrol.contest.viewing.frames import frame_saver
-    from platepatrol.contest.viewing.live import Audience
-    from platepatrol.contest.viewing.video import video_writer
+    from platepatrol.contest.watching import Audience, frame_saver
+    from platepatrol.core.clock import FRAME_RATE
+    from platepatrol.viewer.dashboard import SIZE
+    from platepatrol.viewer.video import write_video
 
     viewer = None
     if watch:
-        from platepatrol.contest.viewing.viewer import Viewer
+        from platepatrol.viewer.viewer import Viewer
 
         viewer = stack.enter_context(Viewer())
     save_frame = frame_saver(frames.absolute(), overwrite=overwrite) if frames else None
     add_to_video = (
-        stack.enter_context(video_writer(video.absolute(), overwrite=overwrite)) if video else None
+        stack.enter_context(
+            write_video(video.absolute(), size=SIZE, rate=FRAME_RATE, overwrite=overwrite)
+        )
+        if video
+        else None
     )
     return Audience(viewer, add_to_video, save_frame)
 
@@ -229,9 +235,10 @@ def replay(file: Path, video: Path | None, overwrite: bool, as_json: bool) -> No
 
     from platepatrol.cli.tables import print_scorecard
     from platepatrol.contest.replay import load_replay
-    from platepatrol.contest.viewing.live import FINAL_FRAMES
-    from platepatrol.contest.viewing.playback import Playback
-    from platepatrol.contest.viewing.video import video_writer
+    from platepatrol.contest.watching import FINAL_FRAMES, Playback
+    from platepatrol.core.clock import FRAME_RATE
+    from platepatrol.viewer.dashboard import SIZE
+    from platepatrol.viewer.video import write_video
 
     saved = load_replay(file)
     options.check_outputs([(video, [".mp4"])], [file], overwrite=overwrite)
@@ -241,7 +248,7 @@ def replay(file: Path, video: Path | None, overwrite: bool, as_json: bool) -> No
         print_scorecard(saved.result)
     if video:
         with (
-            video_writer(video, overwrite=overwrite) as add,
+            write_video(video, size=SIZE, rate=FRAME_RATE, overwrite=overwrite) as add,
             compiling_announced(),
             progress_bar() as progress,
         ):
@@ -252,10 +259,11 @@ def replay(file: Path, video: Path | None, overwrite: bool, as_json: bool) -> No
                 progress("Frames", frame + 1, frames)
         say(f"Wrote {video}.")
     elif not as_json:
-        from platepatrol.contest.viewing.viewer import Viewer
+        from platepatrol.viewer.viewer import Viewer
 
         with Viewer() as viewer, compiling_announced():
-            Playback(saved).show_in(viewer)
+            playback = Playback(saved)
+            viewer.play_back(playback.draw, playback.last_frame, playback.losses)
 
 
 @click.command("new-agent")

@@ -8,13 +8,13 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from platepatrol.envs import rules
+from platepatrol.envs.tasks import rules
 
 if TYPE_CHECKING:
     from platepatrol.contest.evaluation.leaderboard import Standing
     from platepatrol.contest.result import Result
     from platepatrol.datasets.objects.training import Scores
-    from platepatrol.envs.scoresheet import StallScore
+    from platepatrol.envs.tasks.scoresheet import StallScore
     from platepatrol.perception.objects.classifier import NaiveBayesClassifier
 
 _MOST_PENALTIES = 12
@@ -44,15 +44,18 @@ def _fault(stall: "StallScore") -> str:
 
 
 def print_scorecard(result: "Result") -> None:
+    from platepatrol.envs.worlds.tracks.track import LAP_POINTS
+
     console = _console()
     points = Column("Points", justify="right")
     table = Table("Stall", "Truth", "Guess", points, "", box=box.SIMPLE_HEAD, pad_edge=False)
     for stall in result.stalls:
         cells = f"P{stall.stall}", stall.truth, stall.guess or "-"
         table.add_row(*cells, _points(stall.points), _fault(stall))
-    lap, fault = (rules.LAP_POINTS, "") if result.lap_done else (0, "not completed")
+    lap, fault = (LAP_POINTS, "") if result.lap_done else (0, "not completed")
     table.add_row("Lap", "", "", _points(lap), fault)
-    console.print(table)
+    if result.max_score:  # a field has no plates and no lap
+        console.print(table)
 
     lost = sum(event.points for event in result.penalties)
     console.print(" Penalties  ", _points(lost) if lost else "none", sep="")

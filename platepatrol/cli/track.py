@@ -23,10 +23,10 @@ def track(
 ) -> None:
     """Check a track, and show what is on it.
 
-    TRACK is classic, generated, generated:9x9, or the path of a text map.
+    TRACK is classic, plain, generated, generated:9x9, or the path of a text map.
     """
-    from platepatrol.envs.tracks import load_track
-    from platepatrol.envs.tracks.file import renamed
+    from platepatrol.envs.worlds.tracks import load_track
+    from platepatrol.envs.worlds.tracks.file import renamed
 
     town = load_track(name, seed)
     outputs = (out, [".png"]), (save, [save.suffix.lower()] if save else [])
@@ -37,9 +37,14 @@ def track(
         "trucks": len(town.truck_loops),
         "junctions_with_lights": len(town.lights),
         "junctions_with_stop_signs": len(town.stop_signs),
-        "cones": len(town.cones),
+        "cones": len(town.props),
+        "own_entities": sum(len(table.places) for table in town.own_entities),
     }
-    columns, rows, text_map = town.grid.columns, town.grid.rows, tomllib.loads(town.text)["map"]
+    columns, rows, text_map = (
+        town.grid.columns,
+        town.grid.rows,
+        tomllib.loads(town.text).get("map", ""),
+    )
     if as_json:
         print_json(
             {"track": town.name, "columns": columns, "rows": rows, "map": text_map}
@@ -50,13 +55,15 @@ def track(
     else:
         limits = f"{town.max_score} points at most, {town.time_limit:g} s"
         present = ", ".join(f"{kind.replace('_', ' ')} {n}" for kind, n in counts.items() if n)
-        click.echo(f"{text_map}\n{town.name}: {columns} x {rows} tiles, {limits}")
-        click.echo(present.capitalize())
+        size = (
+            f"{columns} x {rows} tiles" if columns else f"{town.field_side} x {town.field_side} m"
+        )
+        click.echo(f"{text_map}\n{town.name}: {size}, {limits}\n{present.capitalize()}".strip("\n"))
     if save:
         write_atomically(save, renamed(town, readable(save.stem)).encode())
         say(f"Wrote {save}.")
     if out:
-        from platepatrol.envs.display.course import preview
+        from platepatrol.envs.worlds.tracks.preview import preview
         from platepatrol.perception.images import png_bytes
 
         with compiling_announced():

@@ -11,8 +11,9 @@ from platepatrol.contest.repeatability import seed_generators
 from platepatrol.contest.result import Status
 from platepatrol.core.arrays import Image
 from platepatrol.core.errors import InputError
-from platepatrol.envs.rules import Equipment, checked_camera_size
+from platepatrol.core.optics import checked_camera_size
 from platepatrol.envs.sensors import checked_sensors
+from platepatrol.envs.tasks.rules import Equipment
 from platepatrol.support.user_code import explain
 
 

@@ -4,21 +4,21 @@ import zlib
 from collections.abc import Callable, Iterator
 from typing import Self
 
-from platepatrol.agents import Agent, Observation, PrivilegedAgent
-from platepatrol.agents.briefings import briefing_for
-from platepatrol.contest.contestant import AgentError, Contestant, LocalContestant
+from platepatrol.agents import Agent, Briefing, Observation, PrivilegedAgent
+from platepatrol.contest.contestant import AgentError, Contestant, LocalContestant, blamed_on_agent
 from platepatrol.contest.repeatability import one_thread
 from platepatrol.contest.replay import Replay
 from platepatrol.contest.result import FORMAT_VERSION, MOST_IGNORED_REPORTS, Result, Status
 from platepatrol.contest.settings import Settings
 from platepatrol.core.errors import InputError
-from platepatrol.envs import rules
-from platepatrol.envs.competition import PlatePatrolEnv
-from platepatrol.envs.scoresheet import IGNORED_REPORTS, EventKind
-from platepatrol.envs.world.world import Moment
+from platepatrol.envs.engine.state import FrameState
+from platepatrol.envs.tasks import rules
+from platepatrol.envs.tasks.plates.task import PlatePatrolEnv
+from platepatrol.envs.tasks.scoresheet import IGNORED_REPORTS, EventKind
+from platepatrol.envs.worlds.catalogue import robot_text
 
 
-class Arena:
+class EnvCache:
     """Keeps an environment ready, so that a series of episodes builds its town only once."""
 
     def __init__(self, settings: Settings) -> None:
@@ -37,6 +37,8 @@ class Arena:
                 settings.traffic,
                 conditions=settings.conditions,
                 sensors=equipment.sensors,
+                robot=settings.robot,
+                latency=settings.latency,
             )
         return self._env
 
@@ -56,11 +58,11 @@ class Episode:
     """Making one loads the agent and sets the world. Then play it, and ask for its result."""
 
     def __init__(
-        self, arena: Arena, contestant: Contestant, name: str, seed: int, *, ranked: bool = True
+        self, envs: EnvCache, contestant: Contestant, name: str, seed: int, *, ranked: bool = True
     ) -> None:
         self._contestant, self._name, self._seed = contestant, name, seed
-        self._settings = arena.settings
-        self._ranked = ranked and not arena.settings.is_practice
+        self._settings = envs.settings
+        self._ranked = ranked and not envs.settings.is_practice
         self.failure: AgentError | None = None
         self.has_started = False
         """Whether the agent has loaded, and come through its `reset`."""
@@ -69,12 +71,16 @@ class Episode:
             self.equipment = contestant.load()
         except AgentError as failure:
             self.failure = failure
-        self.env = arena.env_for(self.equipment)
+        self.env = envs.env_for(self.equipment)
         self.observation, _ = self.env.reset(seed=seed, options={"start": self._settings.start})
-        self._moments: list[Moment] = [self.env.state.moment()]
+        self._frames: list[FrameState] = [self.env.state.arrays.frame_state(0)]
         if isinstance(agent := getattr(contestant, "agent", None), PrivilegedAgent):
-            agent.attach(self.env)
             self._ranked = False
+            try:
+                with blamed_on_agent():
+                    agent.attach(self.env)
+            except AgentError as failure:
+                self.failure = failure
 
     def frames(self, *, pristine: bool = False) -> Iterator[Observation]:
         """Yields each observation once the agent has acted on it, while the world still matches it.
@@ -85,7 +91,7 @@ class Episode:
             return
         try:
             # Drawn from what the agent is about to see, so its generators tell it nothing more.
-            self._contestant.reset(briefing_for(self.env), zlib.crc32(self.observation["camera"]))
+            self._contestant.reset(Briefing.of(self.env), zlib.crc32(self.observation["camera"]))
             self.has_started = True
             while not self.env.referee.sheet.ending:
                 seen = self.observation
@@ -94,9 +100,9 @@ class Episode:
                 )
                 yield seen
                 self.env.draw_next_frame_in(self._contestant.canvas)
-                self.observation, *_ = self.env.step(command.to_action())
-                if self.env.state.frame == len(self._moments):
-                    self._moments.append(self.env.state.moment())
+                self.observation, *_ = self.env.step(command.to_action(self.env.model.robot))
+                if self.env.state.frame == len(self._frames):
+                    self._frames.append(self.env.state.arrays.frame_state(0))
         except AgentError as failure:
             self.failure = failure
 
@@ -128,7 +134,9 @@ class Episode:
             track=self.env.track.name,
             track_text=self.env.track.text,
             conditions=str(self.env.weather.conditions),
-            sensors=self.equipment.sensors,
+            sensors=tuple(getattr(each, "name", each) for each in self.equipment.sensors),
+            robot=robot_text(self.env.model.robot),
+            latency=self.env.model.robot.latency,
             renderer=self._settings.renderer,
             rules_version=rules.VERSION,
             format_version=FORMAT_VERSION,
@@ -140,7 +148,7 @@ class Episode:
             self.env.track,
             self.equipment.camera_size,
             self.env.referee.sheet.events,
-            self._moments,
+            self._frames,
         )
 
 
@@ -148,11 +156,11 @@ def run_episode(
     make_agent: Callable[[], Agent], seed: int = 0, settings: Settings | None = None
 ) -> Result:
     """Score a new agent, made by its class or any other function, in this process."""
-    with Arena(settings or Settings()) as arena, one_thread():
+    with EnvCache(settings or Settings()) as envs, one_thread():
         name = getattr(make_agent, "__name__", "agent")
         if isinstance(make_agent, Agent):
             raise InputError(
                 f"Give the class itself, {type(make_agent).__name__}, "
                 "so that the episode gets a new agent."
             )
-        return Episode(arena, LocalContestant(make_agent), name, seed).play()
+        return Episode(envs, LocalContestant(make_agent), name, seed).play()

@@ -14,19 +14,21 @@ import numpy as np
 from platepatrol.contest.result import Result
 from platepatrol.core.clock import FRAME_RATE
 from platepatrol.core.errors import InputError
-from platepatrol.core.plates import is_plate
+from platepatrol.core.optics import checked_camera_size
+from platepatrol.core.plates import PLATE_SLOTS, is_plate
 from platepatrol.envs.conditions import Conditions
-from platepatrol.envs.rules import checked_camera_size
-from platepatrol.envs.scoresheet import Event, EventKind, Scoresheet
-from platepatrol.envs.seeding import checked_seed
-from platepatrol.envs.tracks.file import MAX_FILE_BYTES, parse_track
-from platepatrol.envs.world.lights import PHASES
-from platepatrol.envs.world.robot import RobotState
-from platepatrol.envs.world.track import Track
-from platepatrol.envs.world.world import Moment
+from platepatrol.envs.engine.robot import RobotState
+from platepatrol.envs.engine.seeding import checked_seed
+from platepatrol.envs.engine.state import FrameState
+from platepatrol.envs.tasks.scoresheet import Event, EventKind, Scoresheet
+from platepatrol.envs.worlds.catalogue import parse_robot
+from platepatrol.envs.worlds.props.signs import PHASE_FRAMES
+from platepatrol.envs.worlds.tracks.file import parse_track
+from platepatrol.envs.worlds.tracks.own_entities import MAX_FILE_BYTES
+from platepatrol.envs.worlds.tracks.track import Track
 from platepatrol.support.formats import Arrays, archive_bytes, read_archive
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 _UNIT = 1e-4
 _ROBOT_VALUES, _MOVER_VALUES = 7, 4
@@ -44,18 +46,20 @@ class _Header(msgspec.Struct):
 
 @dataclass(frozen=True)
 class Replay:
+    """An episode's result and events, and where everything was in each of its frames."""
+
     result: Result
     track: Track
     camera_size: tuple[int, int]
     events: list[Event]
-    moments: list[Moment]
+    frames: list[FrameState]
 
     @property
     def plates(self) -> dict[int, str]:
         return {stall.stall: stall.truth for stall in self.result.stalls}
 
     def scoresheet_at(self, frame: int) -> Scoresheet:
-        sheet = Scoresheet(self.track, self.plates)
+        sheet = Scoresheet(self.track.max_score, self.plates)
         for event in self.events:
             if event.frame <= frame:
                 sheet.record(event)
@@ -66,12 +70,13 @@ class Replay:
         header = _Header(
             FORMAT_VERSION, self.result, self.track.has_traffic, self.camera_size, events
         )
-        values = np.array([_flatten(moment) for moment in self.moments]).T
+        values = np.array([_flatten(frame) for frame in self.frames]).T
         changes = np.diff(np.rint(values / _UNIT).astype(np.int32), prepend=np.int32(0))
         return archive_bytes(header, motion=np.ascontiguousarray(changes))
 
 
 def load_replay(path: Path | str) -> Replay:
+    """Read a replay file."""
     if not Path(path).is_file():
         raise InputError(f"No replay at {path}. Evaluations keep theirs under replays/.")
     not_ours = "is damaged or not a replay. Run its episode again."
@@ -91,14 +96,17 @@ def _rebuild(header: _Header, arrays: Arrays) -> Replay:
         raise ValueError
     checked_seed(result.seed)
     Conditions.parse(result.conditions)
-    moments = [_unflatten(values, track) for values in _motion(arrays, track)]
+    parse_robot(result.robot, result.latency)
+    plates = [stall.truth for stall in sorted(result.stalls, key=lambda stall: stall.stall)]
+    symbols = np.array([list(map(str.index, PLATE_SLOTS, plate)) for plate in plates]).ravel()
+    frames = [_unflatten(n, row, track, symbols) for n, row in enumerate(_motion(arrays, track))]
     events = []
     for frame, kind, points, text, report in header.events:
-        if frame not in range(len(moments)) or (report and report[0] not in stalls):
+        if frame not in range(len(frames)) or (report and report[0] not in stalls):
             raise ValueError
-        x, y, _ = (round(metres, 3) for metres in moments[frame].robot.position)
+        x, y, _ = (round(metres, 3) for metres in frames[frame].robot.position)
         events.append(Event(frame / FRAME_RATE, kind, points, text, x, y, report))
-    return Replay(result, track, checked_camera_size(header.camera_size), events, moments)
+    return Replay(result, track, checked_camera_size(header.camera_size), events, frames)
 
 
 def _motion(arrays: Arrays, track: Track) -> np.ndarray:
@@ -114,18 +122,20 @@ def _motion(arrays: Arrays, track: Track) -> np.ndarray:
     return frames
 
 
-def _flatten(moment: Moment) -> np.ndarray:
-    robot = moment.robot
+def _flatten(frame: FrameState) -> np.ndarray:
+    robot = frame.robot
     return np.concatenate(
-        [robot.position, robot.orientation, moment.traffic.ravel(), moment.lights]
+        [robot.position, robot.orientation, frame.mover_poses.ravel(), frame.phases]
     )
 
 
-def _unflatten(values: np.ndarray, track: Track) -> Moment:
+def _unflatten(number: int, values: np.ndarray, track: Track, symbols: np.ndarray) -> FrameState:
     x, y, z, qx, qy, qz, qw = values[:_ROBOT_VALUES].tolist()
-    traffic, lights = np.split(values[_ROBOT_VALUES:], [_MOVER_VALUES * len(track.traffic_names)])
-    return Moment(
+    movers, phases = np.split(values[_ROBOT_VALUES:], [_MOVER_VALUES * len(track.traffic_names)])
+    return FrameState(
+        number,
         RobotState((x, y, z), (qx, qy, qz, qw)),
-        traffic.reshape(len(track.traffic_names), _MOVER_VALUES),
-        np.rint(lights).astype(int) % PHASES,
+        movers.reshape(len(track.traffic_names), _MOVER_VALUES),
+        np.rint(phases).astype(int) % len(PHASE_FRAMES),
+        symbols,
     )

@@ -6,21 +6,32 @@ from typing import TYPE_CHECKING
 from platepatrol.core.geometry import Pose
 
 if TYPE_CHECKING:
-    from platepatrol.envs.tracks import TrackName
+    from platepatrol.envs.worlds.catalogue import RobotName
+    from platepatrol.envs.worlds.tracks import TrackName
 
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
+    """The world, the robot and the weather of an episode."""
+
     renderer: str = "fast"
+    """Either "fast", or "pybullet", the reference."""
     track: "TrackName" = "classic"
+    """A name such as "plain" or "generated:9x9", a track file's path, or a `Track`."""
     conditions: str = "clear"
+    """Such as "fog", "dusk:0.8" or "random"."""
+    robot: "RobotName" = "patrol"
+    """Either "patrol", a robot file's path, or a `Robot`."""
+    latency: float | None = None
+    """Seconds from a frame until its command acts. None is the robot's own."""
     traffic: bool = True
+    """False leaves out everything that moves."""
     start: Pose | None = None
-    """In place of the track's own."""
+    """The robot's x, y and heading at the start, in place of the track's own."""
 
     @property
     def is_practice(self) -> bool:
-        """Easier than the competition, and so never ranked."""
+        """Whether it is easier than the competition, and so never ranked."""
         return self.start is not None or not self.traffic
 
 
@@ -29,12 +40,13 @@ class Limits:
     """What an agent's process may take in one episode of an evaluation."""
 
     load_seconds: float = 60.0
-    """Of processor time, to import and construct it, and as much again for `reset`."""
+    """The processor time to import and construct the agent, and as much again for `reset`."""
     act_seconds: float = 5.0
-    """Of processor time."""
+    """The processor time for one call of `act`."""
     memory_gb: float = 4.0
-    """With any processes that it starts. What they share counts once."""
+    """The memory of the agent and any processes that it starts. What they share counts once."""
     output_mb: float = 20.0
+    """How much it may print."""
 
 
 LIMIT_OPTIONS = {

@@ -12,6 +12,7 @@ from platepatrol.core.arrays import Colour, Image
 BACKGROUND, CARD = (20, 24, 32), (35, 41, 54)
 BRIGHT, DIM = (236, 240, 246), (140, 150, 170)
 GOOD, BAD = (96, 214, 140), (255, 112, 102)
+ORANGE = (255, 122, 26)
 
 _LONGEST_LINE = 1000  # characters; the rest would be off any picture
 

@@ -24,7 +24,7 @@ def wrap_angle(angle: float) -> float:
 
 
 class Pose(NamedTuple):
-    """A place and a heading."""
+    """A place in metres, and a heading in radians anticlockwise from east."""
 
     x: float
     y: float
@@ -115,8 +115,19 @@ def yaw_and_pitch(yaw: float, pitch: float = 0.0) -> Quaternion:
     return -sin_yaw * sin_pitch, cos_yaw * sin_pitch, sin_yaw * cos_pitch, cos_yaw * cos_pitch
 
 
+def composed(first: Quaternion, second: Quaternion) -> Quaternion:
+    """Turn a body by `first`, and then by `second` about its own axes."""
+    (x0, y0, z0, w0), (x1, y1, z1, w1) = first, second
+    return (
+        w0 * x1 + x0 * w1 + y0 * z1 - z0 * y1,
+        w0 * y1 - x0 * z1 + y0 * w1 + z0 * x1,
+        w0 * z1 + x0 * y1 - y0 * x1 + z0 * w1,
+        w0 * w1 - x0 * x1 - y0 * y1 - z0 * z1,
+    )
+
+
 def axes_of(orientation: Quaternion) -> tuple[Vector, Vector, Vector]:
-    """A body's ahead, left and up."""
+    """The directions of a body's ahead, left and up, in the world's axes."""
     x, y, z, w = orientation
     return (
         (1 - 2 * (y * y + z * z), 2 * (x * y + z * w), 2 * (x * z - y * w)),
@@ -126,5 +137,5 @@ def axes_of(orientation: Quaternion) -> tuple[Vector, Vector, Vector]:
 
 
 def rotation_matrix(orientation: Quaternion) -> NDArray[np.float64]:
-    """From a body's frame to the world's."""
+    """The matrix that turns a vector from a body's axes to the world's."""
     return np.array(axes_of(orientation)).T

@@ -2,12 +2,17 @@
 
 import math
 from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from platepatrol.core.errors import InputError
 from platepatrol.core.geometry import Quaternion, Vector, axes_of, yaw_and_pitch
 
+CAMERA_SIDES = range(8, 4097)
+"""The widths and heights that a camera may have, in pixels."""
 NEAR = 0.02
 """A camera sees nothing nearer than this many metres."""
 
@@ -89,8 +94,30 @@ class Camera:
 
     def sees(self, point: Vector) -> bool:
         """Whether a point is in the field of view, hidden or not."""
-        lens, eye = self.intrinsics, self.position
-        x, y, z = point[0] - eye[0], point[1] - eye[1], point[2] - eye[2]
-        ahead, left, up = (a * x + b * y + c * z for a, b, c in self.axes)
-        reach = ahead / (2 * lens.focal_length)
-        return ahead >= NEAR and abs(left) <= lens.width * reach and abs(up) <= lens.height * reach
+        lens = self.intrinsics
+        return is_in_view(
+            self.position, self.axes, (lens.width, lens.height), lens.focal_length, point
+        )
+
+
+def is_in_view(
+    eye: Vector, axes: Any, size: tuple[int, int], focal_length: float, point: Vector
+) -> bool:
+    """`Camera.sees` for plain numbers, which kernels can compile."""
+    x, y, z = point[0] - eye[0], point[1] - eye[1], point[2] - eye[2]
+    (a, b, c), (d, e, f), (g, h, i) = axes
+    ahead, left, up = a * x + b * y + c * z, d * x + e * y + f * z, g * x + h * y + i * z
+    reach = ahead / (2 * focal_length)
+    return bool(ahead >= NEAR and abs(left) <= size[0] * reach and abs(up) <= size[1] * reach)
+
+
+def checked_camera_size(size: Any) -> tuple[int, int]:
+    """A width and a height as plain numbers, if both are allowed."""
+    sides = list(size) if isinstance(size, tuple | list | np.ndarray) else []
+    are_allowed = all(isinstance(side, Integral) and int(side) in CAMERA_SIDES for side in sides)
+    if len(sides) != 2 or not are_allowed:
+        raise InputError(
+            f"camera_size must be (width, height), whole numbers from {CAMERA_SIDES[0]} "
+            f"to {CAMERA_SIDES[-1]}, not {size!r}."
+        )
+    return int(sides[0]), int(sides[1])

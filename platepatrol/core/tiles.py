@@ -13,6 +13,8 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from platepatrol.core.geometry import Point, Pose
+
 TILE_SIZE = 0.62
 ROAD_WIDTH = 0.22
 CORNER_CUT = 0.14
@@ -24,14 +26,14 @@ START_OFFSET = 0.23
 KERBS = (-0.24, 0.20)
 """Where a pedestrian stops, in metres outward from the middle of the road."""
 STOP_LINE = 0.275
-"""From the centre of a junction that has lights or stop signs."""
+"""Metres from the centre of a junction that has lights or stop signs to its stop lines."""
 CONE_OFFSET = 0.085
-"""To one side of a tile's centre."""
+"""Metres to one side of a tile's centre that a cone or other prop stands."""
 # For traffic that enters a junction: how far past its centre, to the left, and above the ground.
 SIGN_PLACE = (-0.25, -0.175, 0.125)
 LIGHT_PLACE = (0.23, -0.185, 0.14)
 LAMP_SPACING = 0.027
-"""Red is above the middle of a light, and green below."""
+"""Metres between a light's lamps. Red is above its middle, and green below."""
 SAMPLES = 512
 """Samples along a tile's side, 1.2 mm apart."""
 
@@ -76,13 +78,13 @@ def neighbour(cell: Cell, side: Side) -> Cell:
 
 
 def way_back(arrival: Arrival) -> Arrival:
-    """Across the same seam, into the tile that it came from."""
+    """The arrival back across the same seam, into the tile that this one came from."""
     cell, back = arrival[0], arrival[1].turned(2)
     return neighbour(cell, back), back
 
 
 def cells_along(way: Sequence[Arrival]) -> list[Cell]:
-    """With the one that it sets out from."""
+    """The tiles of a way, beginning with the one that it sets out from."""
     return [way_back(way[0])[0], *(cell for cell, _ in way)]
 
 
@@ -103,7 +105,7 @@ def trace_loop(exits: Mapping[Cell, Collection[Side]], first: Cell) -> list[Cell
 
 
 def arrivals(loop: Sequence[Cell]) -> list[Arrival]:
-    """Once round a loop, from its first tile to its first tile."""
+    """The arrivals of one trip round a loop, from its first tile back to it."""
     return [(to, side_towards(at, to)) for at, to in pairwise([*loop, loop[0]])]
 
 
@@ -135,6 +137,36 @@ class Tile:
             range(4), key=lambda n: (sorted(self.turned(-n).exits), sorted(self.turned(-n).bays))
         )
         return self.turned(-turns), turns
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Where a town's tiles lie, round the origin."""
+
+    columns: int
+    rows: int
+
+    @property
+    def half_size(self) -> Point:
+        """Metres from the origin to the east edge and to the north edge."""
+        return self.columns * TILE_SIZE / 2, self.rows * TILE_SIZE / 2
+
+    def corner(self, column: float, row: float) -> Point:
+        """The south-west corner of a tile."""
+        return (column - self.columns / 2) * TILE_SIZE, (row - self.rows / 2) * TILE_SIZE
+
+    def centre(self, cell: Cell) -> Point:
+        return self.corner(cell[0] + 0.5, cell[1] + 0.5)
+
+    def middle(self, cell: Cell, travel: Side) -> Pose:
+        """The centre of a tile, facing one way."""
+        return Pose(*self.centre(cell), travel.heading)
+
+    def cell_at(self, x: float, y: float) -> Cell:
+        return (
+            math.floor(x / TILE_SIZE + self.columns / 2),
+            math.floor(y / TILE_SIZE + self.rows / 2),
+        )
 
 
 def towards(side: Side, samples: int = SAMPLES) -> Field:

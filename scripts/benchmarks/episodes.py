@@ -15,7 +15,7 @@ from platepatrol.agents.scripted import ScriptedAgent
 from platepatrol.contest.contestant import LocalContestant
 from platepatrol.contest.entrants.agent_files import pack
 from platepatrol.contest.entrants.loading import resolve
-from platepatrol.contest.episode import Arena, Episode, run_episode
+from platepatrol.contest.episode import EnvCache, Episode, run_episode
 from platepatrol.contest.isolation.protocol import StartRequest
 from platepatrol.contest.isolation.remote import Host, RemoteContestant
 from platepatrol.contest.settings import Limits, Settings
@@ -23,10 +23,10 @@ from platepatrol.contest.settings import Limits, Settings
 
 def episode(count: int = 20) -> None:
     """The scripted agent, loading and resetting included."""
-    with Arena(Settings()) as arena:
-        play_here(arena, 0)
+    with EnvCache(Settings()) as envs:
+        play_here(envs, 0)
         began = time.perf_counter()
-        simulated = sum(play_here(arena, FIRST_SEED + n) for n in range(count))
+        simulated = sum(play_here(envs, FIRST_SEED + n) for n in range(count))
     print(f"Scripted episodes: {simulated / (time.perf_counter() - began):.1f} times real time")
 
 
@@ -51,16 +51,16 @@ def isolation(count: int = 20) -> None:
     """The same episodes with the agent in this process and in one of its own, in alternation."""
     host, package = Host(), pack(resolve("scripted"), Path("agents"))
 
-    def play_apart(arena: Arena, seed: int) -> None:
+    def play_apart(envs: EnvCache, seed: int) -> None:
         folder = host.workspace.prepare(package, None)
         contestant = RemoteContestant(host, StartRequest(package.entrant, Limits(), folder))
-        Episode(arena, contestant, "scripted", seed).play()
+        Episode(envs, contestant, "scripted", seed).play()
         contestant.finish()
 
-    with Arena(Settings()) as arena:
+    with EnvCache(Settings()) as envs:
         seeds = range(FIRST_SEED, FIRST_SEED + count + 1)
         times = [
-            [seconds(partial(play, arena, seed)) for play in (play_here, play_apart)]
+            [seconds(partial(play, envs, seed)) for play in (play_here, play_apart)]
             for seed in seeds
         ]
     host.close()
@@ -88,5 +88,5 @@ def cores(count: int = 60) -> None:
     )
 
 
-def play_here(arena: Arena, seed: int) -> float:
-    return Episode(arena, LocalContestant(ScriptedAgent), "scripted", seed).play().time
+def play_here(envs: EnvCache, seed: int) -> float:
+    return Episode(envs, LocalContestant(ScriptedAgent), "scripted", seed).play().time

@@ -32,10 +32,9 @@ from platepatrol.contest.settings import Settings
 from platepatrol.core.drawing import write
 from platepatrol.datasets.vehicles.patches import load_patches
 from platepatrol.datasets.vehicles.pipeline import VehicleClassifier
-from platepatrol.envs.competition import PlatePatrolEnv
-from platepatrol.envs.snapshot import SnapshotEnv
-from platepatrol.envs.tracks import load_track
-from platepatrol.envs.world.robot import CAMERA_AHEAD, CAMERA_HEIGHT
+from platepatrol.envs.tasks.plates.task import PlatePatrolEnv
+from platepatrol.envs.tasks.snapshot.task import SnapshotEnv
+from platepatrol.envs.worlds.tracks import load_track
 from platepatrol.perception import clouds, detection, stereo
 from platepatrol.perception.clouds import clusters, filters, outliers, planes
 from platepatrol.perception.edges import find_edges, orientations_of
@@ -68,7 +67,9 @@ BY_A_CAR = (0.25, -1.24, 0.1)
 def observe(size: tuple[int, int]) -> tuple[dict[str, Any], GroundCamera]:
     with PlatePatrolEnv(size, sensors=("depth", "stereo")) as env:
         seen, _ = env.reset(seed=FIRST_SEED, options={"start": BY_A_CAR})
-    return seen, GroundCamera(env.intrinsics, CAMERA_HEIGHT, CAMERA_AHEAD)
+    return seen, GroundCamera(
+        env.intrinsics, env.model.robot.camera.height, env.model.robot.camera.ahead
+    )
 
 
 def write_patches(folder: Path, image: np.ndarray, count: int) -> None:

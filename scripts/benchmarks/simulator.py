@@ -22,11 +22,11 @@ from benchmarks.timing import (
     seconds,
     stepper,
 )
-from platepatrol.envs.competition import PlatePatrolEnv
 from platepatrol.envs.conditions import NAMES
-from platepatrol.envs.driving import DriveEnv
 from platepatrol.envs.engine.render.renderers import make_renderer
 from platepatrol.envs.sensors import SENSORS
+from platepatrol.envs.tasks.drive.task import DriveEnv
+from platepatrol.envs.tasks.plates.task import PlatePatrolEnv
 
 SIZES = ((84, 84), (160, 120), (640, 480), (1280, 720))
 
@@ -112,10 +112,10 @@ def renderers(poses: int = 30) -> None:
     random = np.random.default_rng(FIRST_SEED)
     times, agreement = [], []
     with PlatePatrolEnv() as env:
-        both = env.renderer, make_renderer("pybullet", env.stage.scene)
+        both = env.stage.renderer, make_renderer("pybullet", env.stage.scene)
         for seed in range(FIRST_SEED, FIRST_SEED + poses):
             env.reset(seed=seed, options={"start": random.uniform(-1, 1, 3) * (1.4, 1.4, math.pi)})
-            camera = env.state.robot.camera(env.intrinsics)
+            camera = env.stage.camera()
             fast, reference = (renderer.view(camera) for renderer in both)
             times.append(
                 [

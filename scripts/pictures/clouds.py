@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from platepatrol.core.optics import Intrinsics
-from platepatrol.envs.competition import PlatePatrolEnv
 from platepatrol.envs.engine.render.scene import View
-from platepatrol.envs.sensors.depth_noise import measured_depth
-from platepatrol.envs.snapshot import SnapshotEnv
+from platepatrol.envs.sensors.cameras import measured_depth
+from platepatrol.envs.tasks.plates.task import PlatePatrolEnv
+from platepatrol.envs.tasks.snapshot.task import SnapshotEnv
 from platepatrol.perception.clouds import ROBOT, ObjectFinder, cloud_from_depth, draw_findings
 
 IMAGES = Path(__file__).parents[2] / "docs" / "images"
@@ -33,7 +33,7 @@ def main() -> None:
             meadow.reset(seed=seed)
             view = meadow.camera_view()
             near = {
-                meadow.place.scene.names[n].split()[0] for n in np.unique(view.ids[view.depth < 1])
+                meadow.stage.scene.names[n].split()[0] for n in np.unique(view.ids[view.depth < 1])
             }
             if near >= {"Cube", "Steve", "Sydney"}:
                 break

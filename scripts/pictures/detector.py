@@ -14,8 +14,8 @@ from platepatrol.datasets.collecting.labels import visible_objects
 from platepatrol.datasets.collecting.plan import Plan
 from platepatrol.datasets.detector.training import TOWN_BAND_ROWS
 from platepatrol.envs.conditions import CLEAR, NAMES, Conditions
-from platepatrol.envs.rules import CAMERA_SIZE
-from platepatrol.envs.tracks import TownGenerator
+from platepatrol.envs.tasks.rules import CAMERA_SIZE
+from platepatrol.envs.worlds.tracks.generator import TownGenerator
 from platepatrol.perception.boxes import draw_detections
 from platepatrol.perception.detection.cnn import CnnDetector, bands_of
 
@@ -28,7 +28,7 @@ CAPTION = 32
 
 def variety(driver: Driver, frame: Frame) -> int:
     """The classes that show well in the middle of the view, less a little for clutter."""
-    visible = visible_objects(driver.view(frame).ids, driver.env.stage, frame.camera, frame.moment)
+    visible = visible_objects(driver.view(frame).ids, driver.graphics, frame.camera)
     labels = {
         thing.label
         for thing in visible

@@ -11,7 +11,7 @@ from PIL import Image
 
 from platepatrol.core import drawing
 from platepatrol.core.geometry import rotation_matrix
-from platepatrol.envs.competition import PlatePatrolEnv
+from platepatrol.envs.tasks.plates.task import PlatePatrolEnv
 from platepatrol.perception.stereo import draw_disparity, find_disparity
 
 IMAGES = Path(__file__).parents[2] / "docs" / "images"
@@ -22,9 +22,9 @@ MAX_DISPARITY = 96
 def main() -> None:
     with PlatePatrolEnv(camera_size=(640, 360)) as env:
         env.reset(seed=2, options={"start": (0.28, -1.24, 0.2)})
-        camera, view = env.state.robot.camera(env.intrinsics), env.camera_view()
+        camera, view = env.stage.camera(), env.camera_view()
         x, y, z = camera.position - BASELINE * rotation_matrix(camera.orientation)[:, 1]
-        right = env.renderer.colour(replace(camera, position=(x, y, z)))
+        right = env.stage.renderer.colour(replace(camera, position=(x, y, z)))
     found = find_disparity(view.colour, right, MAX_DISPARITY)
     truth = camera.intrinsics.focal_length * BASELINE / view.depth
     tiles = {

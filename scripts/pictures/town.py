@@ -14,9 +14,9 @@ from PIL import Image
 from platepatrol import assets
 from platepatrol.agents.scripted import ScriptedAgent
 from platepatrol.contest.contestant import LocalContestant
-from platepatrol.contest.episode import Arena, Episode
+from platepatrol.contest.episode import EnvCache, Episode
 from platepatrol.contest.settings import Settings
-from platepatrol.contest.viewing.live import Audience, play_for
+from platepatrol.contest.watching import Audience, play_for
 from platepatrol.core.clock import FRAME_RATE
 from platepatrol.core.geometry import Pose
 from platepatrol.core.optics import Camera, Intrinsics
@@ -24,8 +24,8 @@ from platepatrol.datasets.collecting.listings import CONTACT_SHEET
 from platepatrol.datasets.collecting.running import collect
 from platepatrol.datasets.snapshots.album import Album
 from platepatrol.datasets.snapshots.screen import Shot, draw_screen
-from platepatrol.envs.competition import PlatePatrolEnv
-from platepatrol.envs.snapshot import SnapshotEnv
+from platepatrol.envs.tasks.plates.task import PlatePatrolEnv
+from platepatrol.envs.tasks.snapshot.task import SnapshotEnv
 from platepatrol.perception.edges import find_edges, orientations_of
 from platepatrol.perception.objects.classifier import NaiveBayesClassifier
 
@@ -41,9 +41,9 @@ def record_run() -> None:
             Image.fromarray(cv2.resize(picture, (880, 495), interpolation=cv2.INTER_AREA))
         )
 
-    with Arena(Settings()) as arena:
+    with EnvCache(Settings()) as envs:
         contestant = LocalContestant(ScriptedAgent)
-        episode = Episode(arena, contestant, "scripted", SEED)
+        episode = Episode(envs, contestant, "scripted", SEED)
         for _ in play_for(Audience(add_to_video=keep), episode, contestant.agent):
             pass
     first, *rest = pictures
@@ -70,7 +70,9 @@ def photograph_town() -> None:
                 lens, (*subject.point_at(ahead, left), up), (subject.x, subject.y, 0.035)
             )
             with env.stage.with_robot():
-                return cv2.resize(env.renderer.colour(camera), size, interpolation=cv2.INTER_AREA)
+                return cv2.resize(
+                    env.stage.renderer.colour(camera), size, interpolation=cv2.INTER_AREA
+                )
 
         small, state = (300, 220), env.state
         close_ups = [

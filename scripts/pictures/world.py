@@ -13,11 +13,11 @@ from PIL import Image
 
 from platepatrol import Command, Sketch
 from platepatrol.core.drawing import BACKGROUND, BRIGHT
-from platepatrol.envs.competition import PlatePatrolEnv
 from platepatrol.envs.conditions import NAMES
-from platepatrol.envs.display.course import preview
-from platepatrol.envs.tracks import load_track
-from platepatrol.envs.world.robot import CAMERA_AHEAD, CAMERA_HEIGHT
+from platepatrol.envs.tasks.plates.task import PlatePatrolEnv
+from platepatrol.envs.worlds.catalogue import PATROL
+from platepatrol.envs.worlds.tracks import load_track
+from platepatrol.envs.worlds.tracks.preview import preview
 from platepatrol.perception.ground import GroundCamera
 from platepatrol.perception.road import RoadFinder
 
@@ -80,7 +80,7 @@ def photograph_road() -> None:
     for condition in ("clear", "fog", "shadows", "worn"):
         with PlatePatrolEnv(conditions=condition) as env:
             image = approach_a_car(env)["camera"]
-        camera = GroundCamera(env.intrinsics, CAMERA_HEIGHT, CAMERA_AHEAD)
+        camera = GroundCamera(env.intrinsics, PATROL.camera.height, PATROL.camera.ahead)
         road = RoadFinder(camera).look(image)
         tiles[condition] = tile = np.asarray(cv2.resize(image, TILE, interpolation=cv2.INTER_AREA))
         sketch = Sketch(tile, (1280, 720))

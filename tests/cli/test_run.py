@@ -22,7 +22,7 @@ def run_each(folder, agents, **options):
         cv2.setNumThreads(1)  # its threads would not survive the fork
         sys.path.pop(0)
         from platepatrol.cli import main
-        from platepatrol.envs.competition import PlatePatrolEnv
+        from platepatrol.envs.tasks.plates.task import PlatePatrolEnv
         PlatePatrolEnv((8, 8)).reset()
         for agent in {list(agents)!r}:
             if not (child := os.fork()):

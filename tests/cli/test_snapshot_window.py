@@ -8,7 +8,7 @@ import time
 import numpy as np
 import pytest
 
-from platepatrol.envs.snapshot import SnapshotEnv
+from platepatrol.envs.tasks.snapshot.task import SnapshotEnv
 from platepatrol.perception.images import load_image
 from tests.helpers import COMMAND, wait_until
 

@@ -1,7 +1,7 @@
 import json
 from pathlib import Path
 
-from platepatrol.envs.tracks import load_track
+from platepatrol.envs.worlds.tracks import load_track
 from platepatrol.perception.images import load_image
 
 

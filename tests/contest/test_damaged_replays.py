@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from platepatrol.contest.replay import load_replay
-from platepatrol.contest.viewing.playback import Playback
+from platepatrol.contest.watching import Playback
 from platepatrol.core.errors import InputError
 from platepatrol.perception.clouds.classifier import CloudClassifier
 

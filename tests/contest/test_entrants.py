@@ -3,14 +3,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from platepatrol.contest.viewing.video import video_writer
 
 from platepatrol import assets
 from platepatrol.contest.entrants import agent_files as agent_files_module
 from platepatrol.contest.entrants.agent_files import agent_files, fingerprint_of, pack
 from platepatrol.contest.entrants.loading import resolve, resolve_all
 from platepatrol.contest.evaluation.seeds import RandomSeeds, parse_seeds
-from platepatrol.contest.viewing.frames import frame_saver
-from platepatrol.contest.viewing.video import video_writer
+from platepatrol.contest.watching import frame_saver
 from platepatrol.core.errors import InputError
 from tests.helpers import write_agent
 

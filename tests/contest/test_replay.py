@@ -9,10 +9,10 @@ from platepatrol import Agent, Command
 from platepatrol.agents.oracle import OracleAgent
 from platepatrol.contest import replay as replay_module
 from platepatrol.contest.contestant import LocalContestant
-from platepatrol.contest.episode import Arena, Episode
+from platepatrol.contest.episode import EnvCache, Episode
 from platepatrol.contest.replay import load_replay
 from platepatrol.contest.settings import Settings
-from platepatrol.contest.viewing.playback import Playback
+from platepatrol.contest.watching import Playback
 from platepatrol.core.errors import InputError
 from tests.plate_pictures import random_plate
 
@@ -21,9 +21,9 @@ STORED = Path(__file__).parents[1] / "stored"
 
 @pytest.mark.parametrize("traffic", [True, False])
 def test_a_replay_shows_what_the_camera_saw(tmp_path, traffic):
-    with Arena(Settings(traffic=traffic)) as arena:
+    with EnvCache(Settings(traffic=traffic)) as envs:
         episode = Episode(
-            arena,
+            envs,
             LocalContestant(type("Small", (OracleAgent,), {"camera_size": (320, 180)})),
             "oracle",
             3,
@@ -48,8 +48,8 @@ def test_the_noisiest_episode_fits_in_200_kb():
             report = random.randint(1, 12), random_plate(draws)
             return Command(random.uniform(-1.5, 1.5), random.uniform(-8, 8), report)
 
-    with Arena(Settings()) as arena:
-        episode = Episode(arena, LocalContestant(Noisy), "noisy", 0)
+    with EnvCache(Settings()) as envs:
+        episode = Episode(envs, LocalContestant(Noisy), "noisy", 0)
         assert episode.play().status == "time_limit"
         assert len(episode.replay().events) > 3600
         assert len(episode.replay().to_bytes()) <= 200_000
@@ -57,8 +57,8 @@ def test_the_noisiest_episode_fits_in_200_kb():
 
 def test_a_replay_of_version_1_opens_whole():
     replay = load_replay(next((STORED / "evaluation-1").glob("replays/*/0.npz")))
-    assert replay.scoresheet_at(len(replay.moments) - 1).score == replay.result.score != 0
-    assert replay.result.time == pytest.approx((len(replay.moments) - 1) / 15)
+    assert replay.scoresheet_at(len(replay.frames) - 1).score == replay.result.score != 0
+    assert replay.result.time == pytest.approx((len(replay.frames) - 1) / 15)
 
 
 def test_a_damaged_or_newer_replay_is_refused(tmp_path, monkeypatch):

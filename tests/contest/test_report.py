@@ -8,7 +8,7 @@ import pytest
 from platepatrol.contest.evaluation.leaderboard import rank
 from platepatrol.contest.evaluation.records import Record
 from platepatrol.contest.evaluation.report import write_report
-from platepatrol.envs.scoresheet import Event, EventKind, StallScore
+from platepatrol.envs.tasks.scoresheet import Event, EventKind, StallScore
 
 STORED = Path(__file__).parents[1] / "stored" / "evaluation-1"
 SAMPLE = msgspec.json.decode((STORED / "results.jsonl").read_text().splitlines()[0], type=Record)

@@ -5,17 +5,17 @@ from itertools import chain, repeat
 import numpy as np
 import pygame
 import pytest
+from platepatrol.contest.viewing import viewer as viewer_module
 
 from platepatrol import Agent, Command
+from platepatrol.agents.keyboard import KeyboardAgent
 from platepatrol.contest.contestant import LocalContestant
-from platepatrol.contest.episode import Arena, Episode
+from platepatrol.contest.episode import EnvCache, Episode
 from platepatrol.contest.settings import Settings
-from platepatrol.contest.viewing import viewer as viewer_module
-from platepatrol.contest.viewing.keyboard import KeyboardAgent, drive
-from platepatrol.contest.viewing.live import Audience, play_for
-from platepatrol.contest.viewing.playback import Playback
-from platepatrol.contest.viewing.viewer import TIMELINE, Viewer
+from platepatrol.contest.watching import Audience, Playback, play_for
 from platepatrol.core.geometry import Pose
+from platepatrol.envs.tasks import drive
+from platepatrol.viewer.viewer import TIMELINE, Viewer
 
 
 class Creeper(Agent):
@@ -66,9 +66,9 @@ def script(viewer, ticks, note=lambda: None):
 
 
 def watch(viewer, ticks, pictures=False):
-    with Arena(Settings(traffic=False)) as arena:
+    with EnvCache(Settings(traffic=False)) as envs:
         contestant = LocalContestant(Creeper)
-        episode = Episode(arena, contestant, "creeper", 0)
+        episode = Episode(envs, contestant, "creeper", 0)
         notes = script(viewer, ticks, None if pictures else lambda: episode.env.state.frame)
         for _ in play_for(Audience(viewer), episode, contestant.agent):
             pass
@@ -114,8 +114,8 @@ def test_a_replay_steps_and_seeks(viewer):
 
 def test_a_person_drives_and_types_a_plate(viewer):
     agent = KeyboardAgent()
-    with Arena(Settings(start=Pose(0.1, -1.24, 0))) as arena:
-        episode = Episode(arena, LocalContestant(lambda: agent), "keyboard", 0, ranked=False)
+    with EnvCache(Settings(start=Pose(0.1, -1.24, 0))) as envs:
+        episode = Episode(envs, LocalContestant(lambda: agent), "keyboard", 0, ranked=False)
         typing = [
             down(key)
             for key in [

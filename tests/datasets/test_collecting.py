@@ -16,7 +16,7 @@ from platepatrol.core.errors import InputError
 from platepatrol.core.geometry import rotation_matrix
 from platepatrol.datasets.collecting.running import collect
 from platepatrol.datasets.plates.characters import load_characters
-from platepatrol.envs.snapshot import SnapshotEnv
+from platepatrol.envs.tasks.snapshot.task import SnapshotEnv
 from platepatrol.perception.colours import CAR_BLUE, to_hsv
 from platepatrol.perception.images import load_image, png_bytes
 from platepatrol.perception.plates import CharacterClassifier, PlateReader

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from platepatrol.core.errors import InputError
-from platepatrol.envs.competition import PlatePatrolEnv
 from platepatrol.envs.conditions import NAMES, Conditions
-from platepatrol.envs.snapshot import SnapshotEnv
+from platepatrol.envs.tasks.plates.task import PlatePatrolEnv
+from platepatrol.envs.tasks.snapshot.task import SnapshotEnv
 from platepatrol.perception.colours import ROAD, HsvRange, to_hsv
 from tests.helpers import hold
 
@@ -35,7 +35,7 @@ def test_half_strength_defeats_fixed_thresholds(name):
 
 
 def test_random_is_one_of_the_others_by_the_seed():
-    drawn = [Conditions.parse("random:0.7").drawn(seed) for seed in range(16)]
+    drawn = [Conditions.parse("random:0.7").sampled(seed) for seed in range(16)]
     assert {item for each in drawn for item in each.strengths} == {(n, 0.7) for n in NAMES}
 
 

@@ -9,8 +9,8 @@ import pytest
 
 from platepatrol.core.errors import InputError
 from platepatrol.core.geometry import RoundedPath
-from platepatrol.envs.coverage import RoadCoverage
-from platepatrol.envs.driving import DriveEnv
+from platepatrol.envs.tasks.drive.coverage import RoadCoverage
+from platepatrol.envs.tasks.drive.task import DriveEnv
 
 ID = "platepatrol:PlatePatrolDrive-v0"
 

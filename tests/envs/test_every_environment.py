@@ -13,7 +13,7 @@ import platepatrol  # noqa: F401
 from platepatrol.core.errors import InputError
 from platepatrol.envs.engine.render.scene import SKY
 from platepatrol.envs.sensors import SENSORS
-from platepatrol.envs.town import TownEnv
+from platepatrol.envs.tasks.town import TownEnv
 from tests.helpers import python
 
 IDS = [f"platepatrol:{name}" for name in gym.registry if name.startswith("PlatePatrol")]
@@ -100,7 +100,7 @@ def test_import_make_and_reset_print_nothing():
             env = gym.make(name, camera_size=(64, 48), renderer=renderer, render_mode="rgb_array")
             env.reset(seed=0)
             env.step(env.action_space.sample())
-        unused = {{"pygame", "tensorflow", "platepatrol.envs.display.dashboard"}}
+        unused = {{"pygame", "tensorflow", "platepatrol.viewer.dashboard"}}
         assert not unused & set(sys.modules)
     """)
     assert (result.returncode, result.stdout, result.stderr) == (0, "", "")

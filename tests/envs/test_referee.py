@@ -75,9 +75,9 @@ def test_a_panel_is_seen_only_where_the_picture_shows_its_plate(full_env):
         place = stall.panel.point_at(random.uniform(0.25, 0.55), random.uniform(-0.35, 0.35))
         heading = math.atan2(stall.panel.y - place[1], stall.panel.x - place[0])
         start(full_env, (*place, heading), seed)
-        x, y = full_env.vantage().camera.project(np.array([*stall.panel[:2], 0.02])).astype(int)
+        x, y = full_env.stage.camera().project(np.array([*stall.panel[:2], 0.02])).astype(int)
         name = full_env.stage.scene.names[full_env.camera_view().ids[y, x]]
-        verdicts.append((name.split()[0], stall.number in full_env.referee.seen_stalls))
+        verdicts.append((name.split()[0], stall.number in full_env.seen_stalls))
     hidden = [(name, is_seen) for name, is_seen in verdicts if name != "panel"]
     assert {name for name, _ in hidden} == {"truck", "tree"}
     assert np.mean([is_seen for _, is_seen in hidden]) < 0.1

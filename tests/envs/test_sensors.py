@@ -9,10 +9,10 @@ from gymnasium.utils.env_checker import data_equivalence
 
 from platepatrol import Command
 from platepatrol.core.geometry import Pose, rotation_matrix, wrap_angle
-from platepatrol.envs.competition import PlatePatrolEnv
+from platepatrol.envs.engine.robot import STEREO_BASELINE
 from platepatrol.envs.sensors import SENSORS
 from platepatrol.envs.sensors.segmentation import CLASSES
-from platepatrol.envs.world.robot import STEREO_BASELINE
+from platepatrol.envs.tasks.plates.task import PlatePatrolEnv
 
 FACING_A_WALL = (1.24, 0.0, 0.0)
 BEHIND_A_CAR = (0.2, -1.041, 0.0)

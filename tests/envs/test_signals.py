@@ -5,9 +5,9 @@ import math
 import numpy as np
 import pytest
 
-from platepatrol.envs.competition import PlatePatrolEnv
-from platepatrol.envs.tracks.file import parse_track, track_text
-from platepatrol.envs.world.looks.furniture import LIT
+from platepatrol.envs.tasks.plates.task import PlatePatrolEnv
+from platepatrol.envs.worlds.props.signs import LIT
+from platepatrol.envs.worlds.tracks.file import parse_track, track_text
 from tests.helpers import hold, kinds
 
 TOWN = parse_track(track_text("signs", "+-+-L-C-+\n|   |   |\n+   +   +\n|   |   |\n+->-S-+-+"))

@@ -6,7 +6,7 @@ import pytest
 from platepatrol.core.errors import InputError
 from platepatrol.core.geometry import Pose
 from platepatrol.envs.engine.render.renderers import make_renderer
-from platepatrol.envs.snapshot import SnapshotEnv
+from platepatrol.envs.tasks.snapshot.task import SnapshotEnv
 
 FORWARD, TURN, LOOK_UP = np.eye(4, dtype=np.float32)[[0, 2, 3]]
 
@@ -30,7 +30,7 @@ def test_a_label_names_the_nearest_thing_that_shows(track, labels):
                 "label": label,
                 "doubt": "",
             }
-            view, names = env.camera_view(), env.place.scene.names
+            view, names = env.camera_view(), env.stage.scene.names
             is_subject = np.isin(
                 view.ids, [names.index(name) for name in env.subject().thing.names]
             )
@@ -41,7 +41,7 @@ def test_a_label_names_the_nearest_thing_that_shows(track, labels):
 def test_each_seed_changes_the_objects_and_the_scenery(meadow):
     def shapes(seed):
         meadow.reset(seed=seed)
-        return [np.ptp(part.mesh.corners[..., 2]) for part in meadow.place.scene.parts[1:]]
+        return [np.ptp(part.mesh.corners[..., 2]) for part in meadow.stage.scene.parts[1:]]
 
     assert shapes(1) == shapes(1)
     assert not set(shapes(1)) & set(shapes(2))
@@ -50,7 +50,7 @@ def test_each_seed_changes_the_objects_and_the_scenery(meadow):
 
 def test_the_renderers_agree_here_too(meadow):
     meadow.reset(seed=3)
-    reference = make_renderer("pybullet", meadow.place.scene)
+    reference = make_renderer("pybullet", meadow.stage.scene)
     assert (reference.view(meadow._camera()).ids == meadow.camera_view().ids).mean() > 0.99
     reference.close()
 

@@ -11,7 +11,7 @@ from platepatrol import assets
 from platepatrol.core.errors import InputError
 from platepatrol.datasets.snapshots.album import examples, labelled_pictures
 from platepatrol.datasets.subjects.examples import cleared_picture, empty_picture, patterns
-from platepatrol.envs.snapshot import SnapshotEnv
+from platepatrol.envs.tasks.snapshot.task import SnapshotEnv
 from platepatrol.perception.edges import find_edges, orientations_of
 from platepatrol.perception.objects.classifier import SMOOTHING, NaiveBayesClassifier
 from platepatrol.perception.objects.features import MEASURES

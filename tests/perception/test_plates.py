@@ -6,7 +6,7 @@ import pytest
 
 from platepatrol.core.errors import InputError
 from platepatrol.core.plates import ALPHABET, PLATE_COLUMNS
-from platepatrol.envs.world.looks.panel import BAND, PLATE_INK, panel_texture
+from platepatrol.envs.worlds.props.panel import BAND, PLATE_INK, panel_texture
 from platepatrol.perception.plates import PlateReader, PlateVote, Reading, find_panels
 from platepatrol.perception.plates.characters import homography
 from tests.plate_pictures import lettered_plate

@@ -5,9 +5,9 @@ import pytest
 
 from platepatrol.agents.scripted import TOWN
 from platepatrol.core.geometry import Pose
-from platepatrol.envs.competition import PlatePatrolEnv
+from platepatrol.envs.engine.robot import CAMERA_AHEAD, CAMERA_HEIGHT
 from platepatrol.envs.sensors.segmentation import CLASSES
-from platepatrol.envs.world.robot import CAMERA_AHEAD, CAMERA_HEIGHT
+from platepatrol.envs.tasks.plates.task import PlatePatrolEnv
 from platepatrol.perception.ground import GroundCamera
 from platepatrol.perception.markers import MarkerFinder
 from platepatrol.perception.obstacles import ObstacleFinder

@@ -9,8 +9,8 @@ from PIL import Image
 
 from platepatrol.core.errors import InputError
 from platepatrol.core.geometry import rotation_matrix
-from platepatrol.envs.competition import PlatePatrolEnv
-from platepatrol.envs.world.robot import camera_intrinsics
+from platepatrol.envs.tasks.plates.task import PlatePatrolEnv
+from platepatrol.envs.worlds.catalogue import PATROL
 from platepatrol.perception.stereo import depth_from_disparity, disparity, find_disparity
 from platepatrol.perception.stereo.checks import check_pair
 
@@ -40,9 +40,12 @@ def test_a_pair_too_large_to_match_whole_keeps_its_own_scale(monkeypatch):
 
 def test_the_towns_flat_colours_are_spanned(env):
     env.reset(seed=0, options={"start": (1.24, -0.9, 1.5)})
-    camera = env.state.robot.camera(camera_intrinsics(320, 180))
+    camera = env.state.robot.camera(PATROL.intrinsics(320, 180))
     beside = camera.position - 0.04 * rotation_matrix(camera.orientation)[:, 1]
-    left, right = env.renderer.view(camera), env.renderer.colour(replace(camera, position=beside))
+    left, right = (
+        env.stage.renderer.view(camera),
+        env.stage.renderer.colour(replace(camera, position=beside)),
+    )
     found = find_disparity(left.colour, right, 48)
     truth = camera.intrinsics.focal_length * 0.04 / left.depth
     assert (abs(found - truth)[truth > 0] > 2).mean() < 0.08

@@ -9,8 +9,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from platepatrol.agents.driving.localisation import centre_of
-from platepatrol.agents.lanes import lane_through, seams_along
-from platepatrol.agents.steering import turn_rate
+from platepatrol.agents.lanes import lane_through, seams_along, turn_rate
 from platepatrol.core.geometry import Point, Pose, wrap_angle
 from platepatrol.core.tiles import Arrival, Cell, Side, cells_along, way_back
 

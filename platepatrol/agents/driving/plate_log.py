@@ -9,7 +9,7 @@ import numpy as np
 from platepatrol.core.arrays import Image
 from platepatrol.core.geometry import Point, Pose
 from platepatrol.core.tiles import Cell, Side
-from platepatrol.envs.actions import Report
+from platepatrol.envs.tasks.reports import Report
 from platepatrol.perception.ground import GroundCamera
 from platepatrol.perception.plates import PlateReader, PlateVote, Reading
 from platepatrol.perception.plates.panels import smear_of

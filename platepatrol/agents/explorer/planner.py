@@ -8,7 +8,7 @@ from platepatrol.agents.driving.localisation import TownMap
 from platepatrol.agents.driving.plate_log import PlateLog
 from platepatrol.agents.lanes import shortest_way
 from platepatrol.core.tiles import Arrival, Cell, Side, arrivals, cells_along, neighbour, trace_loop
-from platepatrol.envs.lap import LapCounter
+from platepatrol.envs.tasks.lap import LapCounter
 
 # Costs are in tiles of plain driving.
 TURNING_ROUND_COST = 3.0
@@ -90,7 +90,7 @@ class Planner:
             counter.update(cell)
         if counter.complete or len(loop) < 4:
             return set()
-        if not counter.crossed or counter.end_of_chain is None:
+        if not counter.crossed:
             return {*arrivals(loop), *arrivals(loop[::-1])}
         onward = (counter.end_of_chain + (1 if counter.crossed > 0 else -1)) % len(loop)
         return {arrivals([loop[counter.end_of_chain], loop[onward]])[0]}

@@ -21,7 +21,7 @@ from platepatrol.core.tiles import (
     neighbour,
     way_back,
 )
-from platepatrol.envs.rules import HALT_SECONDS
+from platepatrol.envs.tasks.rules import HALT_SECONDS
 from platepatrol.perception.ground import GroundCamera
 
 WAIT_BEFORE_LINE = 0.12  # metres

@@ -1,12 +1,12 @@
 """The oracle's driving."""
 
 from platepatrol.agents.interface import Briefing, Command, Observation, PrivilegedAgent
+from platepatrol.agents.lanes import turn_rate
 from platepatrol.agents.oracle.route import plan_route
 from platepatrol.agents.oracle.timetable import Timetable
-from platepatrol.agents.steering import turn_rate
+from platepatrol.core.clock import TICKS
 from platepatrol.core.tiles import TILE_SIZE
-from platepatrol.envs import rules
-from platepatrol.envs.competition import PlatePatrolEnv
+from platepatrol.envs.tasks.plates.task import PlatePatrolEnv
 
 CATCH_UP = 3.0
 """m/s of extra speed for each metre behind the timetable."""
@@ -16,34 +16,34 @@ class OracleAgent(PrivilegedAgent):
     """Knows its pose, the plates and the traffic's future. It shows how fast a run can be."""
 
     finishes_early = True
-    """As soon as it has every point, which is before it has driven up to the last car."""
+    """Whether it stops as soon as it has every point, before it has driven up to the last car."""
 
-    def attach(self, env: PlatePatrolEnv) -> None:
-        """Call before `reset`."""
-        self._env = env
+    env: PlatePatrolEnv
 
     def reset(self, briefing: Briefing) -> None:
-        self._frame_time = briefing.frame_time
-        state = self._env.state
-        route = plan_route(self._env.track, state.robot.pose)
-        self._route = route.lane
-        self._place = self._route.nearest(*state.robot.pose[:2], 0, 2 * TILE_SIZE)
-        self._timetable = Timetable(route, self._place, state, briefing.time_limit).places()
+        self._frame_time, state = briefing.frame_time, self.env.state
+        self._timetable: list[float] = []
+        if self.env.track.outer_loop:
+            route = plan_route(self.env.track, state.robot.pose)
+            self._route = route.lane
+            self._place = self._route.nearest(*state.robot.pose[:2], 0, 2 * TILE_SIZE)
+            self._timetable = Timetable(route, self._place, state.arrays).places()
 
     def act(self, observation: Observation) -> Command:
-        state, referee = self._env.state, self._env.referee
-        unreported = [s for s in referee.sheet.stalls.values() if not s.guess]
-        report = next(
-            ((s.stall, s.truth) for s in unreported if s.stall in referee.seen_stalls), None
-        )
-        is_done = referee.sheet.lap_done and len(unreported) == (report is not None)
-        if (is_done and self.finishes_early) or state.frame + 1 >= len(self._timetable):
+        env, robot, sheet = self.env, self.env.model.robot, self.env.referee.sheet
+        unreported, seen = [s for s in sheet.stalls.values() if not s.guess], env.seen_stalls
+        report = next(((s.stall, s.truth) for s in unreported if s.stall in seen), None)
+        is_done = sheet.lap_done and len(unreported) == (report is not None)
+        # It steers from where, and when, the commands that are still on their way will leave it.
+        pose, frame = env.state.robot.pose, env.state.frame + robot.latency_ticks // TICKS
+        if (is_done and self.finishes_early) or frame + 1 >= len(self._timetable):
             return Command(report=report, finished=True)
+        for speed, turn in env.state.arrays.commands[0, :-2][::-1].tolist():
+            pose = pose.advanced(speed * self._frame_time, turn * self._frame_time)
 
-        pose = state.robot.pose
         self._place = self._route.nearest(pose.x, pose.y, self._place - 0.3, self._place + 0.3)
-        due_now, due_next = self._timetable[state.frame : state.frame + 2]
+        due_now, due_next = self._timetable[frame : frame + 2]
         speed = (due_next - due_now) / self._frame_time + CATCH_UP * (due_now - self._place)
-        speed = min(max(speed, 0.0), rules.MAX_SPEED) if due_next > due_now else 0.0
+        speed = min(max(speed, 0.0), robot.max_speed) if due_next > due_now else 0.0
         turn = turn_rate(self._route, self._place, pose, speed, self._frame_time)
         return Command(speed, turn, report)

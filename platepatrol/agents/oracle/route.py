@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from platepatrol.agents.lanes import lane_through, seams_along, shortest_way
 from platepatrol.core.geometry import Pose, RoundedPath
 from platepatrol.core.tiles import STOP_LINE, TILE_SIZE, Side, arrivals, cells_along, neighbour
-from platepatrol.envs.lap import LapCounter
-from platepatrol.envs.world.track import Track
+from platepatrol.envs.tasks.lap import LapCounter
+from platepatrol.envs.worlds.tracks.track import Track
 
 CORNER_RADIUS = 0.3
 
@@ -15,9 +15,9 @@ CORNER_RADIUS = 0.3
 class Route:
     lane: RoundedPath
     stop_lines: list[float]
-    """The places of those that have signs."""
+    """How far along the lane each stop line with a sign is."""
     lights: list[tuple[float, int, Side]]
-    """The place of each one's line, the index of its junction, and the travel there."""
+    """For each light: how far along its line is, its junction's index, and the travel there."""
 
 
 def plan_route(track: Track, start: Pose) -> Route:

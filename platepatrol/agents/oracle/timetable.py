@@ -4,15 +4,17 @@ Places and speeds are whole steps, so a breadth-first search over the frames fin
 """
 
 import copy
+import math
 
 import numpy as np
 
 from platepatrol.agents.oracle.route import Route
 from platepatrol.core.arrays import Array
 from platepatrol.core.clock import FRAME_RATE, TICKS
-from platepatrol.envs import rules
-from platepatrol.envs.world.lights import Lamp, lamp_for
-from platepatrol.envs.world.world import WorldState
+from platepatrol.envs.engine.robot import SPEED_UNIT
+from platepatrol.envs.engine.state import State
+from platepatrol.envs.tasks import rules
+from platepatrol.envs.worlds.props.signs import Lamp, lamp_for
 
 SPEED_STEP = 0.25
 """The most that the speed changes in a frame: 3.75 m/s²."""
@@ -20,50 +22,58 @@ CORNER_SPEED = 1.25
 SWERVE_SPEED = 1.0
 PEDESTRIAN_CLEARANCE = 0.18
 TRUCK_CLEARANCE = 0.2
-"""From the robot's centre. Both allow for its size, and for its travel between frames."""
+"""Clearances are metres from the robot's centre, and allow for its travel between frames."""
 TRUCK_SPINE = (-0.055, 0.0, 0.055)
 LINE_CLEARANCE = 0.085
-"""Either side of a stop line, while its light is red. A halt for a sign is just short of this."""
+"""Metres kept from a stop line while its light is red. A halt for a sign is just short of this."""
 HALT_FRAMES = round(rules.HALT_SECONDS * FRAME_RATE) + 3
 
 _PLACE_STEP = SPEED_STEP / FRAME_RATE
-_GEARS = round(rules.MAX_SPEED / SPEED_STEP) + 1
+_GEARS = round(SPEED_UNIT / SPEED_STEP) + 1
+_PEDESTRIAN_RADIUS = 0.03
+_LONGEST = 60_000  # frames, which ends the search when there is no time limit
 _WINDOW = 256
 """Steps behind the farthest that are kept in the search, so a long route costs no more for each."""
 
 
 class Timetable:
-    def __init__(self, route: Route, start: float, state: WorldState, time_limit: float) -> None:
+    def __init__(self, route: Route, start: float, state: State) -> None:
         self._route, self._future, lane = route, copy.deepcopy(state), route.lane
-        self._last_frame = round(time_limit * FRAME_RATE)
+        self._last_frame = min(state.last_frame.item(), _LONGEST)
+        self._movers, self._offsets, self._clearances = _spines(state)
         self._places = np.arange(start, lane.length + _WINDOW * _PLACE_STEP, _PLACE_STEP)
         self._points = np.array([complex(*lane.pose_at(place)[:2]) for place in self._places])
+        top_speed = max(state.model.robot.max_speed, SPEED_STEP)
         stretches = map(lane.stretch_at, self._places)
         limits = [
             np.inf if not s.curvature else CORNER_SPEED if s.length > 0.3 else SWERVE_SPEED
             for s in stretches
         ]
-        self._allowed = np.arange(_GEARS)[:, None] * SPEED_STEP <= limits
+        self._allowed = np.arange(_GEARS)[:, None] * SPEED_STEP <= np.minimum(limits, top_speed)
         self._bodies = self._half_a_frame_on()
 
     def places(self) -> list[float]:
         """Where along the route to be in each frame, from this one to the route's end."""
         steps = [0]
+        self._wait(steps, self._future.model.robot.latency_ticks // TICKS)
         for line in self._route.stop_lines:
             halt = int(np.searchsorted(self._places, line - LINE_CLEARANCE))
             steps += self._leg(steps[-1], max(halt - 1, steps[-1]), halts=True)
-            for _ in range(HALT_FRAMES):
-                self._next_frame()
-                steps.append(steps[-1])
+            self._wait(steps, HALT_FRAMES)
         end = int(np.searchsorted(self._places, self._route.lane.length))
         return list(self._places[steps + self._leg(steps[-1], end, halts=False)].tolist())
 
+    def _wait(self, steps: list[int], frames: int) -> None:
+        for _ in range(frames):
+            self._next_frame()
+            steps.append(steps[-1])
+
     def _leg(self, start: int, goal: int, *, halts: bool) -> list[int]:
-        """From rest. Each frame's search holds its first step, and the gears at each from there."""
+        """The quickest steps from rest at `start` to `goal`, one for each frame."""
         first, reached = start, np.zeros((_GEARS, _WINDOW), bool)
         reached[0, 0] = True
-        searches = [(first, reached)]
-        while self._future.frame < self._last_frame:
+        searches = [(first, reached)]  # for each frame: its first step, and the gears at each
+        while self._future.frame.item() < self._last_frame:
             if reached[0, goal - first :].any() if halts else reached[:, goal - first :].any():
                 break
             farthest = int(np.flatnonzero(reached.any(axis=0))[-1])
@@ -87,27 +97,36 @@ class Timetable:
         blocked = (abs(points[:, None] - bodies[near]) < clearances[near]).any(axis=1)
         for line, junction, travel in self._route.lights:
             if places[0] - LINE_CLEARANCE < line < places[-1] + LINE_CLEARANCE:
-                phases = (self._future.light_phases(frames)[junction] for frames in (-1, 1))
-                if any(lamp_for(travel, phase) is Lamp.RED for phase in phases):
+                phases = (self._future.phases(0, frames)[junction] for frames in (-1, 1))
+                if any(lamp_for(travel, phase) == Lamp.RED for phase in phases):
                     blocked |= abs(places - line) < LINE_CLEARANCE
         return np.asarray(blocked)
 
     def _next_frame(self) -> tuple[Array, Array]:
+        """Points on the traffic through the next frame, and the clearance that each needs."""
         self._future.frame += 1
         before, during = self._bodies, self._half_a_frame_on()
         self._bodies = self._half_a_frame_on()
-        is_walker = np.arange(len(during)) < self._future.traffic.routes.pedestrians
-        clearances = np.where(is_walker, PEDESTRIAN_CLEARANCE, TRUCK_CLEARANCE)
-        return np.concatenate([before, during, self._bodies]), np.tile(clearances, 3)
+        return np.concatenate([before, during, self._bodies]), np.tile(self._clearances, 3)
 
     def _half_a_frame_on(self) -> Array:
-        """The pedestrians, and then points along the trucks, as complex numbers."""
-        traffic = self._future.traffic
+        """Points on the traffic, as complex numbers."""
+        traffic = self._future.traffic(0)
         traffic.advance(TICKS // 2)
-        walkers, (x, y, heading, _) = traffic.routes.pedestrians, traffic.poses.T
-        middles = x + 1j * y
-        spines = middles[walkers:, None] + np.exp(1j * heading[walkers:, None]) * TRUCK_SPINE
-        return np.concatenate([middles[:walkers], spines.ravel()])
+        x, y, heading, _ = traffic.poses[self._movers.astype(int)].T
+        return np.asarray(x + 1j * y + np.exp(1j * heading) * self._offsets)
+
+
+def _spines(state: State) -> Array:
+    """For each point that is kept clear of: its mover, how far ahead on it, and its clearance."""
+    model, points = state.model, []
+    for mover, entity in enumerate(model.entities[index] for index in model.movers):
+        if entity.label == "truck":
+            points += [(mover, ahead, TRUCK_CLEARANCE) for ahead in TRUCK_SPINE]
+        elif entity.is_solid:
+            wider_by = max(math.hypot(*entity.size[:2]) / 2 - _PEDESTRIAN_RADIUS, 0.0)
+            points.append((mover, 0.0, PEDESTRIAN_CLEARANCE + wider_by))
+    return np.array(points).reshape(-1, 3).T
 
 
 def _one_frame_on(reached: Array, shift: int) -> Array:

@@ -12,7 +12,7 @@ import numpy as np
 
 from platepatrol.contest.evaluation.records import Record
 from platepatrol.core.atomic import atomic_path
-from platepatrol.envs import rules
+from platepatrol.envs.tasks import rules
 
 CONFIDENCE = 0.95
 _RESAMPLES = 10_000

@@ -11,12 +11,13 @@ from platepatrol.contest.evaluation.seeds import SUITES, Suite
 from platepatrol.contest.result import FORMAT_VERSION, Result
 from platepatrol.contest.settings import LIMIT_OPTIONS, Limits, Settings
 from platepatrol.core.errors import InputError
-from platepatrol.envs import rules
 from platepatrol.envs.conditions import CLEAR, Conditions
 from platepatrol.envs.engine.render.renderers import check_renderer
-from platepatrol.envs.rules import DIVISIONS
-from platepatrol.envs.seeding import EpisodeSeeds
-from platepatrol.envs.tracks import TownGenerator, open_source, parse_source
+from platepatrol.envs.engine.seeding import EpisodeSeeds
+from platepatrol.envs.tasks import rules
+from platepatrol.envs.tasks.rules import DIVISIONS
+from platepatrol.envs.worlds.tracks import open_source, parse_source
+from platepatrol.envs.worlds.tracks.generator import TownGenerator
 
 _source_of_text, _source_named = lru_cache(8)(parse_source), lru_cache(8)(open_source)
 
@@ -128,7 +129,9 @@ class Terms:
         is_generated = isinstance(source, TownGenerator)
         if source.text != (record.track if is_generated else record.track_text):
             return "another track or suite"
-        weather = Conditions.parse(settings.conditions).drawn(EpisodeSeeds.of(record.seed).weather)
+        weather = Conditions.parse(settings.conditions).sampled(
+            EpisodeSeeds.of(record.seed).weather
+        )
         for name, value in (("renderer", self.renderer), ("conditions", str(weather))):
             if getattr(record, name) != value:
                 return f"other settings (--{name} {getattr(record, name)})"

@@ -21,9 +21,10 @@ from platepatrol.core.arrays import Image
 from platepatrol.core.atomic import write_atomically
 from platepatrol.core.errors import InputError
 from platepatrol.envs.conditions import Conditions
-from platepatrol.envs.tracks.file import parse_track
-from platepatrol.envs.world.looks.ground import tile_texture
-from platepatrol.envs.world.track import Track
+from platepatrol.envs.worlds.catalogue import CLASSIC
+from platepatrol.envs.worlds.ground import tile_texture
+from platepatrol.envs.worlds.tracks.file import parse_track
+from platepatrol.envs.worlds.tracks.track import Track
 from platepatrol.perception.images import png_bytes
 
 # Limits for one agent, so that the page stays small however many seeds there were.
@@ -198,17 +199,24 @@ def draw_map(worst_first: Sequence[Record], folder: Path) -> Map:
 @lru_cache(16)
 def _from_above(track_text: str) -> tuple[Track, str]:
     track = parse_track(track_text)
-    grid = track.grid
-    side = min(_MAP_PIXELS // max(grid.columns, grid.rows), 160)
+    picture = np.full((1, 1, 3), CLASSIC.colours["road"], np.uint8)
+    if track.tiles:
+        grid = track.grid
+        side = min(_MAP_PIXELS // max(grid.columns, grid.rows), 160)
 
-    def picture(column: int, row: int) -> Image:
-        tile, turns = track.tiles[column, row].upright()
-        small = cv2.resize(tile_texture(tile), (side, side), interpolation=cv2.INTER_AREA)
-        return np.rot90(small, turns)
+        def square(column: int, row: int) -> Image:
+            tile, turns = track.tiles[column, row].upright()
+            pixels = tile_texture(tile, CLASSIC).pixels
+            return np.rot90(
+                np.asarray(
+                    cv2.resize(pixels, (side, side), interpolation=cv2.INTER_AREA), np.uint8
+                ),
+                turns,
+            )
 
-    rows = [[picture(column, row) for column in range(grid.columns)] for row in range(grid.rows)]
-    ground = png_bytes(np.vstack([np.hstack(row) for row in rows[::-1]]))
-    return track, base64.b64encode(ground).decode()
+        rows = [[square(column, row) for column in range(grid.columns)] for row in range(grid.rows)]
+        picture = np.vstack([np.hstack(row) for row in rows[::-1]])
+    return track, base64.b64encode(png_bytes(picture)).decode()
 
 
 def _paths(records: Sequence[Record], folder: Path) -> list[str]:
@@ -216,7 +224,7 @@ def _paths(records: Sequence[Record], folder: Path) -> list[str]:
     paths = []
     for record in records[:MAX_PATHS]:
         try:
-            moments = load_replay(folder / record.replay).moments
+            moments = load_replay(folder / record.replay).frames
         except InputError:  # deleted to save room, which costs the map only this line
             continue
         places = np.array([moment.robot.pose[:2] for moment in moments])

@@ -16,7 +16,7 @@ from platepatrol.contest.evaluation.store import GRADES, REPORT, Store
 from platepatrol.contest.evaluation.worker import Job, end_hosts, play
 from platepatrol.contest.settings import Limits, Settings
 from platepatrol.core.errors import InputError
-from platepatrol.envs.seeding import checked_seed
+from platepatrol.envs.engine.seeding import checked_seed
 from platepatrol.support.parallel import TRIES, Workers, parallel_map
 
 Notice = Callable[[str], None]

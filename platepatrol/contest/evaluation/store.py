@@ -17,7 +17,7 @@ from platepatrol.contest.evaluation.records import Outcome, Record, Terms
 from platepatrol.contest.evaluation.seeds import DEFAULT_COUNT, RandomSeeds
 from platepatrol.core.atomic import write_atomically
 from platepatrol.core.errors import InputError
-from platepatrol.envs import rules
+from platepatrol.envs.tasks import rules
 from platepatrol.support.files import locked
 from platepatrol.support.formats import read_versioned, write_json
 

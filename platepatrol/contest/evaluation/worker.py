@@ -11,7 +11,7 @@ import msgspec
 from platepatrol.agents import Agent
 from platepatrol.contest.contestant import AgentError, Contestant, LocalContestant
 from platepatrol.contest.entrants.agent_files import MAX_BYTES, Submission
-from platepatrol.contest.episode import Arena, Episode
+from platepatrol.contest.episode import EnvCache, Episode
 from platepatrol.contest.evaluation.records import MachineFailure, Outcome, Record
 from platepatrol.contest.isolation.monitoring import MachineError, full_disk
 from platepatrol.contest.isolation.protocol import StartRequest
@@ -19,7 +19,7 @@ from platepatrol.contest.isolation.remote import Host, RemoteContestant
 from platepatrol.contest.isolation.workspace import Archive, Workspace
 from platepatrol.contest.settings import Limits, Settings
 from platepatrol.core.errors import InputError
-from platepatrol.envs.rules import Equipment
+from platepatrol.envs.tasks.rules import Equipment
 from platepatrol.support.files import readable
 from platepatrol.support.parallel import TRIES
 
@@ -45,7 +45,7 @@ class Worker:
     """Plays episodes one after another, and keeps its town and its host between them."""
 
     def __init__(self) -> None:
-        self.arena = Arena(Settings())
+        self.envs = EnvCache(Settings())
         self._host: Host | None = None
         self._idle_timer: threading.Timer | None = None
 
@@ -53,9 +53,9 @@ class Worker:
         if self._idle_timer:
             self._idle_timer.cancel()
             self._idle_timer.join()
-        if job.settings != self.arena.settings:
-            self.arena.close()
-            self.arena = Arena(job.settings)
+        if job.settings != self.envs.settings:
+            self.envs.close()
+            self.envs = EnvCache(job.settings)
         try:
             return self._play(job, archive)
         finally:
@@ -85,13 +85,13 @@ class Worker:
     def _play_isolated(self, job: Job, archive: Archive, *, is_last_try: bool) -> Outcome:
         if self._host is None:
             self._host = Host()
-            self.arena.env_for(Equipment()).reset()  # while the host starts
+            self.envs.env_for(Equipment()).reset()  # while the host starts
         entrant, workspace = job.submission.entrant, self._host.workspace
         folder = workspace.prepare(job.submission, archive)
         copied = replace(entrant, folder=folder) if entrant.folder else entrant
         contestant = RemoteContestant(self._host, StartRequest(copied, job.limits, folder))
         try:
-            episode = Episode(self.arena, contestant, entrant.name, job.seed)
+            episode = Episode(self.envs, contestant, entrant.name, job.seed)
             episode.play()
         finally:
             log = contestant.finish().log
@@ -108,7 +108,7 @@ class Worker:
 
     def _play_in_process(self, job: Job, make_agent: Callable[[], Agent]) -> Outcome:
         contestant = LocalContestant(make_agent)
-        episode = Episode(self.arena, contestant, job.submission.entrant.name, job.seed)
+        episode = Episode(self.envs, contestant, job.submission.entrant.name, job.seed)
         episode.play()
         return _outcome(job, episode, contestant, "")
 
@@ -137,8 +137,8 @@ def _outcome(job: Job, episode: Episode, contestant: Contestant, log: str) -> Ou
         **msgspec.structs.asdict(result),
         fingerprint=job.submission.fingerprint,
         limits=job.limits,
-        frames=len(replay.moments),
-        thinking_ms=round(1000 * contestant.thinking_seconds / len(replay.moments), 3),
+        frames=len(replay.frames),
+        thinking_ms=round(1000 * contestant.thinking_seconds / len(replay.frames), 3),
         replay=f"replays/{name}.npz",
         log=f"logs/{name}.log" if log else None,
         started=episode.has_started,

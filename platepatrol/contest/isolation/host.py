@@ -42,6 +42,7 @@ from platepatrol.contest.isolation.protocol import (
 )
 from platepatrol.contest.isolation.workspace import remove_tree
 from platepatrol.contest.settings import LIMIT_OPTIONS, Limits
+from platepatrol.envs.tasks.rules import UNRANKED
 
 LOG_BYTES = 32_000
 """The bytes kept from the start of an agent's output, and from its end."""
@@ -212,10 +213,11 @@ def _serve_agent(request: StartRequest, channel: Channel, frame_file: int, log: 
     contestant = LocalContestant(partial(make_agent, request.entrant))
     try:
         equipment = timed(Call.LOAD, contestant.load)
-        if isinstance(contestant.agent, PrivilegedAgent):
+        if isinstance(contestant.agent, PrivilegedAgent) or equipment.division == UNRANKED:
             raise AgentError(
-                "A PrivilegedAgent could read the seeds, so an evaluation does not take it. "
-                "Subclass Agent, or use `platepatrol run`."
+                "A PrivilegedAgent, or an agent's own Sensor, could read the seeds, so an "
+                "evaluation takes neither. Subclass Agent and name shipped sensors, or use "
+                "`platepatrol run`."
             )
         frames, slot = SharedFrames(frame_file, equipment.camera_size), 0
         channel.send(equipment)

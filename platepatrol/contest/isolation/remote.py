@@ -31,7 +31,7 @@ from platepatrol.contest.isolation.protocol import (
 from platepatrol.contest.isolation.workspace import Workspace, remove_tree
 from platepatrol.contest.repeatability import ONE_THREAD
 from platepatrol.core.arrays import Image
-from platepatrol.envs.rules import Equipment
+from platepatrol.envs.tasks.rules import Equipment
 from platepatrol.support.descriptors import answers_within, memory_file
 
 WAITING_ALLOWANCE = 5.0

@@ -1,6 +1,6 @@
 """Noisy RGB-D frames from the simulator, with the truth about every point."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 
@@ -10,11 +10,11 @@ from platepatrol import assets
 from platepatrol.core.optics import Intrinsics
 from platepatrol.datasets.collecting.drives import Driver
 from platepatrol.datasets.collecting.plan import Plan
+from platepatrol.envs.engine.graphics import Graphics
 from platepatrol.envs.engine.render.scene import View
-from platepatrol.envs.sensors.depth_noise import measured_depth
-from platepatrol.envs.snapshot import SnapshotEnv
-from platepatrol.envs.walking.places import MEADOW
-from platepatrol.envs.world.robot import RobotState
+from platepatrol.envs.sensors.cameras import measured_depth
+from platepatrol.envs.tasks.snapshot.task import SnapshotEnv
+from platepatrol.envs.worlds.meadow import MEADOW
 from platepatrol.perception.clouds.classifier import SCENERY
 from platepatrol.perception.clouds.cloud import Cloud, Indices, cloud_from_depth, has_return
 
@@ -33,7 +33,7 @@ class Frame:
     owners: Indices
     """The thing that each point is on. All scenery is thing 0."""
     labels: list[str]
-    """Of each thing."""
+    """The label of each thing."""
 
 
 def make_frames(worlds: int, seed: int, count: int = 8) -> Iterator[Frame]:
@@ -68,22 +68,20 @@ def _walk(
     env.reset(seed=int(random.integers(2**63)))
     for n in range(count):
         env.visit(env.labels[n % len(env.labels)])
-        yield _sensed(
-            source, world, env.camera_view(), env.intrinsics, env.place.scene.names, random
-        )
+        yield _sensed(source, world, env.camera_view(), env.intrinsics, env.stage, random)
 
 
 def _drive(driver: Driver, world: int, count: int, random: np.random.Generator) -> Iterator[Frame]:
-    frames, names = driver.drive(random), driver.env.stage.scene.names
+    frames, robot = driver.drive(random), driver.env.model.robot
     for n, pick in enumerate(random.choice(len(frames), count, replace=False)):
         frame = frames[pick]
         lens = frame.camera.intrinsics
         if n % 2:  # other agents face other ways than the oracle does
             heading = random.uniform(-np.pi, np.pi)
-            robot = RobotState.at_rest(frame.moment.robot.pose._replace(heading=heading))
-            moment = frame.moment._replace(robot=robot)
-            frame = replace(frame, moment=moment, camera=robot.camera(lens))
-        yield _sensed("town, driving", world, driver.view(frame), lens, names, random)
+            turned = robot.at_rest(frame.state.robot.pose._replace(heading=heading))
+            state = frame.state._replace(robot=turned)
+            frame = replace(frame, state=state, camera=robot.camera_at(turned, lens))
+        yield _sensed("town, driving", world, driver.view(frame), lens, driver.graphics, random)
 
 
 def _sensed(
@@ -91,15 +89,17 @@ def _sensed(
     world: int,
     view: View,
     lens: Intrinsics,
-    names: Sequence[str],
+    graphics: Graphics,
     random: np.random.Generator,
 ) -> Frame:
     depth = measured_depth(view.depth, random)
     noise = COLOUR_NOISE * random.standard_normal(view.colour.shape, np.float32)
     colour = np.rint(view.colour + noise).clip(0, 255).astype(np.uint8)
-    wholes = [name.replace("panel", "car") for name in names]
-    kinds = [whole.split()[0].capitalize() for whole in wholes]
-    labels = [kind if kind in LABELS else SCENERY for kind in kinds]
-    things = [0 if k == SCENERY else wholes.index(w) for k, w in zip(labels, wholes, strict=True)]
+    entities = graphics.model.entities
+    labels = [
+        SCENERY,
+        *(e.label.capitalize() if e.label.capitalize() in LABELS else SCENERY for e in entities),
+    ]
+    things = [0 if labels[index + 1] == SCENERY else index + 1 for index in graphics.scene.owners]
     owners = np.array(things)[view.ids[has_return(depth)]]
     return Frame(source, world, cloud_from_depth(depth, lens, colour), owners, labels)

@@ -4,22 +4,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from platepatrol.agents import Command
-from platepatrol.agents.briefings import briefing_for
+from platepatrol.agents import Briefing, Command
 from platepatrol.agents.oracle import OracleAgent
-from platepatrol.core.clock import FRAME_RATE
 from platepatrol.core.optics import Camera
 from platepatrol.datasets.collecting.plan import Plan
-from platepatrol.envs.competition import PlatePatrolEnv
 from platepatrol.envs.conditions import Conditions
 from platepatrol.envs.conditions.weather import Weather
-from platepatrol.envs.engine.render.renderers import RendererSlot
+from platepatrol.envs.engine.graphics import Graphics
 from platepatrol.envs.engine.render.scene import View
-from platepatrol.envs.seeding import EpisodeSeeds
-from platepatrol.envs.tracks import parse_source
-from platepatrol.envs.vantage import Vantage
-from platepatrol.envs.world.robot import camera_intrinsics
-from platepatrol.envs.world.world import Moment
+from platepatrol.envs.engine.seeding import EpisodeSeeds
+from platepatrol.envs.engine.state import FrameState
+from platepatrol.envs.tasks.plates.task import PlatePatrolEnv
+from platepatrol.envs.worlds.tracks import parse_source
 
 WOBBLE = 0.35
 WOBBLE_MEMORY = 0.8
@@ -31,48 +27,50 @@ _UNWATCHED = (8, 8)
 
 @dataclass(frozen=True)
 class Frame:
-    time: float
-    moment: Moment
+    """One frame of a drive."""
+
+    state: FrameState
     camera: Camera
     command: Command
-    """The oracle's own, without the wobble."""
+    """The oracle's own command, without the wobble."""
 
 
 class Driver:
     """Drives unwatched, and draws only the frames that are picked afterwards."""
 
+    graphics: Graphics
+    """What draws the latest drive."""
+
     def __init__(self, plan: Plan) -> None:
         self.env = PlatePatrolEnv(_UNWATCHED, track=parse_source(str(plan.track)))
-        self._intrinsics = camera_intrinsics(*plan.size)
-        self._conditions = Conditions.parse(plan.conditions)
-        self._renderers = RendererSlot(plan.renderer)
+        self._plan, self._conditions = plan, Conditions.parse(plan.conditions)
 
     def drive(self, random: np.random.Generator) -> list[Frame]:
-        env, oracle = self.env, OracleAgent()
+        """Every frame of a new episode."""
+        env, oracle, robot = self.env, OracleAgent(), self.env.model.robot
         seed = int(random.integers(2**63))
         observation, _ = env.reset(seed=seed)
-        self._weather_seed = EpisodeSeeds.of(seed).weather
+        self._weather_seed, lens = EpisodeSeeds.of(seed).weather, robot.intrinsics(*self._plan.size)
+        if self._plan.renderer == env.stage.renderer_name:
+            self.graphics = env.stage
+        elif "graphics" not in vars(self) or self.graphics.model is not env.model:
+            self.graphics = Graphics(env.model, self._plan.renderer)
         oracle.finishes_early = False
         oracle.attach(env)
-        oracle.reset(briefing_for(env))
+        oracle.reset(Briefing.of(env))
         frames, wobble = [], 0.0
         while not env.referee.sheet.ending:
-            command = oracle.act(observation)
-            camera = env.state.robot.camera(self._intrinsics)
-            frames.append(Frame(env.state.time, env.state.moment(), camera, command))
+            command, state = oracle.act(observation), env.state.arrays.frame_state(0)
+            frames.append(Frame(state, robot.camera_at(state.robot, lens), command))
             wobble = WOBBLE_MEMORY * wobble + random.normal(0, _FRESH_WOBBLE)
             turn = command.turn + wobble * min(command.speed, 1.0)
-            observation, *_ = env.step(replace(command, turn=turn).to_action())
+            observation, *_ = env.step(replace(command, turn=turn).to_action(robot))
         return frames[:-1] or frames  # the last command is only to finish
 
     def view(self, frame: Frame, conditions: Conditions | None = None) -> View:
-        """Of a frame of the latest drive, in the plan's conditions unless others are given."""
-        env, scene = self.env, self.env.stage.scene
-        env.stage.show(frame.moment)
-        renderer = self._renderers.for_scene(scene)
-        view = renderer.view(frame.camera)
-        number, robot = round(frame.time * FRAME_RATE), frame.moment.robot
-        vantage = Vantage(scene, renderer, frame.camera, robot, number, env.track)
+        """A frame of the latest drive, in the plan's conditions unless others are given."""
+        self.graphics.show(frame.state)
+        view = self.graphics.renderer.view(frame.camera)
         weather = Weather(conditions or self._conditions, self._weather_seed)
-        weather.spoil(vantage, view.colour, view.depth, view.ids)
+        weather.spoil(self.graphics, frame.camera, view)
         return view

@@ -1,6 +1,5 @@
 """What a view of the town shows, from its object ids."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,9 +7,8 @@ from numpy.typing import NDArray
 
 from platepatrol.core.arrays import Image
 from platepatrol.core.optics import Camera
-from platepatrol.envs.world.lights import lamp_for
-from platepatrol.envs.world.stage import Stage
-from platepatrol.envs.world.world import Moment
+from platepatrol.envs.engine.graphics import Graphics
+from platepatrol.envs.worlds.tracks import Track, TrackSource
 
 CLASSES = (
     "car",
@@ -22,20 +20,20 @@ CLASSES = (
     "amber_light",
     "green_light",
 )
-"""YOLO counts them from 0, and COCO from 1."""
-
-_LEAST_FACING = math.cos(math.radians(70))
+"""The classes of the boxes in a shipped town. YOLO counts them from 0, and COCO from 1."""
 
 
 @dataclass(frozen=True)
 class Visible:
+    """An entity that shows in a picture."""
+
     name: str
     label: str
     box: tuple[int, int, int, int]
     """Left, top, right and bottom, round the pixels that show."""
     ids: NDArray[np.int32]
     is_own: NDArray[np.bool_]
-    """For each id."""
+    """For each object id, whether it is a part of this entity."""
 
     def mask(self) -> Image:
         left, top, right, bottom = self.box
@@ -44,13 +42,17 @@ class Visible:
         return mask
 
 
-def visible_objects(
-    ids: NDArray[np.int32], stage: Stage, camera: Camera, moment: Moment
-) -> list[Visible]:
-    """Those of `CLASSES`. A car includes its panel."""
-    names = stage.scene.names
-    index_of = {name: index for index, name in enumerate(names)}
-    owners = np.array([index_of[name.replace("panel", "car")] for name in names])
+def classes_on(track: TrackSource) -> tuple[str, ...]:
+    """`CLASSES`, and then the labels of any other props and movers that a track has."""
+    entities = track.entities if isinstance(track, Track) else ()
+    others = {entity.category(entity.pose[:2], 0) for entity in entities} - {None, *CLASSES}
+    return (*CLASSES, *sorted(map(str, others)))
+
+
+def visible_objects(ids: NDArray[np.int32], graphics: Graphics, camera: Camera) -> list[Visible]:
+    """The entities that get a box, in the frame that is shown. A car includes its panel."""
+    model, owners = graphics.model, graphics.scene.owners + 1
+    phases = dict(zip(model.signals, graphics.frame.phases.tolist(), strict=True))
     # By runs along the rows, of which there are a hundredth as many as there are pixels.
     begins = np.ones(ids.shape, np.bool_)
     np.not_equal(ids[:, 1:], ids[:, :-1], out=begins[:, 1:])
@@ -59,23 +61,13 @@ def visible_objects(
     rights = lefts + np.diff(starts, append=ids.size)
     run_owners = owners[ids.ravel()[starts]]
     found = []
-    for index in np.flatnonzero(np.bincount(run_owners)):
-        if (label := _kind(names[index], stage, camera, moment)) in CLASSES:
-            own = np.flatnonzero(run_owners == index)
+    for index in np.flatnonzero(np.bincount(run_owners)[1:]).tolist():
+        entity = model.entities[index]
+        if label := entity.category(
+            camera.position[:2], phases[entity.signal] if entity.signal else 0
+        ):
+            own = np.flatnonzero(run_owners == index + 1)
             left, right = int(lefts[own].min()), int(rights[own].max())
             box = left, int(rows[own[0]]), right, int(rows[own[-1]]) + 1
-            found.append(Visible(names[index], label, box, ids, owners == index))
+            found.append(Visible(model.world.names[index], label, box, ids, owners == index + 1))
     return found
-
-
-def _kind(name: str, stage: Stage, camera: Camera, moment: Moment) -> str:
-    """A sign or a light counts only from where it can be read."""
-    if not (pose := stage.signs.get(name)):
-        return name.split()[0]
-    ahead, left = pose.relative(*camera.position[:2])
-    if ahead < _LEAST_FACING * math.hypot(ahead, left):
-        return ""
-    if name not in stage.lights:
-        return "stop_sign"
-    junction, travel = stage.lights[name]
-    return f"{lamp_for(travel, moment.lights[junction]).name.lower()}_light"

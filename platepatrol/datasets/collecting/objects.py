@@ -8,9 +8,10 @@ from typing import ClassVar
 
 from platepatrol.datasets.collecting.plan import BLOCK, Files, Plan, Summary
 from platepatrol.datasets.snapshots.album import SPLITS, snapshot_files
-from platepatrol.envs.snapshot import SnapshotEnv
-from platepatrol.envs.tracks import parse_source
-from platepatrol.envs.walking.places import MEADOW, Meadow, labels_on
+from platepatrol.envs.tasks.snapshot.subject import labels_on
+from platepatrol.envs.tasks.snapshot.task import SnapshotEnv
+from platepatrol.envs.worlds.meadow import FIGURES, MEADOW
+from platepatrol.envs.worlds.tracks import parse_source
 from platepatrol.perception.edges import find_edges
 from platepatrol.perception.images import load_image
 
@@ -26,7 +27,7 @@ class Objects:
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
         self._track = parse_source(plan.track) if plan.track else None
-        self._labels = labels_on(self._track) if self._track else Meadow.labels
+        self._labels = labels_on(self._track) if self._track else tuple(FIGURES)
 
     def make_block(self, block: int) -> Iterator[Files]:
         samples = {}

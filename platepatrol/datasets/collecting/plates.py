@@ -15,14 +15,14 @@ from platepatrol.core import plates
 from platepatrol.core.errors import InputError
 from platepatrol.datasets.collecting.drives import Driver, Frame
 from platepatrol.datasets.collecting.plan import BLOCK, Files, Plan, Summary, read_sample
-from platepatrol.envs.world.track import Stall
+from platepatrol.envs.worlds.tracks.track import Stall
 from platepatrol.perception.images import load_image, png_bytes
 from platepatrol.perception.plates.characters import cut_panel, homography, rectify
 from platepatrol.perception.plates.panels import MIN_HEIGHT, Corners, panel_height
 
 PLATE_SIZE = (180, 40)
 LEAST_VISIBLE = 0.99
-"""The share of a panel that must not be hidden."""
+"""The fraction of a panel that must not be hidden."""
 
 _COLUMNS = ("file", "text", "stall", "panel_height")
 _MIN_WIDTH = 36  # pixels: six for each character

@@ -14,17 +14,19 @@ import cv2
 import msgspec
 
 from platepatrol.core.errors import InputError
+from platepatrol.core.optics import checked_camera_size
 from platepatrol.datasets.collecting.listings import CONTACT_SHEET, Listings, in_the_way
 from platepatrol.datasets.collecting.objects import Objects
 from platepatrol.datasets.collecting.plan import BLOCK, FORMAT_VERSION, Files, Kind, Plan
 from platepatrol.datasets.collecting.plates import Plates
 from platepatrol.datasets.collecting.scenes import Scenes
-from platepatrol.envs import rules, snapshot
 from platepatrol.envs.conditions import Conditions
 from platepatrol.envs.engine.render.renderers import check_renderer
-from platepatrol.envs.seeding import checked_seed
-from platepatrol.envs.tracks import open_source
-from platepatrol.envs.walking.places import MEADOW
+from platepatrol.envs.engine.seeding import checked_seed
+from platepatrol.envs.tasks import rules
+from platepatrol.envs.tasks.snapshot import task as snapshot
+from platepatrol.envs.worlds.meadow import MEADOW
+from platepatrol.envs.worlds.tracks import open_source
 from platepatrol.support.files import clear_staging, locked, write_together
 from platepatrol.support.formats import read_versioned, write_json
 from platepatrol.support.parallel import Workers, parallel_map
@@ -59,7 +61,7 @@ def collect(
         raise InputError(f"Collect 1 to {MAX_COUNT:,} of {', '.join(KINDS)}, not {count:,} {kind}.")
     check_renderer(renderer)
     is_meadow = kind == "objects" and track in (None, MEADOW)
-    size = rules.checked_camera_size(
+    size = checked_camera_size(
         size or (snapshot.CAMERA_SIZE if kind == "objects" else rules.CAMERA_SIZE)
     )
     plan = Plan(

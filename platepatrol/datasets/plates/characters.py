@@ -13,16 +13,17 @@ from platepatrol.core.arrays import Image
 from platepatrol.core.errors import InputError
 from platepatrol.core.geometry import yaw_and_pitch
 from platepatrol.core.optics import Camera
-from platepatrol.core.plates import ALPHABET, PANEL_HEIGHT, PANEL_WIDTH
+from platepatrol.core.plates import ALPHABET, PANEL_HEIGHT, PANEL_WIDTH, PLATE_SLOTS
 from platepatrol.datasets.plates.distortion import distort, draw_character
-from platepatrol.envs import rules
 from platepatrol.envs.conditions import Conditions
 from platepatrol.envs.conditions.weather import Weather
-from platepatrol.envs.tracks import load_track
-from platepatrol.envs.vantage import Vantage
-from platepatrol.envs.venue import Venue
-from platepatrol.envs.world import robot
-from platepatrol.envs.world.robot import RobotState
+from platepatrol.envs.engine.graphics import Graphics
+from platepatrol.envs.engine.model import Model
+from platepatrol.envs.engine.robot import RobotState
+from platepatrol.envs.engine.state import FrameState
+from platepatrol.envs.tasks import rules
+from platepatrol.envs.worlds.catalogue import CLASSIC, PATROL
+from platepatrol.envs.worlds.tracks import load_track
 from platepatrol.perception.images import is_image, load_image
 from platepatrol.perception.plates.characters import SIZE, cut_panel, to_input_size
 from platepatrol.perception.plates.panels import (
@@ -37,11 +38,11 @@ LOOK_ALIKES = ("B8", "I1", "O0Q", "Z2", "VY")
 LOOK_ALIKE_WEIGHT = 2.0
 MAX_FOLDER_IMAGES = 500_000
 
-_CAMERA = robot.camera_intrinsics(rules.CAMERA_SIZE[0], 400)
+_CAMERA = PATROL.intrinsics(rules.CAMERA_SIZE[0], 400)
 _LOOKS_AT_A_STALL = 20
 _CORNER_SLIP = 0.02  # of a panel's height, for a second and rougher cut of each
 _STRENGTHS = (0.0, 0.0, 0.3, 0.5, 0.7)
-_STALL_SHARE = 0.25  # every panel has a "P", which would swamp the other letters
+_STALL_FRACTION = 0.25  # every panel has a "P", which would swamp the other letters
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ class Characters:
 
 
 def drawn_characters(count: int, random: np.random.Generator) -> Characters:
-    labels = _draw_labels(count, random)
+    labels = _sample_labels(count, random)
     images = np.empty((count, SIZE, SIZE, 3), np.uint8)
     for row, label in enumerate(labels):
         images[row] = draw_character(ALPHABET[label], random)
@@ -88,7 +89,7 @@ def rendered_characters(count: int, random: np.random.Generator) -> tuple[Charac
         characters, (heading, wrong) = cut_panel(image, corners, (digits, 3 - digits))
         images += characters
         labels += plate
-        if random.random() < _STALL_SHARE:
+        if random.random() < _STALL_FRACTION:
             images += heading
             labels += f"P{stall}"
             miscuts += wrong[1:]
@@ -108,14 +109,18 @@ def _panels_in_view(random: np.random.Generator) -> Iterator[tuple[Image, Corner
             replace(stall, number=int(number))
             for stall, number in zip(classic.stalls, random.permutation(numbers), strict=True)
         ]
-        venue = Venue(replace(classic.without_traffic(), stalls=tuple(stalls)), "fast")
+        track = replace(classic.without_traffic(), stalls=tuple(stalls))
+        model = Model(track, PATROL, CLASSIC, rules.CAMERA_SIZE)
+        for car in model.indices("car"):  # so that any character can be in any place
+            model.entities[car].alphabets = (ALPHABET,) * len(PLATE_SLOTS)
+        graphics = Graphics(model)
         for stall in stalls * _LOOKS_AT_A_STALL:
-            plate = "".join(ALPHABET[label] for label in _draw_labels(4, random))
-            venue.stage.show_plates({other.number: plate for other in stalls})
+            symbols = _sample_labels(4, random)
+            plate = "".join(ALPHABET[symbol] for symbol in symbols)
             x, y = stall.panel.point_at(random.uniform(0.09, 0.36), random.uniform(-0.26, 0.26))
             heading, speed = stall.car.heading + random.normal(0, 0.25), random.uniform(0, 0.5)
             velocity = speed * math.cos(heading), speed * math.sin(heading), 0.0
-            carrier = RobotState((x, y, robot.CAMERA_HEIGHT), yaw_and_pitch(heading), velocity)
+            carrier = RobotState((x, y, PATROL.camera.height), yaw_and_pitch(heading), velocity)
             camera = Camera(_CAMERA, carrier.position, carrier.orientation)
             middle = (stall.panel.x, stall.panel.y, PANEL_HEIGHT / 2)
             if not camera.sees(middle):
@@ -124,14 +129,15 @@ def _panels_in_view(random: np.random.Generator) -> Iterator[tuple[Image, Corner
             weather = Weather(
                 Conditions.parse(f"random:{strength:.1f}"), int(random.integers(2**63))
             )
-            image = weather.photograph(
-                Vantage(venue.stage.scene, venue.renderer, camera, carrier, 0)
+            graphics.show(
+                FrameState(0, carrier, np.empty((0, 4)), np.empty(0), np.tile(symbols, len(stalls)))
             )
+            image = weather.photograph(graphics, camera=camera)
             image = image[len(image) // 2 - 16 :]
             centre = camera.project(np.array(middle)) - (0, _CAMERA.height // 2 - 16)
-            most_miss = 0.15 * _CAMERA.focal_length * PANEL_WIDTH / math.dist((x, y), middle[:2])
+            most_error = 0.15 * _CAMERA.focal_length * PANEL_WIDTH / math.dist((x, y), middle[:2])
             for panels in chain([find_panels(image)], find_faint_panels(image)):
-                if panels and np.abs(panels[0].mean(axis=0) - centre).max() < most_miss:
+                if panels and np.abs(panels[0].mean(axis=0) - centre).max() < most_error:
                     yield image, panels[0], stall.number, plate
                     slip = random.normal(0, _CORNER_SLIP * panel_height(panels[0]), (4, 2))
                     yield image, (panels[0] + slip).astype(np.float32), stall.number, plate
@@ -169,6 +175,6 @@ def with_distorted_copies(
     return Characters.joined(originals, copies)
 
 
-def _draw_labels(count: int, random: np.random.Generator) -> NDArray[np.int64]:
+def _sample_labels(count: int, random: np.random.Generator) -> NDArray[np.int64]:
     weights = np.array([LOOK_ALIKE_WEIGHT if c in "".join(LOOK_ALIKES) else 1.0 for c in ALPHABET])
     return random.choice(len(ALPHABET), count, p=weights / weights.sum())

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from platepatrol.core.arrays import Array, Image
 from platepatrol.core.plates import ALPHABET
 from platepatrol.datasets.training import through_jpeg
-from platepatrol.envs.world.looks.lettering import (
+from platepatrol.envs.worlds.props.lettering import (
     CANVAS,
     CAPITAL,
     STROKES,

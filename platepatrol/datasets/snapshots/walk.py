@@ -4,7 +4,7 @@ import numpy as np
 
 from platepatrol.datasets.snapshots.album import Album
 from platepatrol.datasets.snapshots.screen import Shot, draw_screen
-from platepatrol.envs.snapshot import SnapshotEnv
+from platepatrol.envs.tasks.snapshot.task import SnapshotEnv
 from platepatrol.perception.edges import find_edges, orientations_of
 from platepatrol.perception.objects.classifier import Classifier
 from platepatrol.viewer.window import Window

@@ -12,7 +12,13 @@ from numpy.typing import NDArray
 from platepatrol.core.arrays import Image
 from platepatrol.core.geometry import Pose, wrap_angle
 from platepatrol.datasets.training import through_jpeg
-from platepatrol.envs.snapshot import FIELD_OF_VIEW, STEEPEST_LOOK, SnapshotEnv
+from platepatrol.envs.tasks.snapshot.subject import things_in
+from platepatrol.envs.tasks.snapshot.task import (
+    FIELD_OF_VIEW,
+    STEEPEST_LOOK,
+    SnapshotEnv,
+    is_inside,
+)
 from platepatrol.perception.edges import find_edges
 from platepatrol.perception.objects.picture import EdgePicture
 from platepatrol.perception.objects.subject import WORLDS, thumbnail
@@ -94,9 +100,9 @@ def subject_picture(env: SnapshotEnv, label: str, random: Generator) -> Image:
     """A picture of a subject, framed as a person might, and so more freely than `visit` does."""
     image = env.visit(label)
     x, y = env.pose.point_at(random.uniform(-0.2, 0.08))
-    env.pose = Pose(x, y, env.pose.heading + random.normal(0, 0.05))
-    env.elevation += random.normal(0, 0.12)
-    is_framed = env.place.contains(x, y) and env.subject().label == label
+    pose = Pose(x, y, env.pose.heading + random.normal(0, 0.05))
+    env.stand_at(pose, env.elevation + random.normal(0, 0.12))
+    is_framed = is_inside(env.model, (x, y)) and env.subject().label == label
     return env.camera_image() if is_framed and random.random() < 0.6 else image
 
 
@@ -112,20 +118,23 @@ def empty_picture(env: SnapshotEnv, random: Generator) -> Image:
 
     while True:
         x, y = random.uniform(-_ROAMING_RADIUS, _ROAMING_RADIUS, 2).tolist()
-        env.pose = Pose(x, y, random.uniform(-math.pi, math.pi))
-        if env.place.contains(x, y) and not any(is_near(*t.place) for t in env.place.things()):
+        env.stand_at(Pose(x, y, random.uniform(-math.pi, math.pi)))
+        if is_inside(env.model, (x, y)) and not any(
+            is_near(*t.place) for t in things_in(env.state.arrays, 0)
+        ):
             is_level = random.random() < 0.7
-            env.elevation = random.uniform(-1, 1) * (0.1 if is_level else STEEPEST_LOOK)
+            env.stand_at(env.pose, random.uniform(-1, 1) * (0.1 if is_level else STEEPEST_LOOK))
             return env.camera_image()
 
 
 def cleared_picture(env: SnapshotEnv) -> Image:
     """A picture from where the walker stands, with everything within `NEAR` taken away."""
-    scene, poses = env.place.scene, env.place.scene.poses.copy()
-    near = [t for t in env.place.things() if math.dist(t.place, env.pose[:2]) < NEAR]
-    names = {name for thing in near for name in thing.names}
-    scene.poses[[scene.names[part.object_id] in names for part in scene.parts], :3] = _UNDERGROUND
-    image = env.camera_image()
+    env.stage.show(env.state.arrays.frame_state(0))
+    scene, poses = env.stage.scene, env.stage.scene.poses.copy()
+    near = [t for t in things_in(env.state.arrays, 0) if math.dist(t.place, env.pose[:2]) < NEAR]
+    owners = scene.owners[list(scene.object_ids)]
+    scene.poses[np.isin(owners, [thing.entity for thing in near]), :3] = _UNDERGROUND
+    image = env.weather.photograph(env.stage)
     scene.poses[:] = poses
     return image
 

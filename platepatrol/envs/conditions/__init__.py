@@ -8,17 +8,19 @@ from platepatrol.core.errors import InputError
 
 CLEAR, RANDOM = "clear", "random"
 NAMES = ("worn", "shadows", "fog", "glare", "rain", "blur", "dusk", "noisy")
-"""In the order that they act on a picture, from the road to the camera's sensor."""
+"""The conditions, in the order that they act on a picture, from the road to the camera's sensor."""
 DEFAULT_STRENGTH = 0.5
 
 
 @dataclass(frozen=True)
 class Conditions:
+    """Some conditions by name, each with a strength above 0 and at most 1."""
+
     strengths: tuple[tuple[str, float], ...] = ()
 
     @classmethod
     def parse(cls, text: str) -> Self:
-        """`fog`, `fog:0.8`, or several such as `dusk+rain:0.3`."""
+        """Read `fog`, `fog:0.8`, or several such as `dusk+rain:0.3`."""
         if not isinstance(text, str):
             raise InputError(f"Conditions are text, such as 'fog' or 'fog:0.8', not {text!r}.")
         strengths = {}
@@ -37,8 +39,8 @@ class Conditions:
     def __str__(self) -> str:
         return "+".join(f"{name}:{strength:g}" for name, strength in self.strengths) or CLEAR
 
-    def drawn(self, seed: int) -> "Conditions":
-        """With `random` replaced by one of the others."""
+    def sampled(self, seed: int) -> "Conditions":
+        """These conditions, with `random` replaced by the one of the others that a seed picks."""
         strengths = dict(self.strengths)
         if RANDOM in strengths:
             others = [name for name in NAMES if name not in strengths] or NAMES

@@ -8,19 +8,21 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from platepatrol.core.arrays import Array
+from platepatrol.core.optics import Camera
 from platepatrol.envs.conditions import filters, patterns, raindrops
+from platepatrol.envs.conditions.noise import GAUSSIAN, row_offsets
+from platepatrol.envs.engine.graphics import Graphics
 from platepatrol.envs.engine.render.threads import do_in_bands
-from platepatrol.envs.noise import GAUSSIAN, row_offsets
-from platepatrol.envs.rules import CAMERA_SIZE
-from platepatrol.envs.vantage import Vantage
-from platepatrol.envs.world.looks.ground import ROAD
 
-_MUDDY = ("panel", "Cube", "Steve", "Sydney", "Tree")
+_SHAKEN_WIDTH = 1280  # the pixels across a picture for which the shake is given
 
 
 @dataclass(frozen=True)
 class Shot:
-    vantage: Vantage
+    """A picture that is being spoiled, with all that it was taken from."""
+
+    graphics: Graphics
+    camera: Camera
     image: Array
     depth: Array
     ids: Array
@@ -35,12 +37,12 @@ class Shot:
         return np.tile(np.asarray(colour).astype(kind), self.image.shape[1])
 
     def lasting(self, count: int) -> list[float]:
-        """Draws from 0 to 1 that hold for the whole episode."""
+        """Samples from 0 to 1 that hold for the whole episode."""
         return list(np.random.default_rng(self.seed).random(count).tolist())
 
     def passing(self, purpose: int) -> np.random.Generator:
-        """Draws that are new in each frame."""
-        return np.random.default_rng([self.seed, self.vantage.frame, self.eye, purpose])
+        """A generator whose samples are new in each frame."""
+        return np.random.default_rng([self.seed, self.graphics.frame.number, self.eye, purpose])
 
     def in_bands(self, work: Callable[[slice], object]) -> None:
         do_in_bands(work, self.image.shape)
@@ -65,16 +67,16 @@ def glare(shot: Shot, strength: float) -> None:
         math.cos(height) * math.sin(bearing),
         math.sin(height),
     )
-    rays, light = shot.vantage.camera.rays(), shot.row_of((255, 246, 214))
+    rays, light = shot.camera.rays(), shot.row_of((255, 246, 214))
     shot.in_bands(
         lambda band: filters.dazzle(shot.rows[band], band.start, rays, sun, strength, light)
     )
 
 
 def shadows(shot: Shot, strength: float) -> None:
-    """Of leaves and clouds, drifting over everything."""
+    """The shadows of leaves and clouds, drifting over everything."""
     x, y, drift = shot.lasting(3)
-    drifted = 0.002 * shot.vantage.frame
+    drifted = 0.002 * shot.graphics.frame.number
     shift = (
         x * 9 + drifted * math.cos(math.tau * drift),
         y * 9 + drifted * math.sin(math.tau * drift),
@@ -88,7 +90,7 @@ def shadows(shot: Shot, strength: float) -> None:
 
 def fog(shot: Shot, strength: float) -> None:
     density = 2.6 * strength  # per metre
-    haze = shot.vantage.camera.rays(), density, shot.row_of((204, 209, 214))
+    haze = shot.camera.rays(), density, shot.row_of((204, 209, 214))
     shot.in_bands(lambda band: filters.fog(shot.rows[band], shot.depth[band], band.start, *haze))
 
 
@@ -102,14 +104,14 @@ def rain(shot: Shot, strength: float) -> None:
     shot.in_bands(
         lambda band: filters.drizzle(shot.rows[band], streaks, (top + band.start, left), *light)
     )
-    raindrops.wet_the_lens(shot.image, strength, [shot.seed, shot.eye], shot.vantage.frame)
+    raindrops.wet_the_lens(shot.image, strength, [shot.seed, shot.eye], shot.graphics.frame.number)
 
 
 def blur(shot: Shot, strength: float) -> None:
     """A long exposure: the picture streams past, and the motors shake it even at rest."""
-    camera, robot = shot.vantage.camera, shot.vantage.robot
+    camera, robot = shot.camera, shot.graphics.frame.robot
     exposure, source = strength / 30, shot.image.copy()
-    shake = 9 * strength * camera.intrinsics.width / CAMERA_SIZE[0]
+    shake = 9 * strength * camera.intrinsics.width / _SHAKEN_WIDTH
     # The ground is taken to fill the view, which is true of nearly all that is close.
     travel = exposure * robot.forward_speed / camera.position[2]
     turn, focal_length = exposure * robot.angular_velocity[2], camera.intrinsics.focal_length
@@ -122,17 +124,18 @@ def blur(shot: Shot, strength: float) -> None:
 
 def worn(shot: Shot, strength: float) -> None:
     """Paint flakes off the road, and mud sticks to panels, and to the meadow's figures."""
-    scene, (x, y) = shot.vantage.scene, shot.lasting(2)
-    kinds = [name.split()[0] for name in scene.names]
+    objects, model, (x, y) = shot.graphics.scene.objects, shot.graphics.model, shot.lasting(2)
+    road = model.theme.colours["road"]
     paint = (
-        np.array([kind == "ground" and bool(shot.vantage.track) for kind in kinds]),
-        ROAD[0] + 1,  # only paint is redder than the road
+        np.array([each.label == "ground" and bool(model.terrain.road) for each in objects]),
+        max(road[0], model.theme.colours["grass"][0])
+        + 1,  # only paint is redder than the road and the grass
         _onto_pattern(shot, 1100, (x, y), slant=(0, 0)),
         patterns.toned(patterns.blotches, 0.62 * strength**0.8, min(1.76 * strength, 1)),
-        shot.row_of(ROAD),
+        shot.row_of(road),
     )
     mud = (
-        np.array([kind in _MUDDY for kind in kinds]),
+        np.array([each.gets_muddy for each in objects]),
         0,
         _onto_pattern(shot, 2600, (x, y), slant=(0.8, -0.8)),
         patterns.toned(patterns.blotches, 0.12 * strength**0.7, 0.72 * strength**0.7),
@@ -165,7 +168,7 @@ def _onto_pattern(
     shot: Shot, texels_per_metre: float, shift: tuple[float, float], slant: tuple[float, float]
 ) -> Array:
     """As the camera's `rays`, but to a place in a pattern that is cast down at a slant."""
-    casting = np.array([[1, 0, slant[0]], [0, 1, slant[1]]]) @ shot.vantage.camera.rays()
+    casting = np.array([[1, 0, slant[0]], [0, 1, slant[1]]]) @ shot.camera.rays()
     casting[:, 3] += shift
     return np.asarray(casting * texels_per_metre, np.float32)
 

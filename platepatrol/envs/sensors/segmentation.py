@@ -1,39 +1,61 @@
 """The class of what each pixel shows. It is ground truth, and has no noise."""
 
 import numpy as np
+from gymnasium import spaces
 
 from platepatrol.core.arrays import Array
 from platepatrol.core.jit import jit_inline, jit_nogil
-from platepatrol.core.tiles import SAMPLES, TILE_SIZE
+from platepatrol.core.optics import Camera
+from platepatrol.core.tiles import SAMPLES
+from platepatrol.envs.engine.graphics import Graphics
+from platepatrol.envs.engine.model import Model
 from platepatrol.envs.engine.render.threads import do_in_bands
-from platepatrol.envs.vantage import Vantage
+from platepatrol.envs.sensors import Sensor
+from platepatrol.envs.sensors.context import SensorContext
 
 CLASSES = (
     *("sky", "ground", "road", "wall", "tree", "car", "panel", "pedestrian", "truck"),
     *("cone", "pole", "sign", "light", "hills", "cube", "steve", "sydney"),
 )
-"""`road` includes its white lines, and `ground` is the rest."""
+"""The classes of the shipped worlds. `road` includes its white lines, and `ground` is the rest."""
 
 _GROUND, _ROAD = CLASSES.index("ground"), CLASSES.index("road")
 
 
-def classes_seen(vantage: Vantage) -> Array:
-    camera, track = vantage.camera, vantage.track
+class Segmentation(Sensor):
+    """Each pixel's class, as an index into the environment's `classes`."""
+
+    name = "segmentation"
+
+    def space(self, model: Model) -> spaces.Box:
+        lens = model.intrinsics
+        return spaces.Box(0, len(classes_in(model)) - 1, (lens.height, lens.width), np.uint8)
+
+    def read(self, context: SensorContext) -> Array:
+        return classes_seen(context.graphics, context.camera())
+
+
+def classes_in(model: Model) -> tuple[str, ...]:
+    """`CLASSES`, and then any other labels that a model's entities have, in alphabetical order."""
+    return (*CLASSES, *sorted({entity.label for entity in model.entities} - set(CLASSES)))
+
+
+def classes_seen(graphics: Graphics, camera: Camera) -> Array:
+    """The class of each pixel of a camera's picture."""
     depth, ids = np.empty(camera.shape, np.float32), np.empty(camera.shape, np.int32)
-    vantage.renderer.draw(camera, None, depth, ids)
-    kinds = [name.split()[0].lower() for name in vantage.scene.names]
-    table = np.array([CLASSES.index(kind) if kind in CLASSES else 0 for kind in kinds], np.uint8)
-    classes, rays = np.empty(camera.shape, np.uint8), camera.rays()[:2]
-    rays[:, 3] += track.grid.half_size if track else 0
-    to_samples = (rays * SAMPLES / TILE_SIZE).astype(np.float32)
+    graphics.renderer.draw(camera, None, depth, ids)
+    names, terrain = graphics.model.derived(classes_in), graphics.model.terrain
+    table = np.array(
+        [names.index(o.label) if o.label in names else 0 for o in graphics.scene.objects], np.uint8
+    )
+    classes, rays, road = np.empty(camera.shape, np.uint8), camera.rays()[:2], terrain.painted_road
+    rays[:, 3] += terrain.half_size
 
     def classify(band: slice) -> None:
         _look_up(ids[band], table, classes[band])
-        if track:
-            road = track.paving_with_lines
-            _mark_road(
-                classes[band], depth[band], band.start, to_samples, road.shapes, road.samples
-            )
+        if road:
+            to_samples = (rays * SAMPLES / road.side).astype(np.float32)
+            _mark_road(classes[band], depth[band], band.start, to_samples, road.squares, road.masks)
 
     do_in_bands(classify, camera.shape)
     return classes

@@ -7,20 +7,20 @@ from gymnasium.utils.env_checker import data_equivalence
 
 from platepatrol.core.geometry import yaw_and_pitch
 from platepatrol.core.optics import Camera
-from platepatrol.envs.competition import PlatePatrolEnv
 from platepatrol.envs.conditions import NAMES
 from platepatrol.envs.engine.render.renderers import RENDERERS, make_renderer
 from platepatrol.envs.engine.render.scene import SKY
-from platepatrol.envs.world.robot import camera_intrinsics
+from platepatrol.envs.tasks.plates.task import PlatePatrolEnv
+from platepatrol.envs.worlds.catalogue import PATROL
 from tests.helpers import hold
 
-SMALL = camera_intrinsics(160, 90)
+SMALL = PATROL.intrinsics(160, 90)
 
 
 @pytest.fixture(scope="module")
 def renderers(full_env):
     reference = make_renderer("pybullet", full_env.stage.scene)
-    yield {"fast": full_env.renderer, "pybullet": reference}
+    yield {"fast": full_env.stage.renderer, "pybullet": reference}
     reference.close()
 
 
@@ -36,7 +36,7 @@ def assert_agree(renderers, camera, colour=4):
 def test_the_renderers_agree_from_random_poses(full_env, renderers, seed):
     pose = np.random.default_rng(seed).uniform((-1.4, -1.4, -math.pi), (1.4, 1.4, math.pi))
     full_env.reset(seed=seed, options={"start": pose})
-    assert_agree(renderers, full_env.state.robot.camera(full_env.intrinsics))
+    assert_agree(renderers, full_env.stage.camera())
 
 
 @pytest.mark.parametrize(
@@ -51,7 +51,7 @@ def test_the_renderers_agree_from_random_poses(full_env, renderers, seed):
 def test_awkward_views(full_env, renderers, position, pitch):
     full_env.reset(seed=0)
     assert_agree(
-        renderers, Camera(camera_intrinsics(320, 180), position, yaw_and_pitch(0, pitch)), colour=6
+        renderers, Camera(PATROL.intrinsics(320, 180), position, yaw_and_pitch(0, pitch)), colour=6
     )
 
 
@@ -116,15 +116,17 @@ def test_a_pybullet_built_without_numpy_gives_the_same_arrays(full_env, renderer
 def test_the_ground_has_no_cracks_at_any_size(full_env):
     random = np.random.default_rng(0)
     for _ in range(60):
-        lens = camera_intrinsics(*sorted(random.integers(8, 400, 2).tolist(), reverse=True))
+        lens = PATROL.intrinsics(*sorted(random.integers(8, 400, 2).tolist(), reverse=True))
         position = (*random.uniform(-1.4, 1.4, 2), 0.0825)
-        view = full_env.renderer.view(Camera(lens, position, yaw_and_pitch(random.uniform(0, 7))))
+        view = full_env.stage.renderer.view(
+            Camera(lens, position, yaw_and_pitch(random.uniform(0, 7)))
+        )
         assert np.isfinite(view.depth[lens.height // 2 :]).all()
 
 
 def test_filtering_keeps_a_marker_line_visible_beyond_a_pixels_thickness(full_env):
     for distance in np.linspace(0.25, 0.4, 12):
-        image = full_env.renderer.colour(
+        image = full_env.stage.renderer.colour(
             Camera(full_env.intrinsics, (0.31 - distance, 1.24, 0.0825), yaw_and_pitch(0))
         )
         row = int(360 + full_env.intrinsics.focal_length * 0.0825 / distance)
@@ -163,6 +165,6 @@ def test_the_renderers_agree_in_a_town_with_signs_and_in_bad_weather():
 def test_the_red_bar_and_the_grass_are_seen_in_the_originals_colours(renderer):
     with PlatePatrolEnv((640, 360), renderer, traffic=False) as env:
         image = env.reset(seed=0, options={"start": (1.24, 0.2, np.pi / 2)})[0]["camera"]
-        camera = env.vantage().camera
+        camera = env.stage.camera()
     places = camera.project(np.array([(1.24, 0.44, 0), (1.43, 0.44, 0)])).astype(int)
     assert [image[y, x].tolist() for x, y in places] == [[255, 0, 0], [28, 140, 68]]

@@ -3,10 +3,10 @@ import pytest
 
 from platepatrol.agents.oracle import OracleAgent
 from platepatrol.contest.contestant import LocalContestant
-from platepatrol.contest.episode import Arena, Episode
+from platepatrol.contest.episode import EnvCache, Episode
 from platepatrol.contest.replay import load_replay
 from platepatrol.contest.settings import Settings
-from platepatrol.envs.tracks import load_track
+from platepatrol.envs.worlds.tracks import load_track
 
 
 class Blind(OracleAgent):
@@ -17,8 +17,8 @@ class Blind(OracleAgent):
     ("seed", "size"), list(enumerate(["5x5", "5x5", "6x5", "7x7", "7x7", "5x12", "9x9", "14x11"]))
 )
 def test_the_oracle_scores_in_full_in_any_town(seed, size):
-    with Arena(Settings(track=f"generated:{size}")) as arena:
-        result = Episode(arena, LocalContestant(Blind), "", seed).play()
+    with EnvCache(Settings(track=f"generated:{size}")) as envs:
+        result = Episode(envs, LocalContestant(Blind), "", seed).play()
     assert (result.is_perfect, result.status) == (True, "finished")
     assert result.track_text == load_track(f"generated:{size}", seed).text
 
@@ -27,8 +27,8 @@ def test_the_oracle_undoes_lines_that_it_crossed_the_wrong_way(tmp_path):
     (tmp_path / "town").write_text(
         "+-+-+-+-+\n|       |\n+-+-+-+ +\n|   | | |\n^   +-+ +\n|       |\n+-+-+-+-+"
     )
-    with Arena(Settings(track=tmp_path / "town")) as arena:
-        assert Episode(arena, LocalContestant(Blind), "", 0).play().lap_done
+    with EnvCache(Settings(track=tmp_path / "town")) as envs:
+        assert Episode(envs, LocalContestant(Blind), "", 0).play().lap_done
 
 
 def test_towns_differ_and_half_have_signs():
@@ -53,11 +53,11 @@ def test_a_saved_town_plays_as_it_did_and_a_replay_needs_no_file(tmp_path):
     (tmp_path / "town").write_text(load_track("generated:5x5", 0).text)
     replays = []
     for track in ("generated:5x5", tmp_path / "town"):
-        with Arena(Settings(track=track)) as arena:
-            episode = Episode(arena, LocalContestant(Blind), "", 0)
+        with EnvCache(Settings(track=track)) as envs:
+            episode = Episode(envs, LocalContestant(Blind), "", 0)
             episode.play()
             replays.append(episode.replay().to_bytes())
     (tmp_path / "town").write_bytes(replays[1])
     replay = load_replay(tmp_path / "town")
     assert replays[0] == replays[1]
-    assert {phase for moment in replay.moments for phase in moment.lights.tolist()} == {0, 1, 2, 3}
+    assert {phase for moment in replay.frames for phase in moment.lights.tolist()} == {0, 1, 2, 3}

@@ -5,9 +5,10 @@ import pytest
 
 from platepatrol.core.errors import InputError
 from platepatrol.core.tiles import SAMPLES, TILE_SIZE
-from platepatrol.envs.tracks import load_track
-from platepatrol.envs.tracks.file import parse_track
-from platepatrol.envs.world.looks.ground import MARKER, ROAD, tile_texture
+from platepatrol.envs.worlds.ground import MARKER, tile_texture
+from platepatrol.envs.worlds.tracks import load_track
+from platepatrol.envs.worlds.tracks.file import parse_track
+from platepatrol.envs.worlds.tracks.text_map import ROAD
 
 CLASSIC = load_track("classic")
 

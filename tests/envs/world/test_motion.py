@@ -7,10 +7,10 @@ import pytest
 
 from platepatrol.core.clock import TICKS
 from platepatrol.core.geometry import Pose, wrap_angle
-from platepatrol.envs.tracks import load_track
-from platepatrol.envs.world.physics import Physics
-from platepatrol.envs.world.robot import RobotState
-from platepatrol.envs.world.world import World
+from platepatrol.envs.engine.model import World
+from platepatrol.envs.engine.physics import Physics
+from platepatrol.envs.engine.robot import RobotState
+from platepatrol.envs.worlds.tracks import load_track
 
 CLASSIC = load_track("classic")
 

@@ -7,7 +7,7 @@ import pytest
 from platepatrol.core.errors import InputError
 from platepatrol.datasets.clouds.evaluation import judge
 from platepatrol.datasets.clouds.frames import LABELS, Frame, make_frames
-from platepatrol.envs.sensors.depth_noise import measured_depth
+from platepatrol.envs.sensors.cameras import measured_depth
 from platepatrol.perception.clouds import (
     ROBOT,
     Cloud,

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from platepatrol.core.arrays import Image
 from platepatrol.core.geometry import rotation_matrix
 from platepatrol.core.optics import NEAR, Camera
-from platepatrol.envs.bullet import Bullet
-from platepatrol.envs.engine.render.scene import NO_TEXTURE, SKY, Part, Renderer, Scene
+from platepatrol.envs.engine.bullet_client import BulletClient
+from platepatrol.envs.engine.render.scene import SKY, Part, Renderer, Scene
 from platepatrol.envs.engine.render.sky import sky_colour
 
 FAR = 50.0
@@ -24,7 +24,7 @@ class PyBulletRenderer(Renderer):
 
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
-        self._bullet = Bullet()
+        self._bullet = BulletClient()
         # PyBullet has no colour per face, so plain faces look theirs up in a palette.
         palette = np.unique(np.concatenate([part.mesh.colours for part in scene.parts]), axis=0)
         self._palette_index = {
@@ -43,7 +43,7 @@ class PyBulletRenderer(Renderer):
             ]
         self._shown_textures = np.full(len(scene.parts), len(self._textures))
         self._object_ids = np.full(max(self._bodies) + 2, SKY, np.int32)
-        self._object_ids[self._bodies] = [part.object_id for part in scene.parts]
+        self._object_ids[self._bodies] = scene.object_ids
 
     def draw(
         self,
@@ -72,7 +72,7 @@ class PyBulletRenderer(Renderer):
             focal_length = camera.intrinsics.focal_length
             rows = np.array(
                 [
-                    sky_colour(camera.orientation, focal_length, height, row)
+                    sky_colour(self._scene.sky, camera.orientation, focal_length, height, row)
                     for row in range(height)
                 ],
                 "<u4",
@@ -104,7 +104,7 @@ class PyBulletRenderer(Renderer):
 
     def _add(self, part: Part, path: Path) -> int:
         mesh, bullet = part.mesh, self._bullet
-        if part.texture == NO_TEXTURE:
+        if not part.texture:
             entries = np.array([self._palette_index[tuple(c)] for c in mesh.colours.tolist()])
             across = (np.repeat(entries, 4) + 0.5) / len(self._palette_index)
             uvs, tint = np.column_stack([across, np.full_like(across, 0.5)]), np.ones(3)

@@ -3,11 +3,12 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from platepatrol.core.arrays import Image
+from platepatrol.core.arrays import Colour, Image
 from platepatrol.core.geometry import Quaternion, Vector
 from platepatrol.core.optics import Camera
 
@@ -20,7 +21,7 @@ OUT_OF_SIGHT = 1000.0
 
 @dataclass(frozen=True)
 class Mesh:
-    """Flat, convex faces with the light already baked into their colours.
+    """Flat, convex faces, each of one colour. Adding two meshes joins them.
 
     A face has four corners, anticlockwise from outside; a triangle repeats its last.
     """
@@ -37,12 +38,25 @@ class Mesh:
         )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Texture:
+    """A picture to stretch over a face."""
+
     pixels: Image
     """RGB, with sides that are powers of two."""
     fine_detail: bool = True
     """Whether it has lettering or thin lines, which are worth the cost of filtering."""
+
+
+class SceneObject(NamedTuple):
+    """What one object id stands for."""
+
+    name: str
+    label: str
+    """Its class, such as "car"."""
+    entity: int = -1
+    """The index of the entity that it is, or is a detail of; -1 for the sky and the ground."""
+    gets_muddy: bool = False
 
 
 @dataclass(frozen=True)
@@ -50,33 +64,59 @@ class Part:
     """A mesh that moves as one. With a texture, it is one face whose grey is its brightness."""
 
     mesh: Mesh
-    object_id: int
-    texture: int = NO_TEXTURE
+    texture: Texture | None = None
     texture_span: tuple[float, float] = (0.0, 1.0)
-    """The share of the texture's width that it shows, from bottom left to bottom right corner."""
+    """The fractions of the texture's width at its bottom left and bottom right corners."""
+    detail: SceneObject | None = None
+    """An object of its own within its entity, as a panel is within a car."""
+    joint_height: float = 0.0
+    """For a mover's limb, whose mesh has its joint at the origin: the joint's height."""
+    swing: float = 0.0
+    """Radians that a limb swings by at full stride."""
+    phase: int | None = None
+    """The only phase of its entity's signal in which it shows."""
+    glyphs: Sequence[Texture] = ()
+    """For a written character: a texture for each symbol of its alphabet."""
+    slot: int = 0
+    """Which of its entity's characters that is."""
 
     @property
     def texture_corners(self) -> NDArray[np.float64]:
-        """Each corner's place in the texture, as shares of its width and height from top left."""
+        """Each corner's place in the texture, in fractions of its size from the top left."""
         left, right = self.texture_span
         return np.array([(left, 1.0), (right, 1.0), (right, 0.0), (left, 0.0)])
 
 
 class Scene:
-    """Built once. After that only `poses` and `part_textures` change."""
+    """Everything that can be drawn. Once it is built, only `poses` and `part_textures` change."""
 
     def __init__(
-        self, parts: Sequence[Part], textures: Sequence[Texture], names: Sequence[str]
+        self,
+        parts: Sequence[Part],
+        object_ids: Sequence[int],
+        objects: Sequence[SceneObject],
+        sky: tuple[Colour, Colour],
     ) -> None:
-        self.parts = tuple(parts)
-        self.textures = tuple(textures)
-        self.names = tuple(names)
-        """What each object id stands for."""
+        self.parts, self.object_ids, self.objects = tuple(parts), tuple(object_ids), tuple(objects)
+        self.names = tuple(each.name for each in objects)
+        """The name that each object id stands for."""
+        self.owners = np.array([each.entity for each in objects])
+        """The index of the entity that each object id belongs to, or -1."""
+        self.sky = np.linspace(*sky, 256).astype(np.int64) @ (1, 1 << 8, 1 << 16)
+        """Its shades from the horizon to overhead, with red in the lowest byte."""
+        used = dict.fromkeys(texture for part in parts for texture in (part.texture, *part.glyphs))
+        self.textures = tuple(filter(None, used))
+        self._numbers = {None: NO_TEXTURE} | {t: n for n, t in enumerate(self.textures)}
         self.poses = np.tile([0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0], (len(parts), 1))
         """Each part's position, then its quaternion."""
-        self.part_textures = np.array([part.texture for part in parts], np.int64)
+        self.part_textures = np.array(self.numbers_of([part.texture for part in parts]), np.int64)
+
+    def numbers_of(self, textures: Sequence[Texture | None]) -> list[int]:
+        """Their indices in `textures`."""
+        return [self._numbers[texture] for texture in textures]
 
     def move(self, part: int, position: Vector, orientation: Quaternion) -> None:
+        """Give one part a new pose."""
         self.poses[part] = (*position, *orientation)
 
 
@@ -93,6 +133,8 @@ class View:
 
 
 class Renderer(ABC):
+    """Draws a scene, as it stands, from any camera."""
+
     @abstractmethod
     def draw(
         self,
@@ -104,16 +146,19 @@ class Renderer(ABC):
         """Fill whichever arrays are given. They are contiguous, and as in a `View`."""
 
     def colour(self, camera: Camera) -> Image:
+        """The camera's picture, in RGB."""
         image = np.empty((*camera.shape, 3), np.uint8)
         self.draw(camera, image)
         return image
 
     def depth(self, camera: Camera) -> NDArray[np.float32]:
+        """Each pixel's metres along the optical axis; infinite in the sky."""
         depth = np.empty(camera.shape, np.float32)
         self.draw(camera, depth=depth)
         return depth
 
     def view(self, camera: Camera) -> View:
+        """The camera's colour, depth and object ids together."""
         shape = camera.shape
         view = View(
             np.empty((*shape, 3), np.uint8), np.empty(shape, np.float32), np.empty(shape, np.int32)
@@ -122,7 +167,7 @@ class Renderer(ABC):
         return view
 
     def close(self) -> None:  # noqa: B027
-        """For those that hold more than arrays."""
+        """Let go of anything that it holds besides arrays."""
 
 
 def area_vectors(corners: NDArray[np.float64]) -> NDArray[np.floating]:

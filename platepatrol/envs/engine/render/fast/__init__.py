@@ -23,7 +23,7 @@ class FastRenderer(Renderer):
     def __init__(self, scene: Scene) -> None:
         parts, groups = pack_geometry(scene)
         self._scene = parts, groups, scene.poses, scene.part_textures
-        self._sheets = ATLAS.sheets(scene.textures)
+        self._sheets, self._sky = ATLAS.sheets(scene.textures), scene.sky
         self._polygons = np.empty(LANES * len(groups), POLYGON)
         self._extents = np.zeros((2, LANES * len(groups)), np.int32)
 
@@ -40,6 +40,7 @@ class FastRenderer(Renderer):
         tally = np.zeros(TALLIES, np.int64)
         job = (
             *(self._scene, eye, self._polygons, self._extents, self._sheets, ATLAS.texels),
+            self._sky,
             _NO_COLOUR if colour is None else colour,
             _NO_DEPTH if depth is None else depth,
             _NO_IDS if ids is None else ids,

@@ -30,6 +30,7 @@ def draw_frame(
     extents: Array,
     sheets: Array,
     texels: Array,
+    sky: Array,
     colour: Array,
     depth: Array,
     ids: Array,
@@ -50,7 +51,7 @@ def draw_frame(
         cover_band(polygons[: tally[_POLYGONS]], extents, top, nearest, owners)
         seen = runs[: take_runs(nearest, owners, top, min(LANES, height - top), starts, runs)]
         if len(colour):
-            view = orientation, focal_length
+            view = sky, orientation, focal_length
             paint_colour(seen, polygons, sheets, texels, view, band, colour)
         if len(depth):
             paint_depth(seen, polygons, depth)

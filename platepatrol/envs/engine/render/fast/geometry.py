@@ -17,7 +17,7 @@ def pack_geometry(scene: Scene) -> tuple[Array, Array]:
     parts, sizes = np.empty(len(counts), PART), -(-counts // LANES)
     parts["end_group"] = np.cumsum(sizes)
     parts["first_group"] = parts["end_group"] - sizes
-    parts["object_id"] = [part.object_id for part in scene.parts]
+    parts["object_id"] = scene.object_ids
     parts["texture_corners"] = [part.texture_corners for part in scene.parts]
     lowest = np.minimum.reduceat(corners.min(axis=1), firsts)
     parts["centre"] = (lowest + np.maximum.reduceat(corners.max(axis=1), firsts)) / 2

@@ -44,13 +44,13 @@ def paint_colour(
     polygons: Array,
     sheets: Array,
     texels: Array,
-    view: tuple[Quaternion, float],
+    view: tuple[Array, Quaternion, float],
     band: Array,
     image: Array,
 ) -> None:
     """Each row is made in `band`, and then copied into the image.
 
-    `view` is the camera's orientation and focal length.
+    `view` is the sky's shades, and the camera's orientation and focal length.
     """
     height, width, _ = image.shape
     for n in range(len(runs)):

@@ -1,0 +1,48 @@
+"""Keeping an environment's time limit in step with Gymnasium's `max_episode_steps`.
+
+`gymnasium.make` keeps that argument to itself, and leaves the counting to a `TimeLimit` wrapper.
+But the limit is a rule of our games: it differs from track to track, the referee logs it, and a
+restored state goes back before it. So the environment counts, and these two functions look up the
+call stack to learn what was asked for, and to keep the wrapper from counting as well.
+"""
+
+import inspect
+from collections.abc import Iterator
+from types import FrameType
+
+import gymnasium
+from gymnasium.wrappers import TimeLimit
+
+NO_LIMIT = -1
+"""The `max_episode_steps` that removes the limit."""
+
+
+class TaskLimit(int):
+    """A registered `max_episode_steps` that stands for the task's own limit, on whatever track."""
+
+
+def steps_asked_for(env: object) -> int | None:
+    """The `max_episode_steps` of the `gymnasium.make` that is making this environment, if any."""
+    caller = next((f for f in _callers() if f.f_locals.get("self") is not env), None)
+    if not caller or caller.f_code is not gymnasium.make.__code__:
+        return None
+    asked: int | None = caller.f_locals["max_episode_steps"]
+    return caller.f_locals["env_spec"].max_episode_steps if asked is None else asked
+
+
+def relieve_wrapper() -> None:
+    """In a reset: stop the `TimeLimit` of a `TaskLimit` from ending the episode."""
+    for frame in _callers():
+        if frame.f_code is TimeLimit.reset.__code__:
+            wrapper = frame.f_locals["self"]
+            if isinstance(wrapper._max_episode_steps, TaskLimit):
+                wrapper._elapsed_steps = -(2**62)
+            return
+
+
+def _callers() -> Iterator[FrameType]:
+    """The stack's frames outside this file, from the innermost."""
+    frame = inspect.currentframe()
+    while frame := frame and frame.f_back:
+        if frame.f_globals is not globals():
+            yield frame

@@ -1,1 +1,0 @@
-"""Showing an episode to a person."""

@@ -1,0 +1,165 @@
+"""A model as a scene with its renderer: built once, and then kept in step with what moves."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from platepatrol.core.arrays import Array, Image
+from platepatrol.core.geometry import Point, Pose, yaw_and_pitch
+from platepatrol.core.jit import jit, jit_inline
+from platepatrol.core.optics import Camera, Intrinsics
+from platepatrol.envs.engine.model import Model
+from platepatrol.envs.engine.render.renderers import check_renderer, make_renderer
+from platepatrol.envs.engine.render.scene import OUT_OF_SIGHT, Part, Renderer, Scene, SceneObject
+from platepatrol.envs.engine.robot import Mount
+from platepatrol.envs.engine.shapes import placed, robot_mesh
+from platepatrol.envs.engine.state import FrameState
+from platepatrol.envs.engine.terrain import ground_height
+
+STRIDES_PER_LEG = 3
+"""How many times a mover's limbs swing in one leg of its route."""
+
+_LIMB = np.dtype(
+    [("part", np.int64), ("mover", np.int64), ("height", np.float64), ("swing", np.float64)]
+)
+_yaw_and_pitch = jit_inline(yaw_and_pitch)
+
+
+class Graphics:
+    """Draws a model. It keeps nothing of an episode, so environments on one thread can share it.
+
+    The robot is left out, except on request, so that no sensor sees its own carrier.
+    """
+
+    frame: FrameState
+    """The one that was last shown."""
+
+    def __init__(self, model: Model, renderer: str = "fast") -> None:
+        check_renderer(renderer)
+        self.model, self.renderer_name = model, renderer
+        self._symbols = b""
+
+    @property
+    def scene(self) -> Scene:
+        """The meshes, and the names and classes of the objects that they make up."""
+        return self._built.scene
+
+    @property
+    def half_size(self) -> Point:
+        """Metres from the middle of the world to its east edge and to its north edge."""
+        return self.model.terrain.half_size
+
+    @cached_property
+    def renderer(self) -> Renderer:
+        """What draws the scene."""
+        return make_renderer(self.renderer_name, self.scene)
+
+    def show(self, frame: FrameState) -> None:
+        """Move everything in the scene to where it is in that frame."""
+        self.frame, built, terrain = frame, self._built, self.model.terrain
+        poses = built.scene.poses
+        _pose_limbs(built.limbs, frame.mover_poses, terrain.heights, terrain.half_size, poses)
+        if len(frame.phases):
+            parts, signals, phases = built.lamps
+            poses[parts, 2] = np.where(
+                frame.phases[signals] == phases, built.grounds[parts], OUT_OF_SIGHT
+            )
+        if (symbols := frame.symbols.tobytes()) != self._symbols:
+            self._symbols = symbols
+            for part, slot, glyphs in built.characters:
+                built.scene.part_textures[part] = glyphs[frame.symbols[slot]]
+
+    def camera(self, intrinsics: Intrinsics | None = None, mount: Mount | None = None) -> Camera:
+        """The robot's camera in the frame that is shown; or one with another lens or mount."""
+        return self.model.robot.camera_at(
+            self.frame.robot, intrinsics or self.model.intrinsics, mount
+        )
+
+    @contextmanager
+    def with_robot(self) -> Iterator[None]:
+        """Put the robot in the scene for a while."""
+        self.scene.move(-1, self.frame.robot.position, self.frame.robot.orientation)
+        try:
+            yield
+        finally:
+            self.scene.move(-1, (0.0, 0.0, OUT_OF_SIGHT), yaw_and_pitch(0.0))
+
+    def view_from_outside(self, camera: Camera) -> Image:
+        """A picture with the robot in it. It is for people, so the fast renderer draws it."""
+        with self.with_robot():
+            return self._fast_renderer.colour(camera)
+
+    def close(self) -> None:
+        """Let go of the renderer. Another is made if one is needed again."""
+        if "renderer" in vars(self):
+            vars(self).pop("renderer").close()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Graphics, (self.model, self.renderer_name)
+
+    @cached_property
+    def _built(self) -> "_SceneBuilder":
+        return _SceneBuilder(self.model)
+
+    @cached_property
+    def _fast_renderer(self) -> Renderer:
+        return self.renderer if self.renderer_name == "fast" else make_renderer("fast", self.scene)
+
+
+class _SceneBuilder:
+    """Gathers a model's parts into a scene, and notes which of them move or change."""
+
+    def __init__(self, model: Model) -> None:
+        self._parts: list[Part] = []
+        self._objects, self._ids = [SceneObject("sky", "sky")], dict[str, int]()
+        self._object_ids: list[int] = []
+        limbs, lamps, characters, grounds, first_slot = [], [], [], {}, 0
+        for part in model.terrain.parts(model.theme):
+            self._add(part, SceneObject("ground", "ground"))
+        for index, (entity, name) in enumerate(zip(model.entities, model.world.names, strict=True)):
+            ground = model.terrain.height_at(entity.pose.x, entity.pose.y)
+            for part in entity.parts(model.theme):
+                number = self._add(part, SceneObject(name, entity.label, index, entity.gets_muddy))
+                grounds[number] = ground
+                if entity.route:
+                    limbs.append((number, model.movers.index(index), part.joint_height, part.swing))
+                if entity.signal and part.phase is not None:
+                    lamps.append((number, model.signals.index(entity.signal), part.phase))
+                if part.glyphs:
+                    characters.append((number, first_slot + part.slot, part.glyphs))
+            first_slot += len(entity.alphabets)
+        body = placed(
+            model.theme.lit(robot_mesh(model.robot)), Pose(0, 0, 0), -model.robot.centre_height
+        )
+        grounds[self._add(Part(body), SceneObject("robot", "robot"))] = OUT_OF_SIGHT
+        sky = model.theme.colours["horizon"], model.theme.colours["zenith"]
+        self.scene = scene = Scene(self._parts, self._object_ids, self._objects, sky)
+        scene.poses[list(grounds), 2] = list(grounds.values())
+        self.grounds = scene.poses[:, 2].copy()
+        self.limbs, self.lamps = np.array(limbs, _LIMB), np.array(lamps, int).reshape(-1, 3).T
+        self.characters = [(n, slot, scene.numbers_of(glyphs)) for n, slot, glyphs in characters]
+
+    def _add(self, part: Part, whole: SceneObject) -> int:
+        whole = part.detail._replace(entity=whole.entity) if part.detail else whole
+        if whole.name not in self._ids:
+            self._ids[whole.name] = len(self._objects)
+            self._objects.append(whole)
+        self._parts.append(part)
+        self._object_ids.append(self._ids[whole.name])
+        return len(self._parts) - 1
+
+
+@jit
+def _pose_limbs(
+    limbs: Array, movers: Array, heights: Array, half_size: Point, poses: Array
+) -> None:
+    for limb in limbs:
+        x, y, heading, done = movers[limb.mover]
+        pitch = limb.swing * math.sin(math.tau * STRIDES_PER_LEG * done)
+        pose = poses[limb.part]
+        pose[0], pose[1], pose[2] = x, y, ground_height(heights, half_size, x, y) + limb.height
+        pose[3], pose[4], pose[5], pose[6] = _yaw_and_pitch(heading, pitch)

@@ -1,0 +1,219 @@
+"""The physics of record: the robot in PyBullet, with the ground and whatever is near it."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from platepatrol.core.arrays import Array
+from platepatrol.core.clock import FRAME_RATE, TICK, TICKS
+from platepatrol.core.geometry import Point, Vector, yaw_and_pitch
+from platepatrol.envs.engine.bullet_client import BulletClient
+from platepatrol.envs.engine.model import Collider, Model, boxes_near
+from platepatrol.envs.engine.physics import CONTACT, GRAVITY, Physics
+from platepatrol.envs.engine.physics.body import RobotBody
+from platepatrol.envs.engine.robot import RobotState
+from platepatrol.envs.engine.state import State
+
+SOLVER_ITERATIONS = 20
+"""With 10, the robot spins out of fast corners."""
+TOUCHING_DISTANCE = 0.0005
+"""Bullet also lists pairs that are merely near, and lets resting ones hover a hair apart."""
+STALL_SPEED = 0.001
+"""A command that asks less than this of both tyres, in m/s, is a stop."""
+REVERSING_SPEED = -0.05
+"""Slower than this backwards is only the rocking of a robot that has just stopped."""
+
+_PUSH = 0.044  # how far its tyres or a blow could move the robot in a frame, from rest
+_ROCKING = 0.01, 0.15, 0.0005  # the most speed, turn rate and travel in a frame that it makes
+_SPARE_BOXES = 2  # of each size
+_PUT_AWAY = (0.0, 0.0, -100.0), yaw_and_pitch(0.0)
+_NO_CONTACTS = np.empty(0, CONTACT)
+
+
+class BulletPhysics(Physics):
+    """Only the robot is moved by forces. A few boxes take the places of the entities near it.
+
+    So a step costs the same in any town. Each frame begins by writing the robot's state into
+    PyBullet, so no episode can inherit anything from another.
+    """
+
+    def __init__(self) -> None:
+        self._bullet: _BulletWorld | None = None
+
+    def step(self, state: State, commands: Sequence[Sequence[Any]]) -> Array:
+        contacts: list[tuple[Any, ...]] = []
+        for env, command in enumerate(commands):
+            if state.is_running[env]:
+                queue = state.commands[env]
+                queue[1:], queue[0] = queue[:-1], command[:2]
+                contacts += self._advance(state, env, *queue[-2:].tolist())
+        return np.array(contacts, CONTACT) if contacts else _NO_CONTACTS
+
+    def close(self) -> None:
+        if self._bullet:
+            self._bullet.client.close()
+        self._bullet = None
+
+    def _advance(
+        self, state: State, env: int, command: list[float], earlier: list[float]
+    ) -> list[tuple[Any, ...]]:
+        """The earlier command acts for the part of a frame that the latency has left over."""
+        model, before, traffic = state.model, state.robot_state(env), state.traffic(env)
+        x, y, _ = before.pose
+        reach = model.robot.radius + _PUSH + math.hypot(*before.velocity[:2]) / FRAME_RATE
+        near = [model.colliders[n] for n in boxes_near(model.boxes, traffic.poses, x, y, reach)]
+        props = [collider for collider in near if not model.entities[collider.entity].route]
+        movers = {c.entity: model.movers.index(c.entity) for c in near if c not in props}
+        bullet = self._bullet_for(model, near)
+        is_minding, late_ticks = traffic.is_minding_robot(), model.robot.latency_ticks % TICKS
+        # A touch can be over within a frame, so it is looked for at each tick if one is possible.
+        is_eventful = is_minding or late_ticks or any(c.reports_touch for c in near) or movers
+        ticks = 1 if is_eventful else TICKS
+        bullet.begin_frame(before, ticks)
+        state.touched[env] = False
+        contacts = []
+        for tick in range(0, TICKS, ticks):
+            speed, turn = earlier if tick < late_ticks else command
+            if tick in (0, late_ticks):
+                bullet.body.drive(speed, turn, ticks)
+            if is_minding:
+                traffic.advance(1, bullet.body.read_state().pose[:2])
+                traffic.movers["is_touching"] = False
+            else:
+                traffic.advance(ticks)
+            bullet.place(props + [model.collider(e, traffic.pose(n)) for e, n in movers.items()])
+            for collider, point in bullet.step():
+                robot, entity = bullet.body.read_state(), collider.entity
+                # The command counts too, because the blow itself takes the speed away.
+                is_reversing = speed < 0 or robot.forward_speed < REVERSING_SPEED
+                turned = collider.pose.heading - robot.pose.heading
+                contacts.append((env, entity, robot.pose.relative(*point)[0], turned, is_reversing))
+                state.touched[env, entity] = True
+                if entity in movers:
+                    traffic.movers["is_touching"][movers[entity]] = is_minding = True
+        after = bullet.body.read_state()
+        is_stopped = abs(speed) + abs(turn) * model.robot.drive.wheel_spacing / 2 < STALL_SPEED
+        state.robot[env] = (_settled(before, after) if is_stopped else after).to_row()
+        state.frame[env] += 1
+        return contacts
+
+    def _bullet_for(self, model: Model, near: list[Collider]) -> "_BulletWorld":
+        """The one in use, unless that lacks this model's robot, its ground or enough boxes."""
+        bullet = self._bullet
+        if bullet and bullet.suits(model, near):
+            return bullet
+        self.close()
+        wanted = Counter({collider.size: _SPARE_BOXES for collider in model.colliders})
+        wanted |= Counter(collider.size for collider in near * 2)
+        self._bullet = _BulletWorld(model, wanted | (bullet.box_counts if bullet else wanted))
+        return self._bullet
+
+
+class _BulletWorld:
+    """A PyBullet client that holds the ground, some spare boxes and the robot."""
+
+    def __init__(self, model: Model, box_counts: Counter[Vector]) -> None:
+        self._model, self.box_counts = model, box_counts
+        self.client = client = BulletClient()
+        client.setGravity(0, 0, -GRAVITY)
+        client.setPhysicsEngineParameter(
+            fixedTimeStep=TICK,
+            numSolverIterations=SOLVER_ITERATIONS,
+            deterministicOverlappingPairs=1,
+        )
+        self._add_ground(model.terrain.heights, model.terrain.half_size)
+        # Bullet solves contacts in the order of their bodies, so that must not depend on the past.
+        sizes = sorted(box_counts, key=lambda size: size[::-1])
+        self._boxes = {s: [self._add_box(s) for _ in range(box_counts[s])] for s in sizes}
+        self._asked_for: list[Collider] = []
+        self._placed: dict[int, Collider] = {}
+        self._ticks = 1
+        self.body = RobotBody(client, model.robot)
+
+    def suits(self, model: Model, near: list[Collider]) -> bool:
+        mine, sizes = self._model, [collider.size for collider in near]
+        is_alike = model is mine or (
+            model.robot == mine.robot and model.terrain.heights is mine.terrain.heights
+        )
+        return is_alike and all(sizes.count(size) <= self.box_counts[size] for size in sizes)
+
+    def begin_frame(self, robot: RobotState, ticks: int) -> None:
+        """Each step of the frame will be of so many ticks."""
+        if ticks != self._ticks:
+            self._ticks = ticks
+            self.client.setPhysicsEngineParameter(fixedTimeStep=ticks * TICK, numSubSteps=ticks)
+        self.body.write_state(robot)
+
+    def place(self, colliders: list[Collider]) -> None:
+        if colliders == self._asked_for:
+            return
+        before, self._placed, self._asked_for = self._placed, {}, colliders
+        for collider in colliders:
+            box = next(box for box in self._boxes[collider.size] if box not in self._placed)
+            self._placed[box] = collider
+        move = self.client.resetBasePositionAndOrientation
+        for box in before.keys() - self._placed.keys():
+            move(box, *_PUT_AWAY)
+        for box, collider in self._placed.items():
+            if before.get(box) != collider:
+                x, y, heading = collider.pose
+                move(box, (x, y, collider.ground + collider.size[2] / 2), yaw_and_pitch(heading))
+
+    def step(self) -> list[tuple[Collider, Point]]:
+        """Returns what the robot is then touching, and where."""
+        self.client.stepSimulation()
+        return [
+            (collider, contact[5][:2])
+            for box, collider in self._placed.items()
+            if collider.reports_touch
+            for contact in self.client.getContactPoints(self.body.id, box)
+            if contact[8] <= TOUCHING_DISTANCE
+        ]
+
+    def _add_ground(self, heights: Array, half_size: Point) -> None:
+        client, (rows, columns) = self.client, heights.shape
+        if heights.any():
+            shape = client.createCollisionShape(
+                client.GEOM_HEIGHTFIELD,
+                meshScale=(2 * half_size[0] / (columns - 1), 2 * half_size[1] / (rows - 1), 1),
+                heightfieldData=heights.ravel().tolist(),
+                numHeightfieldRows=columns,  # PyBullet's rows run along x
+                numHeightfieldColumns=rows,
+            )
+        else:
+            shape = client.createCollisionShape(client.GEOM_PLANE)
+        middle = 0.0, 0.0, (heights.min() + heights.max()) / 2  # which is a heightfield's origin
+        ground = client.createMultiBody(0, shape, basePosition=middle, useMaximalCoordinates=True)
+        # Bullet multiplies the two surfaces' frictions, so this leaves the tyres' as stated.
+        client.changeDynamics(ground, -1, lateralFriction=1.0)
+
+    def _add_box(self, size: Vector) -> int:
+        client = self.client
+        shape = client.createCollisionShape(
+            client.GEOM_BOX, halfExtents=[side / 2 for side in size]
+        )
+        body: int = client.createMultiBody(
+            baseCollisionShapeIndex=shape, basePosition=_PUT_AWAY[0], useMaximalCoordinates=True
+        )
+        # With any friction, the robot climbs what it drives into.
+        client.changeDynamics(body, -1, lateralFriction=0.0)
+        # Asleep it is as solid as before, but Bullet no longer reports on it after each step.
+        client.changeDynamics(body, -1, activationState=client.ACTIVATION_STATE_SLEEP)
+        return body
+
+
+def _settled(before: RobotState, after: RobotState) -> RobotState:
+    """A robot that has been told to stop: `after`, unless it only rocks.
+
+    Real tyres' rolling resistance holds a stopped robot still. Bullet's costs a quarter of every
+    step and still creeps, so the robot is put to sleep in its place.
+    """
+    most_speed, most_spin, most_travel = _ROCKING
+    only_rocks = math.dist(before.position, after.position) < most_travel and all(
+        math.hypot(*state.velocity) < most_speed and math.hypot(*state.angular_velocity) < most_spin
+        for state in (before, after)
+    )
+    return RobotState(before.position, before.orientation) if only_rocks else after

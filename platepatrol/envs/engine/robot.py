@@ -1,0 +1,213 @@
+"""A robot as data: its body, drive, limits, latency and mounts; and its state in one frame."""
+
+import math
+from dataclasses import dataclass, field
+from functools import cached_property
+from numbers import Real
+from typing import Any, Self
+
+from platepatrol.core.clock import TICK
+from platepatrol.core.errors import InputError
+from platepatrol.core.geometry import Pose, Quaternion, Vector, composed, yaw_and_pitch
+from platepatrol.core.optics import Camera, Intrinsics
+
+SPEED_UNIT, TURN_UNIT = 1.5, 8.0
+"""The m/s and rad/s that an action of 1 asks of any robot. They are the patrol robot's limits."""
+MAX_LATENCY = 2.0
+WHEEL_WIDTH = 0.02
+
+
+def _check(record: object, **limits: tuple[float, float]) -> None:
+    """Make those fields plain floats, and refuse any that is outside its limits."""
+    for name, (least, most) in limits.items():
+        value = getattr(record, name)
+        if not (isinstance(value, Real) and least <= float(value) <= most):
+            raise InputError(
+                f"{name} must be a number from {least:.4g} to {most:.4g}, not {value!r}. "
+                "Units are metres, seconds, kilograms and radians."
+            )
+        object.__setattr__(record, name, float(value))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Mount:
+    """Where a camera or a sensor sits on the robot, and which way it points."""
+
+    ahead: float = 0.0
+    """Metres ahead of the robot's centre."""
+    left: float = 0.0
+    """Metres to the left of the robot's centre."""
+    height: float = 0.045
+    """Metres above the ground."""
+    pitch: float = 0.0
+    """Radians that it looks down by."""
+    yaw: float = 0.0
+    """Radians that it is turned to the left by."""
+
+    def __post_init__(self) -> None:
+        _check(self, ahead=(-1, 1), left=(-1, 1), height=(0.001, 5))
+        _check(self, pitch=(-math.pi / 2, math.pi / 2), yaw=(-math.tau, math.tau))
+
+    @cached_property
+    def orientation(self) -> Quaternion:
+        """Its rotation from the robot's own axes."""
+        return yaw_and_pitch(self.yaw, self.pitch)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Drivetrain:
+    """The wheels and their motors. The robot steers by driving its two sides at unlike speeds."""
+
+    wheel_radius: float = 0.0325
+    """In metres."""
+    wheel_spacing: float = 0.15
+    """Metres between the left wheels and the right."""
+    wheelbase: float = 0.0
+    """Metres between the axles of four wheels. With 0, there are two wheels and two skids."""
+    torque: float = 0.2
+    """The most that each wheel's motor gives, in N·m."""
+    friction: float = 0.87
+    """The tyres' coefficient of friction on the ground."""
+
+    def __post_init__(self) -> None:
+        _check(self, wheel_radius=(0.01, 0.25), wheel_spacing=(0.03, 1), wheelbase=(0, 1))
+        _check(self, torque=(0.001, 100), friction=(0, 10))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Robot:
+    """Everything about a robot. The defaults are the competition's, which is called `patrol`."""
+
+    name: str = "unnamed"
+    """What results call it."""
+    size: Vector = (0.13, 0.12, 0.08)
+    """The length and width of its body, and the height of its top, in metres."""
+    centre_height: float = 0.03
+    """Metres from the ground to its centre of mass, which is the origin of its own frame."""
+    mass: float = 0.85
+    """In kilograms, with its wheels."""
+    drive: Drivetrain = Drivetrain()
+    """Its wheels and motors."""
+    max_speed: float = SPEED_UNIT
+    """A command is held to this many m/s, forwards and backwards."""
+    max_turn: float = TURN_UNIT
+    """A command is held to this many rad/s, either way."""
+    latency: float = 0.0
+    """Seconds from a frame until its speed and turn act, to the nearest 1/60 s."""
+    camera: Mount = Mount(ahead=0.07, height=0.0825)
+    """The camera's place and angle."""
+    field_of_view: float = math.radians(135)
+    """Radians from the left edge of the camera's picture to its right."""
+    stereo_baseline: float = 0.04
+    """Metres from the camera to the stereo camera on its right."""
+    lidar: Mount = Mount()
+    """The LiDAR's place. The default is low enough to meet a cone and a pedestrian."""
+    range_finders: Mount = Mount(ahead=0.07)
+    """The place of the radar and the ultrasonic sensor."""
+
+    def __post_init__(self) -> None:
+        for name, kind in (("drive", Drivetrain), *((n, Mount) for n in _MOUNTS)):
+            if not isinstance(getattr(self, name), kind):
+                raise InputError(f"A robot's {name} must be a {kind.__name__}(...).")
+        object.__setattr__(self, "size", checked_size(self.size, "A robot's size", (0.03, 1)))
+        _check(self, centre_height=(0.001, 5))
+        _check(self, mass=(0.05, 100), max_speed=(0.01, 5), max_turn=(0.01, 30))
+        _check(self, latency=(0, MAX_LATENCY), field_of_view=(0.05, 3), stereo_baseline=(0.001, 1))
+
+    @cached_property
+    def radius(self) -> float:
+        """Metres from its centre to its farthest corner, as seen from above."""
+        drive = self.drive
+        wheel = drive.wheelbase / 2 + drive.wheel_radius, (drive.wheel_spacing + WHEEL_WIDTH) / 2
+        return max(math.hypot(*self.size[:2]) / 2, math.hypot(*wheel))
+
+    @cached_property
+    def latency_ticks(self) -> int:
+        """Its latency, in steps of the physics."""
+        return round(self.latency / TICK)
+
+    def intrinsics(self, width: int, height: int) -> Intrinsics:
+        """Its camera's intrinsics, for pictures of so many pixels."""
+        return Intrinsics.from_field_of_view(width, height, self.field_of_view)
+
+    def at_rest(self, pose: Pose, ground: float = 0.0) -> "RobotState":
+        """Its state when it stands still at a pose, on ground of that height."""
+        position = pose.x, pose.y, ground + self.centre_height
+        return RobotState(position, yaw_and_pitch(pose.heading))
+
+    def camera_at(
+        self, state: "RobotState", intrinsics: Intrinsics, mount: Mount | None = None
+    ) -> Camera:
+        """Its camera when it is in that state; or a camera on another mount."""
+        mount, camera = mount or self.camera, Camera(intrinsics, state.position, state.orientation)
+        camera.position = camera.point_at(
+            mount.ahead, mount.left, mount.height - self.centre_height
+        )
+        if mount.pitch or mount.yaw:
+            camera.orientation = composed(state.orientation, mount.orientation)
+        return camera
+
+
+_MOUNTS = "camera", "lidar", "range_finders"
+
+
+@dataclass(slots=True)
+class RobotState:
+    """Where a robot is and how it moves, in the world's axes. It is never changed once made."""
+
+    position: Vector
+    """Its centre of mass, in metres."""
+    orientation: Quaternion
+    velocity: Vector = (0.0, 0.0, 0.0)
+    angular_velocity: Vector = (0.0, 0.0, 0.0)
+    wheel_speeds: tuple[float, ...] = (0.0, 0.0, 0.0, 0.0)
+    """In rad/s: the left and the right, and then the same for a second axle."""
+    wheel_turns: tuple[float, ...] = (0.0, 0.0)
+    """Radians that the left and the right turned in the last frame."""
+    pose: Pose = field(init=False)
+    """Its place and heading, as seen from above."""
+
+    def __post_init__(self) -> None:
+        x, y, z, w = self.orientation
+        heading = math.atan2(2 * (w * z + x * y), 1 - 2 * (y * y + z * z))
+        self.pose = Pose(self.position[0], self.position[1], heading)
+
+    @property
+    def forward_speed(self) -> float:
+        """In m/s along its heading; negative if it is reversing."""
+        east, north, _ = self.velocity
+        return east * math.cos(self.pose.heading) + north * math.sin(self.pose.heading)
+
+    def to_row(self) -> tuple[float, ...]:
+        """Its numbers, as in a row of `State.robot`."""
+        motion = self.velocity, self.angular_velocity, self.wheel_speeds, self.wheel_turns
+        return sum(motion, (*self.pose, *self.position, *self.orientation))
+
+    @classmethod
+    def from_row(cls, row: Any) -> Self:
+        """The state that a row of `State.robot` holds."""
+        r: Any = tuple(row.tolist())
+        return cls(r[POSITION], r[ORIENTATION], r[VELOCITY], r[SPIN], r[16:20], r[20:ROW_LENGTH])
+
+
+POSE, POSITION, ORIENTATION = slice(0, 3), slice(3, 6), slice(6, 10)
+VELOCITY, SPIN, ROW_LENGTH = slice(10, 13), slice(13, 16), 22
+
+
+def held(value: float, limit: float) -> float:
+    """The value, but no farther from 0 than the limit."""
+    return -limit if value < -limit else limit if value > limit else value
+
+
+def checked_size(size: Any, subject: str, limits: tuple[float, float]) -> Vector:
+    """A length, a width and a height as plain numbers, if each is within the limits."""
+    try:
+        length, width, height = map(float, size)
+        if all(limits[0] <= side <= limits[1] for side in (length, width, height)):
+            return length, width, height
+    except (TypeError, ValueError):
+        pass
+    raise InputError(
+        f"{subject} must be a length, a width and a height, each from {limits[0]:g} to "
+        f"{limits[1]:g} m, not {size!r}."
+    )

@@ -1,0 +1,169 @@
+"""What changes in an episode, as plain arrays with the environment first."""
+
+import copy
+from collections.abc import Mapping
+from itertools import islice
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from platepatrol.core.arrays import Array
+from platepatrol.core.clock import FRAME_RATE, TICKS
+from platepatrol.core.geometry import Pose
+from platepatrol.envs.engine.model import Model
+from platepatrol.envs.engine.robot import POSE, ROW_LENGTH, SPIN, VELOCITY, RobotState
+from platepatrol.envs.engine.traffic import MOVER, Traffic
+
+NEVER = 2**62
+"""The last frame of an episode that has no time limit."""
+
+
+class FrameState(NamedTuple):
+    """Where everything is in one frame of one environment: all that it takes to draw it."""
+
+    number: int
+    robot: RobotState
+    mover_poses: Array
+    phases: Array
+    """The phase of each of the model's signals."""
+    symbols: Array
+    """An index into each of the model's alphabets."""
+
+
+class State:
+    """The changing part of some environments that share a model.
+
+    Each array has one row for each environment, so a single environment is a batch of one. The
+    physics keeps nothing between frames, so a copy of these arrays is a saved state. A task's own
+    arrays are found by name, as in `state["goal"]`.
+    """
+
+    def __init__(self, model: Model, count: int = 1, own: Mapping[str, ArrayLike] = {}) -> None:
+        """`own` gives the value that each of a task's arrays begins with in one environment."""
+        self.model = model
+        """What never changes: the world, its entities and the robot."""
+        self.frame = np.zeros(count, np.int64)
+        """The number of frames driven so far."""
+        self.last_frame = np.full(count, NEVER)
+        """The frame at which the time is up."""
+        self.is_running = np.ones(count, np.bool_)
+        """False once the episode has ended. After that, nothing in it changes."""
+        self.robot = np.zeros((count, ROW_LENGTH))
+        """The numbers of a `RobotState`. `pose`, `speed` and `turn_rate` are easier to read."""
+        self.commands = np.zeros((count, model.robot.latency_ticks // TICKS + 2, 2))
+        """The speed and turn of the latest commands, newest first: at least the last two."""
+        self.touched = np.zeros((count, len(model.entities)), np.bool_)
+        """For each entity, whether the robot touched it in the last frame."""
+        self.movers = np.zeros((count, len(model.movers)), MOVER)
+        self.mover_poses = np.zeros((count, len(model.movers), 4))
+        """For each mover: x, y, heading, and the fraction done of its leg."""
+        self.signal_offsets = np.zeros((count, len(model.signals)), np.int64)
+        self.symbols = np.zeros((count, len(model.alphabets)), np.int64)
+        self._initial = {name: np.asarray(value) for name, value in own.items()}
+        self._own = {name: first[None].repeat(count, 0) for name, first in self._initial.items()}
+
+    def __len__(self) -> int:
+        return len(self.frame)
+
+    def __getitem__(self, name: str) -> Array:
+        return self._own[name]
+
+    def __setitem__(self, name: str, values: ArrayLike) -> None:
+        np.copyto(self._own[name], values)
+
+    def __deepcopy__(self, memo: object) -> Self:
+        other = copy.copy(self)
+        vars(other).update(
+            {n: v.copy() for n, v in vars(self).items() if isinstance(v, np.ndarray)}
+        )
+        other._own = {name: array.copy() for name, array in self._own.items()}
+        return other
+
+    @property
+    def time(self) -> Array:
+        """Simulated seconds."""
+        return self.frame / FRAME_RATE
+
+    @property
+    def pose(self) -> Array:
+        """The robot's x and y in metres, and its heading in radians."""
+        return self.robot[:, POSE]
+
+    @property
+    def speed(self) -> Array:
+        """The robot's forward speed, in m/s."""
+        (east, north, _), heading = self.robot[:, VELOCITY].T, self.pose[:, 2]
+        return np.asarray(east * np.cos(heading) + north * np.sin(heading))
+
+    @property
+    def turn_rate(self) -> Array:
+        """How fast the robot turns to the left, in rad/s."""
+        return self.robot[:, SPIN][:, 2]
+
+    def has_touched(self, label: str) -> Array:
+        """Whether the robot touched any entity with that label in the last frame."""
+        return np.asarray(self.touched[:, self.model.indices(label)].any(axis=1))
+
+    def reset(self, env: int, random: np.random.Generator) -> None:
+        """Begin an episode in one environment. All that varies is sampled from `random`."""
+        model = self.model
+        self.frame[env], self.is_running[env], self.commands[env], self.touched[env] = 0, 1, 0, 0
+        for name, first in self._initial.items():
+            self._own[name][env] = first
+        self.symbols[env] = random.random(len(model.alphabets)) * model.derived(_alphabet_sizes)
+        self.place_robot(env, model.world.sample_start(random))
+        self.signal_offsets[env] = random.random(len(model.signals)) * model.derived(_cycles)[0]
+        self.traffic(env).reset(model.first_legs, random)
+
+    def place_robot(self, env: int, pose: tuple[float, float, float]) -> None:
+        """Stand the robot of one environment still at x, y and a heading."""
+        place = Pose(*map(float, pose))
+        ground = self.model.terrain.height_at(place.x, place.y)
+        self.robot[env] = self.model.robot.at_rest(place, ground).to_row()
+
+    def robot_state(self, env: int) -> RobotState:
+        """The robot of one environment."""
+        return RobotState.from_row(self.robot[env])
+
+    def traffic(self, env: int) -> Traffic:
+        """The movers of one environment."""
+        return Traffic(self.model.legs, self.movers[env], self.mover_poses[env])
+
+    def phases(self, env: int, frames_on: int = 0) -> Array:
+        """The phase of each signal in one environment, now or so many frames later."""
+        offsets: Array = self.signal_offsets[env]
+        if not len(offsets):
+            return offsets
+        lengths, table = self.model.derived(_cycles)
+        return np.asarray(
+            table[np.arange(len(table)), (offsets + self.frame[env] + frames_on) % lengths]
+        )
+
+    def texts(self, env: int) -> dict[int, str]:
+        """What is written on each entity in one environment, by the entity's index."""
+        model = self.model
+        characters = map(str.__getitem__, model.alphabets, self.symbols[env].tolist())
+        return {
+            index: "".join(islice(characters, len(entity.alphabets)))
+            for index, entity in enumerate(model.entities)
+            if entity.alphabets
+        }
+
+    def frame_state(self, env: int) -> FrameState:
+        """A copy of what it takes to draw one environment as it is now."""
+        robot, movers = RobotState.from_row(self.robot[env]), self.mover_poses[env].copy()
+        return FrameState(
+            self.frame.item(env), robot, movers, self.phases(env), self.symbols[env].copy()
+        )
+
+
+def _alphabet_sizes(model: Model) -> Array:
+    return np.array([len(alphabet) for alphabet in model.alphabets])
+
+
+def _cycles(model: Model) -> tuple[Array, Array]:
+    """The frames in each signal's cycle, and a row for each of its phase in every frame."""
+    cycles = [np.repeat(np.arange(len(s.frames)), s.frames) for s in model.signals]
+    lengths = np.array([len(cycle) for cycle in cycles], np.int64)
+    return lengths, np.array([np.resize(cycle, lengths.max()) for cycle in cycles])

@@ -1,0 +1,1 @@
+"""The games, and the road rules that they share."""

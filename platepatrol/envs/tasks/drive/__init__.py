@@ -1,0 +1,1 @@
+"""Learning to drive: cover as much road as possible."""

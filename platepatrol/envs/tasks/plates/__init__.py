@@ -1,0 +1,1 @@
+"""The competition: read the plates, lap the outer loop, and touch nobody."""

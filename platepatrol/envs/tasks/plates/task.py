@@ -1,0 +1,195 @@
+"""`PlatePatrol-v0`: its action, its reports, and its reward."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import ArrayLike
+
+from platepatrol.core.arrays import Array
+from platepatrol.core.errors import InputError
+from platepatrol.core.jit import jit
+from platepatrol.core.plates import PLATE_SLOTS
+from platepatrol.envs.adapter.batch import make_batch
+from platepatrol.envs.engine.model import Model
+from platepatrol.envs.engine.robot import Robot
+from platepatrol.envs.engine.state import State
+from platepatrol.envs.engine.task import Reward, is_no_key
+from platepatrol.envs.tasks import rules
+from platepatrol.envs.tasks.plates.panels import note_panels_in_view
+from platepatrol.envs.tasks.referee import KINDS, RoadRules, log
+from platepatrol.envs.tasks.reports import NO_REPORT, REPORT_SIZES, SYMBOLS, encode_action
+from platepatrol.envs.tasks.town import TownEnv
+
+_RIGHT, _WRONG, _UNSEEN = map(KINDS.index, ("plate_right", "plate_wrong", "plate_unseen"))
+_MALFORMED, _UNKNOWN = map(KINDS.index, ("malformed_plate", "unknown_stall"))
+_FINISHED, _TIME_LIMIT = map(KINDS.index, ("finished", "time_limit"))
+_SLOT_CODES = np.array([(SYMBOLS.index(slot[0]), len(slot)) for slot in PLATE_SLOTS])
+"""For each character of a plate: the code of the first that it may be, and how many there are."""
+_REPORT_RANGES = [range(size) for size in REPORT_SIZES]
+
+
+def _points_gained(state: State) -> Array:
+    return state["referee"]["gained"]
+
+
+class Plates(RoadRules):
+    """The competition. A step's reward is the change in the score."""
+
+    camera_size = rules.CAMERA_SIZE
+    rewards = (Reward("score", _points_gained, is_in_info=False),)
+
+    def seconds_on(self, track: Any) -> float:
+        return float(track.time_limit)
+
+    def arrays(self, model: Model) -> Mapping[str, ArrayLike]:
+        stalls = len(model.derived(_stalls))
+        return {
+            **super().arrays(model),
+            "is_seen": np.zeros(stalls, np.bool_),
+            "guesses": np.full((stalls, len(PLATE_SLOTS)), -1),
+            "stall_points": np.zeros(stalls, np.int64),
+            "plates_right": 0,
+            "has_finished": False,
+        }
+
+    def reset(self, state: State, env: int, random: np.random.Generator) -> None:
+        super().reset(state, env, random)
+        note_panels_in_view(state)
+
+    def action_space(self, robot: Robot) -> spaces.Space[Any]:
+        report, finished = spaces.MultiDiscrete(list(REPORT_SIZES)), spaces.Discrete(2)
+        return spaces.Dict(drive=super().action_space(robot), report=report, finished=finished)
+
+    def decode(self, action: Any, robot: Robot) -> Sequence[Any]:
+        """The speed, the turn, the report's codes, and whether the agent has finished."""
+        if is_no_key(action):
+            action = encode_action(0.0, 0.0, None, False, robot)
+        if not isinstance(action, Mapping) or action.keys() != {"drive", "report", "finished"}:
+            raise InputError(
+                "An action is a dict of `drive`, `report` and `finished`. "
+                "Make one with Command.to_action()."
+            )
+        codes = np.asarray(action["report"])
+        is_whole = codes.shape == (len(REPORT_SIZES),)
+        if not is_whole or not all(map(range.__contains__, _REPORT_RANGES, codes.tolist())):
+            raise InputError(
+                f"`report` must be five whole numbers from 0, below {REPORT_SIZES}, not {codes}."
+            )
+        return *super().decode(action["drive"], robot), codes.tolist(), bool(action["finished"])
+
+    def hear(self, state: State, commands: Sequence[Sequence[Any]]) -> None:
+        for env, (_, _, report, finished) in enumerate(commands):
+            if not state.is_running[env]:
+                continue
+            if report[0] != NO_REPORT:
+                marks = state["is_seen"][env], state["guesses"][env], state["stall_points"][env]
+                truth = state.model.derived(_stalls), state.symbols[env]
+                _mark(*_books(state, env), np.array(report, np.int64), *truth, *marks)
+                state["plates_right"][env] = np.count_nonzero(marks[2])
+            if finished:
+                state["has_finished"][env], state.is_running[env] = True, False
+                _log_ending(*_books(state, env), _FINISHED)
+
+    def judge(self, state: State, contacts: Array) -> None:
+        super().judge(state, contacts)
+        note_panels_in_view(state)
+        for env in (state.frame == state.last_frame).nonzero()[0].tolist():
+            if state.is_running[env]:
+                _log_ending(*_books(state, env), _TIME_LIMIT)
+
+    def terminated(self, state: State) -> ArrayLike:
+        return state["has_finished"]
+
+    def observation_spaces(self, longest_time: float) -> Mapping[str, spaces.Space[Any]]:
+        return {"time": spaces.Box(0.0, longest_time, (), np.float64)}
+
+    def observe(self, state: State) -> Mapping[str, Array]:
+        return {"time": state.time}
+
+    def info(self, state: State) -> Mapping[str, ArrayLike]:
+        referee = state["referee"]
+        return {
+            "score": referee["score"],
+            "lap_done": referee["lap_done"],
+            "plates_right": state["plates_right"],
+            "penalties": referee["penalties"],
+        }
+
+
+class PlatePatrolEnv(TownEnv):
+    """Drive round a town by camera, report the parked cars' plates, and touch nobody.
+
+    The observation is a dict of `camera`, `time` and any sensors. The action is a dict that
+    `Command.to_action()` makes. Finishing terminates the episode, and the track's time limit
+    truncates it. `info` holds `score`, `lap_done`, `plates_right` and `penalties`.
+    """
+
+    task_class = Plates
+
+    @property
+    def seen_stalls(self) -> set[int]:
+        """The stalls whose panels have been in view, so that a report for them can score."""
+        stalls = zip(self.track.stalls, self.state.arrays["is_seen"][0], strict=True)
+        return {stall.number for stall, is_seen in stalls if is_seen}
+
+    def _action_for_keys(self, drive: Array) -> Any:
+        return encode_action(0.0, 0.0, None, False, self.model.robot) | {"drive": drive}
+
+
+batch = partial(make_batch, PlatePatrolEnv)
+
+
+def _stalls(model: Model) -> Array:
+    """The number and the points of each stall."""
+    track: Any = model.world
+    return np.array([(s.number, s.points) for s in track.stalls], np.int64).reshape(-1, 2)
+
+
+def _books(state: State, env: int) -> tuple[Any, Array, int, Array]:
+    """The first arguments of `log`, for one environment."""
+    return state["referee"][env], state["events"][env], int(state.frame[env]), state.robot[env]
+
+
+@jit
+def _log_ending(referee: Any, events: Array, frame: int, robot: Array, kind: int) -> None:
+    log(referee, events, frame, robot, kind, 0, 0)
+
+
+@jit
+def _mark(
+    referee: Any,
+    events: Array,
+    frame: int,
+    robot: Array,
+    report: Array,
+    stalls: Array,
+    symbols: Array,
+    is_seen: Array,
+    guesses: Array,
+    stall_points: Array,
+) -> None:
+    """Judge one report. The last for a stall counts, and saying it again is no event."""
+    number, plate, stall, slots = report[0], report[1:], -1, len(_SLOT_CODES)
+    for index in range(len(stalls)):
+        stall = index if stalls[index, 0] == number else stall
+    is_well_formed = is_right = is_repeat = True
+    for slot in range(slots if stall >= 0 else 0):
+        symbol = plate[slot] - _SLOT_CODES[slot, 0]
+        is_well_formed &= 0 <= symbol < _SLOT_CODES[slot, 1]
+        is_right &= symbol == symbols[slots * stall + slot]
+        is_repeat &= plate[slot] == guesses[stall, slot]
+    kind, change = _UNKNOWN if stall < 0 else _MALFORMED, 0
+    if stall >= 0 and is_well_formed:
+        kind = _UNSEEN if not is_seen[stall] else _RIGHT if is_right else _WRONG
+        change = stalls[stall, 1] * (kind == _RIGHT) - stall_points[stall]
+        if is_repeat and not change:
+            return
+        stall_points[stall] += change
+    event = log(referee, events, frame, robot, kind, change, number)
+    for slot in range(slots):
+        event.plate[slot] = plate[slot]
+        if stall >= 0 and is_well_formed:
+            guesses[stall, slot] = plate[slot]

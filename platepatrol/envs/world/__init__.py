@@ -1,1 +1,0 @@
-"""What exists and how it moves: track, props, traffic and the robot."""

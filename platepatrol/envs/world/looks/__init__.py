@@ -1,1 +1,0 @@
-"""How things look: meshes and textures, all made in code."""

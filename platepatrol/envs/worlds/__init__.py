@@ -1,0 +1,1 @@
+"""What the games are played in: props, themes, robots, tracks and the meadow."""

@@ -1,0 +1,98 @@
+"""The robots and the themes that have names, and robots from a user's file."""
+
+import tomllib
+from dataclasses import asdict, replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from platepatrol.core.errors import InputError
+from platepatrol.envs.engine.robot import Robot
+from platepatrol.envs.engine.theme import Theme
+from platepatrol.support.files import readable
+
+MAX_ROBOT_BYTES = 100_000
+
+RobotName = str | PathLike[str] | Robot
+
+PATROL = Robot(name="patrol")
+"""The competition's robot."""
+CLASSIC = Theme(
+    colours={
+        "horizon": (188, 208, 236),
+        "zenith": (72, 112, 196),
+        "grass": (28, 140, 68),
+        "road": (84, 84, 84),
+        "lines": (255, 255, 255),
+        "markers": (107, 119, 111),
+        "stop_bars": (255, 0, 0),
+        "cars": (0, 0, 255),
+        "trucks": (248, 236, 196),
+        "jeans": (44, 104, 178),
+        "bark": (124, 84, 50),
+        "needles": (40, 122, 78),
+    },
+    sun=(0.485, -0.098, 0.869),  # which gives the cars and their panels their published shades
+    contrast=0.24,
+)
+"""The competition's look."""
+
+ROBOTS = {"patrol": PATROL}
+THEMES = {"classic": CLASSIC}
+
+
+def load_theme(name: str | Theme = "classic") -> Theme:
+    """The theme with a name."""
+    if isinstance(name, Theme):
+        return name
+    if theme := THEMES.get(str(name).strip().lower()):
+        return theme
+    raise InputError(f"No theme {name!r}. Use {', '.join(THEMES)}, or a Theme.")
+
+
+def load_robot(name: RobotName = "patrol", latency: float | None = None) -> Robot:
+    """The robot with a name, or from a TOML file's path; with another latency if one is given."""
+    if isinstance(name, Robot):
+        robot = name
+    elif isinstance(name, str) and name.strip().lower() in ROBOTS:
+        robot = ROBOTS[name.strip().lower()]
+    elif isinstance(name, str | PathLike) and Path(name).is_file():
+        robot = _read_robot(Path(name))
+    else:
+        raise InputError(f"No robot '{name}'. Use {', '.join(ROBOTS)}, or a robot file's path.")
+    return robot if latency is None else replace(robot, latency=latency)
+
+
+def robot_text(robot: Robot) -> str:
+    """What saved work keeps of a robot, but for its latency: a shipped one's name, or else JSON."""
+    plain = replace(robot, latency=0.0)
+    return plain.name if plain == ROBOTS.get(plain.name) else msgspec.json.encode(plain).decode()
+
+
+def parse_robot(text: str, latency: float) -> Robot:
+    """The robot that has this `robot_text`, with a latency."""
+    return replace(ROBOTS.get(text) or msgspec.json.decode(text, type=Robot), latency=latency)
+
+
+def _read_robot(path: Path) -> Robot:
+    try:
+        if path.stat().st_size > MAX_ROBOT_BYTES:
+            raise InputError("this is too large to be a robot file. Check the path.")
+        typed = tomllib.loads(path.read_text("utf-8-sig", errors="replace"))
+        if typed.pop("version", 1) != 1:
+            raise InputError("this is from a newer Plate Patrol. Upgrade to open it.")
+        return msgspec.convert(_over(asdict(Robot(name=readable(path.stem))), typed), Robot)
+    except (InputError, tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _over(defaults: dict[str, Any], typed: dict[str, Any]) -> dict[str, Any]:
+    """The defaults, with whatever was typed in their places, in nested tables too."""
+    for key, value in typed.items():
+        if key not in defaults:
+            raise InputError(f"there is no key {key!r} here. Use {', '.join(defaults)}.")
+        are_tables = isinstance(value, dict) and isinstance(defaults[key], dict)
+        defaults[key] = _over(defaults[key], value) if are_tables else value
+    return defaults

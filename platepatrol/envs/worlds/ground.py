@@ -1,0 +1,136 @@
+"""The ground of a track: tiles of grass and road with their markings, or an empty paved field."""
+
+from collections.abc import Mapping
+from functools import cached_property, lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from platepatrol.core.arrays import Colour, Image
+from platepatrol.core.tiles import (
+    LINE_WIDTH,
+    SAMPLES,
+    STOP_LINE,
+    TILE_SIZE,
+    Cell,
+    Grid,
+    Side,
+    Tile,
+    distance_to_paving,
+    paving,
+    towards,
+)
+from platepatrol.envs.engine.render.scene import Part, Texture
+from platepatrol.envs.engine.shapes import face
+from platepatrol.envs.engine.terrain import RoadMap, Terrain
+from platepatrol.envs.engine.theme import Theme
+
+MARKER_WIDTH = 0.0026
+STRIPES = 5
+STRIPE_LENGTH = 0.2
+STRIPE_SPACING = 0.04
+STOP_BAR_DISTANCE = 0.18
+
+
+class TileTerrain(Terrain):
+    """Level tiles. A tile's texture and its road are cut from one distance field, so they agree."""
+
+    def __init__(self, grid: Grid, tiles: Mapping[Cell, Tile]) -> None:
+        self._grid, self._tiles, self.half_size = grid, tiles, grid.half_size
+
+    def parts(self, theme: Theme) -> list[Part]:
+        parts = []
+        for (column, row), tile in self._tiles.items():
+            upright, turns = tile.upright()
+            square = [(column, row), (column + 1, row), (column + 1, row + 1), (column, row + 1)]
+            corners = [(*self._grid.corner(*corner), 0.0) for corner in square]
+            parts.append(
+                Part(face(corners[turns:] + corners[:turns]), tile_texture(upright, theme))
+            )
+        return parts
+
+    @cached_property
+    def road(self) -> RoadMap:
+        return self._road_map(0.0)
+
+    @cached_property
+    def painted_road(self) -> RoadMap:
+        return self._road_map(LINE_WIDTH)
+
+    def _road_map(self, margin: float) -> RoadMap:
+        kinds = {tile: index for index, tile in enumerate(dict.fromkeys(self._tiles.values()))}
+        squares = np.empty((self._grid.columns, self._grid.rows), np.int64)
+        for cell, tile in self._tiles.items():
+            squares[cell] = kinds[tile]
+        return RoadMap(squares, np.array([paving(tile, margin) for tile in kinds]), TILE_SIZE)
+
+
+class PavedField(Terrain):
+    """A level square that is all road, with a marker line at every metre."""
+
+    def __init__(self, side: int) -> None:
+        self._side, self.half_size = side, (side / 2, side / 2)
+
+    def parts(self, theme: Theme) -> list[Part]:
+        edges = (np.arange(self._side) - self._side / 2).tolist()
+        return [
+            Part(face([(x, y, 0), (x + 1, y, 0), (x + 1, y + 1, 0), (x, y + 1, 0)]), _slab(theme))
+            for x in edges
+            for y in edges
+        ]
+
+    @cached_property
+    def road(self) -> RoadMap:
+        everywhere = np.ones((1, SAMPLES, SAMPLES), np.bool_)
+        return RoadMap(np.zeros((1, 1), np.int64), everywhere, float(self._side))
+
+
+@lru_cache(16)
+def _slab(theme: Theme) -> Texture:
+    image = np.tile(np.array(theme.colours["road"], np.uint8), (SAMPLES, SAMPLES, 1))
+    for side in Side:
+        _paint(image, TILE_SIZE / 2 - MARKER_WIDTH - towards(side), theme.colours["markers"])
+    return Texture(image)
+
+
+@lru_cache(512)
+def tile_texture(tile: Tile, theme: Theme) -> Texture:
+    """A tile from above, with north at the top."""
+    colours = theme.colours
+    image = np.tile(np.array(colours["grass"], np.uint8), (SAMPLES, SAMPLES, 1))
+    road = distance_to_paving(tile)
+    _paint(image, road - LINE_WIDTH, colours["lines"])
+    _paint(image, road, colours["road"])
+    for side in tile.exits:  # each of the two tiles at a seam shows half of its marker line
+        _paint(
+            image,
+            np.maximum(road, (TILE_SIZE - MARKER_WIDTH) / 2 - towards(side)),
+            colours["markers"],
+        )
+        if tile.stop_lines:
+            _paint(
+                image,
+                np.maximum(road, abs(towards(side) - STOP_LINE) - LINE_WIDTH / 2),
+                colours["lines"],
+            )
+    if tile.crosswalk:
+        side = min(tile.exits)
+        along, across = abs(towards(side)), towards(side.turned(1))
+        middles = (np.arange(STRIPES) - STRIPES // 2) * STRIPE_SPACING
+        stripes = np.min([abs(across - middle) for middle in middles], axis=0) - LINE_WIDTH / 2
+        _paint(image, np.maximum(stripes, along - STRIPE_LENGTH / 2), colours["lines"])
+        _paint(
+            image,
+            np.maximum(road, abs(along - STOP_BAR_DISTANCE) - LINE_WIDTH / 2),
+            colours["stop_bars"],
+        )
+    return Texture(image)
+
+
+def _paint(image: Image, distance: NDArray[np.floating], colour: Colour) -> None:
+    """Colour the samples at a negative distance, and blend those on the outline."""
+    cover = 0.5 - distance * (SAMPLES / TILE_SIZE)
+    image[cover >= 1] = colour
+    outline = (cover > 0) & (cover < 1)
+    weight = cover[outline][:, None]
+    image[outline] = np.rint(image[outline] * (1 - weight) + weight * colour)

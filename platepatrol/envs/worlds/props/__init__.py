@@ -1,0 +1,1 @@
+"""The things in a town. Each class says how one looks, and what touching it costs."""

@@ -1,0 +1,134 @@
+"""One picture of an episode: the camera, the whole course, a view from behind, and the score."""
+
+import math
+from collections.abc import Sequence
+from functools import cache
+from typing import Protocol
+
+import cv2
+import numpy as np
+
+from platepatrol.core.arrays import Image
+from platepatrol.core.clock import FRAME_RATE
+from platepatrol.core.drawing import (
+    BACKGROUND,
+    BAD,
+    BRIGHT,
+    CARD,
+    DIM,
+    GOOD,
+    ORANGE,
+    Area,
+    text_width,
+    write,
+    write_up_to,
+)
+from platepatrol.core.geometry import Point, Pose
+from platepatrol.core.optics import Camera, Intrinsics
+from platepatrol.viewer.aerial import AerialView
+from platepatrol.viewer.scorecard import MOST_CARDS, Card, Scorecard
+
+SIZE = (1280, 720)
+_CAMERA_AREA = Area(12, 12, 848, 477)
+_COURSE_AREA = Area(872, 12, 396, 396)
+_CHASE_AREA = Area(872, 420, 396, 288)
+_SCORE_AREA = Area(12, 501, 212, 207)
+_CARDS_AREA = Area(236, 501, 624, 136)
+_EVENTS_AREA = Area(236, 645, 624, 63)
+
+_OVERSAMPLING = 2
+_CHASE_LAG = 6
+"""The view from behind takes the mean heading of so many frames, and so swings smoothly."""
+
+
+class Course(Protocol):
+    """A world that can be looked at from outside."""
+
+    @property
+    def half_size(self) -> Point: ...
+
+    def view_from_outside(self, camera: Camera) -> Image: ...
+
+
+def draw_dashboard(
+    camera_image: Image, card: Scorecard, trail: Sequence[Sequence[float]], course: Course
+) -> Image:
+    """The dashboard of one frame. `trail` is the robot's x, y and heading in every frame so far."""
+    picture = _blank(len(card.cards)).copy()
+    _CAMERA_AREA.paste(camera_image, picture)
+    _COURSE_AREA.paste(_course_view(course, card, trail), picture)
+    _CHASE_AREA.paste(_chase_view(course, trail), picture)
+    _draw_score(_SCORE_AREA.of(picture), card, (len(trail) - 1) / FRAME_RATE)
+    for area, each in zip(_card_areas(picture), card.cards, strict=False):
+        write(area, each.title, (12, 7), 18, DIM)
+        write(area, each.text, (12, 27), 32, each.colour)
+        if each.note:
+            write_up_to(area, each.note, (area.shape[1] - 12, 7), 18, each.colour)
+    _draw_events(_EVENTS_AREA.of(picture), card)
+    return picture
+
+
+@cache
+def _blank(cards: int) -> Image:
+    blank = np.full((SIZE[1], SIZE[0], 3), BACKGROUND, np.uint8)
+    for area in (_SCORE_AREA.of(blank), _EVENTS_AREA.of(blank), *_card_areas(blank)[:cards]):
+        area[:] = CARD
+    return blank
+
+
+def _course_view(course: Course, card: Scorecard, trail: Sequence[Sequence[float]]) -> Image:
+    aerial = AerialView(course.half_size, _COURSE_AREA.width * _OVERSAMPLING)
+    image, path = (
+        course.view_from_outside(aerial.camera),
+        aerial.pixels((x, y) for x, y, _ in trail),
+    )
+    cv2.polylines(image, [np.array(path, np.int32)], False, ORANGE, 3, cv2.LINE_AA)
+    cv2.circle(image, path[-1], 30, BRIGHT, 2, cv2.LINE_AA)
+    for place in aerial.pixels(card.crosses):
+        cv2.drawMarker(image, place, (255, 40, 40), cv2.MARKER_TILTED_CROSS, 20, 5, cv2.LINE_AA)
+    aerial.add_badges(image, card.badges, 28 if len(card.badges) < 20 else 20)
+    return image
+
+
+def _chase_view(course: Course, trail: Sequence[Sequence[float]]) -> Image:
+    heading = np.angle(sum(np.exp(1j * pose[2]) for pose in trail[-_CHASE_LAG:]))
+    behind = Pose(trail[-1][0], trail[-1][1], float(heading))
+    eye, target = (*behind.point_at(-0.33, -0.07), 0.25), (*behind.point_at(0.2), 0.03)
+    return course.view_from_outside(Camera.looking_at(_lens(_CHASE_AREA, 68), eye, target))
+
+
+def _lens(area: Area, degrees: float) -> Intrinsics:
+    size = area.width * _OVERSAMPLING, area.height * _OVERSAMPLING
+    return Intrinsics.from_field_of_view(*size, math.radians(degrees))
+
+
+def camera_area(camera_size: tuple[int, int]) -> Area:
+    """Where in the dashboard a camera's frame is shown."""
+    return _CAMERA_AREA.fitted(*camera_size)
+
+
+def _draw_score(area: Image, card: Scorecard, time: float) -> None:
+    write(area, "SCORE", (16, 12), 18, DIM)
+    write(area, card.score, (14, 32), 64, card.colour)
+    write(area, card.out_of, (18 + text_width(card.score, 64), 59), 32, DIM)
+    for row, line in enumerate([Card("Time", f"{time:.1f} s"), *card.rows]):
+        write(area, line.title, (16, 114 + 28 * row), 20, DIM)
+        write_up_to(area, line.text, (area.shape[1] - 16, 114 + 28 * row), 20, line.colour)
+
+
+def _card_areas(picture: Image) -> list[Image]:
+    area, gap, columns = _CARDS_AREA.of(picture), 8, MOST_CARDS // 2
+    width, height = (area.shape[1] + gap) // columns, (area.shape[0] + gap) // 2
+    return [
+        Area(column * width, row * height, width - gap, height - gap).of(area)
+        for row in range(2)
+        for column in range(columns)
+    ]
+
+
+def _draw_events(area: Image, card: Scorecard) -> None:
+    for row, (time, points, text) in enumerate(card.events):
+        colour = GOOD if points > 0 else BAD if points < 0 else BRIGHT
+        change = f"{points:+}" if points else ""
+        write(area, f"{time:5.1f} s", (12, 9 + 25 * row), 18, DIM)
+        write(area, f"{change:>3}  {text}", (88, 9 + 25 * row), 18, colour)
