@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from platepatrol.envs.engine import shapes
     from platepatrol.envs.engine.entity import Entity
     from platepatrol.envs.engine.model import Model
+    from platepatrol.envs.engine.render.scene import Mesh
     from platepatrol.envs.engine.robot import Drivetrain, Mount, Robot
     from platepatrol.envs.engine.route import Route
     from platepatrol.envs.engine.state import State
@@ -34,6 +35,7 @@ __all__ = [
     "Command",
     "Drivetrain",
     "Entity",
+    "Mesh",
     "Model",
     "Mount",
     "Observation",
@@ -67,6 +69,7 @@ _MODULES = {
     "TaskEnv": "envs.adapter.env",
     "register": "envs.adapter.registration",
     "Entity": "envs.engine.entity",
+    "Mesh": "envs.engine.render.scene",
     "Model": "envs.engine.model",
     "Drivetrain": "envs.engine.robot",
     "Mount": "envs.engine.robot",

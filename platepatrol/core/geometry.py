@@ -77,6 +77,8 @@ class RoundedPath:
         turns = [wrap_angle(after - before) for before, after in pairwise(headings)]
         self.stretches: list[Stretch] = []
         self.length = 0.0
+        self.is_cramped = False
+        """Whether any side is too short for the corners at its ends."""
         self._end = Pose(*waypoints[0], headings[0])
         for corner, turn in zip(waypoints[1:], [*turns, 0.0], strict=True):
             self._extend(self._end.relative(*corner)[0] - radius * math.tan(abs(turn) / 2), 0.0)
@@ -84,6 +86,7 @@ class RoundedPath:
         self._offsets = [stretch.offset for stretch in self.stretches]
 
     def _extend(self, length: float, curvature: float) -> None:
+        self.is_cramped |= length < -1e-9
         if length > 1e-9:
             self.stretches.append(Stretch(self._end, length, curvature, self.length))
             self._end = self.stretches[-1].pose_at(length)

@@ -9,7 +9,7 @@ import pytest
 
 from platepatrol.core.errors import InputError
 from platepatrol.core.geometry import RoundedPath
-from platepatrol.envs.tasks.drive.coverage import RoadCoverage
+from platepatrol.envs.engine.physics import CONTACT
 from platepatrol.envs.tasks.drive.task import DriveEnv
 
 ID = "platepatrol:PlatePatrolDrive-v0"
@@ -63,10 +63,13 @@ def test_spinning_and_rocking_earn_nothing(drive, place, move):
 def test_a_loop_counts_again_each_time_round(drive):
     corners = [(0.62, -0.62), (0.62, 0.62), (-0.62, 0.62), (-0.62, -0.62)]
     route = RoundedPath([(0, -0.62), *corners * 3, (0, -0.62)], 0.2)
-    coverage = RoadCoverage(drive.track, (0, -0.62))
+    drive.reset(seed=0, options={"start": (0, -0.62, 0)})
+    state = drive.state.arrays
     for place in np.arange(0, route.length, 0.08):
-        coverage.move_to(route.pose_at(place)[:2])
-    assert coverage.metres == pytest.approx(route.length, rel=0.08)
+        state.place_robot(0, route.pose_at(place))
+        drive.task.judge(state, np.empty(0, CONTACT))
+        state["referee"]["events"] = 0
+    assert drive.task.info(state)["distance"] == pytest.approx(route.length, rel=0.08)
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """What must hold for every registered id. Any warning fails a test."""
 
+import copy
 import hashlib
 import pickle
 
@@ -135,7 +136,6 @@ def test_another_process_gives_the_same_episode(name, context):
         apart.close()
 
 
-@pytest.mark.parametrize("name", TOWN_IDS)
 def test_a_restored_state_goes_on_bit_for_bit(name):
     with make(name) as env, make(name) as other:
         for seed, frames in enumerate([0, 1, 4, 25, 70]):
@@ -155,6 +155,67 @@ def test_a_restored_state_goes_on_bit_for_bit(name):
                 ) == never_saved
         with make(name, traffic=False) as unlike, pytest.raises(InputError, match="other settings"):
             unlike.unwrapped.restore_state(saved)
+
+
+@pytest.mark.parametrize("track", [None, "generated:5x5"])
+def test_a_copy_in_mid_episode_goes_on_alike_and_apart(name, track):
+    options = {"conditions": "noisy", "sensors": ["gps"], "latency": 0.1, "render_mode": "human"}
+    with make(name, **options, **({"track": track} if track else {})) as env:
+        env.unwrapped.render_mode = None if track else "human"
+        episode(env, 1, 2)
+        twins = copy.deepcopy(env), pickle.loads(pickle.dumps(env))
+        futures = []
+        for each in (env, *twins):
+            each.unwrapped.render_mode = None
+            futures.append((trace(each, actions(env, 30)), each.reset()[0]["gps"].tolist()))
+            each.close()
+        assert futures[0] == futures[1] == futures[2]
+
+
+@pytest.mark.parametrize("renderer", ["fast", "pybullet"])
+def test_an_environment_works_again_after_closing(name, renderer):
+    env = make(name, renderer=renderer, camera_size=(16, 12))
+    before = episode(env, 3, 4)
+    env.close()
+    assert episode(env, 3, 4) == before
+    env.close()
+
+
+def test_gymnasiums_player_drives_by_keys(name):
+    import pygame
+    from gymnasium.utils.play import play
+
+    places = []
+
+    def after_step(*_):
+        places.append(env.unwrapped.state.robot.pose)
+        if len(places) == 2:
+            pygame.event.post(pygame.event.Event(pygame.KEYDOWN, key=pygame.K_UP))
+        elif len(places) == 5:
+            pygame.event.post(pygame.event.Event(pygame.QUIT))
+
+    with make(name, render_mode="rgb_array") as env:
+        play(env, fps=1000, seed=0, callback=after_step)
+    assert places[1][:2] == pytest.approx(places[0][:2], abs=1e-3), "no key, no motion"
+    assert places[1].relative(*places[4][:2])[0] > 0.04
+
+
+def test_a_users_own_pybullet_calls_do_not_reach_ours():
+    result = python("""
+        import gymnasium as gym, pybullet
+        def drive(meddle):
+            env = gym.make("platepatrol:PlatePatrolDrive-v0", renderer="pybullet")
+            env.reset(seed=0), env.step([0.2, 0.0])
+            meddle()
+            return [env.step([0.2, 0.1])[0].tobytes() for _ in range(5)], env.unwrapped.state.robot
+        def meddle():
+            assert not pybullet.isConnected()
+            pybullet.connect(pybullet.DIRECT)
+            assert pybullet.getNumBodies() == 0
+            pybullet.setGravity(0, 0, 5), pybullet.resetSimulation(), pybullet.disconnect()
+        assert drive(meddle) == drive(lambda: None)
+    """)
+    assert result.returncode == 0, result.stderr
 
 
 def test_environments_are_private_and_close_twice(name):
@@ -208,6 +269,10 @@ def test_any_seed_from_zero_up(name):
         ({"conditions": "snow"}, "fog"),
         ({"conditions": "fog:2"}, "from 0 to 1"),
         ({"sensors": ["sonar"]}, "ultrasonic"),
+        ({"robot": "tank"}, "patrol"),
+        ({"latency": 67}, "from 0 to 2"),
+        ({"theme": "neon"}, "classic"),
+        ({"rewards": [len]}, "Reward"),
     ],
 )
 def test_bad_keywords_name_the_remedy(name, options, message):

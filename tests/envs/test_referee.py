@@ -144,13 +144,13 @@ def test_a_pedestrian_who_is_pushed_gets_clear_and_is_soon_back_on_time(env, spe
     while abs(walker().x - 1.24) > 0.04:
         hold(env, 1)
     undisturbed, began = copy.deepcopy(env.state.traffic), env.state.frame
-    env.state.robot = env.state.robot.at_rest(Pose(walker().x, 0.62 - 0.084, NORTH))
+    env.state.arrays.place_robot(0, (walker().x, 0.62 - 0.084, NORTH))
     while env.state.robot.pose.y < 0.95:
         hold(env, 1, speed)
         assert env.state.frame - began < 15 + 0.45 / speed * 15, "the robot is not held up"
     hold(env, 15)
     undisturbed.advance(4 * (env.state.frame - began))
-    assert (walker(), env.state.traffic.detours) == (undisturbed.pose(1), {})
+    assert (walker(), env.state.traffic.is_minding_robot()) == (undisturbed.pose(1), False)
     assert kinds(env) == ["pedestrian"]
 
 
@@ -182,7 +182,7 @@ def meet_truck(env, heading_difference, speed, ahead=0.2):
     while not (truck().y < -0.61 and 0.3 < truck().x < 0.4):
         hold(env, 1)
     pose = Pose(*truck().point_at(ahead), truck().heading + heading_difference)
-    env.state.robot = env.state.robot.at_rest(pose)
+    env.state.arrays.place_robot(0, pose)
     lost = hold(env, 6, speed)
     assert math.dist(truck()[:2], env.state.robot.pose[:2]) < 0.2, "they met"
     return lost

@@ -9,7 +9,6 @@ from gymnasium.utils.env_checker import data_equivalence
 
 from platepatrol import Command
 from platepatrol.core.geometry import Pose, rotation_matrix, wrap_angle
-from platepatrol.envs.engine.robot import STEREO_BASELINE
 from platepatrol.envs.sensors import SENSORS
 from platepatrol.envs.sensors.segmentation import CLASSES
 from platepatrol.envs.tasks.plates.task import PlatePatrolEnv
@@ -58,9 +57,7 @@ def test_stereo_shifts_by_focal_length_times_baseline_over_depth(exact):
     left, right = (
         np.flatnonzero((seen[eye][92] == 102).all(axis=1)).mean() for eye in ("camera", "stereo")
     )
-    assert left - right == pytest.approx(
-        exact.intrinsics.focal_length * STEREO_BASELINE / 0.261, abs=1
-    )
+    assert left - right == pytest.approx(exact.intrinsics.focal_length * 0.04 / 0.261, abs=1)
 
 
 @pytest.mark.parametrize("degrees", [0, 90, 217])
@@ -71,13 +68,14 @@ def test_lidar_goes_anticlockwise_from_the_robots_nose(exact, degrees):
     assert ranges[180] == pytest.approx(1.24 - 0.45, abs=0.002), "the side of P8"
 
 
-@pytest.mark.parametrize("name", ["ultrasonic", "radar"])
-def test_range_finders_give_range_and_closing_speed(exact, name):
+@pytest.mark.parametrize(("name", "far_off"), [("ultrasonic", 1.0), ("radar", 1.575)])
+def test_range_finders_give_range_and_closing_speed(exact, name, far_off):
     assert at(exact, FACING_A_WALL)[name] == pytest.approx((0.24, 0), abs=0.001)
     for _ in range(4):
         seen = step(exact, 0.3)
     assert seen[name] == pytest.approx((1.48 - exact.state.robot.pose.x, 0.3), abs=0.01)
-    assert at(exact, (-1.0, 1.24, 0))["ultrasonic"].tolist() == [1, 0] or name == "radar"
+    # Down a long straight, the ultrasonic sensor meets nothing, and the radar's fan meets a car.
+    assert at(exact, (-1.0, 1.24, 0))[name] == pytest.approx((far_off, 0), abs=0.01)
 
 
 def test_radar_measures_the_trucks_speed(exact):

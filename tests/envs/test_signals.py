@@ -22,7 +22,9 @@ def town():
 
 def lamp_shown(env):
     view = env.camera_view()
-    name = next(name for name, (_, travel) in env.stage.lights.items() if travel == 0)
+    entities = env.model.entities
+    facing_west = (n for n in env.model.indices("light") if entities[n].pose.heading == math.pi)
+    name = env.track.names[next(facing_west)]
     colours = {
         tuple(c) for c in view.colour[view.ids == env.stage.scene.names.index(name)].tolist()
     }

@@ -6,6 +6,7 @@ import pytest
 from platepatrol.core.errors import InputError
 from platepatrol.core.geometry import Pose
 from platepatrol.envs.engine.render.renderers import make_renderer
+from platepatrol.envs.tasks.snapshot.subject import things_in
 from platepatrol.envs.tasks.snapshot.task import SnapshotEnv
 
 FORWARD, TURN, LOOK_UP = np.eye(4, dtype=np.float32)[[0, 2, 3]]
@@ -30,18 +31,15 @@ def test_a_label_names_the_nearest_thing_that_shows(track, labels):
                 "label": label,
                 "doubt": "",
             }
-            view, names = env.camera_view(), env.stage.scene.names
-            is_subject = np.isin(
-                view.ids, [names.index(name) for name in env.subject().thing.names]
-            )
-            assert is_subject.mean() > 0.0015
-            assert env.subject().thing.names[0].lower().startswith(label.lower())
+            entity = env.subject().thing.entity
+            assert (env.stage.scene.owners[env.camera_view().ids] == entity).mean() > 0.0015
+            assert env.model.entities[entity].label == label.lower()
 
 
 def test_each_seed_changes_the_objects_and_the_scenery(meadow):
     def shapes(seed):
         meadow.reset(seed=seed)
-        return [np.ptp(part.mesh.corners[..., 2]) for part in meadow.stage.scene.parts[1:]]
+        return [np.ptp(part.mesh.corners[..., 2]) for part in meadow.stage.scene.parts[1:-1]]
 
     assert shapes(1) == shapes(1)
     assert not set(shapes(1)) & set(shapes(2))
@@ -51,7 +49,7 @@ def test_each_seed_changes_the_objects_and_the_scenery(meadow):
 def test_the_renderers_agree_here_too(meadow):
     meadow.reset(seed=3)
     reference = make_renderer("pybullet", meadow.stage.scene)
-    assert (reference.view(meadow._camera()).ids == meadow.camera_view().ids).mean() > 0.99
+    assert (reference.view(meadow.stage.camera()).ids == meadow.camera_view().ids).mean() > 0.99
     reference.close()
 
 
@@ -62,25 +60,25 @@ def test_a_picture_without_a_clear_subject_has_no_label_and_says_why(meadow):
     }
     assert {"", "the Cube is at the edge", "nothing is in view"} <= doubts
 
-    things = meadow.place.things()
+    things = things_in(meadow.state.arrays, 0)
     one, other = min(
         ((a, b) for a in things for b in things if a.label != b.label),
         key=lambda p: math.dist(p[0].place, p[1].place),
     )
     (x0, y0), (x1, y1) = one.place, other.place
     across = Pose((x0 + x1) / 2, (y0 + y1) / 2, math.atan2(y1 - y0, x1 - x0) + math.pi / 2)
-    meadow.pose, meadow.elevation = Pose(*across.point_at(-0.7), across.heading), 0.0
+    meadow.stand_at(Pose(*across.point_at(-0.7), across.heading))
     assert meadow.step(np.zeros(4))[4]["label"] == ""
 
 
 def test_the_walker_moves_but_not_through_things_or_out_of_the_field(meadow):
     meadow.reset(seed=0)
     x, y = meadow.subject().thing.place
-    meadow.pose = Pose(x - 0.3, y, 0)
+    meadow.stand_at(Pose(x - 0.3, y, 0))
     for _ in range(20):
         meadow.step(FORWARD)
     assert 0.1 <= x - meadow.pose.x < 0.13
-    meadow.pose = Pose(1.2, 0, 0)
+    meadow.stand_at(Pose(1.2, 0, 0))
     for _ in range(20):
         meadow.step(FORWARD)
     assert 1.47 < meadow.pose.x < 1.5

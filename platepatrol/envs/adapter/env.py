@@ -48,6 +48,7 @@ if TYPE_CHECKING:
 Info = dict[str, Any]
 
 _KEYS = [tuple(b"wsad"), (0x40000052, 0x40000051, 0x40000050, 0x4000004F)]  # SDL's arrows
+_UNBOUNDED = float(np.finfo(np.float32).max)  # Gymnasium's checker warns of infinite limits
 _KEY_DRIVE = 0.3  # of the robot's limits
 
 
@@ -194,7 +195,14 @@ class TaskEnv(gymnasium.Env[Any, Any]):
 
         self.action_space = task.action_space(model.robot)
         camera = spaces.Box(0, 255, (*setup.camera_size[::-1], 3), np.uint8)
-        others = dict(task.observation_spaces(self._last_frame(setup.source) / FRAME_RATE))
+        with np.errstate(all="ignore"):  # only the shapes matter, and no episode has begun
+            observed = task.observe(self.state.arrays).items()
+        others: dict[str, spaces.Space[Any]] = {
+            name: spaces.Box(-_UNBOUNDED, _UNBOUNDED, _row(rows, name).shape)
+            for name, rows in observed
+        }
+        others |= task.observation_spaces(self._last_frame(setup.source) / FRAME_RATE)
+        self._dtypes = {name: space.dtype for name, space in others.items()}
         others |= sensor_spaces(setup.sensors, model, taken={"camera", *others})
         self.observation_space = spaces.Dict({"camera": camera} | others) if others else camera
 
@@ -387,7 +395,10 @@ class TaskEnv(gymnasium.Env[Any, Any]):
         if self.render_mode == "human":
             self._show(self.picture(image))
         state = self.state.arrays
-        others = {name: np.array(rows[0]) for name, rows in self.task.observe(state).items()}
+        others = {
+            name: np.array(_row(rows, name), self._dtypes[name])
+            for name, rows in self.task.observe(state).items()
+        }
         if self._setup.sensors:
             others |= self._rig.read(state, self._shown(), self.weather)
         return {"camera": image, **others} if others else image
@@ -450,6 +461,13 @@ def _checked_rewards(own: Iterable[Reward], added: Iterable[Reward]) -> tuple[Re
     if not all(isinstance(term, Reward) and callable(term.function) for term in terms):
         raise InputError('rewards must be a list of terms, such as [Reward("name", function)].')
     return tuple({term.name: term for term in terms}.values())
+
+
+def _row(rows: Any, name: str) -> Array:
+    """The one row of what a task observes for a batch of one."""
+    if np.shape(rows)[:1] != (1,):
+        raise InputError(f"`observe` must give {name!r} one row for each environment.")
+    return np.asarray(rows)[0, ...]
 
 
 def _only(values: Any, name: str) -> float:

@@ -71,6 +71,10 @@ class World:
         """The world of an episode. A generator makes a new one; this is the same for every seed."""
         return self
 
+    def without_traffic(self) -> "World":
+        """This world with nothing in it that moves."""
+        return self
+
     def sample_start(self, random: np.random.Generator) -> Pose:
         """Where the robot begins an episode."""
         return Pose(0.0, 0.0, 0.0)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple, Self
 
 from platepatrol.core.clock import TICK
@@ -90,12 +91,13 @@ class Route:
 
         `speed` is in m/s: a number, or a range that is sampled anew on entering each corner.
         """
-        if len(corners) < 3 or not corner_radius > 0:
-            raise InputError("A loop needs three corners or more, and a corner_radius above 0.")
+        sides = [math.dist(*ends) for ends in pairwise([*corners, *corners[:1]])]
+        if len(sides) < 3 or not min(sides) > 0 or not corner_radius > 0:
+            raise InputError("A loop needs three different corners, and a corner_radius above 0.")
         (x0, y0), (x1, y1) = corners[-1], corners[0]
         first = (x0 + x1) / 2, (y0 + y1) / 2
         path = RoundedPath([first, *corners, first], corner_radius)
-        if math.dist(path.pose_at(path.length)[:2], first) > 1e-6:
+        if path.is_cramped:
             raise InputError(
                 f"This loop has a side too short for corners of radius {corner_radius:g} m. "
                 "Give a smaller corner_radius."

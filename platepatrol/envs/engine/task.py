@@ -67,12 +67,12 @@ class Task:
         """For each environment, whether its episode has been won or lost."""
         return False
 
-    def observe(self, state: State) -> Mapping[str, Array]:
+    def observe(self, state: State) -> Mapping[str, ArrayLike]:
         """By name, what is observed besides the camera and the sensors, for each environment."""
         return {}
 
     def observation_spaces(self, longest_time: float) -> Mapping[str, spaces.Space[Any]]:
-        """The space of each thing that `observe` gives, for one environment."""
+        """By name, the space of what `observe` gives. Anything left out is unbounded float32."""
         return {}
 
     def info(self, state: State) -> Mapping[str, ArrayLike]:

@@ -14,7 +14,6 @@ from platepatrol.core.tiles import (
     TILE_SIZE,
     Cell,
     Grid,
-    Side,
     Tile,
     distance_to_paving,
     paving,
@@ -88,8 +87,7 @@ class PavedField(Terrain):
 @lru_cache(16)
 def _slab(theme: Theme) -> Texture:
     image = np.tile(np.array(theme.colours["road"], np.uint8), (SAMPLES, SAMPLES, 1))
-    for side in Side:
-        _paint(image, TILE_SIZE / 2 - MARKER_WIDTH - towards(side), theme.colours["markers"])
+    image[:4] = image[:, :4] = theme.colours["markers"]
     return Texture(image)
 
 

@@ -8,6 +8,7 @@ from gymnasium.utils.env_checker import data_equivalence
 from platepatrol.core.geometry import yaw_and_pitch
 from platepatrol.core.optics import Camera
 from platepatrol.envs.conditions import NAMES
+from platepatrol.envs.engine.render import threads
 from platepatrol.envs.engine.render.renderers import RENDERERS, make_renderer
 from platepatrol.envs.engine.render.scene import SKY
 from platepatrol.envs.tasks.plates.task import PlatePatrolEnv
@@ -135,13 +136,13 @@ def test_filtering_keeps_a_marker_line_visible_beyond_a_pixels_thickness(full_en
 
 def test_a_frame_is_the_same_on_any_number_of_threads(monkeypatch):
     pictures = []
-    for threads in (1, 2, 3):
-        monkeypatch.setattr(threads, "cores", partial(int, threads))
+    for count in (1, 2, 3):
+        monkeypatch.setattr(threads, "cores", partial(int, count))
         with PlatePatrolEnv(
             (800, 450), conditions="+".join(NAMES), sensors=["segmentation"]
         ) as env:
             pictures.append(env.reset(seed=1)[0])
-        assert threads.pieces_for(800 * 450) == threads
+        assert threads.pieces_for(800 * 450) == count
     assert all(data_equivalence(pictures[0], other, exact=True) for other in pictures[1:])
 
 

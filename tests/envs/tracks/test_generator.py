@@ -60,4 +60,4 @@ def test_a_saved_town_plays_as_it_did_and_a_replay_needs_no_file(tmp_path):
     (tmp_path / "town").write_bytes(replays[1])
     replay = load_replay(tmp_path / "town")
     assert replays[0] == replays[1]
-    assert {phase for moment in replay.frames for phase in moment.lights.tolist()} == {0, 1, 2, 3}
+    assert {phase for moment in replay.frames for phase in moment.phases.tolist()} == {0, 1, 2, 3}

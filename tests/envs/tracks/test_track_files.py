@@ -3,13 +3,14 @@ import math
 import numpy as np
 import pytest
 
+from platepatrol import load_theme
 from platepatrol.core.errors import InputError
 from platepatrol.core.tiles import SAMPLES, TILE_SIZE
-from platepatrol.envs.worlds.ground import MARKER, tile_texture
+from platepatrol.envs.worlds.ground import tile_texture
 from platepatrol.envs.worlds.tracks import load_track
 from platepatrol.envs.worlds.tracks.file import parse_track
-from platepatrol.envs.worlds.tracks.text_map import ROAD
 
+ROAD_COLOURS = (84, 84, 84), (107, 119, 111)
 CLASSIC = load_track("classic")
 
 
@@ -48,7 +49,7 @@ def test_the_texture_shows_road_exactly_where_the_referee_finds_it():
         if tile.crosswalk:
             continue
         upright, turns = tile.upright()
-        texture = np.rot90(tile_texture(upright), turns)
+        texture = np.rot90(tile_texture(upright, load_theme()).pixels, turns)
         west, south = CLASSIC.grid.corner(*cell)
         for row, column in random.integers(SAMPLES, size=(300, 2)):
             x, y = (
@@ -56,8 +57,8 @@ def test_the_texture_shows_road_exactly_where_the_referee_finds_it():
                 south + (1 - (row + 0.5) / SAMPLES) * TILE_SIZE,
             )
             colour = tuple(texture[row, column])
-            if colour in (ROAD, MARKER) or colour[0] < 60 or min(colour) == 255:
-                assert CLASSIC.is_road(x, y) == (colour in (ROAD, MARKER))
+            if colour in ROAD_COLOURS or colour[0] < 60 or min(colour) == 255:
+                assert CLASSIC.is_road(x, y) == (colour in ROAD_COLOURS)
 
 
 TYPED = """\
@@ -111,7 +112,7 @@ def test_a_track_file_reads_the_same_however_it_was_saved(tmp_path, clean):
         (TYPED, TYPED, "+-" * 21, "over 20 tiles"),
         (TYPED, TYPED, "+-+ +-+\n| | | |\n+-+ +-+", "row 1, column 5: this road does not reach"),
         (TYPED, TYPED, "+=+\n= =\n+=+", "Keep = off the outer loop"),
-        (CLASSIC.text, "version = 1", "version = 2", "version = 1"),
+        (CLASSIC.text, "version = 1", "version = 3", "version = 1"),
         (CLASSIC.text, "+-P . P-+", "+-P ? P-+", "row 11, column 5"),
         (CLASSIC.text, "+=v=+", "+=>=+", "the start faces a truck"),
         (CLASSIC.text, "P +=+=+", "P +=L=+", "the truck would not heed"),

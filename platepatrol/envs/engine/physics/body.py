@@ -6,6 +6,12 @@ from pathlib import Path
 from platepatrol.envs.engine.bullet_client import BulletClient
 from platepatrol.envs.engine.robot import WHEEL_WIDTH, Robot, RobotState
 
+SIDEWAYS_GRIP = 0.3
+"""The fraction of their grip that four tyres have sideways, since they must slide to turn.
+
+With more, or with Bullet's friction cone, how well they turn depends on the robot's heading.
+"""
+
 _SKID_GAP = 0.0005
 """With less, the wheels sink far enough in a corner for the skids to take the robot's weight."""
 _WHEELS_FRACTION = 2 / 17  # of the robot's mass
@@ -25,6 +31,9 @@ class RobotBody:
         bullet.changeDynamics(self.id, -1, lateralFriction=0, linearDamping=0, angularDamping=0)
         for wheel in self._wheels:
             bullet.changeDynamics(self.id, wheel, lateralFriction=robot.drive.friction)
+            if robot.drive.wheelbase:
+                bullet.changeDynamics(self.id, wheel, anisotropicFriction=(1, SIDEWAYS_GRIP, 1))
+                bullet.setPhysicsEngineParameter(enableConeFriction=0)
         fastest = (
             robot.max_speed + robot.max_turn * robot.drive.wheel_spacing
         ) / robot.drive.wheel_radius
@@ -100,7 +109,9 @@ def _urdf(robot: Robot) -> str:
 
 def _inertia(mass: float, *per_kilogram: float) -> str:
     """To two figures, which is as true as a solid block is to a real robot."""
-    xx, yy, zz = (f"{mass * moment:.2g}" for moment in per_kilogram)
+    moments = [float(f"{mass * moment:.2g}") for moment in per_kilogram]
+    # Bullet refuses a moment that rounding has made greater than the other two together.
+    xx, yy, zz = (min(moment, 0.99 * (sum(moments) - moment)) for moment in moments)
     return (
         f'<inertial><mass value="{_numbers(mass)}"/>'
         f'<inertia ixx="{xx}" iyy="{yy}" izz="{zz}" ixy="0" ixz="0" iyz="0"/></inertial>'

@@ -14,6 +14,7 @@ from platepatrol.core.errors import InputError
 from platepatrol.core.geometry import Pose
 from platepatrol.envs.engine.entity import Entity
 from platepatrol.envs.engine.render.scene import Mesh, area_vectors
+from platepatrol.envs.engine.robot import checked_size
 from platepatrol.envs.engine.route import Leg, Route
 
 FORMAT_VERSION = 2
@@ -105,7 +106,9 @@ def check_count(tables: Sequence[EntityTable]) -> None:
 def _table(entity: Entity) -> EntityTable:
     if not isinstance(entity, Entity):
         raise InputError(f"Give each entity on its own, as in Barrel(1.2, 0.3); not {entity!r}.")
-    kind, route, mesh = type(entity).__name__, entity.route, entity.mesh()
+    kind, route = type(entity).__name__, entity.route
+    checked_size(entity.size, f"{kind}'s size", (0.001, 30))
+    mesh = entity.mesh()
     if not isinstance(mesh, Mesh):
         raise InputError(f"{kind}.mesh must return a Mesh, such as one of platepatrol.shapes.")
     if not isinstance(route, Route | None):

@@ -104,7 +104,6 @@ class Track(World):
         return replace(self, text=text, own_entities=self.own_entities + added)
 
     def without_traffic(self) -> "Track":
-        """This track with nothing on it that moves."""
         return replace(self, truck_loops=(), has_traffic=False)
 
     def sample_start(self, random: np.random.Generator) -> Pose:
