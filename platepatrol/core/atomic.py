@@ -21,5 +21,6 @@ def atomic_path(path: Path) -> Iterator[Path]:
 
 
 def write_atomically(path: Path, content: bytes) -> None:
+    """Write a file, which appears only once it is whole."""
     with atomic_path(path) as scratch:
         scratch.write_bytes(content)

@@ -18,12 +18,15 @@ _LONGEST_LINE = 1000  # characters; the rest would be off any picture
 
 
 class Area(NamedTuple):
+    """A rectangle of a picture, in pixels from its top left corner."""
+
     left: int
     top: int
     width: int
     height: int
 
     def of(self, picture: Image) -> Image:
+        """A view of this part of a picture."""
         return picture[self.top : self.top + self.height, self.left : self.left + self.width]
 
     def fitted(self, width: int, height: int) -> "Area":
@@ -34,7 +37,7 @@ class Area(NamedTuple):
         return Area(left, top, across, down)
 
     def paste(self, image: Image, picture: Image) -> None:
-        """An RGB or grey image, as large as fits. A small one keeps its square pixels."""
+        """Paste in an RGB or grey image, as large as fits. A small one keeps its square pixels."""
         area = self.fitted(image.shape[1], image.shape[0])
         scale = area.height / len(image)
         shrinking = cv2.INTER_LINEAR if scale >= 0.5 else cv2.INTER_AREA
@@ -65,7 +68,7 @@ def write(image: Image, text: str, corner: tuple[float, float], size: int, colou
 def write_up_to(
     image: Image, text: str, corner: tuple[float, float], size: int, colour: Colour
 ) -> None:
-    """The same, with its top right at `corner`."""
+    """Write one line with its top right at `corner`."""
     write(image, text, (corner[0] - text_width(text, size), corner[1]), size, colour)
 
 

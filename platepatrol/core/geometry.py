@@ -11,15 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 Point = tuple[float, float]
-"""x and y."""
+"""A place on the ground: x and y, in metres."""
 Vector = tuple[float, float, float]
-"""x, y and z."""
+"""A place or a direction in space: x, y and z."""
 Quaternion = tuple[float, float, float, float]
 """A rotation as x, y, z and w, which is PyBullet's order."""
 
 
 def wrap_angle(angle: float) -> float:
-    """The same direction, between -pi and pi."""
+    """An angle in radians, brought to between -pi and pi."""
     return math.remainder(angle, math.tau)
 
 
@@ -112,14 +112,14 @@ class RoundedPath:
 
 
 def yaw_and_pitch(yaw: float, pitch: float = 0.0) -> Quaternion:
-    """Turn to the left by `yaw`, then dip the nose by `pitch`."""
+    """The rotation that turns to the left by `yaw`, and then dips the nose by `pitch`."""
     cos_yaw, sin_yaw = math.cos(yaw / 2), math.sin(yaw / 2)
     cos_pitch, sin_pitch = math.cos(pitch / 2), math.sin(pitch / 2)
     return -sin_yaw * sin_pitch, cos_yaw * sin_pitch, sin_yaw * cos_pitch, cos_yaw * cos_pitch
 
 
 def composed(first: Quaternion, second: Quaternion) -> Quaternion:
-    """Turn a body by `first`, and then by `second` about its own axes."""
+    """The rotation that turns a body by `first`, and then by `second` about its own axes."""
     (x0, y0, z0, w0), (x1, y1, z1, w1) = first, second
     return (
         w0 * x1 + x0 * w1 + y0 * z1 - z0 * y1,

@@ -19,7 +19,7 @@ NEAR = 0.02
 
 @dataclass(frozen=True)
 class Intrinsics:
-    """Square pixels, no distortion, and the optical axis through the middle of the image.
+    """A pinhole camera's image, with square pixels, no distortion and its axis through the middle.
 
     Pixel (column, row) has its centre at (column + 0.5, row + 0.5).
     """
@@ -27,7 +27,7 @@ class Intrinsics:
     width: int
     height: int
     focal_length: float
-    """In pixels."""
+    """The focal length, in pixels."""
 
     @classmethod
     def from_field_of_view(cls, width: int, height: int, across: float) -> "Intrinsics":
@@ -74,6 +74,7 @@ class Camera:
 
     @classmethod
     def looking_at(cls, intrinsics: Intrinsics, position: Vector, target: Vector) -> "Camera":
+        """The camera at `position` that has `target` in the middle of its picture."""
         east, north, up = (to - origin for to, origin in zip(target, position, strict=True))
         dip = math.atan2(-up, math.hypot(east, north))
         return cls(intrinsics, position, yaw_and_pitch(math.atan2(north, east), dip))
@@ -103,7 +104,7 @@ class Camera:
 def is_in_view(
     eye: Vector, axes: Any, size: tuple[int, int], focal_length: float, point: Vector
 ) -> bool:
-    """`Camera.sees` for plain numbers, which kernels can compile."""
+    """Whether a point is in a camera's view, from plain numbers that a kernel can take."""
     x, y, z = point[0] - eye[0], point[1] - eye[1], point[2] - eye[2]
     (a, b, c), (d, e, f), (g, h, i) = axes
     ahead, left, up = a * x + b * y + c * z, d * x + e * y + f * z, g * x + h * y + i * z

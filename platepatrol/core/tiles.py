@@ -1,4 +1,4 @@
-"""The published shape of a tile, and where things stand on it.
+"""The published shape of a tile, and where things stand on it, in metres.
 
 The ground's texture, the referee's road test and the agents' knowledge all come from here.
 """
@@ -35,11 +35,11 @@ LIGHT_PLACE = (0.23, -0.185, 0.14)
 LAMP_SPACING = 0.027
 """Metres between a light's lamps. Red is above its middle, and green below."""
 SAMPLES = 512
-"""Samples along a tile's side, 1.2 mm apart."""
+"""The number of samples along a tile's side, 1.2 mm apart."""
 
 Field = NDArray[np.float32]
 Cell = tuple[int, int]
-"""Column from the west, and row from the south."""
+"""A tile's place: its column from the west, and its row from the south."""
 
 
 class Side(IntEnum):
@@ -59,6 +59,7 @@ class Side(IntEnum):
         return self * math.pi / 2
 
     def turned(self, quarters: int) -> "Side":
+        """The side that is so many quarter turns anticlockwise from this one."""
         return _SIDES[(self + quarters) % 4]
 
     @staticmethod
@@ -73,6 +74,7 @@ Arrival = tuple[Cell, Side]
 
 
 def neighbour(cell: Cell, side: Side) -> Cell:
+    """The tile next to this one on that side."""
     east, north = side.step
     return cell[0] + east, cell[1] + north
 
@@ -84,7 +86,7 @@ def way_back(arrival: Arrival) -> Arrival:
 
 
 def cells_along(way: Sequence[Arrival]) -> list[Cell]:
-    """The tiles of a way, beginning with the one that it sets out from."""
+    """The tiles that a series of arrivals passes through, with the one that it starts on."""
     return [way_back(way[0])[0], *(cell for cell, _ in way)]
 
 
@@ -163,6 +165,7 @@ class Grid:
         return Pose(*self.centre(cell), travel.heading)
 
     def cell_at(self, x: float, y: float) -> Cell:
+        """The tile that a point lies on."""
         return (
             math.floor(x / TILE_SIZE + self.columns / 2),
             math.floor(y / TILE_SIZE + self.rows / 2),

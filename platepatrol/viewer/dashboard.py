@@ -1,14 +1,14 @@
 """One picture of an episode: the camera, the whole course, a view from behind, and the score."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import cv2
 import numpy as np
 
-from platepatrol.core.arrays import Image
+from platepatrol.core.arrays import Colour, Image
 from platepatrol.core.clock import FRAME_RATE
 from platepatrol.core.drawing import (
     BACKGROUND,
@@ -25,9 +25,8 @@ from platepatrol.core.drawing import (
 )
 from platepatrol.core.geometry import Point, Pose
 from platepatrol.core.optics import Camera, Intrinsics
-from platepatrol.viewer.aerial import AerialView
-from platepatrol.viewer.scorecard import MOST_CARDS, Card, Scorecard
 
+MOST_CARDS = 8
 SIZE = (1280, 720)
 _CAMERA_AREA = Area(12, 12, 848, 477)
 _COURSE_AREA = Area(872, 12, 396, 396)
@@ -36,9 +35,67 @@ _SCORE_AREA = Area(12, 501, 212, 207)
 _CARDS_AREA = Area(236, 501, 624, 136)
 _EVENTS_AREA = Area(236, 645, 624, 63)
 
+_FAR_PIXELS = 10_000
 _OVERSAMPLING = 2
 _CHASE_LAG = 6
 """The view from behind takes the mean heading of so many frames, and so swings smoothly."""
+
+
+class Card(NamedTuple):
+    """One figure under the camera's picture, such as a stall's plate."""
+
+    title: str
+    text: str
+    colour: Colour = BRIGHT
+    note: str = ""
+
+
+class Scorecard(NamedTuple):
+    """The words and the marks of one frame's dashboard."""
+
+    score: str
+    out_of: str = ""
+    colour: Colour = BRIGHT
+    rows: Sequence[Card] = ()
+    """Up to two lines under the score and the time."""
+    cards: Sequence[Card] = ()
+    events: Sequence[tuple[float, int, str]] = ()
+    """The time, the points and the text of the latest two events."""
+    crosses: Sequence[Point] = ()
+    """Where on the course the penalties were."""
+    badges: Sequence[tuple[Point, str, Colour]] = ()
+    """Short labels on the course, such as the stalls' numbers."""
+
+
+class AerialView:
+    """A square picture of a course that reaches `half_size` metres east and north."""
+
+    def __init__(self, half_size: Point, side: int) -> None:
+        reach = max(half_size)
+        lens = Intrinsics.from_field_of_view(side, side, math.radians(31))
+        eye, target = (0.0, -2.0 * reach, 3.75 * reach), (0.0, -0.02 * reach, 0.0)
+        self.camera = Camera.looking_at(lens, eye, target)
+
+    def pixels(self, points: Iterable[Point], height: float = 0.0) -> list[list[int]]:
+        """Where in the picture some points at one height are."""
+        places = np.array([(x, y, height) for x, y in points]).reshape(-1, 3)
+        # A point far off the course would overflow OpenCV's coordinates.
+        pixels = np.nan_to_num(self.camera.project(places)).clip(-_FAR_PIXELS, _FAR_PIXELS)
+        return list(np.rint(pixels).astype(int).tolist())
+
+    def add_badges(
+        self, image: Image, badges: Sequence[tuple[Point, str, Colour]], size: int
+    ) -> None:
+        """Write short labels on dark discs, in letters so many pixels high."""
+        places = self.pixels([place for place, _, _ in badges], 0.05)
+        for (_, label, colour), (x, y) in zip(badges, places, strict=True):
+            cv2.circle(image, (x, y), round(0.68 * size), BACKGROUND, -1, cv2.LINE_AA)
+            corner = x - text_width(label, size) / 2, y - size / 2
+            write(image, label, corner, size, colour)
+
+    def arrow(self, image: Image, tail: Pose, length: float, colour: Colour) -> None:
+        ends = self.pixels([tail[:2], tail.point_at(length)])
+        cv2.arrowedLine(image, ends[0], ends[1], colour, 5, cv2.LINE_AA, tipLength=0.35)
 
 
 class Course(Protocol):
@@ -78,10 +135,8 @@ def _blank(cards: int) -> Image:
 
 def _course_view(course: Course, card: Scorecard, trail: Sequence[Sequence[float]]) -> Image:
     aerial = AerialView(course.half_size, _COURSE_AREA.width * _OVERSAMPLING)
-    image, path = (
-        course.view_from_outside(aerial.camera),
-        aerial.pixels((x, y) for x, y, _ in trail),
-    )
+    image = course.view_from_outside(aerial.camera)
+    path = aerial.pixels((x, y) for x, y, _ in trail)
     cv2.polylines(image, [np.array(path, np.int32)], False, ORANGE, 3, cv2.LINE_AA)
     cv2.circle(image, path[-1], 30, BRIGHT, 2, cv2.LINE_AA)
     for place in aerial.pixels(card.crosses):
@@ -94,12 +149,9 @@ def _chase_view(course: Course, trail: Sequence[Sequence[float]]) -> Image:
     heading = np.angle(sum(np.exp(1j * pose[2]) for pose in trail[-_CHASE_LAG:]))
     behind = Pose(trail[-1][0], trail[-1][1], float(heading))
     eye, target = (*behind.point_at(-0.33, -0.07), 0.25), (*behind.point_at(0.2), 0.03)
-    return course.view_from_outside(Camera.looking_at(_lens(_CHASE_AREA, 68), eye, target))
-
-
-def _lens(area: Area, degrees: float) -> Intrinsics:
-    size = area.width * _OVERSAMPLING, area.height * _OVERSAMPLING
-    return Intrinsics.from_field_of_view(*size, math.radians(degrees))
+    size = _CHASE_AREA.width * _OVERSAMPLING, _CHASE_AREA.height * _OVERSAMPLING
+    lens = Intrinsics.from_field_of_view(*size, math.radians(68))
+    return course.view_from_outside(Camera.looking_at(lens, eye, target))
 
 
 def camera_area(camera_size: tuple[int, int]) -> Area:

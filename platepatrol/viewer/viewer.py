@@ -37,7 +37,7 @@ class Viewer:
     def show(
         self, picture: Image, camera_image: Image, keys: str, played: float | None = None
     ) -> list[Key]:
-        """One tick of the window. `played` is the fraction of a timeline, if there is to be one."""
+        """Show one frame, and return the keys pressed. `played` fills so much of a timeline."""
         canvas = np.vstack([picture, np.full((_STRIP_HEIGHT, SIZE[0], 3), BACKGROUND, np.uint8)])
         write(canvas, keys, (TIMELINE.left, _TEXT_TOP), _TEXT_SIZE, BRIGHT if self.paused else DIM)
         if played is not None:
@@ -53,12 +53,9 @@ class Viewer:
     def watch(self, picture: Image, camera_image: Image) -> None:
         """Show one frame of a live episode, for as long as the user has it paused."""
         while not self.window.closed:
-            keys = (
-                "Paused.  Space: go on   Right: one frame"
-                if self.paused
-                else "Space: pause   Right: one frame"
-            )
-            names = [key.name for key in self.show(picture, camera_image, f"{keys}   Esc: close")]
+            space = "Paused.  Space: go on" if self.paused else "Space: pause"
+            keys = f"{space}   Right: one frame   Esc: close"
+            names = [key.name for key in self.show(picture, camera_image, keys)]
             if "escape" in names:
                 self.window.close()
             self.paused = "right" in names or self.paused != ("space" in names)

@@ -15,16 +15,15 @@ _REPEAT_MILLISECONDS = (350, 40)
 
 
 class Key(NamedTuple):
-    name: str
-    """Such as "space", "left" or "a"."""
-    text: str
-    """What it types, if anything."""
-    is_repeat: bool
-    """Whether it is only still being held."""
+    """One press of a key."""
+
+    name: str  # such as "space", "left" or "a"
+    text: str  # what it types, if anything
+    is_repeat: bool  # whether it is only still being held
 
 
 class Window:
-    """Opens with its first picture. Once its user has closed it, it shows nothing more."""
+    """A window, which opens with its first picture and shows no more once it is closed."""
 
     def __init__(self) -> None:
         pygame.display.init()
@@ -35,9 +34,9 @@ class Window:
         self.held: set[str] = set()
         """The names of the keys that are down."""
         self.cursor: tuple[float, float] | None = None
-        """In the picture's pixels."""
+        """Where the mouse is, in the picture's pixels."""
         self.pressed_at: tuple[float, float] | None = None
-        """The same, if the mouse's button has been down since the picture before."""
+        """Where the mouse is, if its button has been down since the picture before."""
 
     def __enter__(self) -> Self:
         return self
@@ -46,7 +45,7 @@ class Window:
         self.close()
 
     def show(self, picture: Image) -> list[Key]:
-        """Returns the keys pressed since the last picture."""
+        """Show a picture for one frame, and return the keys pressed since the last one."""
         if self.closed:
             return []
         size = picture.shape[1], picture.shape[0]

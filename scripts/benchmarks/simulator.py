@@ -23,7 +23,7 @@ from benchmarks.timing import (
     stepper,
 )
 from platepatrol.envs.conditions import NAMES
-from platepatrol.envs.engine.render.renderers import make_renderer
+from platepatrol.envs.engine.render import make_renderer
 from platepatrol.envs.sensors import SENSORS
 from platepatrol.envs.tasks.drive.task import DriveEnv
 from platepatrol.envs.tasks.plates.task import PlatePatrolEnv

@@ -23,11 +23,11 @@ from platepatrol.core.optics import Camera, Intrinsics
 from platepatrol.datasets.collecting.listings import CONTACT_SHEET
 from platepatrol.datasets.collecting.running import collect
 from platepatrol.datasets.snapshots.album import Album
-from platepatrol.datasets.snapshots.screen import Shot, draw_screen
 from platepatrol.envs.tasks.plates.task import PlatePatrolEnv
 from platepatrol.envs.tasks.snapshot.task import SnapshotEnv
 from platepatrol.perception.edges import find_edges, orientations_of
 from platepatrol.perception.objects.classifier import NaiveBayesClassifier
+from platepatrol.viewer.snapshot_screen import Shot, draw_screen
 
 IMAGES = Path(__file__).parents[2] / "docs" / "images"
 SEED = 2
@@ -93,10 +93,9 @@ def photograph_snapshot_window() -> None:
             stages = find_edges(image)
             saved = album.add(stages, info["label"])
         classifier = NaiveBayesClassifier.load(assets.MEADOW_MODEL)
-        shot = Shot(
-            stages, classifier.explain(stages.edges, orientations_of(stages.edges)), info["label"]
-        )
-        screen = draw_screen(image, info["label"], "", env.labels, album, shot, f"Saved {saved}")
+        verdict = classifier.explain(stages.edges, orientations_of(stages.edges))
+        shot, counts = Shot(vars(stages), info["label"], **vars(verdict)), album.table(env.labels)
+        screen = draw_screen(image, info["label"], "", counts, album.split, shot, f"Saved {saved}")
     Image.fromarray(screen).save(IMAGES / "snapshot.webp", quality=88)
 
 

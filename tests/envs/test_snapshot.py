@@ -5,7 +5,7 @@ import pytest
 
 from platepatrol.core.errors import InputError
 from platepatrol.core.geometry import Pose
-from platepatrol.envs.engine.render.renderers import make_renderer
+from platepatrol.envs.engine.render import make_renderer
 from platepatrol.envs.tasks.snapshot.subject import things_in
 from platepatrol.envs.tasks.snapshot.task import SnapshotEnv
 

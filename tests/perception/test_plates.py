@@ -85,7 +85,7 @@ def test_a_smeared_panel_gives_a_guess_but_no_reading(full_env, reader):
 @pytest.mark.parametrize("text", ["ZT-714", "KVU 441", "AB1", "1234"])
 def test_a_panel_with_another_kind_of_plate_is_not_forced_into_the_towns(reader, text):
     def frame_with(text):
-        panel = cv2.resize(panel_texture(4), (240, 320))
+        panel = cv2.resize(panel_texture(4).pixels, (240, 320))
         letters = lettered_plate(text, paper=BAND, ink=PLATE_INK)[16:-16, 16:-16]
         panel[226:258, 18:222] = cv2.resize(letters, (204, 32), interpolation=cv2.INTER_AREA)
         car = cv2.copyMakeBorder(panel // 2, 0, 0, 60, 60, cv2.BORDER_CONSTANT, value=(0, 0, 102))

@@ -5,7 +5,6 @@ import pytest
 
 from platepatrol.agents.scripted import TOWN
 from platepatrol.core.geometry import Pose
-from platepatrol.envs.engine.robot import CAMERA_AHEAD, CAMERA_HEIGHT
 from platepatrol.envs.sensors.segmentation import CLASSES
 from platepatrol.envs.tasks.plates.task import PlatePatrolEnv
 from platepatrol.perception.ground import GroundCamera
@@ -16,7 +15,8 @@ from platepatrol.perception.road import RoadFinder
 
 @pytest.fixture(scope="module")
 def camera(full_env):
-    return GroundCamera(full_env.intrinsics, CAMERA_HEIGHT, CAMERA_AHEAD)
+    mount = full_env.model.robot.camera
+    return GroundCamera(full_env.intrinsics, mount.height, mount.ahead)
 
 
 def view(env, pose, seed=0):

@@ -40,7 +40,7 @@ def test_a_pair_too_large_to_match_whole_keeps_its_own_scale(monkeypatch):
 
 def test_the_towns_flat_colours_are_spanned(env):
     env.reset(seed=0, options={"start": (1.24, -0.9, 1.5)})
-    camera = env.state.robot.camera(PATROL.intrinsics(320, 180))
+    camera = PATROL.camera_at(env.state.robot, PATROL.intrinsics(320, 180))
     beside = camera.position - 0.04 * rotation_matrix(camera.orientation)[:, 1]
     left, right = (
         env.stage.renderer.view(camera),

@@ -96,7 +96,7 @@ def _random_view(
     graphics.show(state.frame_state(0)._replace(number=number % 1000, robot=robot, phases=phases))
     camera = graphics.camera()
     view = graphics.renderer.view(camera)
-    Weather(conditions, seed).spoil(graphics, camera, view)
+    Weather(conditions, seed).apply(graphics, camera, view)
     if random.random() < _SOFTENED_FRACTION:
         cv2.GaussianBlur(view.colour, (5, 5), random.uniform(0.5, 1.5), dst=view.colour)
     visible = visible_objects(view.ids, graphics, camera)

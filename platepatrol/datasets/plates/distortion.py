@@ -11,13 +11,8 @@ from numpy.typing import NDArray
 from platepatrol.core.arrays import Array, Image
 from platepatrol.core.plates import ALPHABET
 from platepatrol.datasets.training import through_jpeg
-from platepatrol.envs.worlds.props.lettering import (
-    CANVAS,
-    CAPITAL,
-    STROKES,
-    plate_glyph,
-    stroke_glyph,
-)
+from platepatrol.envs.worlds.props import panel
+from platepatrol.envs.worlds.props.panel import CANVAS, CAPITAL, STROKES
 from platepatrol.perception.images import averaged_to
 from platepatrol.perception.plates.characters import to_input_size
 
@@ -54,10 +49,10 @@ def distort(image: Image, random: Generator) -> Image:
 
 def _plate_sheet(character: str, random: Generator) -> Image:
     sheet = np.zeros((_SHEET, _SHEET), np.uint8)
-    _stamp(sheet, plate_glyph(character), 1)
+    _stamp(sheet, panel.plate_glyph(character), 1)
     for cell in (0, 2):
         if (neighbour := random.random()) < 0.6:
-            _stamp(sheet, plate_glyph(ALPHABET[random.integers(len(ALPHABET))]), cell)
+            _stamp(sheet, panel.plate_glyph(ALPHABET[random.integers(len(ALPHABET))]), cell)
         elif neighbour < 0.8:
             _blot(sheet, (cell + 0.5) * _CELL, _SHEET / 2, (0.4 * _CELL, 0.1 * _CELL), random)
     if (weight := random.random()) < 0.25:
@@ -78,10 +73,10 @@ def _stall_sheet(character: str, random: Generator) -> Image:
     strokes = [[vary(x, y) for x, y in stroke] for stroke in STROKES[character]]
     sheet = np.zeros((_SHEET, _SHEET), np.uint8)
     pen = int(random.integers(6, 14))
-    _stamp(sheet, stroke_glyph(strokes, pen), 1)
+    _stamp(sheet, panel.stroke_glyph(strokes, pen), 1)
     if random.random() < 0.5:
         neighbour = STROKES[str(random.choice(list(STROKES)))]
-        _stamp(sheet, stroke_glyph(neighbour, pen), 2 * (character == "P"))
+        _stamp(sheet, panel.stroke_glyph(neighbour, pen), 2 * (character == "P"))
     if random.random() < 0.6:  # the car beside the panel
         edge = round(_CELL * random.uniform(0.92, 1.15))
         from_the_car = sheet if character == "P" else sheet[:, ::-1]

@@ -90,6 +90,10 @@ class Album:
         """The pictures of each (split, label), including those that were there before."""
         self._taken: list[tuple[str, str, list[str]]] = []
 
+    def table(self, labels: Sequence[str]) -> dict[str, dict[str, int]]:
+        """The number of pictures, by split and then by label."""
+        return {split: {label: self.counts[split, label] for label in labels} for split in SPLITS}
+
     def next_split(self) -> None:
         self.split = SPLITS[(SPLITS.index(self.split) + 1) % len(SPLITS)]
 

@@ -3,16 +3,18 @@
 import numpy as np
 
 from platepatrol.datasets.snapshots.album import Album
-from platepatrol.datasets.snapshots.screen import Shot, draw_screen
 from platepatrol.envs.tasks.snapshot.task import SnapshotEnv
 from platepatrol.perception.edges import find_edges, orientations_of
 from platepatrol.perception.objects.classifier import Classifier
+from platepatrol.viewer.snapshot_screen import Shot, draw_screen
 from platepatrol.viewer.window import Window
 
 _AXES = (("w", "s"), ("a", "d"), ("left", "right"), ("up", "down"))
 
 
 class Walk:
+    """A person's walk through a world, whose pictures are classified and filed in an album."""
+
     def __init__(
         self, env: SnapshotEnv, album: Album, classifier: Classifier, seed: int | None
     ) -> None:
@@ -22,7 +24,7 @@ class Walk:
         self._message = f"Pictures go to {album.folder}"
 
     def run(self, window: Window) -> None:
-        """Until the window is closed."""
+        """Walk and take pictures until the window is closed."""
         commands = {
             "space": self._take_picture,
             "tab": self._change_split,
@@ -32,8 +34,9 @@ class Walk:
         }
         while not window.closed:
             label, doubt = self._info["label"], self._info["doubt"]
+            counts, split = self._album.table(self._env.labels), self._album.split
             screen = draw_screen(
-                self._image, label, doubt, self._env.labels, self._album, self._shot, self._message
+                self._image, label, doubt, counts, split, self._shot, self._message
             )
             pressed = window.show(screen)
             for key in pressed:
@@ -51,7 +54,7 @@ class Walk:
             self._message = f"Not saved: {self._info['doubt']}"
         # A copy, so that a classifier which draws on its input spoils no panel.
         verdict = self._classifier.explain(stages.edges.copy(), orientations_of(stages.edges))
-        self._shot = Shot(stages, verdict, label)
+        self._shot = Shot(vars(stages), label, **vars(verdict))
 
     def _change_split(self) -> None:
         self._album.next_split()

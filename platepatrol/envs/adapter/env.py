@@ -40,7 +40,7 @@ from platepatrol.envs.sensors.segmentation import classes_in
 from platepatrol.envs.worlds.catalogue import RobotName, load_robot, load_theme
 from platepatrol.envs.worlds.props.forest import WALL_CLEARANCE
 from platepatrol.envs.worlds.tracks import TrackName, open_source
-from platepatrol.viewer.scorecard import Card, Scorecard
+from platepatrol.viewer.dashboard import Card, Scorecard
 
 if TYPE_CHECKING:
     from platepatrol.viewer.window import Window

@@ -13,7 +13,7 @@ from platepatrol.core.geometry import Point, Pose, yaw_and_pitch
 from platepatrol.core.jit import jit, jit_inline
 from platepatrol.core.optics import Camera, Intrinsics
 from platepatrol.envs.engine.model import Model
-from platepatrol.envs.engine.render.renderers import check_renderer, make_renderer
+from platepatrol.envs.engine.render import check_renderer, make_renderer
 from platepatrol.envs.engine.render.scene import OUT_OF_SIGHT, Part, Renderer, Scene, SceneObject
 from platepatrol.envs.engine.robot import Mount
 from platepatrol.envs.engine.shapes import placed, robot_mesh

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from platepatrol.core.arrays import Array
 from platepatrol.core.jit import jit_nogil
-from platepatrol.envs.conditions.noise import GAUSSIAN, row_offsets
+from platepatrol.envs.conditions.patterns import GAUSSIAN, row_offsets
 from platepatrol.envs.engine.model import Model
 from platepatrol.envs.sensors import Sensor
 from platepatrol.envs.sensors.context import SensorContext

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from platepatrol.core.arrays import Colour
 from platepatrol.core.clock import FRAME_RATE
 from platepatrol.core.drawing import BAD, BRIGHT, DIM, GOOD
-from platepatrol.viewer.scorecard import MOST_CARDS, Card, Scorecard
+from platepatrol.viewer.dashboard import MOST_CARDS, Card, Scorecard
 
 if TYPE_CHECKING:
     from platepatrol.envs.worlds.tracks.track import Track

@@ -7,7 +7,7 @@ from platepatrol.envs.adapter.env import TaskEnv, Truth
 from platepatrol.envs.tasks.referee import KINDS
 from platepatrol.envs.tasks.reports import OTHER_STALL, SYMBOLS
 from platepatrol.envs.tasks.scoresheet import Event, EventKind, Scoresheet
-from platepatrol.viewer.scorecard import Scorecard
+from platepatrol.viewer.dashboard import Scorecard
 
 _WORDS = {
     EventKind.PLATE_RIGHT: "P{subject} {plate}: right",

@@ -187,18 +187,14 @@ def _container(file: BinaryIO, path: Path, **keywords: Any) -> InputContainer:
 
 def _main_stream(container: InputContainer, path: Path) -> av.VideoStream:
     """The video stream with the largest pictures, leaving out cover art."""
-    streams = [stream for stream in container.streams.video if not _is_cover(stream)]
+    # FFmpeg gives cover art no mean rate, and a base rate of 90 kHz.
+    streams = [s for s in container.streams.video if s.average_rate or s.base_rate != 90_000]
     if not streams:
         raise InputError(f"{path} has no video in it. Give a video or an image.")
     known = [stream for stream in streams if stream.codec_context is not None]
     if not known:
         raise _unsupported(path, "a codec")
     return max(known, key=lambda stream: stream.codec_context.width * stream.codec_context.height)
-
-
-def _is_cover(stream: av.VideoStream) -> bool:
-    """Whether a stream is cover art, to which FFmpeg gives no mean rate and a 90 kHz base rate."""
-    return not stream.average_rate and stream.base_rate == 90_000
 
 
 def _not_a_video(path: Path) -> InputError:

@@ -80,7 +80,7 @@ def write_video(
             with _failure_named(path):
                 for job in waiting:
                     job.result()
-                encoder.flush()
+                encoder.encode(None)  # which brings out the frames held back
         finally:
             with _failure_named(path):
                 file.close()
@@ -127,12 +127,9 @@ class _Encoder:
         self._time += min(seconds, _LONGEST_FRAME)
         self._next_tick = max(round(self._time * _TICKS), frame.pts + 1)
         self._durations[frame.pts] = self._next_tick - frame.pts
-        self._encode(frame)
+        self.encode(frame)
 
-    def flush(self) -> None:
-        self._encode(None)
-
-    def _encode(self, frame: av.VideoFrame | None) -> None:
+    def encode(self, frame: av.VideoFrame | None) -> None:
         for packet in self._stream.encode(frame):
             packet.duration = self._durations.pop(packet.pts or 0)
             self._file.mux(packet)

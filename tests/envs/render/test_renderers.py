@@ -8,8 +8,7 @@ from gymnasium.utils.env_checker import data_equivalence
 from platepatrol.core.geometry import yaw_and_pitch
 from platepatrol.core.optics import Camera
 from platepatrol.envs.conditions import NAMES
-from platepatrol.envs.engine.render import threads
-from platepatrol.envs.engine.render.renderers import RENDERERS, make_renderer
+from platepatrol.envs.engine.render import RENDERERS, make_renderer, threads
 from platepatrol.envs.engine.render.scene import SKY
 from platepatrol.envs.tasks.plates.task import PlatePatrolEnv
 from platepatrol.envs.worlds.catalogue import PATROL

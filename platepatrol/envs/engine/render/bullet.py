@@ -11,8 +11,8 @@ from platepatrol.core.arrays import Image
 from platepatrol.core.geometry import rotation_matrix
 from platepatrol.core.optics import NEAR, Camera
 from platepatrol.envs.engine.bullet_client import BulletClient
-from platepatrol.envs.engine.render.scene import SKY, Part, Renderer, Scene
-from platepatrol.envs.engine.render.sky import sky_colour
+from platepatrol.envs.engine.render.fast.shading import sky_colour
+from platepatrol.envs.engine.render.scene import SKY, Buffer, Part, Renderer, Scene
 
 FAR = 50.0
 NUDGE = np.array([1.3e-5, 0.7e-5, 1.1e-5])
@@ -20,16 +20,14 @@ NUDGE = np.array([1.3e-5, 0.7e-5, 1.1e-5])
 
 
 class PyBulletRenderer(Renderer):
-    """Keeps a client of its own, so that the physics is the same under either renderer."""
+    """The reference renderer. It has a client of its own, so the physics is the same without it."""
 
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
         self._bullet = BulletClient()
         # PyBullet has no colour per face, so plain faces look theirs up in a palette.
         palette = np.unique(np.concatenate([part.mesh.colours for part in scene.parts]), axis=0)
-        self._palette_index = {
-            tuple(colour): index for index, colour in enumerate(palette.tolist())
-        }
+        self._palette_index = {tuple(colour): n for n, colour in enumerate(palette.tolist())}
         # The palette comes last, where NO_TEXTURE indexes it.
         images = [*(texture.pixels for texture in scene.textures), palette[None]]
         # PyBullet reads textures only from files, and never frees a mesh that it is given as lists.
@@ -46,11 +44,7 @@ class PyBulletRenderer(Renderer):
         self._object_ids[self._bodies] = scene.object_ids
 
     def draw(
-        self,
-        camera: Camera,
-        colour: Image | None = None,
-        depth: NDArray[np.float32] | None = None,
-        ids: NDArray[np.int32] | None = None,
+        self, camera: Camera, colour: Buffer = None, depth: Buffer = None, ids: Buffer = None
     ) -> None:
         self._follow_scene()
         width, height = camera.intrinsics.width, camera.intrinsics.height
@@ -69,17 +63,10 @@ class PyBulletRenderer(Renderer):
         bodies = np.asarray(bodies, np.int32).reshape(height, width)
         if colour is not None:
             colour[:] = np.asarray(rgba, np.uint8).reshape(height, width, 4)[..., :3]
-            focal_length = camera.intrinsics.focal_length
-            rows = np.array(
-                [
-                    sky_colour(self._scene.sky, camera.orientation, focal_length, height, row)
-                    for row in range(height)
-                ],
-                "<u4",
-            )
-            np.copyto(
-                colour, rows.view(np.uint8).reshape(-1, 1, 4)[..., :3], where=bodies[..., None] < 0
-            )
+            view = self._scene.sky, camera.orientation, camera.intrinsics.focal_length
+            shades = np.array([sky_colour(*view, height, row) for row in range(height)], "<u4")
+            sky = shades.view(np.uint8).reshape(-1, 1, 4)[..., :3]
+            np.copyto(colour, sky, where=bodies[..., None] < 0)
         if depth is not None:
             buffer = np.asarray(buffer, np.float64).reshape(height, width)
             depth[:] = np.where(bodies < 0, np.inf, FAR * NEAR / (FAR - (FAR - NEAR) * buffer))
@@ -143,12 +130,10 @@ def _view_matrix(camera: Camera) -> list[float]:
 def _projection_matrix(camera: Camera) -> list[float]:
     lens = camera.intrinsics
     # The third column's first two entries move PyBullet's samples to the pixels' centres.
-    matrix = np.array(
-        [
-            [2 * lens.focal_length / lens.width, 0, 1 / lens.width, 0],
-            [0, 2 * lens.focal_length / lens.height, 1 / lens.height, 0],
-            [0, 0, (FAR + NEAR) / (NEAR - FAR), 2 * FAR * NEAR / (NEAR - FAR)],
-            [0, 0, -1, 0],
-        ]
-    )
-    return list(matrix.T.ravel())
+    rows = [
+        [2 * lens.focal_length / lens.width, 0, 1 / lens.width, 0],
+        [0, 2 * lens.focal_length / lens.height, 1 / lens.height, 0],
+        [0, 0, (FAR + NEAR) / (NEAR - FAR), 2 * FAR * NEAR / (NEAR - FAR)],
+        [0, 0, -1, 0],
+    ]
+    return list(np.array(rows).T.ravel())

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from platepatrol.core.arrays import Colour, Image
+from platepatrol.core.arrays import Array, Colour, Image
 from platepatrol.core.geometry import Quaternion, Vector
 from platepatrol.core.optics import Camera
 
@@ -16,7 +16,10 @@ SKY = 0
 """The id of pixels that show no object."""
 NO_TEXTURE = -1
 OUT_OF_SIGHT = 1000.0
-"""The height at which a part is hidden."""
+"""The height at which a part is hidden, in metres."""
+
+Buffer = Array | None
+"""An array for a renderer to fill, or None if it is not wanted."""
 
 
 @dataclass(frozen=True)
@@ -27,9 +30,9 @@ class Mesh:
     """
 
     corners: NDArray[np.float64]
-    """(faces, 4, 3), in metres."""
+    """The corners of each face, as (faces, 4, 3) metres."""
     colours: Image
-    """(faces, 3), RGB."""
+    """The RGB colour of each face, as (faces, 3) bytes."""
 
     def __add__(self, other: "Mesh") -> "Mesh":
         return Mesh(
@@ -43,7 +46,7 @@ class Texture:
     """A picture to stretch over a face."""
 
     pixels: Image
-    """RGB, with sides that are powers of two."""
+    """The RGB picture, with sides that are powers of two."""
     fine_detail: bool = True
     """Whether it has lettering or thin lines, which are worth the cost of filtering."""
 
@@ -78,7 +81,7 @@ class Part:
     glyphs: Sequence[Texture] = ()
     """For a written character: a texture for each symbol of its alphabet."""
     slot: int = 0
-    """Which of its entity's characters that is."""
+    """For a written character: its place among its entity's characters, from 0."""
 
     @property
     def texture_corners(self) -> NDArray[np.float64]:
@@ -112,7 +115,7 @@ class Scene:
         self.part_textures = np.array(self.numbers_of([part.texture for part in parts]), np.int64)
 
     def numbers_of(self, textures: Sequence[Texture | None]) -> list[int]:
-        """Their indices in `textures`."""
+        """The index of each of these textures in the scene's `textures`."""
         return [self._numbers[texture] for texture in textures]
 
     def move(self, part: int, position: Vector, orientation: Quaternion) -> None:
@@ -125,11 +128,11 @@ class View:
     """One picture. Its arrays are new, and the caller's to keep."""
 
     colour: Image
-    """(height, width, 3), RGB."""
+    """The RGB picture, as (height, width, 3) bytes."""
     depth: NDArray[np.float32]
-    """Metres along the optical axis; infinite in the sky."""
+    """Each pixel's metres along the optical axis; infinite in the sky."""
     ids: NDArray[np.int32]
-    """Indices into `Scene.names`."""
+    """Each pixel's object id, which is an index into `Scene.names`."""
 
 
 class Renderer(ABC):
@@ -137,11 +140,7 @@ class Renderer(ABC):
 
     @abstractmethod
     def draw(
-        self,
-        camera: Camera,
-        colour: Image | None = None,
-        depth: NDArray[np.float32] | None = None,
-        ids: NDArray[np.int32] | None = None,
+        self, camera: Camera, colour: Buffer = None, depth: Buffer = None, ids: Buffer = None
     ) -> None:
         """Fill whichever arrays are given. They are contiguous, and as in a `View`."""
 

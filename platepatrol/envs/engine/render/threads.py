@@ -11,27 +11,23 @@ from queue import SimpleQueue
 import numba
 
 MOST_THREADS = 4
-"""More gain little, since each has to take its turn with the interpreter."""
+"""More threads than this gain little, since each has to take its turn with the interpreter."""
 PIXELS_FOR_A_THREAD = 24_000
 """A smaller piece is done before a helper has woken."""
-
-
 CORES_ARE_TAKEN = ContextVar("cores_are_taken", default=False)
+"""Set this where the caller has threads of its own, so that each draws alone."""
 
 
-def pieces_for(pixels: int) -> int:
-    """A child process works alone, as its siblings have the other cores."""
-    if (
-        pixels < 2 * PIXELS_FOR_A_THREAD
-        or multiprocessing.parent_process()
-        or CORES_ARE_TAKEN.get()
-    ):
+def threads_for(pixels: int) -> int:
+    """How many threads a picture is worth. A child process has one, as its siblings are busy."""
+    wanted = pixels // PIXELS_FOR_A_THREAD
+    if wanted < 2 or multiprocessing.parent_process() or CORES_ARE_TAKEN.get():
         return 1
-    return min(pixels // PIXELS_FOR_A_THREAD, _threads())
+    return min(wanted, cores(), MOST_THREADS)
 
 
 def call_helpers(job: Callable[[], object], count: int) -> None:
-    """So many will call `job`, which must not mind if they come when nothing is left to do."""
+    """Have `count` helper threads call `job`, which must allow for one that comes too late."""
     for _ in range(count):
         _helpers_queue().put(job)
 
@@ -39,7 +35,7 @@ def call_helpers(job: Callable[[], object], count: int) -> None:
 def do_in_bands(work: Callable[[slice], object], shape: tuple[int, ...]) -> None:
     """Filter a picture's rows. Whatever the helpers are too late for, this thread does."""
     height, width = shape[:2]
-    threads = pieces_for(width * height // 3)  # a filter is so much quicker than drawing
+    threads = threads_for(width * height // 3)  # a filter is so much quicker than drawing
     if threads == 1:
         work(slice(0, height))
         return
@@ -64,12 +60,8 @@ def do_in_bands(work: Callable[[slice], object], shape: tuple[int, ...]) -> None
 
 
 def cores() -> int:
-    """Those that this process may use, unless NUMBA_NUM_THREADS says otherwise."""
+    """The number of cores that this process may use, unless NUMBA_NUM_THREADS says otherwise."""
     return int(vars(numba.config)["NUMBA_NUM_THREADS"])
-
-
-def _threads() -> int:
-    return min(cores(), MOST_THREADS)
 
 
 @cache
@@ -80,7 +72,7 @@ def _helpers_queue() -> SimpleQueue[Callable[[], object]]:
         while True:
             jobs.get()()
 
-    for _ in range(max(_threads() - 1, 1)):
+    for _ in range(max(min(cores(), MOST_THREADS) - 1, 1)):
         threading.Thread(target=serve, name="platepatrol-renderer", daemon=True).start()
     return jobs
 

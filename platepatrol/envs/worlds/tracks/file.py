@@ -14,8 +14,7 @@ from msgspec import Meta, Struct
 from platepatrol.core.errors import InputError
 from platepatrol.core.geometry import Pose
 from platepatrol.core.tiles import Side
-from platepatrol.envs.worlds.tracks import parking
-from platepatrol.envs.worlds.tracks.layout import lay_out
+from platepatrol.envs.worlds.tracks import layout
 from platepatrol.envs.worlds.tracks.own_entities import (
     FORMAT_VERSION,
     MAX_FILE_BYTES,
@@ -103,9 +102,9 @@ def renamed(track: Track, name: str) -> str:
 
 
 def _build(plan: TextMap, name: str, text: str, entries: list[_StallEntry]) -> Track:
-    track = lay_out(plan, name, text)
-    ways = parking.open_ways(track)
-    if parking.first_arrival(track) in track.against_trucks or not ways:
+    track = layout.lay_out(plan, name, text)
+    ways = layout.open_ways(track)
+    if layout.first_arrival(track) in track.against_trucks or not ways:
         raise plan.mistake(plan.marked(STARTS)[0], "the start faces a truck. Turn it round.")
     stalls = {}
     for entry in entries:
@@ -119,18 +118,18 @@ def _build(plan: TextMap, name: str, text: str, entries: list[_StallEntry]) -> T
             )
             raise plan.mistake(cell, reason) if cell in plan.marks else InputError(reason)
         car = Pose(entry.x, entry.y, Side(_FACING.index(entry.faces)).turned(2).heading)
-        points = parking.points_for(track, car) if entry.points is None else entry.points
+        points = layout.points_for(track, car) if entry.points is None else entry.points
         stalls[entry.number] = Stall(entry.number, car, points)
     taken = {track.grid.cell_at(entry.x, entry.y) for entry in entries}
     for cell in plan.marked(PARKING):
         if cell in taken:
             continue
-        if not (cars := parking.parking_places(track, cell, ways)):
+        if not (cars := layout.parking_places(track, cell, ways)):
             raise plan.mistake(
                 cell,
                 "a car needs a straight road with a free side, in reach of the start. Move it.",
             )
         if not (number := next((n for n in STALL_NUMBERS if n not in stalls), None)):
             raise plan.mistake(cell, f"a track has {len(STALL_NUMBERS)} cars at most. Take it out.")
-        stalls[number] = Stall(number, cars[0], parking.points_for(track, cars[0]))
-    return parking.with_stalls(track, stalls.values(), ways)
+        stalls[number] = Stall(number, cars[0], layout.points_for(track, cars[0]))
+    return layout.with_stalls(track, stalls.values(), ways)

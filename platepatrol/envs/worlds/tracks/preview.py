@@ -12,7 +12,7 @@ from platepatrol.envs.engine.state import State
 from platepatrol.envs.worlds.catalogue import CLASSIC, PATROL
 from platepatrol.envs.worlds.props.forest import WALL_HEIGHT
 from platepatrol.envs.worlds.tracks.track import Track
-from platepatrol.viewer.aerial import AerialView
+from platepatrol.viewer.dashboard import AerialView
 
 _SIDES = (900, 2400)
 _PIXELS_FOR_A_TILE = 170

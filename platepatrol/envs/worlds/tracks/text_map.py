@@ -26,6 +26,8 @@ Joins = Mapping[Cell, Collection[Side]]
 
 @dataclass(frozen=True)
 class TextMap:
+    """A map as it was typed: each tile's mark and joins, and where it stands in its file."""
+
     grid: Grid
     marks: dict[Cell, str]
     """The mark on each tile, in reading order."""
@@ -38,6 +40,7 @@ class TextMap:
         return [cell for cell, mark in self.marks.items() if mark in marks]
 
     def mistake(self, cell: Cell, reason: str) -> InputError:
+        """An error about one tile, which names its row and column in the file."""
         line = self.line_numbers[2 * (self.grid.rows - 1 - cell[1])]
         return _mistake(line, self.margin + 2 * cell[0], reason)
 

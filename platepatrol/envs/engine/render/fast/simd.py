@@ -1,8 +1,8 @@
-"""Eight numbers that the processor works on at once, for loops too short for numba to vectorise.
+"""SIMD vectors of eight lanes, and other machine instructions that numba has no word for.
 
-In a kernel, `Lanes` take arithmetic, comparisons, `min`, `max` and `math.ceil`, beside other lanes
-of their type or a plain number. LLVM turns that into whichever instructions the machine has.
-No index is checked.
+They are for loops too short for numba to vectorise. In a kernel, a `Simd` takes arithmetic,
+comparisons, `min`, `max` and `math.ceil`, beside another of its type or a plain number. LLVM turns
+that into whichever instructions the machine has. No index is checked.
 """
 
 import math
@@ -16,30 +16,33 @@ from numba.core.cgutils import get_or_insert_function
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 LANES = 8
-Lanes = Any
+Simd = Any
 
 instruction: Callable[[Callable[..., Any]], Any] = intrinsic
-"""Makes a function for kernels of one that returns a signature and the code's generator."""
+"""Numba's `intrinsic`, with a type. It decorates what returns a signature and a code generator."""
+
+SPILL = 32  # the bytes that `put_pixels` and `put_block` write
+BLOCK = SPILL // 3  # the whole pixels that `put_block` fills
 
 
-class LanesOf(types.Type):
+class SimdType(types.Type):
     def __init__(self, dtype: Any) -> None:
         self.dtype = dtype
-        super().__init__(f"Lanes({dtype})")
+        super().__init__(f"Simd({dtype})")
 
 
 class _Vector(models.PrimitiveModel):
-    def __init__(self, manager: Any, lanes: LanesOf) -> None:
+    def __init__(self, manager: Any, lanes: SimdType) -> None:
         lane = manager.lookup(lanes.dtype).get_value_type()
         super().__init__(manager, lanes, ir.VectorType(lane, LANES))  # type: ignore[no-untyped-call]
 
 
-register_model(LanesOf)(_Vector)
-_MASK = LanesOf(types.boolean)
+register_model(SimdType)(_Vector)
+_MASK = SimdType(types.boolean)
 
 
 def address(context: Any, builder: Any, array_type: Any, array: Any, index: Any) -> Any:
-    """Of an element of a contiguous array, counted as if the array were flat."""
+    """The address of an element of a contiguous array, counted as if the array were flat."""
     return builder.gep(context.make_array(array_type)(context, builder, array).data, [index])
 
 
@@ -48,9 +51,8 @@ def shuffled(builder: Any, vector: Any, order: list[int]) -> Any:
     return builder.shuffle_vector(vector, vector, picks)
 
 
-def _as_lanes(context: Any, builder: Any, value: Any, kind: Any, lanes: LanesOf) -> Any:
-    """A plain number goes into every lane."""
-    if isinstance(kind, LanesOf):
+def _as_simd(context: Any, builder: Any, value: Any, kind: Any, lanes: SimdType) -> Any:
+    if isinstance(kind, SimdType):
         return value
     value = context.cast(builder, value, kind, lanes.dtype)
     blank = context.get_value_type(lanes)(ir.Undefined)
@@ -64,7 +66,7 @@ def load(_: Any, array: Any, index: Any) -> Any:
         place = builder.bitcast(address(context, builder, array, *values), pointer)
         return builder.load(place, align=1)
 
-    return LanesOf(array.dtype)(array, types.intp), generate
+    return SimdType(array.dtype)(array, types.intp), generate
 
 
 @instruction
@@ -73,7 +75,7 @@ def store(_: Any, array: Any, index: Any, lanes: Any) -> Any:
         place = address(context, builder, array, *values[:2])
         builder.store(values[2], builder.bitcast(place, values[2].type.as_pointer()), align=1)
 
-    return types.void(array, types.intp, LanesOf(array.dtype)), generate
+    return types.void(array, types.intp, SimdType(array.dtype)), generate
 
 
 @instruction
@@ -86,33 +88,33 @@ def gather(_: Any, array: Any, indices: Any) -> Any:
             lanes = builder.insert_element(lanes, element, lane)
         return lanes
 
-    return LanesOf(array.dtype)(array, LanesOf(types.int32)), generate
+    return SimdType(array.dtype)(array, SimdType(types.int32)), generate
 
 
 @instruction
-def spread(_: Any, number: Any) -> Any:
-    """The same in every lane."""
+def broadcast(_: Any, number: Any) -> Any:
+    """A vector with one number in every lane."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return _as_lanes(context, builder, values[0], signature.args[0], signature.return_type)
+        return _as_simd(context, builder, values[0], signature.args[0], signature.return_type)
 
-    return LanesOf(number)(number), generate
+    return SimdType(number)(number), generate
 
 
 @instruction
 def where(_: Any, mask: Any, chosen: Any, other: Any) -> Any:
-    lanes = chosen if isinstance(chosen, LanesOf) else other
+    lanes = chosen if isinstance(chosen, SimdType) else other
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         pairs = zip(values[1:], (chosen, other), strict=True)
-        return builder.select(values[0], *(_as_lanes(context, builder, *p, lanes) for p in pairs))
+        return builder.select(values[0], *(_as_simd(context, builder, *p, lanes) for p in pairs))
 
     return lanes(_MASK, chosen, other), generate
 
 
 @instruction
-def bits(_: Any, mask: Any) -> Any:
-    """With the first lane's in the lowest."""
+def bitmask(_: Any, mask: Any) -> Any:
+    """A mask as an integer, with the first lane in the lowest bit."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return builder.zext(builder.bitcast(values[0], ir.IntType(LANES)), ir.IntType(64))
@@ -121,7 +123,7 @@ def bits(_: Any, mask: Any) -> Any:
 
 
 @instruction
-def lane_of(_: Any, lanes: Any, index: Any) -> Any:
+def extract(_: Any, lanes: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return builder.extract_element(*values)
 
@@ -129,69 +131,69 @@ def lane_of(_: Any, lanes: Any, index: Any) -> Any:
 
 
 def _conversion(dtype: Any, opcode: str) -> Any:
-    """Makes the function that converts lanes of floating-point numbers."""
+    """Make the function that converts lanes of floating-point numbers."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return getattr(builder, opcode)(values[0], context.get_value_type(signature.return_type))
 
-    return instruction(lambda _, lanes: (LanesOf(dtype)(lanes), generate))
+    return instruction(lambda _, lanes: (SimdType(dtype)(lanes), generate))
 
 
-to_single, to_double = _conversion(types.float32, "fptrunc"), _conversion(types.float64, "fpext")
-to_whole = _conversion(types.int32, "fptosi")
+to_float32, to_float64 = _conversion(types.float32, "fptrunc"), _conversion(types.float64, "fpext")
+to_int32 = _conversion(types.int32, "fptosi")
 
 
 def _reduction(name: str) -> Any:
-    """Makes the function from lanes of whole numbers to one number."""
+    """Make the function from lanes of whole numbers to one number."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return call(builder, f"vector.reduce.{name}.v{LANES}i32", ir.IntType(32), values[0])
 
-    return instruction(lambda _, lanes: (types.int32(LanesOf(types.int32)), generate))
+    return instruction(lambda _, lanes: (types.int32(SimdType(types.int32)), generate))
 
 
-least, greatest = _reduction("smin"), _reduction("smax")
+reduce_min, reduce_max = _reduction("smin"), _reduction("smax")
 
 
 def call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
-    """One of LLVM's own functions."""
+    """Call one of LLVM's intrinsic functions."""
     kind = ir.FunctionType(result, [argument.type for argument in arguments])
     return builder.call(get_or_insert_function(builder.module, kind, f"llvm.{name}"), arguments)
 
 
-def _define(function: Any, build: Callable[..., Any], result: LanesOf | None = None) -> None:
+def _define(function: Any, build: Callable[..., Any], result: SimdType | None = None) -> None:
     """Let `function` take lanes, by the code that `build(builder, first, second)` makes."""
 
     def typer(first: Any, second: Any) -> Any:
-        kinds = {kind for kind in (first, second) if isinstance(kind, LanesOf)}
+        kinds = {kind for kind in (first, second) if isinstance(kind, SimdType)}
         return result or kinds.pop() if len(kinds) == 1 else None
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        lanes = next(kind for kind in signature.args if isinstance(kind, LanesOf))
+        lanes = next(kind for kind in signature.args if isinstance(kind, SimdType))
         pairs = zip(values, signature.args, strict=True)
-        return build(builder, *(_as_lanes(context, builder, *pair, lanes) for pair in pairs))
+        return build(builder, *(_as_simd(context, builder, *pair, lanes) for pair in pairs))
 
     type_callable(function)(lambda _: typer)
-    for operands in ((LanesOf, LanesOf), (LanesOf, types.Number), (types.Number, LanesOf)):
+    for operands in ((SimdType, SimdType), (SimdType, types.Number), (types.Number, SimdType)):
         lower_builtin(function, *operands)(generate)
 
 
-def _is_whole(vector: Any) -> bool:
+def _is_integer(vector: Any) -> bool:
     return isinstance(vector.type.element, ir.IntType)
 
 
 def _arithmetic(whole: str, floating: str = "") -> Callable[..., Any]:
-    return lambda builder, a, b: getattr(builder, whole if _is_whole(a) else floating)(a, b)
+    return lambda builder, a, b: getattr(builder, whole if _is_integer(a) else floating)(a, b)
 
 
 def _comparison(symbol: str) -> Callable[..., Any]:
-    return lambda builder, a, b: (builder.icmp_signed if _is_whole(a) else builder.fcmp_ordered)(
+    return lambda builder, a, b: (builder.icmp_signed if _is_integer(a) else builder.fcmp_ordered)(
         symbol, a, b
     )
 
 
 def _choice(symbol: str) -> Callable[..., Any]:
-    """It takes the second if the first is not a number."""
+    """Build `min` or `max`, which takes its second argument if the first is not a number."""
     return lambda builder, a, b: builder.select(_comparison(symbol)(builder, a, b), a, b)
 
 
@@ -208,9 +210,66 @@ _define(operator.ne, _comparison("!="), _MASK)
 _define(min, _choice("<"))
 _define(max, _choice(">"))
 
-type_callable(math.ceil)(lambda _: lambda lanes: lanes if lanes == LanesOf(types.float64) else None)
-lower_builtin(math.ceil, LanesOf)(
+type_callable(math.ceil)(
+    lambda _: lambda lanes: lanes if lanes == SimdType(types.float64) else None
+)
+lower_builtin(math.ceil, SimdType)(
     lambda context, builder, signature, values: call(
         builder, f"ceil.v{LANES}f64", values[0].type, values[0]
     )
 )
+
+
+def _pixel_writer(colours: Any, count: int) -> Any:
+    """Make the function (pixels, index, colours), which writes `count` colours over and over.
+
+    That is several times as fast as a byte at a time. A colour has red in its lowest byte. It
+    always writes `SPILL` bytes, so a row is painted from left to right and has room at its end.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        pixels, index, words = values
+        channels = builder.bitcast(words, ir.VectorType(ir.IntType(8), 4 * count))
+        pattern = shuffled(builder, channels, [n // 3 % count * 4 + n % 3 for n in range(SPILL)])
+        first = builder.mul(index, index.type(3))
+        place = address(context, builder, signature.args[0], pixels, first)
+        builder.store(pattern, builder.bitcast(place, pattern.type.as_pointer()), align=1)
+
+    return instruction(
+        lambda _, pixels, index, words: (types.void(pixels, types.intp, colours), generate)
+    )
+
+
+put_pixels, put_block = _pixel_writer(SimdType(types.int32), LANES), _pixel_writer(types.int32, 1)
+
+
+@instruction
+def lowest_bit(_: Any, number: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.cttz(values[0], ir.IntType(1)(1))
+
+    return types.int64(types.int64), generate
+
+
+@instruction
+def atomic_add(_: Any, counts: Any, index: Any, amount: Any) -> Any:
+    """Add to a count safely from any thread, and return the count before."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        place = address(context, builder, counts, *values[:2])
+        return builder.atomic_rmw("add", place, values[2], "seq_cst")
+
+    return types.int64(counts, types.intp, types.int64), generate
+
+
+@instruction
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Start to bring an element into the cache. It does no harm if there is no such element."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        element = address(context, builder, array, *values)
+        place = builder.bitcast(element, ir.IntType(8).as_pointer())
+        to_read_and_keep = map(ir.IntType(32), (0, 3, 1))
+        call(builder, "prefetch.p0", ir.VoidType(), place, *to_read_and_keep)
+
+    return types.void(array, types.intp), generate
