@@ -15,6 +15,7 @@ from platepatrol.core.optics import Intrinsics
 from platepatrol.envs.engine.robot import Robot
 from platepatrol.envs.tasks.reports import Action, Report, encode_action
 from platepatrol.envs.tasks.rules import CAMERA_SIZE
+from platepatrol.perception.ground import GroundCamera
 
 Observation = dict[str, Any]
 """`camera`: (height, width, 3) uint8, RGB. `time`: simulated seconds. And any sensors."""
@@ -50,10 +51,18 @@ class Briefing:
     """The robot's length, width and height, in metres."""
     wheel_spacing: float = Robot.drive.wheel_spacing
     """Metres between the left wheels and the right."""
+    wheelbase: float = Robot.drive.wheelbase
+    """Metres between the axles of four wheels, which skid in a turn; 0 for two wheels."""
     max_speed: float = Robot.max_speed
     """The most m/s that a command can ask for."""
     max_turn: float = Robot.max_turn
     """The most rad/s that a command can ask for."""
+
+    @property
+    def camera(self) -> GroundCamera:
+        """The camera on its mount, which converts between pixels and metres on the ground."""
+        place = self.camera_height, self.camera_ahead, self.camera_left
+        return GroundCamera(self.intrinsics, *place, self.camera_pitch, self.camera_yaw)
 
     @classmethod
     def of(cls, env: Any) -> Self:
@@ -66,7 +75,8 @@ class Briefing:
             1 / FRAME_RATE,
             model.intrinsics,
             *(camera.height, camera.ahead, camera.left, camera.pitch, camera.yaw),
-            *(robot.size, robot.drive.wheel_spacing, robot.max_speed, robot.max_turn),
+            *(robot.size, robot.drive.wheel_spacing, robot.drive.wheelbase),
+            *(robot.max_speed, robot.max_turn),
         )
 
 

@@ -8,6 +8,10 @@ from itertools import pairwise
 from platepatrol.core.geometry import Point, Pose, RoundedPath, wrap_angle
 from platepatrol.core.tiles import TILE_SIZE, Arrival
 
+CORNER_RADIUS = 0.3
+"""The lane's radius at a bend, in metres: as wide as the cut corners allow."""
+TURN_SPENT = 0.6
+"""The fraction of a robot's fastest turn that a bend may take. The rest is for correcting."""
 SWERVE = 0.062
 """Metres away from a cone. It clears one by 3 cm, with a wheel as far inside the road."""
 # The gains are per metre driven, so they suit every speed. Near critical damping.
@@ -19,7 +23,7 @@ LEAD = 0.35
 _SWERVE_LENGTH = 0.28  # each way, which leaves room for a corner on the next tile
 
 
-def lane_through(centres: Sequence[Point], cones: Iterable[Point], radius: float) -> RoundedPath:
+def lane_through(centres: Sequence[Point], cones: Iterable[Point]) -> RoundedPath:
     """The lane through the centres of tiles in a row, and round any cones on them."""
     cones, waypoints = list(cones), [centres[0]]
     for (x0, y0), centre in pairwise(centres):
@@ -29,7 +33,7 @@ def lane_through(centres: Sequence[Point], cones: Iterable[Point], radius: float
             waypoints += [road.point_at(n * _SWERVE_LENGTH, 0.0 if n else away) for n in (-1, 0, 1)]
         else:
             waypoints.append(centre)
-    return RoundedPath(waypoints, radius)
+    return RoundedPath(waypoints, CORNER_RADIUS)
 
 
 def seams_along(lane: RoundedPath, centres: Sequence[Point]) -> list[float]:

@@ -109,11 +109,11 @@ class ScriptedAgent(DrivingAgent):
         self.start_episode(briefing, TOWN, START)
         self.driver.follow(LAP + WITH_THE_TRUCK, 0, START)
         self._give_way = self.driver.seams[len(LAP) - 1]
-        self._truck = TruckBelief()
+        self._truck = TruckBelief(self.half_view)
         self.leg = Leg.LAP
 
     def act(self, observation: Observation) -> Command:
-        image, time = observation["camera"], float(observation["time"])
+        image, time = self.mounted.levelled(observation["camera"]), float(observation["time"])
         is_clear = self.locate(image).is_clear
         self.sightings = self._find_traffic(image, is_clear=is_clear)
         speed_limits = {
@@ -161,7 +161,7 @@ class ScriptedAgent(DrivingAgent):
 
     def _choose_way_in(self) -> float:
         driver = self.driver
-        seconds = driver.seconds_to(self._give_way + MERGING, self.motion.corner_speed)
+        seconds = driver.seconds_to(self._give_way + MERGING, driver.motion.corner_speed)
         if self._truck.could_be(-TRUCK_SPEEDS[1] * seconds - AHEAD_OF_TRUCK, TRUCK_HAS_PASSED):
             return driver.speed_to_reach(self._give_way)
         if driver.place > self._give_way - 0.15:
@@ -190,7 +190,6 @@ _LOOP = RoundedPath(
 _STEP = TRUCK_SPEEDS[0] / FRAME_RATE  # so that it moves by one to three steps in a frame
 _PLACES = np.arange(0, _LOOP.length, _STEP)
 _POINTS = np.array([complex(*_LOOP.pose_at(place)[:2]) for place in _PLACES])
-_HALF_VIEW = np.radians(62)
 # What can hide it, as circles: the parked cars, and the trees where tiles meet.
 _CARS = [
     complex(*centre_of(cell)) + complex(*side.step) * (0.21 + 1j * along)
@@ -205,8 +204,8 @@ _OCCLUDER_RADII = np.array([0.07] * len(_CARS) + [0.015] * len(_TREES))
 class TruckBelief:
     """The places on its loop where the truck could be, from sightings and from road seen empty."""
 
-    def __init__(self) -> None:
-        self._possible = np.ones(len(_PLACES), bool)
+    def __init__(self, half_view: float) -> None:
+        self._half_view, self._possible = half_view, np.ones(len(_PLACES), bool)
 
     def update(self, viewpoint: Pose, truck: Point | None, *, is_clear: bool) -> None:
         """Advance by one frame, given where the truck was seen from `viewpoint`, if it was."""
@@ -221,7 +220,7 @@ class TruckBelief:
             if fits.any():
                 possible = fits & possible if (fits & possible).any() else fits
         else:
-            possible &= ~_in_plain_view(rays, viewpoint, CLEAR_SIGHT[is_clear])
+            possible &= ~_in_plain_view(rays, viewpoint, CLEAR_SIGHT[is_clear], self._half_view)
         self._possible = possible
 
     def could_be(self, first: float, last: float) -> bool:
@@ -235,8 +234,8 @@ class TruckBelief:
         return float(onward[0] * _STEP) if len(onward) else np.inf
 
 
-def _in_plain_view(rays: Array, viewpoint: Pose, sight: float) -> Array:
-    in_view = (abs(np.angle(rays)) < _HALF_VIEW) & (abs(rays) < sight)
+def _in_plain_view(rays: Array, viewpoint: Pose, sight: float, half_view: float) -> Array:
+    in_view = (abs(np.angle(rays)) < half_view) & (abs(rays) < sight)
     occluders = (_OCCLUDERS - complex(viewpoint.x, viewpoint.y)) * np.exp(-1j * viewpoint.heading)
     lengths = abs(rays[in_view, None])
     beside = occluders * lengths / rays[in_view, None]  # along each ray, and across it

@@ -7,13 +7,13 @@ import cv2
 import numpy as np
 
 from platepatrol.agents import Agent, Briefing, Command, Observation, Sketch
+from platepatrol.core.errors import InputError
 from platepatrol.perception.plates import PlateReader
 
 SPEED = 0.42  # m/s
-STEERING = 0.011  # rad/s for each pixel that the road's edge is out of place
-ROW = 560  # of the image: about 0.11 m ahead of the camera
-MIDDLE = 640
-EDGE = 265  # pixels from the middle to the road's edge on that row, when driving straight
+AHEAD = 0.1094  # metres from the camera to where it looks at the road
+EDGE = 0.1093  # metres to the right, where the road's edge is when it drives straight
+STEERING = 2.915  # rad/s when that edge has come to the middle
 FIRST_CORNER = 1.35  # seconds to turn out of the connector
 LAP_TIME = 25.7
 
@@ -21,20 +21,28 @@ LAP_TIME = 25.7
 class MyAgent(Agent):
     def reset(self, briefing: Briefing) -> None:
         self.reader = PlateReader()
+        self.pace = min(briefing.max_speed / SPEED, briefing.max_turn / 3, 1)  # for a slow robot
+        x, y = briefing.camera.to_image([briefing.camera_ahead + AHEAD] * 2, [0, -EDGE])
+        self.middle, self.edge, self.row = round(x[0]), round(x[1]), round(y[1])
+        if not (0 <= self.middle < self.edge < 1280 and 0 <= self.row < 720):
+            raise InputError(
+                "The road's edge is out of view. Raise AHEAD, or aim the camera at it."
+            )
 
     def act(self, observation: Observation) -> Command:
-        image, time = observation["camera"], observation["time"]  # RGB, and seconds
+        image, time = observation["camera"], observation["time"] * self.pace  # RGB, and seconds
 
         # See: the road is one shade of grey.
         self.road = cv2.inRange(image, np.array([75, 75, 75]), np.array([95, 95, 95]))
-        columns = np.flatnonzero(self.road[ROW])
+        columns = np.flatnonzero(self.road[self.row])
 
         # Steer: turn left on to the loop, then keep the road's right edge in its place.
         self.turn = 2.0
         if time < FIRST_CORNER:
             self.turn = 1.15
         elif len(columns):
-            self.turn = np.clip(STEERING * (MIDDLE + EDGE - columns[-1]), -1, 3)
+            error = (self.edge - columns[-1]) / (self.edge - self.middle)
+            self.turn = np.clip(STEERING * error, -1, 3)
 
         # Report: the last word on a stall counts, so each closer look replaces the one before.
         report = None
@@ -42,10 +50,10 @@ class MyAgent(Agent):
             if plate.stall and plate.confidence > 0.9:
                 report = (plate.stall, plate.text)
 
-        return Command(SPEED, self.turn, report, finished=time > LAP_TIME)
+        return Command(SPEED * self.pace, self.turn * self.pace, report, finished=time > LAP_TIME)
 
     def draw(self, sketch: Sketch) -> None:
         """What `--watch` and `--video` show over the camera."""
         sketch.mask(self.road, (0, 160, 255))
-        sketch.line([(0, ROW), (1280, ROW)])
+        sketch.line([(0, self.row), (1280, self.row)])
         sketch.text(f"Turning at {self.turn:+.1f} rad/s")

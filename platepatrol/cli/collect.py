@@ -26,6 +26,13 @@ from platepatrol.cli.terminal import compiling_announced, print_json, progress_b
     help="Where to collect.",
 )
 @options.conditions
+@click.option(
+    "--robot",
+    metavar="NAME|FILE",
+    show_default="a 60 degree camera for objects, else patrol",
+    help="patrol or a robot file.",
+)
+@options.latency
 @options.renderer
 @options.jobs
 @options.scheduler

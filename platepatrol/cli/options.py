@@ -63,7 +63,17 @@ track = click.option(
     "--track",
     default="classic",
     metavar="NAME|FILE",
-    help="classic, generated, generated:9x9 or a track file.",
+    help="classic, plain, generated, generated:9x9 or a track file.",
+)
+robot = click.option(
+    "--robot", default="patrol", metavar="NAME|FILE", help="patrol or a robot file."
+)
+latency = click.option(
+    "--latency",
+    type=float,
+    metavar="SECONDS",
+    show_default="the robot's own",
+    help="From a frame until its command acts.",
 )
 conditions = click.option(
     "--conditions",
@@ -77,7 +87,7 @@ as_json = flag("--json", "Print only JSON, one object to a line.", parameter="as
 overwrite = flag("--overwrite", "Replace output files that exist.")
 video = path("--video", "FILE.mp4", "Write a video that plays in a browser.")
 save_replay = path("--save-replay", "FILE.npz", "Keep a replay of the episode.")
-no_traffic = flag("--no-traffic", "Leave out pedestrians and the truck; unranked.")
+no_traffic = flag("--no-traffic", "Leave out everything that moves; unranked.")
 jobs = click.option(
     "--jobs",
     type=click.IntRange(1, 512),

@@ -53,6 +53,8 @@ def _parse_start(context: click.Context, option: click.Parameter, text: str | No
 @options.renderer
 @options.track
 @options.conditions
+@options.robot
+@options.latency
 @options.flag("--watch", "Show the episode in a window, which can pause and step.")
 @options.video
 @options.path("--save-frames", "DIR", "Save each camera frame as a PNG.")
@@ -70,18 +72,18 @@ def _parse_start(context: click.Context, option: click.Parameter, text: str | No
 def run(
     agent: str | None,
     seed: int,
-    renderer: str,
     track: str,
-    conditions: str,
+    robot: str,
+    latency: float | None,
     watch: bool,
     video: Path | None,
     save_frames: Path | None,
     save_replay: Path | None,
-    start: Pose | None,
     no_traffic: bool,
     post_mortem: bool,
     overwrite: bool,
     as_json: bool,
+    **others: Any,
 ) -> None:
     """Drive one episode and print its scorecard.
 
@@ -96,16 +98,18 @@ def run(
     from platepatrol.contest.episode import EnvCache, Episode
     from platepatrol.contest.repeatability import one_thread
     from platepatrol.contest.watching import play_for
-    from platepatrol.envs.worlds.tracks import open_source
+    from platepatrol.envs.worlds.catalogue import load_robot
+    from platepatrol.envs.worlds.tracks import Track, open_source
 
-    town = open_source(track)
+    # Files are read now, since the agent changes the working folder.
+    town, own_robot = open_source(track), load_robot(robot, latency)
     is_classic = town.text == open_source(Settings.track).text
-    if agent == "scripted" and not is_classic:
+    if (not agent or agent in SHIPPED) and isinstance(town, Track) and not town.tiles:
+        say(f"{town.name} has no road for a shipped agent to follow. It is for one of your own.")
+    elif agent == "scripted" and not is_classic:
         say("scripted knows only the classic course. For any other, use explorer.")
     entrant = resolve(agent or ("scripted" if is_classic else "explorer"))
-    settings = Settings(
-        renderer=renderer, track=town, conditions=conditions, traffic=not no_traffic, start=start
-    )
+    settings = Settings(track=town, robot=own_robot, traffic=not no_traffic, **others)
     if save_replay:
         check_writable(save_replay, overwrite=overwrite)
     with ExitStack() as stack:
@@ -114,7 +118,7 @@ def run(
         stack.enter_context(compiling_announced())
         stack.enter_context(chdir(Path.cwd()))  # to come back from the agent's own folder
         stack.enter_context(one_thread())
-        say(f"Driving {entrant.name} on {town.name}, seed {seed}, {conditions}.")
+        say(f"Driving {entrant.name} on {town.name}, seed {seed}, {settings.conditions}.")
         contestant = LocalContestant(partial(make_agent, entrant))
         episode = Episode(stack.enter_context(EnvCache(settings)), contestant, entrant.name, seed)
         show = stack.enter_context(status_line(plain_seconds=0.5))
@@ -135,6 +139,8 @@ def run(
 @options.episode_seed
 @options.track
 @options.conditions
+@options.robot
+@options.latency
 @options.no_traffic
 @options.save_replay
 @options.overwrite

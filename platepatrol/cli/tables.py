@@ -22,6 +22,7 @@ _ENDINGS = {
     "finished": "",
     "time_limit": ", the time limit",
     "error": ", the limit, as the agent failed",
+    "timeout": ", the limit, as the agent was too slow",
 }
 _DIVISIONS = {rules.OPEN: "  (open division)", rules.UNRANKED: "  (unranked)"}
 
@@ -44,6 +45,7 @@ def _fault(stall: "StallScore") -> str:
 
 
 def print_scorecard(result: "Result") -> None:
+    from platepatrol.contest.result import robot_in_words
     from platepatrol.envs.worlds.tracks.track import LAP_POINTS
 
     console = _console()
@@ -68,6 +70,8 @@ def print_scorecard(result: "Result") -> None:
     )
     console.print(" Total      ", total, _DIVISIONS.get(result.division, ""), sep="")
     console.print(f" Time       {result.time:.1f} s{_ENDINGS[result.status]}")
+    if robot := robot_in_words(result.robot, result.latency):
+        console.print(f" Robot      {robot}")
 
 
 def print_leaderboard(standings: Sequence["Standing"]) -> None:

@@ -1,10 +1,11 @@
-"""What an episode came to."""
+"""The result of an episode: its score, its time, and what it was run with."""
 
 from enum import StrEnum
 
 from msgspec import Struct
 
 from platepatrol.envs.tasks.scoresheet import Event, StallScore
+from platepatrol.envs.worlds.catalogue import PATROL, parse_robot
 
 FORMAT_VERSION = 2
 MOST_IGNORED_REPORTS = 10
@@ -20,12 +21,13 @@ class Status(StrEnum):
 
 
 class Result(Struct, frozen=True, kw_only=True):
-    """What an episode came to. The same agent, seed and settings always give an equal one."""
+    """An episode's score and details. The same agent, seed and settings give an equal result."""
 
     agent: str
     seed: int
     score: int
     max_score: int
+    """The points for a lap and every plate, which is 0 on a field such as `plain`."""
     time: float
     """Simulated seconds; the time limit for an agent that failed."""
     status: Status
@@ -37,16 +39,16 @@ class Result(Struct, frozen=True, kw_only=True):
     error: str | None
     """Why the agent failed, if it did."""
     division: str
-    """Where it is ranked: "camera", "open" or "unranked"."""
+    """The division in which the agent is ranked: "camera", "open" or "unranked"."""
     track: str
     track_text: str
     """The track itself, as a track file's contents."""
     conditions: str
-    """The conditions as they were, so `random` stands as the one that it picked."""
+    """The episode's conditions. For `random`, this is the one that was sampled."""
     sensors: tuple[str, ...]
     renderer: str
     robot: str = "patrol"
-    """A shipped robot's name, or all the figures of any other as JSON."""
+    """The name of a shipped robot, or all the fields of any other `Robot` as JSON."""
     latency: float = 0.0
     """Seconds from a frame until its command acted."""
     rules_version: int
@@ -54,5 +56,13 @@ class Result(Struct, frozen=True, kw_only=True):
 
     @property
     def is_perfect(self) -> bool:
-        """Whether it has every point."""
-        return self.score == self.max_score
+        """Whether the agent won every point, and did not fail."""
+        return self.score == self.max_score and self.error is None
+
+
+def robot_in_words(robot: str, latency: float) -> str:
+    """A result's robot and latency, for a person to read; empty if they are the defaults."""
+    name = parse_robot(robot, latency).name
+    if latency:
+        return f"{name}, with {latency:g} s of latency"
+    return "" if robot == PATROL.name else name

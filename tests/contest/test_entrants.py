@@ -3,7 +3,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from platepatrol.contest.viewing.video import video_writer
 
 from platepatrol import assets
 from platepatrol.contest.entrants import agent_files as agent_files_module
@@ -12,6 +11,7 @@ from platepatrol.contest.entrants.loading import resolve, resolve_all
 from platepatrol.contest.evaluation.seeds import RandomSeeds, parse_seeds
 from platepatrol.contest.watching import frame_saver
 from platepatrol.core.errors import InputError
+from platepatrol.viewer.video import write_video
 from tests.helpers import write_agent
 
 STORED = Path(__file__).parents[1] / "stored"
@@ -177,7 +177,7 @@ def test_our_outputs_never_change_a_fingerprint_unless_the_agent_names_them(cli)
         result = cli(*command.split())
         assert result.exit_code == 0, result.stderr
         Path(f"{command[:9]}.json".replace(" ", "")).write_text(result.stdout)
-    with video_writer(Path("run.mp4"), overwrite=False) as add:
+    with write_video("run.mp4", (1280, 720), 15, overwrite=False) as add:
         add(np.zeros((720, 1280, 3), np.uint8))
     frame_saver(Path("frames"), overwrite=False)(0, np.zeros((4, 4, 3), np.uint8))
     np.save("disparity.npy", np.zeros((4, 4), np.float32))

@@ -5,16 +5,15 @@ from itertools import chain, repeat
 import numpy as np
 import pygame
 import pytest
-from platepatrol.contest.viewing import viewer as viewer_module
 
 from platepatrol import Agent, Command
 from platepatrol.agents.keyboard import KeyboardAgent
 from platepatrol.contest.contestant import LocalContestant
 from platepatrol.contest.episode import EnvCache, Episode
 from platepatrol.contest.settings import Settings
-from platepatrol.contest.watching import Audience, Playback, play_for
+from platepatrol.contest.watching import Audience, Playback, drive, play_for
 from platepatrol.core.geometry import Pose
-from platepatrol.envs.tasks import drive
+from platepatrol.viewer import viewer as viewer_module
 from platepatrol.viewer.viewer import TIMELINE, Viewer
 
 
@@ -99,15 +98,18 @@ def test_the_cursor_reads_the_true_frame_under_the_agents_drawing(viewer, monkey
 def test_a_replay_steps_and_seeks(viewer):
     _, episode = watch(viewer, [])
     playback, drawn = Playback(episode.replay()), []
-    draw = playback.draw
-    playback.draw = lambda frame: drawn.append(frame) or draw(frame)
+
+    def draw(frame):
+        drawn.append(frame)
+        return playback.draw(frame)
+
     middle = pygame.event.Event(pygame.MOUSEBUTTONDOWN, pos=(640, TIMELINE.top + 2), button=1)
     with Viewer() as second:
         keys = [
             [down(name)] for name in ("space", "right", "up", "left", "end", "down", "home", "n")
         ]
         script(second, [[], *keys, [middle]])
-        playback.show_in(second)
+        second.play_back(draw, playback.last_frame, playback.losses)
     first_penalty = round(episode.result().penalties[0].time * 15)
     assert drawn == [0, 1, 1, 2, 32, 31, 60, 30, 0, first_penalty, 30]
 

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Collection
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from platepatrol.agents.driving.driver import NO_LIMIT, Driver, MotionLimits
 from platepatrol.agents.driving.localisation import Localiser, TownMap, middle_of
@@ -20,9 +21,10 @@ from platepatrol.agents.interface import Agent, Briefing, Command
 from platepatrol.agents.sketch import Sketch
 from platepatrol.core.arrays import Image
 from platepatrol.core.drawing import BRIGHT
+from platepatrol.core.errors import InputError
 from platepatrol.core.geometry import Point, Pose
 from platepatrol.core.tiles import TILE_SIZE, Cell, Side, Tile
-from platepatrol.perception.ground import GroundCamera, Metres
+from platepatrol.perception.ground import Metres
 from platepatrol.perception.markers import MarkerFinder
 from platepatrol.perception.plates import PlateReader
 from platepatrol.perception.road import RoadFinder, RoadView
@@ -37,6 +39,7 @@ PATIENCE = 8
 """The most frames to stand at the best place, for a plate that stays in doubt."""
 WATCHING_DISTANCE = 1.75
 """Metres before a crosswalk's tile from which its pedestrians are watched."""
+RIM, NARROWEST = math.radians(5.5), math.radians(29.5)
 
 _EDGE, _MARKER, _ROUTE = (0, 210, 255), (255, 214, 10), (255, 122, 26)
 _PLATE, _PEDESTRIAN, _OTHER = (96, 240, 140), (255, 90, 200), (255, 120, 90)
@@ -54,12 +57,22 @@ class DrivingAgent(Agent):
 
     def start_episode(self, briefing: Briefing, town: TownMap, start: Pose) -> None:
         """Make the parts that last for one episode. Call it first in `reset`."""
-        self.town = town
-        self.camera = GroundCamera(
-            briefing.intrinsics, briefing.camera_height, briefing.camera_ahead
-        )
+        self.town, self.mounted, lens = town, briefing.camera, briefing.intrinsics
+        self.camera = self.mounted.level
+        """The camera that all perception assumes. Pass each frame through `mounted.levelled`."""
+        self.half_view = math.atan2(lens.width / 2, lens.focal_length) - abs(self.mounted.yaw) - RIM
+        """Radians to either side of straight ahead within which things are seen whole."""
+        if briefing.wheelbase:
+            raise InputError("This agent cannot steer four wheels, which skid. Use two.")
+        _, near_row = self.camera.to_image(self.camera.ahead + 0.2, 0)
+        sees_horizon = abs(self.mounted.pitch) < math.atan2(lens.height / 2, lens.focal_length)
+        if self.half_view < NARROWEST or near_row > lens.height or not sees_horizon:
+            raise InputError(
+                "This agent must see the road from 0.2 m ahead to the horizon, and 35 degrees to "
+                "each side. Use a wider, lower or straighter camera."
+            )
         self.localiser = Localiser(town, self.camera, start)
-        self.driver = Driver(self.motion, briefing.frame_time)
+        self.driver = Driver(self.motion, briefing)
         self.objects = ObjectLocator(self.camera, self.localiser)
         self.plate_log = PlateLog(self.camera, self._plate_reader)
         self.sightings: list[Sighting] = []
@@ -76,7 +89,7 @@ class DrivingAgent(Agent):
     @property
     def camera_position(self) -> Point:
         """The camera's position on the map, in metres."""
-        return self.localiser.pose.point_at(self.camera.ahead)
+        return self.localiser.pose.point_at(self.camera.ahead, self.camera.left)
 
     def locate(self, image: Image, obstacles: Collection[tuple[float, ...]] = ()) -> RoadView:
         """Find the road outside the boxes `obstacles`, and update the pose. Call it each frame."""
@@ -142,7 +155,7 @@ class DrivingAgent(Agent):
         limit = NO_LIMIT
         for place, cell, travel in self.crosswalks_ahead():
             if cell not in self._crosswalks:
-                self._crosswalks[cell] = PedestrianTracker(middle_of(cell, travel))
+                self._crosswalks[cell] = PedestrianTracker(middle_of(cell, travel), self.half_view)
             self._crosswalks[cell].update(self.camera_position, pedestrians, time)
             limit = min(limit, self._crosswalks[cell].speed_limit(self.driver, place, time))
         return limit
@@ -160,10 +173,13 @@ class DrivingAgent(Agent):
 
     def draw(self, sketch: Sketch) -> None:
         """Draw the route, the road's edges, and the objects and plates found in this frame."""
-        driver, camera, pose = self.driver, self.camera, self.localiser.pose
+        driver, camera, pose = self.driver, self.mounted, self.localiser.pose
 
         def in_image(points: Metres) -> Metres:
             return np.column_stack(camera.to_image(*points[points[:, 0] > camera.ahead + 0.03].T))
+
+        def unlevelled(pixels: ArrayLike) -> Metres:
+            return np.column_stack(camera.from_level(*np.reshape(pixels, (-1, 2)).T))
 
         places = np.linspace(driver.place + 0.11, min(driver.place + 0.7, driver.lane.length), 20)
         route = [pose.relative(*driver.lane.pose_at(place)[:2]) for place in places]
@@ -172,15 +188,18 @@ class DrivingAgent(Agent):
             sketch.dots(in_image(self._road.edges), _EDGE)
         if self._marker is not None:
             sketch.line(in_image(self._marker[[0, -1]]), _MARKER)
-        horizon = camera.intrinsics.height / 2
-        for label, box, _ in self.sightings:
-            colour = _PEDESTRIAN if label == PEDESTRIAN else _OTHER
+        horizon = float(camera.to_image(np.inf, 0)[1])
+        for label, corners, _ in self.sightings:
+            colour, box = (
+                _PEDESTRIAN if label == PEDESTRIAN else _OTHER,
+                unlevelled(corners).ravel(),
+            )
             sketch.box(box, colour)
             sketch.text(label.replace("_", " "), (box[0], min(box[1], horizon) - 4), colour)
         for reading in self.plate_log.latest:
             if reading.corners is not None:
-                sketch.line(reading.corners, _PLATE, closed=True)
-                left, top = reading.corners.min(axis=0).tolist()
+                sketch.line(unlevelled(reading.corners), _PLATE, closed=True)
+                left, top = unlevelled(reading.corners).min(axis=0).tolist()
                 caption = f"P{reading.stall} {reading.text} {reading.confidence:.0%}"
                 sketch.text(caption, (left, top - 4), _PLATE)
         sketch.text(self._activity, colour=BRIGHT)

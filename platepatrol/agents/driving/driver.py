@@ -9,12 +9,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from platepatrol.agents.driving.localisation import centre_of
-from platepatrol.agents.lanes import lane_through, seams_along, turn_rate
+from platepatrol.agents.interface import Briefing
+from platepatrol.agents.lanes import CORNER_RADIUS, TURN_SPENT, lane_through, seams_along, turn_rate
 from platepatrol.core.geometry import Point, Pose, wrap_angle
 from platepatrol.core.tiles import Arrival, Cell, Side, cells_along, way_back
 
-CORNER_RADIUS = 0.3
-"""The lane's radius at a bend, in metres: as wide as the cut corners allow."""
 SPIN_RATE = 7.5
 SPIN_STEP = 3.75
 """The most that the turn rate changes in a frame, in rad/s, while turning round on the spot."""
@@ -39,8 +38,13 @@ class MotionLimits:
 class Driver:
     """Chooses each frame's speed and turn rate along a `route`, through which `lane` runs."""
 
-    def __init__(self, motion: MotionLimits, frame_time: float) -> None:
-        self.motion, self._frame_time = motion, frame_time
+    def __init__(self, motion: MotionLimits, briefing: Briefing) -> None:
+        top = min(motion.top_speed, briefing.max_speed)
+        corner = min(motion.corner_speed, top, TURN_SPENT * briefing.max_turn * CORNER_RADIUS)
+        self.motion = MotionLimits(top, corner, motion.acceleration)
+        self._frame_time = briefing.frame_time
+        # A robot that can spin is asked for more than it has only when it is lost already.
+        self._max_turn = briefing.max_turn if briefing.max_turn < SPIN_RATE else math.inf
         self.speed = self.turn = 0.0
         self.is_turning_round = False
         self.odometry = 0.0, 0.0, 0.0
@@ -52,7 +56,7 @@ class Driver:
         """Take a new route, and so a new lane. The robot is on or near the tile at `index`."""
         self.route = route
         centres = [centre_of(cell) for cell in cells_along(route)]
-        self.lane = lane_through(centres, cones, CORNER_RADIUS)
+        self.lane = lane_through(centres, cones)
         self.seams = seams_along(self.lane, centres)
         seam = self.seams[index]
         self.place = self.lane.nearest(pose.x, pose.y, seam - 0.3, seam + 0.9)
@@ -86,10 +90,8 @@ class Driver:
 
     def seconds_to(self, place: float, top_speed: float) -> float:
         """The time to reach a place, accelerating all the way to no more than `top_speed`."""
-        distance, rate = (
-            max(place - self.place, 0.0),
-            _ACCELERATION_FRACTION * self.motion.acceleration,
-        )
+        distance, top_speed = max(place - self.place, 0.0), min(top_speed, self.motion.top_speed)
+        rate = _ACCELERATION_FRACTION * self.motion.acceleration
         speed = min(self.speed, top_speed)
         final = min(math.sqrt(speed**2 + 2 * rate * distance), top_speed)
         return (final - speed) / rate + (distance - (final**2 - speed**2) / (2 * rate)) / top_speed
@@ -120,7 +122,7 @@ class Driver:
     def _spin(self, pose: Pose) -> float:
         """The turn rate on the spot. It is always leftward, so half a turn is never ambiguous."""
         left = wrap_angle(self.lane.pose_at(self.place).heading - pose.heading - 2.5) + 2.5
-        last_step = abs(left) <= SPIN_STEP * self._frame_time
+        last_step = abs(left) <= min(SPIN_STEP, self._max_turn) * self._frame_time
         self.is_turning_round = not last_step
         at_once = left / self._frame_time
         wanted = at_once if last_step else max(at_once - SPIN_STEP, SPIN_STEP)
@@ -137,6 +139,7 @@ class Driver:
 
     def _command(self, speed: float, turn: float) -> tuple[float, float]:
         """Record a command and its odometry. The tyres take part of the frame to make a change."""
+        turn = min(max(turn, -self._max_turn), self._max_turn)
         seconds, change, swerve = self._frame_time, speed - self.speed, turn - self.turn
         effort = (abs(change) + 0.04 * abs(swerve)) / (_GRIP * seconds)
         lag = min(effort, 1.0) / 2

@@ -36,7 +36,6 @@ PASSING_SPEED = 0.6
 DESERTED_AFTER = 1.5
 """A crosswalk is taken for empty after this many seconds of watching it from close by."""
 
-_WIDEST_ANGLE = math.radians(62)
 _CLOSE, _FARTHEST = 0.4, 3.0  # metres
 
 
@@ -88,7 +87,7 @@ class ObjectLocator:
     ) -> Sighting:
         camera, lens = self._camera, self._camera.intrinsics
         left = (ahead - camera.ahead) * (lens.width - box[0] - box[2]) / (2 * lens.focal_length)
-        return Sighting(label, box, self._localiser.to_world(ahead, left))
+        return Sighting(label, box, self._localiser.to_world(ahead, camera.left + left))
 
     @cached_property
     def _detector(self) -> "CnnDetector":
@@ -100,8 +99,8 @@ class ObjectLocator:
 class PedestrianTracker:
     """Times one crosswalk, whose `middle` is a pose that faces along the road, either way."""
 
-    def __init__(self, middle: Pose) -> None:
-        self._middle = middle
+    def __init__(self, middle: Pose, half_view: float) -> None:
+        self._middle, self._half_view = middle, half_view
         self._latest = -math.inf, 0.0  # time, and place across the road
         self._direction = 0
         self._crossed_at = self._clear_at = -math.inf
@@ -114,7 +113,7 @@ class PedestrianTracker:
         for place in pedestrians:
             along, across = self._middle.relative(*place)
             bearing = math.atan2(abs(across - own_across), abs(along - own_along))
-            if abs(along) > 0.04 + 0.3 * abs(own_along) or bearing > _WIDEST_ANGLE:
+            if abs(along) > 0.04 + 0.3 * abs(own_along) or bearing > self._half_view:
                 continue
             # A bearing is much surer than a range, and they walk along the crosswalk's middle.
             in_line = own_across + (across - own_across) * own_along / (own_along - along)

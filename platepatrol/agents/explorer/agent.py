@@ -48,7 +48,7 @@ class ExplorerAgent(DrivingAgent):
         self._turns_round = self._is_fleeing = self._is_done = False
 
     def act(self, observation: Observation) -> Command:
-        image, time = observation["camera"], float(observation["time"])
+        image, time = self.mounted.levelled(observation["camera"]), float(observation["time"])
         boxes = self.objects.detect(image)
         road = self.locate(image, [found.box for found in boxes if found.box[3] > len(image) / 2])
         self.sightings = self.objects.locate(boxes)

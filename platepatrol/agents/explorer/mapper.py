@@ -68,9 +68,9 @@ class Mapper:
         )
         # A car's paint begins above the ground, and so seems farther off than it is.
         nearer = np.where(surfaces == Surface.CAR, 1 - CAR_SILL / camera.height, 1.0)
-        ahead, left = (ahead - camera.ahead) * nearer, left * nearer
+        ahead, left = (ahead - camera.ahead) * nearer, (left - camera.left) * nearer
         kept = ahead**2 + left**2 < (SURVEY_RANGE / nearer) ** 2
-        surfaces, ahead, left = surfaces[kept], ahead[kept] + camera.ahead, left[kept]
+        surfaces, ahead, left = surfaces[kept], ahead[kept] + camera.ahead, left[kept] + camera.left
         first = np.array(cell_at(pose.x, pose.y))[:, None] - _AROUND // 2
         places = np.array(pose.point_at(ahead, left)) / TILE_SIZE - first
         cells = np.rint(places)

@@ -1,15 +1,22 @@
 """The oracle's driving."""
 
+import math
+
 from platepatrol.agents.interface import Briefing, Command, Observation, PrivilegedAgent
 from platepatrol.agents.lanes import turn_rate
 from platepatrol.agents.oracle.route import plan_route
 from platepatrol.agents.oracle.timetable import Timetable
 from platepatrol.core.clock import TICKS
 from platepatrol.core.tiles import TILE_SIZE
+from platepatrol.envs.engine.robot import held
 from platepatrol.envs.tasks.plates.task import PlatePatrolEnv
 
 CATCH_UP = 3.0
 """m/s of extra speed for each metre behind the timetable."""
+SKID_GAIN = 0.8
+"""Four wheels skid in a turn. So much of each frame's shortfall is added to later commands."""
+LOST_BEYOND = (0.6, 0.2)
+"""The robot is lost if it is ever so many metres behind its timetable, or beside its lane."""
 
 
 class OracleAgent(PrivilegedAgent):
@@ -18,10 +25,14 @@ class OracleAgent(PrivilegedAgent):
     finishes_early = True
     """Whether it stops as soon as it has every point, before it has driven up to the last car."""
 
+    was_lost = False
+    """Whether it has failed to keep to its plan, as when a prop blocks its lane."""
+
     env: PlatePatrolEnv
 
     def reset(self, briefing: Briefing) -> None:
         self._frame_time, state = briefing.frame_time, self.env.state
+        self._shortfall = 0.0
         self._timetable: list[float] = []
         if self.env.track.outer_loop:
             route = plan_route(self.env.track, state.robot.pose)
@@ -35,15 +46,23 @@ class OracleAgent(PrivilegedAgent):
         report = next(((s.stall, s.truth) for s in unreported if s.stall in seen), None)
         is_done = sheet.lap_done and len(unreported) == (report is not None)
         # It steers from where, and when, the commands that are still on their way will leave it.
-        pose, frame = env.state.robot.pose, env.state.frame + robot.latency_ticks // TICKS
+        frames, ticks = divmod(robot.latency_ticks, TICKS)
+        pose, frame = env.state.robot.pose, env.state.frame + frames
         if (is_done and self.finishes_early) or frame + 1 >= len(self._timetable):
             return Command(report=report, finished=True)
-        for speed, turn in env.state.arrays.commands[0, :-2][::-1].tolist():
-            pose = pose.advanced(speed * self._frame_time, turn * self._frame_time)
+        for n in reversed(range(frames + bool(ticks))):
+            seconds = self._frame_time * (ticks / TICKS if n == frames else 1)
+            pose = pose.advanced(*(env.state.arrays.commands[0, n] * seconds).tolist())
 
         self._place = self._route.nearest(pose.x, pose.y, self._place - 0.3, self._place + 0.3)
         due_now, due_next = self._timetable[frame : frame + 2]
+        errors = due_now - self._place, math.dist(pose[:2], self._route.pose_at(self._place)[:2])
+        self.was_lost |= any(map(float.__gt__, errors, LOST_BEYOND))
         speed = (due_next - due_now) / self._frame_time + CATCH_UP * (due_now - self._place)
         speed = min(max(speed, 0.0), robot.max_speed) if due_next > due_now else 0.0
         turn = turn_rate(self._route, self._place, pose, speed, self._frame_time)
+        if robot.drive.wheelbase:
+            self._shortfall += SKID_GAIN * (turn - env.state.robot.angular_velocity[2])
+            self._shortfall = held(self._shortfall, robot.max_turn)
+            turn += self._shortfall
         return Command(speed, turn, report)

@@ -8,8 +8,6 @@ from platepatrol.core.tiles import STOP_LINE, TILE_SIZE, Side, arrivals, cells_a
 from platepatrol.envs.tasks.lap import LapCounter
 from platepatrol.envs.worlds.tracks.track import Track
 
-CORNER_RADIUS = 0.3
-
 
 @dataclass(frozen=True)
 class Route:
@@ -42,7 +40,7 @@ def plan_route(track: Track, start: Pose) -> Route:
         way += onward
 
     centres = [track.grid.centre(cell) for cell in cells_along(way)]
-    lane = lane_through(centres, track.cones, CORNER_RADIUS)
+    lane = lane_through(centres, track.cones)
     lines = [
         (seam + TILE_SIZE / 2 - STOP_LINE, cell, travel)
         for seam, (cell, travel) in zip(seams_along(lane, centres), way, strict=True)

@@ -8,18 +8,23 @@ import math
 
 import numpy as np
 
+from platepatrol.agents.lanes import CORNER_RADIUS, TURN_SPENT
 from platepatrol.agents.oracle.route import Route
 from platepatrol.core.arrays import Array
 from platepatrol.core.clock import FRAME_RATE, TICKS
-from platepatrol.envs.engine.robot import SPEED_UNIT
+from platepatrol.envs.engine.robot import SPEED_UNIT, Robot
 from platepatrol.envs.engine.state import State
 from platepatrol.envs.tasks import rules
 from platepatrol.envs.worlds.props.signs import Lamp, lamp_for
 
 SPEED_STEP = 0.25
-"""The most that the speed changes in a frame: 3.75 m/s²."""
+"""The most that the speed changes in a frame, in m/s. A slow robot has smaller steps."""
 CORNER_SPEED = 1.25
 SWERVE_SPEED = 1.0
+SKIDDING_SPEED = 0.5
+"""The m/s at which four wheels take a bend, as they have to skid round it."""
+BLIND_TRAVEL = 0.16
+"""The most metres to drive, in a bend, before a command acts."""
 PEDESTRIAN_CLEARANCE = 0.18
 TRUCK_CLEARANCE = 0.2
 """Clearances are metres from the robot's centre, and allow for its travel between frames."""
@@ -28,7 +33,6 @@ LINE_CLEARANCE = 0.085
 """Metres kept from a stop line while its light is red. A halt for a sign is just short of this."""
 HALT_FRAMES = round(rules.HALT_SECONDS * FRAME_RATE) + 3
 
-_PLACE_STEP = SPEED_STEP / FRAME_RATE
 _GEARS = round(SPEED_UNIT / SPEED_STEP) + 1
 _PEDESTRIAN_RADIUS = 0.03
 _LONGEST = 60_000  # frames, which ends the search when there is no time limit
@@ -41,15 +45,22 @@ class Timetable:
         self._route, self._future, lane = route, copy.deepcopy(state), route.lane
         self._last_frame = min(state.last_frame.item(), _LONGEST)
         self._movers, self._offsets, self._clearances = _spines(state)
-        self._places = np.arange(start, lane.length + _WINDOW * _PLACE_STEP, _PLACE_STEP)
+        self._widest = self._clearances.max(initial=TRUCK_CLEARANCE)
+        robot = state.model.robot
+        turning_speed = min(
+            TURN_SPENT * robot.max_turn * CORNER_RADIUS,
+            SKIDDING_SPEED if robot.drive.wheelbase else math.inf,
+            BLIND_TRAVEL / robot.latency if robot.latency else math.inf,
+        )
+        speed_step = min(SPEED_STEP, robot.max_speed, turning_speed)
+        self._step = speed_step / FRAME_RATE
+        self._places = np.arange(start, lane.length + _WINDOW * self._step, self._step)
         self._points = np.array([complex(*lane.pose_at(place)[:2]) for place in self._places])
-        top_speed = max(state.model.robot.max_speed, SPEED_STEP)
+        bends = [min(speed, turning_speed) for speed in (SWERVE_SPEED, CORNER_SPEED)]
         stretches = map(lane.stretch_at, self._places)
-        limits = [
-            np.inf if not s.curvature else CORNER_SPEED if s.length > 0.3 else SWERVE_SPEED
-            for s in stretches
-        ]
-        self._allowed = np.arange(_GEARS)[:, None] * SPEED_STEP <= np.minimum(limits, top_speed)
+        limits = [bends[s.length > 0.3] if s.curvature else np.inf for s in stretches]
+        speeds = np.arange(_GEARS)[:, None] * speed_step
+        self._allowed = speeds <= np.minimum(limits, robot.max_speed)
         self._bodies = self._half_a_frame_on()
 
     def places(self) -> list[float]:
@@ -93,7 +104,7 @@ class Timetable:
         """In the next frame: the places that traffic is near within half a frame, or on a red."""
         bodies, clearances = self._next_frame()
         points, places = self._points[window], self._places[window]
-        near = abs(bodies - points[_WINDOW // 2]) < _WINDOW * _PLACE_STEP / 2 + TRUCK_CLEARANCE
+        near = abs(bodies - points[_WINDOW // 2]) < _WINDOW * self._step / 2 + self._widest
         blocked = (abs(points[:, None] - bodies[near]) < clearances[near]).any(axis=1)
         for line, junction, travel in self._route.lights:
             if places[0] - LINE_CLEARANCE < line < places[-1] + LINE_CLEARANCE:
@@ -126,7 +137,8 @@ def _spines(state: State) -> Array:
         elif entity.is_solid:
             wider_by = max(math.hypot(*entity.size[:2]) / 2 - _PEDESTRIAN_RADIUS, 0.0)
             points.append((mover, 0.0, PEDESTRIAN_CLEARANCE + wider_by))
-    return np.array(points).reshape(-1, 3).T
+    larger_by = max(model.robot.radius - Robot().radius, 0.0)
+    return np.transpose(np.reshape(points, (-1, 3)) + np.array([0, 0, larger_by]))
 
 
 def _one_frame_on(reached: Array, shift: int) -> Array:

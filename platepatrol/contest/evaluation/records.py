@@ -8,14 +8,15 @@ from typing import Annotated, Self
 from msgspec import Meta, Struct
 
 from platepatrol.contest.evaluation.seeds import SUITES, Suite
-from platepatrol.contest.result import FORMAT_VERSION, Result
+from platepatrol.contest.result import FORMAT_VERSION, Result, robot_in_words
 from platepatrol.contest.settings import LIMIT_OPTIONS, Limits, Settings
 from platepatrol.core.errors import InputError
 from platepatrol.envs.conditions import CLEAR, Conditions
-from platepatrol.envs.engine.render.renderers import check_renderer
+from platepatrol.envs.engine.render import check_renderer
 from platepatrol.envs.engine.seeding import EpisodeSeeds
 from platepatrol.envs.tasks import rules
 from platepatrol.envs.tasks.rules import DIVISIONS
+from platepatrol.envs.worlds.catalogue import PATROL, load_robot, parse_robot, robot_text
 from platepatrol.envs.worlds.tracks import open_source, parse_source
 from platepatrol.envs.worlds.tracks.generator import TownGenerator
 
@@ -73,7 +74,7 @@ class MachineFailure(Struct, frozen=True):
 
 @dataclass(frozen=True)
 class Terms:
-    """The rules, course and limits of an evaluation, which all its results must share."""
+    """The rules, course, robot and limits of an evaluation, which all its results must share."""
 
     rules_version: int
     renderer: str
@@ -81,6 +82,12 @@ class Terms:
     """The track file's contents, or the name of a generator or a suite."""
     conditions: str
     limits: Limits
+    robot: str = PATROL.name
+    """A shipped robot's name, or any other as JSON, so that a worker needs no file."""
+    latency: float = 0.0
+
+    def __post_init__(self) -> None:
+        parse_robot(self.robot, self.latency)  # so that a damaged file is refused as it is read
 
     @classmethod
     def of(cls, settings: Settings, limits: Limits, suite: Suite | None) -> Self:
@@ -90,9 +97,13 @@ class Terms:
             )
         check_renderer(settings.renderer)
         track, conditions = open_source(settings.track), str(Conditions.parse(settings.conditions))
-        if suite and (track.name, conditions) != (Settings.track, Settings.conditions):
-            raise InputError("A suite has its own tracks and conditions. Leave those out.")
-        return cls(rules.VERSION, settings.renderer, str(suite or track.text), conditions, limits)
+        robot, classic = load_robot(settings.robot, settings.latency), open_source(Settings.track)
+        if suite and (track.text, conditions, robot) != (classic.text, CLEAR, PATROL):
+            raise InputError(
+                "A suite has its own tracks, conditions, robot and latency. Leave those out."
+            )
+        course = settings.renderer, str(suite or track.text), conditions
+        return cls(rules.VERSION, *course, limits, robot_text(robot), robot.latency)
 
     @property
     def course(self) -> str:
@@ -100,23 +111,21 @@ class Terms:
         if self._suite_episodes:
             return self.track
         weather = f", in {self.conditions}" if self.conditions != CLEAR else ""
-        return f"the {_source_of_text(self.track).name} track{weather}"
+        robot = robot_in_words(self.robot, self.latency)
+        driven = f", driving the robot {robot}" if robot else ""
+        return f"the {_source_of_text(self.track).name} track{weather}{driven}"
 
     def settings_for(self, seed: int) -> Settings:
-        if not self._suite_episodes:
-            source = _source_of_text(self.track)
-            return Settings(renderer=self.renderer, track=source, conditions=self.conditions)
-        name, conditions = self._suite_episodes[seed]
-        return Settings(renderer=self.renderer, track=_source_named(name), conditions=conditions)
+        name, conditions = self._suite_episodes.get(seed, (None, self.conditions))
+        track = _source_named(name) if name else _source_of_text(self.track)
+        robot = parse_robot(self.robot, self.latency)
+        return Settings(renderer=self.renderer, track=track, conditions=conditions, robot=robot)
 
     def difference_from(self, earlier: "Terms") -> str | None:
         """Why an evaluation on earlier terms cannot resume on these, or None if it can."""
         if earlier.track != self.track:
             return "another track or suite"
-        for name in ("renderer", "conditions"):
-            if getattr(earlier, name) != getattr(self, name):
-                return f"other settings (--{name} {getattr(earlier, name)})"
-        return self._higher_limit(earlier.limits)
+        return self._other_setting(earlier, self.conditions)
 
     def difference_in(self, record: Record) -> str | None:
         """What shows that a result was not played on these terms, or None if it was."""
@@ -132,16 +141,20 @@ class Terms:
         weather = Conditions.parse(settings.conditions).sampled(
             EpisodeSeeds.of(record.seed).weather
         )
-        for name, value in (("renderer", self.renderer), ("conditions", str(weather))):
-            if getattr(record, name) != value:
-                return f"other settings (--{name} {getattr(record, name)})"
-        return self._higher_limit(record.limits)
+        return self._other_setting(record, str(weather))
 
-    def _higher_limit(self, limits: Limits) -> str | None:
-        """A limit can be raised, but nothing tells which episodes a lower one would have ended."""
+    def _other_setting(self, other: "Terms | Record", conditions: str) -> str | None:
+        """The first setting in which `other` differs from these terms in those conditions."""
+        if other.robot != self.robot:
+            return "another robot (--robot)"
+        wanted = {"renderer": self.renderer, "conditions": conditions, "latency": self.latency}
+        for name, value in wanted.items():
+            if getattr(other, name) != value:
+                return f"other settings (--{name} {getattr(other, name)})"
+        # A limit can be raised, but nothing tells which episodes a lower one would have ended.
         for name, option in LIMIT_OPTIONS.items():
-            if getattr(limits, name) > getattr(self.limits, name):
-                return f"other settings ({option} {getattr(limits, name):g})"
+            if getattr(other.limits, name) > getattr(self.limits, name):
+                return f"other settings ({option} {getattr(other.limits, name):g})"
         return None
 
     @cached_property

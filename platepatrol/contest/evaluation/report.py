@@ -87,7 +87,7 @@ def losses(record: Record) -> list[str]:
     if missing := [f"P{stall.stall}" for stall in record.stalls if not stall.guess]:
         is_all = len(missing) == len(record.stalls)
         reasons.append("No plate reported" if is_all else f"Not reported: {', '.join(missing)}")
-    reasons += [] if record.lap_done else ["No lap"]
+    reasons += [] if record.lap_done or not record.max_score else ["No lap"]
     return reasons + [event.text for event in record.ignored_reports[:1]]
 
 
@@ -207,12 +207,8 @@ def _from_above(track_text: str) -> tuple[Track, str]:
         def square(column: int, row: int) -> Image:
             tile, turns = track.tiles[column, row].upright()
             pixels = tile_texture(tile, CLASSIC).pixels
-            return np.rot90(
-                np.asarray(
-                    cv2.resize(pixels, (side, side), interpolation=cv2.INTER_AREA), np.uint8
-                ),
-                turns,
-            )
+            small = cv2.resize(pixels, (side, side), interpolation=cv2.INTER_AREA)
+            return np.rot90(np.asarray(small, np.uint8), turns)
 
         rows = [[square(column, row) for column in range(grid.columns)] for row in range(grid.rows)]
         picture = np.vstack([np.hstack(row) for row in rows[::-1]])
@@ -224,10 +220,10 @@ def _paths(records: Sequence[Record], folder: Path) -> list[str]:
     paths = []
     for record in records[:MAX_PATHS]:
         try:
-            moments = load_replay(folder / record.replay).frames
+            frames = load_replay(folder / record.replay).frames
         except InputError:  # deleted to save room, which costs the map only this line
             continue
-        places = np.array([moment.robot.pose[:2] for moment in moments])
+        places = np.array([frame.robot.pose[:2] for frame in frames])
         points = np.rint(places * (1000, -1000)).astype(np.int32)
         corners = cv2.approxPolyDP(points, _PATH_TOLERANCE, False).reshape(-1, 2)
         paths.append(" ".join(f"{x},{y}" for x, y in corners))

@@ -21,7 +21,7 @@ from platepatrol.envs.tasks import rules
 from platepatrol.support.files import locked
 from platepatrol.support.formats import read_versioned, write_json
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SUPERSEDED, REPORT, GRADES = "superseded.jsonl", "report.html", "grades.csv"
 
 

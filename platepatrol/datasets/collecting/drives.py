@@ -6,6 +6,7 @@ import numpy as np
 
 from platepatrol.agents import Briefing, Command
 from platepatrol.agents.oracle import OracleAgent
+from platepatrol.core.errors import InputError
 from platepatrol.core.optics import Camera
 from platepatrol.datasets.collecting.plan import Plan
 from platepatrol.envs.conditions import Conditions
@@ -15,6 +16,7 @@ from platepatrol.envs.engine.render.scene import View
 from platepatrol.envs.engine.seeding import EpisodeSeeds
 from platepatrol.envs.engine.state import FrameState
 from platepatrol.envs.tasks.plates.task import PlatePatrolEnv
+from platepatrol.envs.worlds.catalogue import PATROL, parse_robot
 from platepatrol.envs.worlds.tracks import parse_source
 
 WOBBLE = 0.35
@@ -23,6 +25,7 @@ WOBBLE_MEMORY = 0.8
 
 _FRESH_WOBBLE = WOBBLE * (1 - WOBBLE_MEMORY**2) ** 0.5
 _UNWATCHED = (8, 8)
+_TRIES = 5
 
 
 @dataclass(frozen=True)
@@ -42,12 +45,26 @@ class Driver:
     """What draws the latest drive."""
 
     def __init__(self, plan: Plan) -> None:
-        self.env = PlatePatrolEnv(_UNWATCHED, track=parse_source(str(plan.track)))
+        robot = parse_robot(plan.robot or PATROL.name, plan.latency)
+        self.env = PlatePatrolEnv(_UNWATCHED, track=parse_source(str(plan.track)), robot=robot)
+        if not self.env.track.outer_loop:
+            raise InputError("This track has no road to drive. Use a town, or `collect objects`.")
         self._plan, self._conditions = plan, Conditions.parse(plan.conditions)
 
     def drive(self, random: np.random.Generator) -> list[Frame]:
-        """Every frame of a new episode."""
-        env, oracle, robot = self.env, OracleAgent(), self.env.model.robot
+        """Every frame of a new episode in which the oracle kept to its plan."""
+        for _ in range(_TRIES):
+            frames = self._drive(oracle := OracleAgent(), random)
+            if not oracle.was_lost:
+                return frames
+        x, y, _ = self.env.state.robot.pose
+        raise InputError(
+            f"The oracle cannot drive this robot round this track, and ends at ({x:.2f}, {y:.2f}). "
+            "Move any prop off the road, or use a nimbler robot or less latency."
+        )
+
+    def _drive(self, oracle: OracleAgent, random: np.random.Generator) -> list[Frame]:
+        env, robot = self.env, self.env.model.robot
         seed = int(random.integers(2**63))
         observation, _ = env.reset(seed=seed)
         self._weather_seed, lens = EpisodeSeeds.of(seed).weather, robot.intrinsics(*self._plan.size)
@@ -72,5 +89,5 @@ class Driver:
         self.graphics.show(frame.state)
         view = self.graphics.renderer.view(frame.camera)
         weather = Weather(conditions or self._conditions, self._weather_seed)
-        weather.spoil(self.graphics, frame.camera, view)
+        weather.apply(self.graphics, frame.camera, view)
         return view

@@ -10,6 +10,7 @@ from platepatrol.datasets.collecting.plan import BLOCK, Files, Plan, Summary
 from platepatrol.datasets.snapshots.album import SPLITS, snapshot_files
 from platepatrol.envs.tasks.snapshot.subject import labels_on
 from platepatrol.envs.tasks.snapshot.task import SnapshotEnv
+from platepatrol.envs.worlds.catalogue import parse_robot
 from platepatrol.envs.worlds.meadow import FIGURES, MEADOW
 from platepatrol.envs.worlds.tracks import parse_source
 from platepatrol.perception.edges import find_edges
@@ -61,9 +62,6 @@ class Objects:
 
     @cached_property
     def _env(self) -> SnapshotEnv:
-        return SnapshotEnv(
-            self._plan.size,
-            self._plan.renderer,
-            self._track or MEADOW,
-            conditions=self._plan.conditions,
-        )
+        plan, track = self._plan, self._track or MEADOW
+        robot = parse_robot(plan.robot, 0.0) if plan.robot else None
+        return SnapshotEnv(plan.size, plan.renderer, track, conditions=plan.conditions, robot=robot)

@@ -18,7 +18,6 @@ from platepatrol.core.arrays import Image
 from platepatrol.core.errors import InputError
 
 BLOCK = 16
-FORMAT_VERSION = 1
 
 Files = dict[str, bytes]
 """A sample's files, by path. It exists once the last of them does."""
@@ -34,6 +33,9 @@ class Plan(msgspec.Struct, frozen=True):
     track: str | None
     """The track file's contents, or a generator's name; None for the meadow."""
     conditions: str
+    robot: str | None = None
+    """A shipped robot's name, or any other as JSON; None for the kind's usual camera."""
+    latency: float = 0.0
 
     def random(self, *place: int) -> np.random.Generator:
         """A generator of its own for each place in the collection."""

@@ -17,23 +17,24 @@ from platepatrol.core.errors import InputError
 from platepatrol.core.optics import checked_camera_size
 from platepatrol.datasets.collecting.listings import CONTACT_SHEET, Listings, in_the_way
 from platepatrol.datasets.collecting.objects import Objects
-from platepatrol.datasets.collecting.plan import BLOCK, FORMAT_VERSION, Files, Kind, Plan
+from platepatrol.datasets.collecting.plan import BLOCK, Files, Kind, Plan
 from platepatrol.datasets.collecting.plates import Plates
 from platepatrol.datasets.collecting.scenes import Scenes
 from platepatrol.envs.conditions import Conditions
-from platepatrol.envs.engine.render.renderers import check_renderer
+from platepatrol.envs.engine.render import check_renderer
 from platepatrol.envs.engine.seeding import checked_seed
 from platepatrol.envs.tasks import rules
 from platepatrol.envs.tasks.snapshot import task as snapshot
+from platepatrol.envs.worlds.catalogue import PATROL, RobotName, load_robot, robot_text
 from platepatrol.envs.worlds.meadow import MEADOW
-from platepatrol.envs.worlds.tracks import open_source
+from platepatrol.envs.worlds.tracks import TrackName, open_source
 from platepatrol.support.files import clear_staging, locked, write_together
 from platepatrol.support.formats import read_versioned, write_json
 from platepatrol.support.parallel import Workers, parallel_map
 
 KINDS: dict[str, type[Kind]] = {"objects": Objects, "plates": Plates, "scenes": Scenes}
 MAX_COUNT = 1_000_000
-MANIFEST = "collection.json"
+MANIFEST, FORMAT_VERSION = "collection.json", 2
 
 
 class _Manifest(msgspec.Struct, forbid_unknown_fields=True):
@@ -50,8 +51,10 @@ def collect(
     seed: int = 0,
     size: tuple[int, int] | None = None,
     renderer: str = "fast",
-    track: str | None = None,
+    track: TrackName | None = None,
     conditions: str = "clear",
+    robot: RobotName | None = None,
+    latency: float | None = None,
     workers: Workers = Workers(),  # noqa: B008 - it is frozen
     progress: Callable[[int, int], None] = lambda done, total: None,
     notice: Callable[[str], None] = lambda text: None,
@@ -60,17 +63,19 @@ def collect(
     if kind not in KINDS or not 0 < count <= MAX_COUNT:
         raise InputError(f"Collect 1 to {MAX_COUNT:,} of {', '.join(KINDS)}, not {count:,} {kind}.")
     check_renderer(renderer)
-    is_meadow = kind == "objects" and track in (None, MEADOW)
-    size = checked_camera_size(
-        size or (snapshot.CAMERA_SIZE if kind == "objects" else rules.CAMERA_SIZE)
-    )
+    is_driven, own = kind != "objects", load_robot(robot or PATROL, latency)
+    if latency and not is_driven:
+        raise InputError("Nothing is driven for objects, so they have no latency. Leave it out.")
+    is_usual = robot_text(own) == PATROL.name if is_driven else robot is None
     plan = Plan(
         kind,
         checked_seed(seed),
-        size,
+        checked_camera_size(size or (rules.CAMERA_SIZE if is_driven else snapshot.CAMERA_SIZE)),
         renderer,
-        None if is_meadow else open_source(track or "classic").text,
+        open_source(track or "classic").text if is_driven or track not in (None, MEADOW) else None,
         str(Conditions.parse(conditions)),
+        None if is_usual else robot_text(own),
+        own.latency if is_driven else 0.0,
     )
     folder, maker = Path(out), KINDS[kind](plan)
     _count_so_far(folder, plan)  # so that a folder that is refused does not even get a lock
@@ -117,7 +122,9 @@ def _count_so_far(folder: Path, plan: Plan) -> int:
     if not any(lexists(folder / name) for kind in KINDS.values() for name in kind.folders):
         return 0
     name = next(n for n in Plan.__struct_fields__ if getattr(before.plan, n) != getattr(plan, n))
-    was = "another track" if name == "track" else f"{name} {getattr(before.plan, name)}"
+    was = (
+        f"another {name}" if name in ("track", "robot") else f"{name} {getattr(before.plan, name)}"
+    )
     raise InputError(f"{folder} was collected with {was}. Use the same, or choose another --out.")
 
 

@@ -16,19 +16,13 @@ from platepatrol.core.clock import FRAME_RATE
 from platepatrol.core.drawing import BRIGHT
 from platepatrol.datasets.collecting.drives import Driver, Frame
 from platepatrol.datasets.collecting.labels import Visible, classes_on, visible_objects
-from platepatrol.datasets.collecting.plan import (
-    BLOCK,
-    FORMAT_VERSION,
-    Files,
-    Plan,
-    Summary,
-    read_sample,
-)
+from platepatrol.datasets.collecting.plan import BLOCK, Files, Plan, Summary, read_sample
 from platepatrol.envs.engine.render.scene import View
 from platepatrol.envs.worlds.tracks import parse_source
 from platepatrol.perception.boxes import COLOURS
 from platepatrol.perception.images import load_image, png_bytes
 
+ANNOTATIONS_VERSION = 1
 DEPTH_UNIT = 0.001
 
 _THUMBNAIL_WIDTH = 480
@@ -55,7 +49,7 @@ class Scenes:
 
         width, height = self._plan.size
         head = {
-            "info": {"description": "Plate Patrol scenes", "version": FORMAT_VERSION},
+            "info": {"description": "Plate Patrol scenes", "version": ANNOTATIONS_VERSION},
             "licenses": [],
             "categories": [{"id": n, "name": name} for n, name in enumerate(self._classes, 1)],
             "images": [

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from platepatrol.core.arrays import Image
 from platepatrol.core.errors import InputError
-from platepatrol.datasets.collecting.labels import CLASSES
 from platepatrol.datasets.collecting.plan import BLOCK
 from platepatrol.perception.boxes import Detection
 from platepatrol.perception.images import is_image, load_image
@@ -160,13 +159,13 @@ def _read_labels(path: Path, class_count: int) -> NDArray[np.float32]:
 
 def labelled_scenes(folder: Path) -> list[Scene]:
     """Read a folder from `collect scenes`: each frame's file, and the objects in it."""
-    scenes = []
-    for sample in sorted(folder.glob("samples/[0-9]*.json")):
+    if not (samples := sorted(folder.glob("samples/[0-9]*.json"))):
+        raise InputError(f"{folder} has no scenes. Make some with `collect scenes`.")
+    scenes, classes = [], _read_classes(folder / "classes.txt")
+    for sample in samples:
         truth = []
         for found in json.loads(sample.read_bytes())["objects"]:
             x, y, across, down = found["bbox"]
-            truth.append(Detection((x, y, x + across, y + down), CLASSES[found["category_id"] - 1]))
+            truth.append(Detection((x, y, x + across, y + down), classes[found["category_id"] - 1]))
         scenes.append((folder / "images" / f"{sample.stem}.png", truth))
-    if not scenes:
-        raise InputError(f"{folder} has no scenes. Make some with `collect scenes`.")
     return scenes
