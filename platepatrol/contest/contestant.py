@@ -1,4 +1,4 @@
-"""An agent as an episode meets it: every way that it can go wrong becomes an `AgentError`."""
+"""The wrapper through which an episode calls an agent. Any failure becomes an `AgentError`."""
 
 import bdb
 import time
@@ -18,7 +18,7 @@ from platepatrol.support.user_code import explain
 
 
 class AgentError(Exception):
-    """The agent has failed its episode."""
+    """An agent has failed its episode, by raising, exiting or breaking a limit."""
 
     def __init__(
         self, message: str, status: Status = Status.ERROR, limit: str | None = None
@@ -26,20 +26,22 @@ class AgentError(Exception):
         super().__init__(message, status, limit)
         self.message, self.status = message, status
         self.limit = limit
-        """The field of `Limits` that it broke."""
+        """The field of `Limits` that the agent broke, if any."""
         self.disk_error: str | None = None
-        """The system's words, if it was a disk that failed the agent."""
+        """The operating system's message, if the failure was a disk's error."""
         self.is_doubtful = False
-        """Whether it may have been the machine's doing, so that it counts only if it recurs."""
+        """Whether the machine may be at fault, so that the failure counts only if it recurs."""
 
 
 class Contestant(Protocol):
+    """An agent that an episode can call, in this process or in another."""
+
     thinking_seconds: float
     canvas: Image | None
-    """Where to draw its next frame, if that saves it a copy."""
+    """The array in which to draw the agent's next frame, if that saves a copy."""
 
     def load(self) -> Equipment:
-        """Make the agent, and return what it asks for."""
+        """Make the agent, and return the camera size and the sensors that it asks for."""
 
     def reset(self, briefing: Briefing, seed: int) -> None: ...
 
@@ -47,7 +49,7 @@ class Contestant(Protocol):
 
 
 class LocalContestant:
-    """Runs its agent in this process, where a debugger can reach it."""
+    """A contestant whose agent runs in this process, where a debugger can reach it."""
 
     def __init__(self, make_agent: Callable[[], Agent]) -> None:
         self._make_agent = make_agent
@@ -83,6 +85,7 @@ class LocalContestant:
 
 @contextmanager
 def blamed_on_agent() -> Iterator[None]:
+    """Turn any exception or exit inside the block into an `AgentError`."""
     try:
         yield
     except bdb.BdbQuit:  # leaving the debugger is no fault of the agent's

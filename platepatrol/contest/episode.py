@@ -1,4 +1,4 @@
-"""One agent, one seed, one score."""
+"""Playing one episode with one agent, for its result and its replay."""
 
 import zlib
 from collections.abc import Callable, Iterator
@@ -27,6 +27,7 @@ class EnvCache:
         self._equipment = rules.Equipment()
 
     def env_for(self, equipment: rules.Equipment) -> PlatePatrolEnv:
+        """The environment with that camera and those sensors. It is made anew if they differ."""
         if self._env is None or equipment != self._equipment:
             self.close()
             settings, self._equipment = self.settings, equipment
@@ -55,7 +56,7 @@ class EnvCache:
 
 
 class Episode:
-    """Making one loads the agent and sets the world. Then play it, and ask for its result."""
+    """One agent's run on one seed. Making it loads the agent and resets the environment."""
 
     def __init__(
         self, envs: EnvCache, contestant: Contestant, name: str, seed: int, *, ranked: bool = True
@@ -83,14 +84,14 @@ class Episode:
                 self.failure = failure
 
     def frames(self, *, pristine: bool = False) -> Iterator[Observation]:
-        """Yields each observation once the agent has acted on it, while the world still matches it.
+        """Play, and yield each observation after the agent has acted but before the world moves.
 
-        `pristine` gives the agent a copy, for callers that mind if it draws on its frame.
+        With `pristine` the agent gets a copy, so that it cannot draw on the frame that is yielded.
         """
         if self.failure:
             return
         try:
-            # Drawn from what the agent is about to see, so its generators tell it nothing more.
+            # The seed comes from the frame that the agent is about to see, so it reveals nothing.
             self._contestant.reset(Briefing.of(self.env), zlib.crc32(self.observation["camera"]))
             self.has_started = True
             while not self.env.referee.sheet.ending:
@@ -107,11 +108,13 @@ class Episode:
             self.failure = failure
 
     def play(self) -> Result:
+        """Play to the end, and return the result."""
         for _ in self.frames():
             pass
         return self.result()
 
     def result(self) -> Result:
+        """The result so far. An agent that failed keeps only its negative points."""
         sheet = self.env.referee.sheet
         status = Status.FINISHED if sheet.ending is EventKind.FINISHED else Status.TIME_LIMIT
         score, time = sheet.score, self.env.state.time
@@ -143,24 +146,18 @@ class Episode:
         )
 
     def replay(self) -> Replay:
-        return Replay(
-            self.result(),
-            self.env.track,
-            self.equipment.camera_size,
-            self.env.referee.sheet.events,
-            self._frames,
-        )
+        """The replay of the frames played so far."""
+        env, size = self.env, self.equipment.camera_size
+        return Replay(self.result(), env.track, size, env.referee.sheet.events, self._frames)
 
 
 def run_episode(
     make_agent: Callable[[], Agent], seed: int = 0, settings: Settings | None = None
 ) -> Result:
-    """Score a new agent, made by its class or any other function, in this process."""
+    """Play one episode in this process. `make_agent` is the agent's class, or another factory."""
+    if isinstance(make_agent, Agent):
+        name = type(make_agent).__name__
+        raise InputError(f"Give the class itself, {name}, so that the episode gets a new agent.")
     with EnvCache(settings or Settings()) as envs, one_thread():
         name = getattr(make_agent, "__name__", "agent")
-        if isinstance(make_agent, Agent):
-            raise InputError(
-                f"Give the class itself, {type(make_agent).__name__}, "
-                "so that the episode gets a new agent."
-            )
         return Episode(envs, LocalContestant(make_agent), name, seed).play()

@@ -41,7 +41,7 @@ class _Header(msgspec.Struct):
     traffic: bool
     camera_size: tuple[int, int]
     events: list[tuple[int, EventKind, int, str, tuple[int, str] | None]]
-    """Frame, kind, points, text and report. Their places are in the motion already."""
+    """Each event's frame, kind, points, text and report. Its place follows from the motion."""
 
 
 @dataclass(frozen=True)
@@ -54,18 +54,16 @@ class Replay:
     events: list[Event]
     frames: list[FrameState]
 
-    @property
-    def plates(self) -> dict[int, str]:
-        return {stall.stall: stall.truth for stall in self.result.stalls}
-
     def scoresheet_at(self, frame: int) -> Scoresheet:
-        sheet = Scoresheet(self.track.max_score, self.plates)
+        """The referee's scoresheet as it stood in the frame with that number."""
+        sheet = Scoresheet(self.track.max_score, {s.stall: s.truth for s in self.result.stalls})
         for event in self.events:
             if event.frame <= frame:
                 sheet.record(event)
         return sheet
 
     def to_bytes(self) -> bytes:
+        """The contents of a replay file, which `load_replay` reads."""
         events = [(e.frame, e.kind, e.points, e.text, e.report) for e in self.events]
         header = _Header(
             FORMAT_VERSION, self.result, self.track.has_traffic, self.camera_size, events
@@ -76,7 +74,7 @@ class Replay:
 
 
 def load_replay(path: Path | str) -> Replay:
-    """Read a replay file."""
+    """Read a replay's `.npz` file. It raises `InputError` if the file is damaged."""
     if not Path(path).is_file():
         raise InputError(f"No replay at {path}. Evaluations keep theirs under replays/.")
     not_ours = "is damaged or not a replay. Run its episode again."
@@ -84,7 +82,7 @@ def load_replay(path: Path | str) -> Replay:
 
 
 def _rebuild(header: _Header, arrays: Arrays) -> Replay:
-    """Raises ValueError for anything that no episode leaves, or that could not be drawn."""
+    """The replay in a file. Raises ValueError if no episode could have saved it."""
     result = header.result
     if len(result.track_text) > 2 * MAX_FILE_BYTES:
         raise ValueError
@@ -110,7 +108,7 @@ def _rebuild(header: _Header, arrays: Arrays) -> Replay:
 
 
 def _motion(arrays: Arrays, track: Track) -> np.ndarray:
-    """A row of values for each frame, of which there are no more than the time limit allows."""
+    """The decoded `motion` array, with a row for each frame. The time limit bounds its size."""
     rows = _ROBOT_VALUES + _MOVER_VALUES * len(track.traffic_names) + len(track.lights)
     changes = arrays.read("motion", rows * (round(track.time_limit * FRAME_RATE) + 1))
     if changes.dtype.kind != "i" or changes.ndim != 2 or len(changes) != rows or not changes.size:

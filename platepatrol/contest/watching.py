@@ -1,4 +1,4 @@
-"""Giving an episode or a replay to whoever watches it: a window, a video or a folder of frames."""
+"""Showing an episode or a replay in a window, or saving it as a video or a folder of frames."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -33,12 +33,12 @@ if TYPE_CHECKING:
 
 _FRAME_NAME = re.compile(r"frame-[0-9]{4,}\.png")
 FINAL_FRAMES = FRAME_RATE
-"""The last picture stays for a second, for the score to be read."""
+"""The number of times that the last picture is shown, so that its score can be read."""
 
 
 @dataclass(frozen=True)
 class Audience:
-    """Where an episode's pictures go while it is played."""
+    """The window, the video and the frame saver that get an episode's pictures, if any."""
 
     viewer: "Viewer | None" = None
     add_to_video: Callable[[Image], None] | None = None
@@ -56,7 +56,7 @@ class Audience:
 
 
 def play_for(audience: Audience, episode: Episode, agent: Agent | None) -> Iterator[None]:
-    """Play the episode, yielding after each frame. An agent that failed to load is None."""
+    """Play an episode for an audience, yielding after each frame. `agent` is None if unloaded."""
     for observation in episode.frames(pristine=audience != Audience()):
         image = observation["camera"]
         if audience.save_frame:
@@ -81,7 +81,7 @@ def sketch_over(picture: Image, camera_size: tuple[int, int]) -> Sketch:
 
 
 def sketched_picture(episode: Episode, camera_image: Image, agent: Agent) -> Image:
-    """The dashboard, with the agent's own drawing over its camera."""
+    """The dashboard of the episode's current frame, with the agent's drawing over its camera."""
     picture = episode.env.picture(camera_image)
     with blamed_on_agent():
         agent.draw(sketch_over(picture, episode.equipment.camera_size))
@@ -89,7 +89,7 @@ def sketched_picture(episode: Episode, camera_image: Image, agent: Agent) -> Ima
 
 
 def drive(episode: Episode, agent: "KeyboardAgent", viewer: "Viewer") -> None:
-    """Let a person play the episode. The clock waits for the first key."""
+    """Let a person drive an episode by keyboard. The clock waits for the first key."""
     window, has_started = viewer.window, False
     for observation in episode.frames():
         image = observation["camera"]
@@ -102,9 +102,9 @@ def drive(episode: Episode, agent: "KeyboardAgent", viewer: "Viewer") -> None:
 
 
 def frame_saver(folder: Path, *, overwrite: bool) -> Callable[[int, Image], None]:
-    """The function that saves a frame. An earlier run's frames go only when a new one comes.
+    """A function that saves a numbered frame in a folder, as a PNG.
 
-    A file that only has a frame's name, and not our mark, stays unless its name is needed.
+    Its first call deletes an earlier run's frames, but no file that this package did not write.
     """
     named = [path for path in folder.glob("frame-*.png") if _FRAME_NAME.fullmatch(path.name)]
     earlier = [path for path in named if path.is_file() and is_marked(path)]
@@ -131,7 +131,7 @@ class Playback:
         self.losses = [
             e.frame for e in replay.events if e.points < 0 or (e.report and not e.points)
         ]
-        """The frames that have a penalty or a wrong plate."""
+        """The numbers of the frames that have a penalty or a wrong plate."""
         robot = parse_robot(result.robot, result.latency)
         self._graphics = Graphics(Model(replay.track, robot, CLASSIC, replay.camera_size))
         self._weather = Weather(
@@ -140,7 +140,7 @@ class Playback:
         self._trail = [frame.robot.pose for frame in replay.frames]
 
     def draw(self, frame: int) -> tuple[Image, Image]:
-        """The dashboard, and the camera's frame."""
+        """The dashboard and the camera's picture, for the frame with that number."""
         replay, result = self._replay, self._replay.result
         self._graphics.show(replay.frames[frame]._replace(robot=self._robot_at(frame)))
         image, card = (
@@ -155,7 +155,7 @@ class Playback:
         return picture, image
 
     def _robot_at(self, frame: int) -> RobotState:
-        """The robot with its speeds, which a blurred picture needs and a replay does not keep."""
+        """The robot's state with its speeds, which blur needs and a replay does not keep."""
         before, now = self._trail[max(frame - 1, 0)], self._trail[frame]
         return replace(
             self._replay.frames[frame].robot,

@@ -12,11 +12,15 @@ import numpy as np
 import pytest
 from pycocotools.coco import COCO
 
+from platepatrol import Entity, load_track
 from platepatrol.core.errors import InputError
 from platepatrol.core.geometry import rotation_matrix
 from platepatrol.datasets.collecting.running import collect
+from platepatrol.datasets.detector.folders import labelled_scenes
 from platepatrol.datasets.plates.characters import load_characters
 from platepatrol.envs.tasks.snapshot.task import SnapshotEnv
+from platepatrol.envs.worlds.catalogue import parse_robot
+from platepatrol.envs.worlds.tracks import parse_source
 from platepatrol.perception.colours import CAR_BLUE, to_hsv
 from platepatrol.perception.images import load_image, png_bytes
 from platepatrol.perception.plates import CharacterClassifier, PlateReader
@@ -314,3 +318,33 @@ def test_a_folder_in_which_nothing_was_made_takes_other_settings(cli):
         in cli("collect", "plates", "--count", 1, "--size", "16x9", "--out", "out").stderr
     )
     assert cli("collect", "plates", "--count", 1, "--out", "out").exit_code == 0
+
+
+def test_a_collection_of_version_2_goes_on_only_with_its_own_track_and_robot(tmp_path):
+    out = shutil.copytree(STORED / "scenes-2", tmp_path / "out")
+    plan = json.loads((out / "collection.json").read_text())["plan"]
+    robot = parse_robot(plan["robot"], plan["latency"])
+    same = {"size": (64, 36), "track": parse_source(plan["track"]), "workers": Workers(jobs=1)}
+    with pytest.raises(InputError, match="another robot"):
+        collect("scenes", 2, out, **same)
+    with pytest.raises(InputError, match=r"latency 0\.1"):
+        collect("scenes", 2, out, robot=robot, latency=0, **same)
+    assert list(collect("scenes", 2, out, robot=robot, **same)["objects"])[8:] == ["barrel", "dog"]
+    assert "barrel" in [found.label for found in labelled_scenes(out)[0][1]]
+    camera = json.loads((out / "samples" / "000001.json").read_text())["camera"]
+    assert camera["position"][2] == pytest.approx(robot.camera.height, abs=0.005)
+
+
+def test_objects_are_taken_with_a_robots_camera(cli, tmp_path):
+    words = "collect", "objects", "--count", 1, "--size", "64x48", "--jobs", 1, "--out"
+    assert cli(*words, "usual").exit_code == cli(*words, "wide", "--robot", "patrol").exit_code == 0
+    usual, wide = (next(tmp_path.glob(f"{name}/train/*/*")) for name in ("usual", "wide"))
+    assert usual.read_bytes() != wide.read_bytes()
+    assert "no latency" in cli(*words, "late", "--latency", 0.1).stderr
+
+
+def test_drives_are_refused_with_no_road_or_a_blocked_one(tmp_path):
+    blocked = load_track("classic").with_entities(Entity(1.24, 0.3))
+    for track, message in (("plain", "no road"), (blocked, r"ends at \(1\.2")):
+        with pytest.raises(InputError, match=message):
+            collect("scenes", 1, tmp_path, size=(16, 9), track=track, workers=Workers(jobs=1))

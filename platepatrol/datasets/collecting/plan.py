@@ -23,7 +23,7 @@ Files = dict[str, bytes]
 """A sample's files, by path. It exists once the last of them does."""
 
 
-class Plan(msgspec.Struct, frozen=True):
+class Plan(msgspec.Struct, frozen=True, omit_defaults=True):
     """The settings that decide every file of a collection."""
 
     kind: str
@@ -35,7 +35,7 @@ class Plan(msgspec.Struct, frozen=True):
     conditions: str
     robot: str | None = None
     """A shipped robot's name, or any other as JSON; None for the kind's usual camera."""
-    latency: float = 0.0
+    latency: float = 0  # msgspec omits a default only if it is the same object, as a whole 0 is
 
     def random(self, *place: int) -> np.random.Generator:
         """A generator of its own for each place in the collection."""

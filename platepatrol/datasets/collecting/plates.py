@@ -44,7 +44,8 @@ class Plates:
                 yield files
             if made == before:
                 raise InputError(
-                    "No plate can be made out on this track at this size. Use a larger --size."
+                    "No plate can be made out on this track at this size. "
+                    "Use a larger --size, or a camera that sees the roadside."
                     if self._driver.env.track.stalls
                     else "This track has no cars. Put a P on its map."
                 )

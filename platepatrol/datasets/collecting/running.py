@@ -75,7 +75,7 @@ def collect(
         open_source(track or "classic").text if is_driven or track not in (None, MEADOW) else None,
         str(Conditions.parse(conditions)),
         None if is_usual else robot_text(own),
-        own.latency if is_driven else 0.0,
+        own.latency if is_driven and own.latency else 0,
     )
     folder, maker = Path(out), KINDS[kind](plan)
     _count_so_far(folder, plan)  # so that a folder that is refused does not even get a lock
@@ -83,7 +83,8 @@ def collect(
         clear_staging(folder)
         before = _count_so_far(folder, plan)
         listings, most = Listings(folder, maker, before), max(before, count)
-        write_json(folder / MANIFEST, _Manifest(FORMAT_VERSION, plan, most))
+        version = FORMAT_VERSION if plan.robot or plan.latency else 1  # which has all the rest
+        write_json(folder / MANIFEST, _Manifest(version, plan, most))
         missing = {n for n in range(count) if not (folder / maker.marker(n)).exists()}
         progress(count - len(missing), count)
         if missing:
