@@ -15,20 +15,19 @@ from statistics import median
 
 import numpy as np
 
-from platepatrol.datasets.clouds.evaluation import (
+from platepatrol.datasets.clouds.scenes import (
     FRAMES,
     KINDS,
     LEAST_PIXELS,
     REACH,
     judge,
+    make_frames,
     make_table_scene,
 )
-from platepatrol.datasets.clouds.frames import make_frames
 from platepatrol.perception.clouds import ROBOT, Crop, ObjectFinder, Settings, load_cloud, segment
 from platepatrol.perception.clouds.clusters import dbscan
 from platepatrol.perception.clouds.files import SUFFIXES
-from platepatrol.perception.clouds.filters import voxel_grid
-from platepatrol.perception.clouds.outliers import inliers
+from platepatrol.perception.clouds.filters import inliers, voxel_grid
 from platepatrol.perception.clouds.planes import ITERATIONS, fit_plane
 from platepatrol.support.files import files_in
 

@@ -22,7 +22,8 @@ from platepatrol.core.errors import InputError
 from platepatrol.core.geometry import rotation_matrix
 from platepatrol.envs.conditions import CLEAR, NAMES
 from platepatrol.envs.tasks.plates.task import PlatePatrolEnv
-from platepatrol.perception.images import load_grey, load_image
+from platepatrol.perception.colours import to_grey
+from platepatrol.perception.images import load_image
 from platepatrol.perception.stereo import find_disparity
 from platepatrol.perception.stereo.checks import check_pair
 
@@ -110,7 +111,7 @@ def main() -> None:
     given = parser.parse_args().folder
     folder = given / "stereo" if (given / "stereo").is_dir() else given
     left, right = load_image(folder / "left.png"), load_image(folder / "right.png")
-    middlebury: list[Pair] = [(left, right, load_grey(folder / "disparity_x4.png") / 4)]
+    middlebury: list[Pair] = [(left, right, to_grey(load_image(folder / "disparity_x4.png")) / 4)]
     measure(folder.name, middlebury, MIDDLEBURY_DISPARITY)
     measure("The town at 640 x 360", list(town_pairs()), TOWN_DISPARITY)
     for name, pairs, limit in (

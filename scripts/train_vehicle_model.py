@@ -20,8 +20,7 @@ from platepatrol.perception.boxes import box_iou
 from platepatrol.perception.detection import score_detections
 from platepatrol.perception.images import load_image
 from platepatrol.perception.vehicles import Features, HogDetector, SearchArea, VehicleModel
-from platepatrol.perception.vehicles.cells import CELL
-from platepatrol.perception.vehicles.features import PATCH
+from platepatrol.perception.vehicles.features import CELL, PATCH
 
 COUNT, HELD_OUT = 400, 80  # frames, in whole drives
 SEED = 998

@@ -13,7 +13,7 @@ from platepatrol.envs.tasks import rules
 if TYPE_CHECKING:
     from platepatrol.contest.evaluation.leaderboard import Standing
     from platepatrol.contest.result import Result
-    from platepatrol.datasets.objects.training import Scores
+    from platepatrol.datasets.training import Scores
     from platepatrol.envs.tasks.scoresheet import StallScore
     from platepatrol.perception.objects.classifier import NaiveBayesClassifier
 

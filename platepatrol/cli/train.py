@@ -125,7 +125,7 @@ def objects(
         if not as_json:
             print_feature_table(trained)
     for split, scored in scores.items():
-        plot_confusion(scored.confusion, scored.labels, plots[split])
+        plot_confusion(scored, plots[split])
         if not as_json:
             print_scores(split, scored)
     if as_json:
@@ -306,7 +306,7 @@ def clouds(
             examples = training.simulated_examples(worlds, seed, progress)
         scores = training.cross_validate(examples, progress)
         training.fit(examples).save(out)
-    plot_confusion(scores.confusion, scores.labels, plot)
+    plot_confusion(scores, plot)
     model = click.format_filename(out)
     if as_json:
         figures = {"accuracy": scores.accuracy, "confusion": scores.confusion.tolist()}

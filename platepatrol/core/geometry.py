@@ -8,7 +8,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+
+from platepatrol.core.arrays import Floats
 
 Point = tuple[float, float]
 """A place on the ground: x and y, in metres."""
@@ -139,6 +140,6 @@ def axes_of(orientation: Quaternion) -> tuple[Vector, Vector, Vector]:
     )
 
 
-def rotation_matrix(orientation: Quaternion) -> NDArray[np.float64]:
+def rotation_matrix(orientation: Quaternion) -> Floats:
     """The matrix that turns a vector from a body's axes to the world's."""
     return np.array(axes_of(orientation)).T

@@ -6,8 +6,8 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from platepatrol.core.arrays import Floats
 from platepatrol.core.errors import InputError
 from platepatrol.core.geometry import Quaternion, Vector, axes_of, yaw_and_pitch
 
@@ -65,7 +65,7 @@ class Camera:
             z + ahead * forward[2] + left * sideways[2] + up * upward[2],
         )
 
-    def rays(self) -> NDArray[np.float64]:
+    def rays(self) -> Floats:
         """The 3 x 4 matrix from (column, row, 1) * depth and 1 to the world point seen there."""
         lens, (ahead, left, up) = self.intrinsics, np.array(self.axes)
         across, down = -left / lens.focal_length, -up / lens.focal_length
@@ -79,7 +79,7 @@ class Camera:
         dip = math.atan2(-up, math.hypot(east, north))
         return cls(intrinsics, position, yaw_and_pitch(math.atan2(north, east), dip))
 
-    def projection(self) -> NDArray[np.float64]:
+    def projection(self) -> Floats:
         """The 3 x 4 matrix from a world point to (x * depth, y * depth, depth) on the image."""
         lens = self.intrinsics
         focal = lens.focal_length
@@ -87,7 +87,7 @@ class Camera:
         turning = to_image @ np.array(self.axes)
         return np.column_stack([turning, -turning @ self.position])
 
-    def project(self, points: NDArray[np.float64]) -> NDArray[np.float64]:
+    def project(self, points: Floats) -> Floats:
         """Image x and y of world points that lie in front of the camera."""
         matrix = self.projection()
         scaled = points @ matrix[:, :3].T + matrix[:, 3]

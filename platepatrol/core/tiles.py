@@ -13,6 +13,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from platepatrol.core.arrays import Floats32, Mask
 from platepatrol.core.geometry import Point, Pose
 
 TILE_SIZE = 0.62
@@ -37,7 +38,6 @@ LAMP_SPACING = 0.027
 SAMPLES = 512
 """The number of samples along a tile's side, 1.2 mm apart."""
 
-Field = NDArray[np.float32]
 Cell = tuple[int, int]
 """A tile's place: its column from the west, and its row from the south."""
 
@@ -172,14 +172,14 @@ class Grid:
         )
 
 
-def towards(side: Side, samples: int = SAMPLES) -> Field:
+def towards(side: Side, samples: int = SAMPLES) -> Floats32:
     """How far each sample lies from the tile's centre towards a side. North is the top row."""
     centres = ((np.arange(samples, dtype=np.float32) + 0.5) / samples - 0.5) * TILE_SIZE
     east, north = side.step
     return (east * centres[None, :] if east else -north * centres[:, None]).astype(np.float32)
 
 
-def distance_to_paving(tile: Tile, samples: int = SAMPLES) -> Field:
+def distance_to_paving(tile: Tile, samples: int = SAMPLES) -> Floats32:
     """Each sample's distance from the paving, with mitred corners; negative on it."""
     reach = partial(towards, samples=samples)
     half = ROAD_WIDTH / 2
@@ -201,7 +201,7 @@ def distance_to_paving(tile: Tile, samples: int = SAMPLES) -> Field:
 
 
 @cache
-def paving(tile: Tile, margin: float = 0.0) -> NDArray[np.bool_]:
+def paving(tile: Tile, margin: float = 0.0) -> Mask:
     """Which samples are inside the white lines, or no more than `margin` outside them."""
     upright, turns = Tile(tile.exits, tile.bays).upright()
     if tile == upright:
@@ -209,5 +209,5 @@ def paving(tile: Tile, margin: float = 0.0) -> NDArray[np.bool_]:
     return np.rot90(paving(upright, margin), turns)
 
 
-def _intersection(limits: Sequence[NDArray[np.floating]]) -> Field:
+def _intersection(limits: Sequence[NDArray[np.floating]]) -> Floats32:
     return reduce(np.maximum, limits).astype(np.float32)

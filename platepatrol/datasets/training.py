@@ -2,19 +2,18 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from platepatrol.core.arrays import Image
 from platepatrol.core.atomic import atomic_path
 from platepatrol.core.errors import InputError
 from platepatrol.perception.images import images_in
-from platepatrol.support.files import MARK, files_in, readable
+from platepatrol.support.files import MARK, readable
 
 LabelledFiles = list[tuple[Path, str]]
 """Files, each with its label."""
@@ -36,18 +35,12 @@ def labelled_by_folder(
     return labelled
 
 
-def files_of_split(folder: Path, split: str, suffixes: Collection[str]) -> list[tuple[Path, Path]]:
-    """A split's files, each with its root: the folder named for the split, in any letter case."""
-    return [(path, root) for root in _roots(folder, split) for path in files_in(root, suffixes)]
-
-
-def images_of_split(folder: Path, split: str) -> list[tuple[Path, Path]]:
-    """A split's images, whatever their suffixes, each with its root."""
-    return [(path, root) for root in _roots(folder, split) for path in images_in(root)]
-
-
-def _roots(folder: Path, split: str) -> list[Path]:
-    return sorted(path for path in folder.glob("*") if path.name.lower() == split)
+def files_of_split(
+    folder: Path, split: str, find: Callable[[Path], list[Path]] = images_in
+) -> list[tuple[Path, Path]]:
+    """What `find` finds in a split, each with its root: the split's folder, in any letter case."""
+    roots = sorted(path for path in folder.glob("*") if path.name.lower() == split)
+    return [(path, root) for root in roots for path in find(root)]
 
 
 def through_jpeg(image: Image, quality: int) -> Image:
@@ -56,17 +49,21 @@ def through_jpeg(image: Image, quality: int) -> Image:
     return np.asarray(cv2.imdecode(packed, cv2.IMREAD_UNCHANGED), np.uint8)
 
 
-def confusion_of(
-    truths: Iterable[str], guesses: Iterable[str], labels: Sequence[str]
-) -> NDArray[np.int64]:
-    """The confusion matrix, with a row for each true label and a column for each guessed one."""
-    pairs = Counter(zip(truths, guesses, strict=True))
-    return np.array([[pairs[truth, guess] for guess in labels] for truth in labels])
+class Scores:
+    """How well some guesses match the truth. Each list has a value for each of `labels`."""
 
-
-def accuracy_of(confusion: NDArray[np.int64]) -> float:
-    """The fraction of a confusion matrix's guesses that were right."""
-    return float(confusion.trace() / confusion.sum())
+    def __init__(
+        self, truths: Iterable[str], guesses: Iterable[str], labels: Sequence[str]
+    ) -> None:
+        pairs, self.labels = Counter(zip(truths, guesses, strict=True)), list(labels)
+        self.confusion = np.array([[pairs[truth, guess] for guess in labels] for truth in labels])
+        """The confusion matrix, with a row for each true label and a column for each guess."""
+        hits = self.confusion.diagonal()
+        true, guessed = self.confusion.sum(axis=1), self.confusion.sum(axis=0)
+        self.accuracy = float(hits.sum() / true.sum())
+        self.precision: list[float] = (hits / np.maximum(guessed, 1)).tolist()
+        self.recall: list[float] = (hits / np.maximum(true, 1)).tolist()
+        self.f1: list[float] = (2 * hits / np.maximum(true + guessed, 1)).tolist()
 
 
 def plot_curves(
@@ -93,11 +90,12 @@ def plot_curves(
     _save(figure, path)
 
 
-def plot_confusion(counts: NDArray[np.int64], labels: Sequence[str], path: Path) -> None:
+def plot_confusion(scores: Scores, path: Path) -> None:
     """Save a plot of a confusion matrix, whose rows are the truth, in logarithmic colours."""
     from matplotlib.colors import LogNorm
     from matplotlib.figure import Figure
 
+    counts, labels = scores.confusion, scores.labels
     side, text_size = (8.5, 6) if len(labels) > 12 else (5, 12 if len(labels) < 7 else 9)
     figure = Figure(figsize=(side, side), layout="constrained")
     axes = figure.subplots()
@@ -107,9 +105,9 @@ def plot_confusion(counts: NDArray[np.int64], labels: Sequence[str], path: Path)
         text = str(counts[truth, guess])
         axes.text(guess, truth, text, ha="center", va="center", size=text_size, color=colour)
     is_crowded = max(map(len, labels)) * len(labels) > 12 * side
-    axes.set_xticks(range(len(labels)), list(labels), parse_math=False, rotation=90 * is_crowded)
-    axes.set_yticks(range(len(labels)), list(labels), parse_math=False)
-    title = f"{accuracy_of(counts):.2%} right, of {counts.sum():,} held out"
+    axes.set_xticks(range(len(labels)), labels, parse_math=False, rotation=90 * is_crowded)
+    axes.set_yticks(range(len(labels)), labels, parse_math=False)
+    title = f"{scores.accuracy:.2%} right, of {counts.sum():,} held out"
     axes.set(xlabel="taken for", ylabel="truth", title=title)
     _save(figure, path)
 

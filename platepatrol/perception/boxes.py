@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from platepatrol.core.arrays import Image
+from platepatrol.core.arrays import Floats, Image
 from platepatrol.core.drawing import BACKGROUND, text_width, write
 
 Box = tuple[int, int, int, int]
@@ -44,7 +44,7 @@ class Detection:
         return left, top, right, bottom
 
 
-def box_iou(first: ArrayLike, second: ArrayLike) -> NDArray[np.float64]:
+def box_iou(first: ArrayLike, second: ArrayLike) -> Floats:
     """The intersection over union of each pair of boxes, with a row for each of `first`."""
     left, top, right, bottom = np.asarray(first, np.float64).reshape(-1, 4).T[..., None]
     x0, y0, x1, y1 = np.asarray(second, np.float64).reshape(-1, 4).T

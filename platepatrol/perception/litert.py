@@ -4,8 +4,9 @@ from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from platepatrol.core.arrays import Floats32
 from platepatrol.core.errors import InputError
 from platepatrol.support.descriptors import native_stderr_silenced
 from platepatrol.support.formats import check_model_exists
@@ -39,7 +40,7 @@ class Network:
                     return
         raise InputError(f"{path} {if_other}")
 
-    def run(self, batch: ArrayLike) -> NDArray[np.float32]:
+    def run(self, batch: ArrayLike) -> Floats32:
         """The network's output for a batch, whose last axis has `channels` values."""
         values = np.asarray(batch, np.float32)
         interpreter = self._by_shape.get(values.shape) or self._prepare(values.shape)

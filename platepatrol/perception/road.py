@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from platepatrol.core.arrays import Array, Image
+from platepatrol.core.arrays import Array, Image, Indices, Mask
 from platepatrol.core.errors import InputError
 from platepatrol.core.jit import jit, jit_inline
 from platepatrol.perception.colours import to_hsv
@@ -72,10 +72,10 @@ class RoadView:
     """Points where paving meets grass, as (n, 2) metres ahead and left."""
     is_clear: bool
     """Whether every frame so far has had the true colours of clear weather."""
-    image_rows: NDArray[np.intp]
+    image_rows: Indices
     """The row of the frame from which each row of samples was taken."""
 
-    def drivable(self, width: int, height: int) -> NDArray[np.bool_]:
+    def drivable(self, width: int, height: int) -> Mask:
         """A mask of the paving in a frame of that size. It is false beyond `RANGE`."""
         paved = np.isin(self.surfaces, (Surface.PAVED, Surface.RED_BAR, Surface.WHITE_BAR))
         rows = np.arange(height)

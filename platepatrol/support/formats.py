@@ -3,14 +3,14 @@
 import io
 import math
 import zipfile
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
 import numpy as np
-from numpy.typing import NDArray
 
+from platepatrol.core.arrays import Array
 from platepatrol.core.atomic import write_atomically
 from platepatrol.core.errors import InputError
 from platepatrol.support.files import opened
@@ -76,7 +76,7 @@ def archive_bytes(header: object, **arrays: Any) -> bytes:
     return file.getvalue()
 
 
-class Arrays(Mapping[str, NDArray[Any]]):
+class Arrays:
     """An `.npz` file's arrays of numbers. Every size is checked before memory is taken for it."""
 
     def __init__(self, archive: zipfile.ZipFile) -> None:
@@ -88,16 +88,10 @@ class Arrays(Mapping[str, NDArray[Any]]):
             raise ValueError
         self._archive = archive
 
-    def __getitem__(self, name: str) -> NDArray[Any]:
+    def __getitem__(self, name: str) -> Array:
         return self.read(name, MAX_VALUES)
 
-    def __iter__(self) -> Iterator[str]:
-        return (name.removesuffix(".npy") for name in self._archive.namelist())
-
-    def __len__(self) -> int:
-        return len(self._archive.namelist())
-
-    def read(self, name: str, most_values: int) -> NDArray[Any]:
+    def read(self, name: str, most_values: int) -> Array:
         member = self._archive.getinfo(f"{name}.npy")
         with self._archive.open(member) as file:
             start = io.BytesIO(file.read(_NPY_HEADER_BYTES))

@@ -1,7 +1,7 @@
 """The dashboard in a window, over a strip with the keys and the colour under the cursor."""
 
 from collections.abc import Callable, Sequence
-from typing import Self
+from contextlib import AbstractContextManager
 
 import cv2
 import numpy as np
@@ -21,15 +21,12 @@ _REPLAY_KEYS = "Space: {}  Left/Right: step  Up/Down: 2 s  N: next loss  Click: 
 _STEPS = {"right": 1, "left": -1, "up": 2 * FRAME_RATE, "down": -2 * FRAME_RATE}
 
 
-class Viewer:
+class Viewer(AbstractContextManager["Viewer"]):
     """A window on a live episode or a replay, which its user can pause."""
 
     def __init__(self) -> None:
         self.window = open_window("To watch without one, use --video run.mp4.")
         self.paused = False
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.window.close()

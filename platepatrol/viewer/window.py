@@ -1,7 +1,8 @@
 """A pygame window that shows pictures at a steady rate, and says what keys and mouse are doing."""
 
 import os
-from typing import NamedTuple, Self
+from contextlib import AbstractContextManager
+from typing import NamedTuple
 
 from platepatrol.core.arrays import Image
 from platepatrol.core.clock import FRAME_RATE
@@ -22,7 +23,7 @@ class Key(NamedTuple):
     is_repeat: bool  # whether it is only still being held
 
 
-class Window:
+class Window(AbstractContextManager["Window"]):
     """A window, which opens with its first picture and shows no more once it is closed."""
 
     def __init__(self) -> None:
@@ -37,9 +38,6 @@ class Window:
         """Where the mouse is, in the picture's pixels."""
         self.pressed_at: tuple[float, float] | None = None
         """Where the mouse is, if its button has been down since the picture before."""
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.close()

@@ -36,7 +36,7 @@ from platepatrol.envs.tasks.plates.task import PlatePatrolEnv
 from platepatrol.envs.tasks.snapshot.task import SnapshotEnv
 from platepatrol.envs.worlds.tracks import load_track
 from platepatrol.perception import clouds, detection, stereo
-from platepatrol.perception.clouds import clusters, filters, outliers, planes
+from platepatrol.perception.clouds import clusters, filters, planes
 from platepatrol.perception.edges import find_edges, orientations_of
 from platepatrol.perception.ground import GroundCamera
 from platepatrol.perception.images import load_image, png_bytes
@@ -169,7 +169,7 @@ def point_clouds(given: Input) -> Jobs:
     yield "within", partial(filters.within, cloud.points, clouds.ROBOT.crops)
     yield "voxel_grid", partial(filters.voxel_grid, cloud.points, 0.005)
     voxels, _ = filters.voxel_grid(cloud.points, 0.005)
-    yield "inliers", partial(outliers.inliers, voxels, 20, 2)
+    yield "inliers", partial(filters.inliers, voxels, 20, 2)
     yield "fit_plane", partial(planes.fit_plane, voxels, 0.01)
     yield "dbscan", partial(clusters.dbscan, voxels, 0.02)
     yield "k_means", partial(clusters.k_means, voxels, 5)

@@ -9,7 +9,7 @@ import pytest
 from PIL import Image, features
 
 from platepatrol.core.errors import InputError
-from platepatrol.datasets.training import images_of_split, plot_confusion
+from platepatrol.datasets.training import Scores, files_of_split, plot_confusion
 from platepatrol.perception.images import images_in, load_image, png_bytes
 from platepatrol.perception.stereo import find_disparity
 from platepatrol.support.files import is_marked
@@ -266,7 +266,7 @@ def test_a_folder_means_every_picture_and_the_rest_are_counted(tmp_path, caplog)
         (folder / name).write_bytes(saved(PICTURE, kind))
     for name, text in ("x.txt", "P1 AB12"), ("y.txt", "BMW"), ("README", ""), ("z.heic", ""):
         (folder / name).write_text(text)
-    found = [path for path, _ in images_of_split(tmp_path, "train")]
+    found = [path for path, _ in files_of_split(tmp_path, "train")]
     assert [path.name for path in found] == list(kinds)
     assert {load_image(path).shape for path in found} == {PICTURE.shape}
     assert caplog.messages == [
@@ -283,7 +283,7 @@ def test_our_pngs_are_exact_and_marked(tmp_path, image):
 
 
 def test_our_plots_are_marked(tmp_path):
-    plot_confusion(np.eye(2, dtype=int), ["a", "b"], tmp_path / "a.png")
+    plot_confusion(Scores("ab", "ab", "ab"), tmp_path / "a.png")
     assert is_marked(tmp_path / "a.png")
 
 

@@ -17,9 +17,8 @@ from platepatrol.perception.vehicles import (
     SearchArea,
     VehicleModel,
 )
-from platepatrol.perception.vehicles.cells import binary_patterns
 from platepatrol.perception.vehicles.detector import HeatMap
-from platepatrol.perception.vehicles.features import windows_of
+from platepatrol.perception.vehicles.features import binary_patterns, windows_of
 from tests.vehicle_pictures import add_car, road
 
 STORED = Path(__file__).parents[1] / "stored" / "vehicles-1.json"

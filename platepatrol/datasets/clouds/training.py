@@ -3,25 +3,20 @@
 import warnings
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.model_selection import StratifiedGroupKFold
 
+from platepatrol.core.arrays import Floats
 from platepatrol.core.errors import InputError
 from platepatrol.datasets import Progress
-from platepatrol.datasets.training import (
-    LabelledFiles,
-    accuracy_of,
-    confusion_of,
-    files_of_split,
-    labelled_by_folder,
-)
+from platepatrol.datasets.training import Scores, files_of_split, labelled_by_folder
 from platepatrol.perception.clouds import ROBOT, TABLE, CloudClassifier, load_cloud, segment
-from platepatrol.perception.clouds.classifier import COLOUR_FEATURES, Histogram, feature_vector
+from platepatrol.perception.clouds.classifier import COLOUR_FEATURES, feature_vector
 from platepatrol.perception.clouds.files import SUFFIXES
 from platepatrol.perception.clouds.finder import check_scale
 from platepatrol.support.files import files_in
@@ -37,14 +32,14 @@ NO_LABEL = "(none)"
 
 
 class Example(NamedTuple):
-    features: Histogram
+    features: Floats
     label: str
     group: int  # examples from one world are alike, so they stay together in a fold
 
 
 def simulated_examples(worlds: int, seed: int, progress: Progress) -> list[Example]:
     """Make examples of the clusters that the pipeline itself finds in so many simulated worlds."""
-    from platepatrol.datasets.clouds.frames import make_frames
+    from platepatrol.datasets.clouds.scenes import make_frames
 
     examples, table = [], replace(TABLE, crops=ROBOT.crops)
     for number, frame in enumerate(make_frames(worlds, seed)):
@@ -60,7 +55,13 @@ def simulated_examples(worlds: int, seed: int, progress: Progress) -> list[Examp
 
 def stored_examples(data: Path, units: str, progress: Progress) -> list[Example]:
     """Read examples from DATA/<label>/ or DATA/train/<label>/. Each file is one object, cut out."""
-    files = _labelled_files(data)
+    find = partial(files_in, suffixes=SUFFIXES)
+    training = files_of_split(data, "train", find)
+    files = labelled_by_folder(training or ((path, data) for path in find(data)))
+    if not files:
+        raise InputError(f"{data} has no PCD or PLY files. Put them in a folder for each label.")
+    if len(files) > MAX_FILES:
+        raise InputError(f"{data} has over {MAX_FILES:,} clouds. Use a part of it.")
     examples = []
     for number, (path, label) in enumerate(files):
         progress("Reading", number, len(files))
@@ -79,32 +80,13 @@ def stored_examples(data: Path, units: str, progress: Progress) -> list[Example]
     return examples
 
 
-def _labelled_files(data: Path) -> LabelledFiles:
-    training = files_of_split(data, "train", SUFFIXES)
-    files = labelled_by_folder(training or ((path, data) for path in files_in(data, SUFFIXES)))
-    if not files:
-        raise InputError(f"{data} has no PCD or PLY files. Put them in a folder for each label.")
-    if len(files) > MAX_FILES:
-        raise InputError(f"{data} has over {MAX_FILES:,} clouds. Use a part of it.")
-    return files
-
-
-@dataclass(frozen=True, eq=False)
-class Validation:
-    labels: list[str]  # the last is NO_LABEL, for examples that were found unfamiliar
-    confusion: NDArray[np.int64]  # rows are the truth
-
-    @property
-    def accuracy(self) -> float:
-        return accuracy_of(self.confusion)
-
-
 def fit(examples: Sequence[Example]) -> CloudClassifier:
     features, truths, _ = zip(*examples, strict=True)
     return CloudClassifier.fit(np.array(features), truths)
 
 
-def cross_validate(examples: Sequence[Example], progress: Progress) -> Validation:
+def cross_validate(examples: Sequence[Example], progress: Progress) -> Scores:
+    """Score by cross-validation. The last label, `NO_LABEL`, is for what was found unfamiliar."""
     features, truths, groups = zip(*examples, strict=True)
     counts = Counter(truths)
     if not 2 <= len(counts) <= MAX_LABELS:
@@ -120,4 +102,4 @@ def cross_validate(examples: Sequence[Example], progress: Progress) -> Validatio
         progress("Cross-validating", done, count)
         model = fit([examples[n] for n in training])
         guesses[held] = [guess or NO_LABEL for guess in model.predict(np.array(features)[held])]
-    return Validation(labels, confusion_of(truths, guesses, labels))
+    return Scores(truths, guesses, labels)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from platepatrol.core.arrays import Image
+from platepatrol.core.arrays import Floats, Floats32, Image, Indices, Mask
 from platepatrol.perception.boxes import Detection
 from platepatrol.perception.detection import cnn
 from platepatrol.perception.detection.cnn import CELL, HANDOVER, LARGEST, Band, Boxes, box_sizes
@@ -23,14 +23,13 @@ _DECOY_FRACTION = 0.2  # of objects too large for a level, whose parts must not 
 _NEARNESS_GAIN = 1.7  # from level to level, since near objects are rare in every class
 _LEAST_WORTH = 4.0  # size; below it an object is learned only when it is in another's crop
 
-Floats = NDArray[np.float32]
 
 _CLEARLY_TOO_LARGE = 1.2 * LARGEST
 _LEAST_WIDTH = 0.3  # of an object that the crop's side cuts
 _CONTRAST, _TINT, _LIFT = 0.15, 0.04, 0.12  # standard deviations of the random recolouring
 
 
-def are_learnable(boxes: Boxes) -> NDArray[np.bool_]:
+def are_learnable(boxes: Boxes) -> Mask:
     """Whether each box has a size to learn in its level. Far cars are wide, but only smudges."""
     size, height = box_sizes(boxes), boxes[..., 3] - boxes[..., 1]
     return ((height >= cnn.SMALLEST) | (size >= HANDOVER)) & (size <= LARGEST)
@@ -63,7 +62,7 @@ class Crops:
     def records(self) -> NDArray[np.void]:
         return self._store[: self._offered]
 
-    def class_weights(self) -> NDArray[np.float32]:
+    def class_weights(self) -> Floats32:
         """Each class's weight: below 1 for one that is still common, by being in others' crops."""
         is_object = are_learnable(self.records["boxes"])
         counts = np.bincount(self.records["classes"][is_object], minlength=self.class_count) + 1
@@ -100,9 +99,7 @@ class Crops:
             place = random.uniform(0, (level.width, level.rows))
             self._cut(bands[index], place, level.from_frame(frame_boxes), classes)
 
-    def _cut(
-        self, band: Band, place: NDArray[np.float64], boxes: Boxes, classes: NDArray[np.int64]
-    ) -> None:
+    def _cut(self, band: Band, place: Floats, boxes: Boxes, classes: Indices) -> None:
         """Store a crop round a place in the band, or round the whole band if that is smaller."""
         self._offered += 1
         is_full = self._offered > len(self._store)
@@ -133,10 +130,10 @@ class Crops:
 class Batch(NamedTuple):
     """Crops as the network takes them, and what each of its cells should say."""
 
-    pixels: Floats
-    boxes: Floats  # for each cell, its object's box
-    classes: Floats  # for each cell, 1 for its object's class, and all 0 for the background
-    counts: Floats  # for each cell, 0 if the loss ignores it, and otherwise 1
+    pixels: Floats32
+    boxes: Floats32  # for each cell, its object's box
+    classes: Floats32  # for each cell, 1 for its object's class, and all 0 for the background
+    counts: Floats32  # for each cell, 0 if the loss ignores it, and otherwise 1
 
 
 def make_batch(
@@ -168,8 +165,8 @@ def make_batch(
 
 
 def _targets(
-    whole: Floats, classes: NDArray[np.int16], class_count: int, rows: int
-) -> tuple[Floats, Floats, Floats]:
+    whole: Floats32, classes: NDArray[np.int16], class_count: int, rows: int
+) -> tuple[Floats32, Floats32, Floats32]:
     """Assign each object to the four cells round its centre. The nearer centre wins a cell.
 
     A crop's sides cut boxes as a frame's do. Its top and bottom do not, as a band's do not.

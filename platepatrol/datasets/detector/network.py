@@ -5,8 +5,8 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from platepatrol.core.arrays import Floats, Indices
 from platepatrol.datasets.detector.crops import Crops, make_batch
 from platepatrol.datasets.networks import keras, tf, to_litert
 from platepatrol.perception.detection.cnn import BOX_CHANNELS, INPUT_NAME, box_edges
@@ -125,7 +125,7 @@ def fit_network(
     return to_litert(network), history
 
 
-def _mostly_hard(errors: NDArray[np.float64], random: np.random.Generator) -> NDArray[np.int64]:
+def _mostly_hard(errors: Floats, random: np.random.Generator) -> Indices:
     """Sample a batch of crops, each the likelier the worse it went last time."""
     shortlist = random.integers(len(errors), size=_SHORTLIST)
     chances = errors[shortlist] + _EASY_CHANCE

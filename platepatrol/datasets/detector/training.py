@@ -115,10 +115,9 @@ def _users_data(path: Path) -> _Data:
     folder = open_yolo_folder(path)
     with_objects = [sample for sample in folder.training if len(sample.rows)]
     surveyed = with_objects[:: -(-len(with_objects) // _SURVEYED_FRAMES)]
+    band_rows = band_rows_for(sample.load(folder.classes) for sample in surveyed)
     return _Data(
-        ModelCard(
-            folder.classes, band_rows_for(sample.load(folder.classes) for sample in surveyed)
-        ),
+        ModelCard(folder.classes, band_rows),
         (sample.load(folder.classes) for sample in folder.training),
         len(folder.training),
         lambda: (sample.load(folder.classes) for sample in folder.held_out),

@@ -37,12 +37,7 @@ CLEAR_FRACTION = 0.33
 _TOWN_SIDES = 5, 9
 _TWO_CONDITIONS = 0.15
 _STRENGTH_SHAPE = 2.5, 2.2  # of a beta distribution, with three fifths from 0.3 to 0.7
-_PHASE_FRACTIONS = (
-    0.2,
-    0.3,
-    0.2,
-    0.3,
-)  # half of all lights are red; of the rest, most are to be amber
+_PHASE_FRACTIONS = 0.2, 0.3, 0.2, 0.3  # half of all lights are red, and most of the rest amber
 _SUBJECT_DISTANCES = 0.12, 2.0  # metres
 _ALONG_THE_ROAD = 0.5  # of poses; the rest look roughly at their subject
 _HALF_VIEW = math.radians(68)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from platepatrol.core.arrays import Array, Image
+from platepatrol.core.arrays import Array, Floats32, Image
 from platepatrol.datasets.lines import typesetting
 from platepatrol.datasets.lines.typesetting import BOTTOM, CAPITAL, SIDE, TOP, Mark, Sheet
 from platepatrol.datasets.training import through_jpeg
@@ -36,9 +36,8 @@ def make_examples(count: int, random: Generator) -> Examples:
     for row, (pixels, steps) in zip(range(count), _ribbon(random), strict=False):
         images[row, ..., 0], labels[row, 0] = pixels, steps
     # At each end of an example, a character may be cut in two.
-    labels[:, :, : line_network.MARGIN_STEPS, 0] = labels[:, :, -line_network.MARGIN_STEPS :, 0] = (
-        typesetting.UNKNOWN
-    )
+    margin = line_network.MARGIN_STEPS
+    labels[:, :, :margin, 0] = labels[:, :, -margin:, 0] = typesetting.UNKNOWN
     return Examples(images, labels)
 
 
@@ -53,11 +52,8 @@ def _ribbon(random: Generator) -> Iterator[tuple[Image, Labels]]:
 
 
 def labelled_strip(random: Generator) -> tuple[Image, Labels]:
-    sheet = (
-        _texture(random)
-        if random.random() < _TEXTURE_FRACTION
-        else typesetting.random_sheet(random)
-    )
+    is_texture = random.random() < _TEXTURE_FRACTION
+    sheet = _texture(random) if is_texture else typesetting.random_sheet(random)
     picture, line, marks = _photograph(sheet, random)
     strip = line_network.cut_strip(picture, line)
     labels = np.full((strip.pixels.shape[1] // STRIDE, 2), (BLANK, False), np.int8)
@@ -78,9 +74,8 @@ def _texture(random: Generator) -> Sheet:
     """Blotches, streaks or scribbles, in which the line finder may see a line."""
     width = 2 * SIDE + int(random.integers(20, 200))
     coarse = random.integers(0, 256, random.integers(3, 30, 2), np.uint8)
-    ink = cv2.resize(
-        coarse, (width, typesetting.SHEET_HEIGHT), interpolation=int(random.integers(3))
-    )
+    size = width, typesetting.SHEET_HEIGHT
+    ink = cv2.resize(coarse, size, interpolation=int(random.integers(3)))
     if random.random() < 0.5:
         ink = ink // 4
         for _ in range(width // 12):
@@ -119,7 +114,7 @@ def _photograph(sheet: Sheet, random: Generator) -> tuple[Image, TextLine, list[
     return _degrade(np.asarray(ink, np.uint8), random), line, marks
 
 
-def _viewed(box: NDArray[np.float32], random: Generator) -> NDArray[np.float32]:
+def _viewed(box: Floats32, random: Generator) -> Floats32:
     """The box's corners after a random stretch, slant, tilt and perspective."""
     corners = box - box.mean(axis=0)
     taper = random.normal(0, 0.05) * min(corners[1, 0] / CAPITAL / 2, 1)

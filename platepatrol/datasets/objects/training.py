@@ -6,21 +6,18 @@ import tempfile
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import chdir, contextmanager
-from dataclasses import dataclass
 from functools import wraps
 from pathlib import Path
 from typing import Any, TypeVar
 
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
-from sklearn.metrics import precision_recall_fscore_support
+from numpy.typing import ArrayLike
 
 from platepatrol.core.arrays import Image
 from platepatrol.core.atomic import write_atomically
 from platepatrol.core.errors import InputError
 from platepatrol.datasets import Progress
 from platepatrol.datasets.snapshots.album import examples, labelled_pictures
-from platepatrol.datasets.training import LabelledFiles, accuracy_of, confusion_of
+from platepatrol.datasets.training import LabelledFiles, Scores
 from platepatrol.perception.edges import Orientations
 from platepatrol.perception.images import png_bytes
 from platepatrol.perception.objects.classifier import Classifier, NaiveBayesClassifier, Verdict
@@ -32,21 +29,6 @@ from platepatrol.support.user_code import explain, import_file
 NO_LABEL = "(no label)"  # in scores, for pictures taken to have no subject; each is a miss
 
 Item = TypeVar("Item")
-
-
-@dataclass(frozen=True)
-class Scores:
-    """How well a classifier did on one split. The lists have a value for each label."""
-
-    labels: list[str]
-    confusion: NDArray[np.int64]  # rows are the truth
-    precision: list[float]
-    recall: list[float]
-    f1: list[float]
-
-    @property
-    def accuracy(self) -> float:
-        return accuracy_of(self.confusion)
 
 
 def training_pictures(data: Path) -> LabelledFiles:
@@ -98,11 +80,7 @@ def score(
     answers = (classifier.explain(edges, angles).label or NO_LABEL for edges, angles, _ in loaded)
     guesses = [spellings.get(answer.casefold(), answer) for answer in answers]
     labels = sorted({*truths, *guesses}, key=lambda label: (label == NO_LABEL, label))
-    precision, recall, f1, _ = precision_recall_fscore_support(
-        truths, guesses, labels=labels, zero_division=0
-    )
-    confusion = confusion_of(truths, guesses, labels)
-    return Scores(labels, confusion, precision.tolist(), recall.tolist(), f1.tolist())
+    return Scores(truths, guesses, labels)
 
 
 def _counted(items: Iterator[Item], stage: str, total: int, progress: Progress) -> Iterator[Item]:
@@ -115,11 +93,10 @@ def _counted(items: Iterator[Item], stage: str, total: int, progress: Progress) 
 def _blamed_on(path: Path, hint: str = "") -> Iterator[None]:
     try:
         yield
+    except InputError as error:
+        raise InputError(explain(error)) from error
     except (Exception, SystemExit) as error:
-        is_known = isinstance(error, InputError)
-        raise InputError(
-            explain(error) if is_known else f"{path} failed.{hint}\n{explain(error)}"
-        ) from error
+        raise InputError(f"{path} failed.{hint}\n{explain(error)}") from error
 
 
 def load_measures(path: Path | None) -> dict[str, Measure]:

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 
-from platepatrol.core.arrays import Array
 from platepatrol.core.atomic import write_atomically
 from platepatrol.core.plates import ALPHABET
 from platepatrol.datasets import Progress, check_train_extra, no_progress
@@ -16,7 +15,7 @@ from platepatrol.datasets.plates.characters import (
     rendered_characters,
     with_distorted_copies,
 )
-from platepatrol.datasets.training import accuracy_of, confusion_of, plot_confusion, plot_curves
+from platepatrol.datasets.training import Scores, plot_confusion, plot_curves
 from platepatrol.perception.plates import CharacterClassifier
 from platepatrol.support.files import check_writable
 
@@ -79,11 +78,11 @@ def train_plate_reader(
     write_atomically(out, model)
 
     classifier = CharacterClassifier(out)
-    counts = _confusion(classifier, validation)
+    scores = _score(classifier, validation)
     plot_curves(history, curves)
-    plot_confusion(counts, ALPHABET, confusion)
-    own_accuracy = accuracy_of(_confusion(classifier, own_validation)) if own_validation else None
-    return TrainingReport(out, curves, confusion, accuracy_of(counts), own_accuracy)
+    plot_confusion(scores, confusion)
+    own_accuracy = _score(classifier, own_validation).accuracy if own_validation else None
+    return TrainingReport(out, curves, confusion, scores.accuracy, own_accuracy)
 
 
 def _generate(
@@ -100,6 +99,6 @@ def _generate(
     return Characters.joined(*sets, cuts)[random.permutation(count)], miscuts
 
 
-def _confusion(classifier: CharacterClassifier, characters: Characters) -> Array:
+def _score(classifier: CharacterClassifier, characters: Characters) -> Scores:
     truths = (ALPHABET[label] for label in characters.labels)
-    return confusion_of(truths, classifier.predict(characters.images), ALPHABET)
+    return Scores(truths, classifier.predict(characters.images), ALPHABET)

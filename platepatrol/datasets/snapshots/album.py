@@ -14,9 +14,10 @@ import numpy as np
 
 from platepatrol.core.arrays import Image
 from platepatrol.core.errors import InputError
-from platepatrol.datasets.training import LabelledFiles, images_of_split, labelled_by_folder
+from platepatrol.datasets.training import LabelledFiles, files_of_split, labelled_by_folder
+from platepatrol.perception.colours import to_grey
 from platepatrol.perception.edges import Orientations, Stages, find_edges, orientations_of
-from platepatrol.perception.images import load_grey, load_image, png_bytes, shrunk
+from platepatrol.perception.images import load_image, png_bytes, shrunk
 from platepatrol.perception.objects.picture import EdgePicture
 from platepatrol.perception.objects.subject import stands_out
 from platepatrol.support.files import check_writable, write_together
@@ -38,7 +39,7 @@ def snapshot_files(stages: Stages, split: str, label: str, name: str) -> dict[st
 
 
 def labelled_pictures(folder: Path, split: str, known: Sequence[str] = ()) -> LabelledFiles:
-    pictures = labelled_by_folder(images_of_split(folder, split), known)
+    pictures = labelled_by_folder(files_of_split(folder, split), known)
     if len(pictures) > MAX_PICTURES:
         raise InputError(f"{folder / split} has over {MAX_PICTURES:,} pictures. Use a part of it.")
     return pictures
@@ -47,7 +48,7 @@ def labelled_pictures(folder: Path, split: str, known: Sequence[str] = ()) -> La
 def load_edges(path: Path | str, *, is_edges: bool) -> tuple[Image, Orientations]:
     """Read the edges and orientations for a classifier, from a photograph or an edge image."""
     stages = None if is_edges else find_edges(shrunk(load_image(path), _LONGEST_SIDE)[0])
-    edges = stages.edges if stages else load_grey(path)
+    edges = stages.edges if stages else to_grey(load_image(path))
     if min(edges.shape) < 8:
         raise InputError(
             f"{path} is under 8 pixels across, too small to classify. Use a larger copy."

@@ -7,9 +7,8 @@ from itertools import islice
 import cv2
 import numpy as np
 from numpy.random import Generator
-from numpy.typing import NDArray
 
-from platepatrol.core.arrays import Image
+from platepatrol.core.arrays import Floats, Image, Indices
 from platepatrol.core.geometry import Pose, wrap_angle
 from platepatrol.datasets.training import through_jpeg
 from platepatrol.envs.tasks.snapshot.subject import things_in
@@ -37,7 +36,6 @@ CAMERAS = (
 )
 ROUNDS_IN_A_WORLD = 2
 PATTERN_FRACTION, JUMBLE_FRACTION = 0.2, 0.1  # of the snapshots
-Labels = NDArray[np.int64]
 
 NEAR = 1.1  # metres; a subject is within 0.8, and between the two either answer will do
 
@@ -46,7 +44,7 @@ _ROAMING_RADIUS = 3.0  # metres, which covers every world
 _UNDERGROUND = (0.0, 0.0, -10.0)
 
 
-def make_examples(worlds: int, seed: int) -> tuple[Image, Labels]:
+def make_examples(worlds: int, seed: int) -> tuple[Image, Indices]:
     """Make thumbnails and their classes, from so many worlds for each track and camera."""
     random = np.random.default_rng(seed)
     examples = [(_shown(image, random), truth) for image, truth in _snapshots(worlds, random)]
@@ -119,9 +117,8 @@ def empty_picture(env: SnapshotEnv, random: Generator) -> Image:
     while True:
         x, y = random.uniform(-_ROAMING_RADIUS, _ROAMING_RADIUS, 2).tolist()
         env.stand_at(Pose(x, y, random.uniform(-math.pi, math.pi)))
-        if is_inside(env.model, (x, y)) and not any(
-            is_near(*t.place) for t in things_in(env.state.arrays, 0)
-        ):
+        things = things_in(env.state.arrays, 0)
+        if is_inside(env.model, (x, y)) and not any(is_near(*thing.place) for thing in things):
             is_level = random.random() < 0.7
             env.stand_at(env.pose, random.uniform(-1, 1) * (0.1 if is_level else STEEPEST_LOOK))
             return env.camera_image()
@@ -149,14 +146,11 @@ def patterns(random: Generator) -> Iterator[tuple[str, Image]]:
             yield kind, paint(np.zeros((height, width, 3)), random).clip(0, 255).astype(np.uint8)
 
 
-Canvas = NDArray[np.float64]
-
-
-def _blank(canvas: Canvas, random: Generator) -> Canvas:
+def _blank(canvas: Floats, random: Generator) -> Floats:
     return canvas + random.uniform(0, 255, 3)
 
 
-def _gradient(canvas: Canvas, random: Generator) -> Canvas:
+def _gradient(canvas: Floats, random: Generator) -> Floats:
     rows, columns = np.indices(canvas.shape[:2]) / max(canvas.shape) - random.random((2, 1, 1))
     down, across = random.normal(size=2)
     ramp = np.hypot(rows, columns) if random.random() < 0.3 else rows * down + columns * across
@@ -164,14 +158,14 @@ def _gradient(canvas: Canvas, random: Generator) -> Canvas:
     return np.asarray(first + (last - first) * ((ramp - ramp.min()) / np.ptp(ramp))[..., None])
 
 
-def _noise(canvas: Canvas, random: Generator) -> Canvas:
+def _noise(canvas: Floats, random: Generator) -> Floats:
     height, width = canvas.shape[:2]
     grain = int(random.choice([1, 1, 1, 2, 4, 8, 16]))
     specks = random.normal(0, 2 ** random.uniform(1, 7), (height // grain, width // grain, 3))
     return np.asarray(_blank(canvas, random) + cv2.resize(specks, (width, height)))
 
 
-def _sky_and_ground(canvas: Canvas, random: Generator) -> Canvas:
+def _sky_and_ground(canvas: Floats, random: Generator) -> Floats:
     rows, columns = np.indices(canvas.shape[:2]) / len(canvas)
     tilt = random.normal(0, 0.1) * (random.random() < 0.3)
     is_sky = rows < random.uniform(0.2, 0.8) + tilt * (columns - columns.mean())
@@ -180,7 +174,7 @@ def _sky_and_ground(canvas: Canvas, random: Generator) -> Canvas:
     return np.where(is_sky[..., None], sky, ground)
 
 
-def _clutter(canvas: Canvas, random: Generator) -> Canvas:
+def _clutter(canvas: Floats, random: Generator) -> Floats:
     """Shapes of every size that hide one another, which is much how a photograph's edges lie."""
     backdrop = (_gradient, _noise, _sky_and_ground)[random.integers(3)](canvas, random)
     image, size = backdrop.clip(0, 255).astype(np.uint8), np.array(canvas.shape[1::-1])

@@ -4,11 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 from numpy.random import Generator
-from numpy.typing import NDArray
 
-from platepatrol.core.arrays import Image
+from platepatrol.core.arrays import Floats32, Image, Indices
 from platepatrol.datasets.networks import keras, to_litert, warm_cosine
-from platepatrol.datasets.subjects.examples import Labels
 from platepatrol.perception.objects.subject import INPUT_NAME, THUMBNAIL_SIZE, WORLDS
 
 LAYERS = ((12, 2), (24, 2), (32, 2), (32, 1), (48, 2), (48, 1))
@@ -17,7 +15,7 @@ BATCH_SIZE = 64
 PEAK_LEARNING_RATE = 4e-3
 
 
-def fit_network(thumbnails: Image, truths: Labels, epochs: int, seed: int) -> bytes:
+def fit_network(thumbnails: Image, truths: Indices, epochs: int, seed: int) -> bytes:
     """The trained network, as a LiteRT model."""
     keras.utils.set_random_seed(seed)
     network, steps = _build_network(), len(truths) // BATCH_SIZE
@@ -30,8 +28,8 @@ def fit_network(thumbnails: Image, truths: Labels, epochs: int, seed: int) -> by
 
 
 def _batches(
-    thumbnails: Image, truths: Labels, random: Generator
-) -> Iterator[tuple[NDArray[np.float32], Labels]]:
+    thumbnails: Image, truths: Indices, random: Generator
+) -> Iterator[tuple[Floats32, Indices]]:
     """Endless batches, mirrored and dimmed at random, as other programs draw fainter edges."""
     while True:
         rows = random.integers(len(truths), size=BATCH_SIZE)

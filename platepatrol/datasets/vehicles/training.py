@@ -19,8 +19,7 @@ from platepatrol.datasets.vehicles.pipeline import VehicleClassifier
 from platepatrol.perception.boxes import Box, box_iou
 from platepatrol.perception.images import load_image
 from platepatrol.perception.vehicles import Features, SearchArea, VehicleModel, dash_camera_areas
-from platepatrol.perception.vehicles.cells import CELL
-from platepatrol.perception.vehicles.features import PATCH
+from platepatrol.perception.vehicles.features import CELL, PATCH
 
 PARTS = 5  # folds, of which the last is held out
 

@@ -5,7 +5,7 @@ on where the object is, or on which way is up.
 """
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -14,11 +14,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from platepatrol import assets
+from platepatrol.core.arrays import Floats
 from platepatrol.core.atomic import write_atomically
 from platepatrol.core.errors import InputError
 from platepatrol.perception.clouds.cloud import Cloud, Points
 from platepatrol.perception.colours import to_hsv
-from platepatrol.support.formats import archive_bytes, check_model_exists, read_archive
+from platepatrol.support.formats import Arrays, archive_bytes, check_model_exists, read_archive
 
 FORMAT_VERSION = 1
 SCENERY = "scenery"
@@ -33,7 +34,6 @@ LEAST_REACHES = (0.6, 0.9)  # for each feature group, so that a few like example
 _FARTHEST = 2.0  # between two objects with nothing in common
 _ARRAYS = ("weights", "intercepts", "prototypes", "owners", "reaches")
 
-Matrix = NDArray[np.float64]
 
 COLOUR_POINTS, SHAPE_POINTS = 2000, 200
 """Points to sample. With so few for the shape, a normal spans enough to rise above the noise."""
@@ -48,8 +48,6 @@ FEATURES = COLOUR_FEATURES + 4 * ANGLES + 3 * len(SIZE_TICKS)
 _LENGTH = FEATURES - len(SIZE_TICKS)
 FEATURE_GROUPS = np.r_[:COLOUR_FEATURES, _LENGTH:FEATURES], np.r_[COLOUR_FEATURES:_LENGTH]
 """Colour with the greatest length, and the rest. Grey is like a car only at its panel's size."""
-
-Histogram = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
@@ -67,14 +65,14 @@ class CloudClassifier:
     """The labels that it knows."""
     needs_colour: bool
     """Whether it was trained on coloured points, and so gives others no label."""
-    weights: Matrix
-    intercepts: Matrix
-    prototypes: Matrix
-    owners: Matrix  # the number of each prototype's label
-    reaches: Matrix  # for each label and feature group: how far off its nearest prototype may be
+    weights: Floats
+    intercepts: Floats
+    prototypes: Floats
+    owners: Floats  # the number of each prototype's label
+    reaches: Floats  # for each label and feature group: how far off its nearest prototype may be
 
     @classmethod
-    def fit(cls, features: Matrix, truths: Sequence[str]) -> Self:
+    def fit(cls, features: Floats, truths: Sequence[str]) -> Self:
         """Train on a row of `feature_vector` for each example, and each one's true label."""
         from sklearn.svm import LinearSVC
 
@@ -98,7 +96,7 @@ class CloudClassifier:
             np.array(reaches),
         )
 
-    def predict(self, features: Matrix) -> list[str | None]:
+    def predict(self, features: Floats) -> list[str | None]:
         """The SVM's label for each row of features, or None if its examples were unlike it."""
         guesses: list[str | None] = []
         for row in features:
@@ -131,7 +129,7 @@ class CloudClassifier:
         return read_archive(path, _Header, FORMAT_VERSION, not_ours, cls._rebuilt)
 
     @classmethod
-    def _rebuilt(cls, header: _Header, arrays: Mapping[str, Matrix]) -> Self:
+    def _rebuilt(cls, header: _Header, arrays: Arrays) -> Self:
         fields = {name: arrays[name].astype(float) for name in _ARRAYS}
         count, kept = len(header.labels), fields["owners"].size
         groups = len(FEATURE_GROUPS)
@@ -142,7 +140,7 @@ class CloudClassifier:
         return cls(header.labels, header.needs_colour, **fields)
 
 
-def _summarise(examples: Matrix) -> tuple[Matrix, list[float]]:
+def _summarise(examples: Floats) -> tuple[Floats, list[float]]:
     """One label's prototypes, and its reach in each group of features."""
     from sklearn.cluster import KMeans
 
@@ -161,7 +159,7 @@ def _summarise(examples: Matrix) -> tuple[Matrix, list[float]]:
     return centres, reaches
 
 
-def feature_vector(cloud: Cloud) -> Histogram:
+def feature_vector(cloud: Cloud) -> Floats:
     """An object's colour, normal and size histograms, each of length 1, or 0 for no colours."""
     rows = np.random.default_rng(0).choice(len(cloud), min(len(cloud), COLOUR_POINTS), False)
     sample = cloud[rows]
@@ -176,7 +174,7 @@ def feature_vector(cloud: Cloud) -> Histogram:
     return np.concatenate([np.sqrt(part / (part.sum() or 1)) for part in parts])
 
 
-def colour_histograms(colours: NDArray[np.uint8]) -> Histogram:
+def colour_histograms(colours: NDArray[np.uint8]) -> Floats:
     """Histograms of hue, saturation and value together, and then of each alone."""
     hue, saturation, value = to_hsv(colours[None])[0].astype(int).T
     is_grey = (saturation < GREY_SATURATION) | (value < BLACK_VALUE)
@@ -192,7 +190,7 @@ def colour_histograms(colours: NDArray[np.uint8]) -> Histogram:
     return np.concatenate([np.bincount(b, minlength=count) / len(colours) for b, count in bins])
 
 
-def normal_histograms(points: Points, axes: NDArray[np.float64]) -> Histogram:
+def normal_histograms(points: Points, axes: Floats) -> Floats:
     """Histograms of the normals' angles to the object's axes, and to the lines from its middle."""
     normals = surface_normals(points)
     outward = points / np.maximum(np.linalg.norm(points, axis=1, keepdims=True), 1e-12)
@@ -210,7 +208,7 @@ def surface_normals(points: Points) -> Points:
     return np.asarray(np.linalg.eigh(patches.transpose(0, 2, 1) @ patches)[1][..., 0])
 
 
-def _size_histograms(aligned: Points) -> Histogram:
+def _size_histograms(aligned: Points) -> Floats:
     lengths = np.ptp(np.percentile(aligned, (1, 99), axis=0), axis=0)
     places = np.log(lengths + 1e-9).clip(SIZE_TICKS[0], SIZE_TICKS[-1])
     ticks_away = (places[:, None] - SIZE_TICKS) / (SIZE_TICKS[1] - SIZE_TICKS[0])

@@ -6,17 +6,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from platepatrol.core.arrays import Array, Image
+from platepatrol.core.arrays import Array, Floats, Floats32, Image, Indices, Mask
 from platepatrol.core.errors import InputError
 from platepatrol.core.geometry import Vector
 from platepatrol.core.jit import jit_nogil
 from platepatrol.core.optics import Intrinsics
 from platepatrol.perception.images import check_rgb
 
-Points = NDArray[np.float64]
+Points = Floats
 """Points as rows of x, y and z, in metres."""
-Indices = NDArray[np.intp]
-Mask = NDArray[np.bool_]
 
 MAX_PAIRS = 2e10  # pairs of points to compare, which is about half a minute's work
 
@@ -51,14 +49,12 @@ class Cloud:
         return Cloud(self.points.take(rows, axis=0), colours, self.viewpoint)
 
 
-def has_return(depth: NDArray[np.float32]) -> Mask:
+def has_return(depth: Floats32) -> Mask:
     """A mask of the pixels that have a depth, of which `cloud_from_depth` makes its points."""
     return np.isfinite(depth) & (depth > 0)
 
 
-def cloud_from_depth(
-    depth: NDArray[np.float32], intrinsics: Intrinsics, colour: Image | None = None
-) -> Cloud:
+def cloud_from_depth(depth: Floats32, intrinsics: Intrinsics, colour: Image | None = None) -> Cloud:
     """Make a cloud from a depth image, and an RGB image of the same size if there is one.
 
     The depth is in metres along z, and 0 for none. In the cloud x is right, y down and z ahead.

@@ -4,10 +4,10 @@ import warnings
 
 import numpy as np
 
-from platepatrol.core.arrays import Array
+from platepatrol.core.arrays import Array, Indices
 from platepatrol.core.errors import InputError
 from platepatrol.core.jit import jit_nogil
-from platepatrol.perception.clouds.cloud import Indices, Points, neighbour_grid
+from platepatrol.perception.clouds.cloud import Points, neighbour_grid
 
 NOISE = -1
 
@@ -29,7 +29,7 @@ def dbscan(points: Points, distance: float, core_points: int = 1) -> Indices:
 
 
 def k_means(points: Points, count: int) -> Indices:
-    """Share points among `count` clusters by k-means, and return each one's cluster."""
+    """Divide points into `count` clusters by k-means, and return each one's cluster."""
     from sklearn.cluster import KMeans
 
     if len(points) < count:

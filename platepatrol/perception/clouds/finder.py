@@ -7,17 +7,15 @@ from typing import Any
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from platepatrol.core import drawing
-from platepatrol.core.arrays import Colour, Image
+from platepatrol.core.arrays import Colour, Floats, Image, Indices
 from platepatrol.core.errors import InputError
 from platepatrol.perception.clouds.classifier import CloudClassifier
-from platepatrol.perception.clouds.cloud import Cloud, Indices, Points, subsample
+from platepatrol.perception.clouds.cloud import Cloud, Points, subsample
 from platepatrol.perception.clouds.clusters import NOISE, dbscan, k_means, members
-from platepatrol.perception.clouds.filters import voxel_grid, within
+from platepatrol.perception.clouds.filters import inliers, voxel_grid, within
 from platepatrol.perception.clouds.layout import Layout, find_objects
-from platepatrol.perception.clouds.outliers import inliers
 from platepatrol.perception.clouds.planes import Plane
 from platepatrol.perception.clouds.settings import TABLE, Settings
 
@@ -217,7 +215,7 @@ def draw_findings(cloud: Cloud, findings: Findings, size: tuple[int, int] = PICT
     return picture
 
 
-def _view_axes(towards: Points, findings: Findings) -> NDArray[np.float64]:
+def _view_axes(towards: Points, findings: Findings) -> Floats:
     """The picture's axes, as rows that point right, down and ahead."""
     is_ahead = towards[2] > np.hypot(*towards[:2])  # as in a camera's frame, where y points down
     usual_up = np.array([0.0, -1.0, 0.0] if is_ahead else [0.0, 0.0, 1.0])

@@ -7,32 +7,21 @@ from typing import Self
 
 import numpy as np
 
+from platepatrol.core.arrays import Indices, Mask
 from platepatrol.core.errors import InputError
 from platepatrol.core.geometry import Vector
-from platepatrol.perception.clouds.cloud import Indices, Mask, Points
+from platepatrol.perception.clouds import supports
+from platepatrol.perception.clouds.cloud import Points
 from platepatrol.perception.clouds.clusters import NOISE, dbscan, members
 from platepatrol.perception.clouds.planes import Surface, fit_plane, large_surfaces, surface_on
 from platepatrol.perception.clouds.settings import Settings
-from platepatrol.perception.clouds.support import (
-    LEVEL,
-    LOWEST_TABLE,
-    SENSOR_SIDE_WEIGHT,
-    WORLD_UP_WEIGHT,
-    Cluster,
-    Support,
-    best_of,
-    is_table_on,
-    possible_supports,
-    rises,
-    touching_height,
-)
+from platepatrol.perception.clouds.supports import Cluster, Support, best_of, rises, touching_height
 
 MAX_OBJECTS = 5000
 SMALL_TABLE_FRACTION = 0.16  # of the plane area: the least that may show of a table with a load
 SMALL_TABLE_SEARCHES = 10  # clusters to search for a small table, the weightiest first
 SLICE_FRACTION = 0.12
-"""A plane with this fraction of its points just above it and just below only cuts through a
-thing."""
+"""A plane with this fraction of its points just above it and just below is only a slice."""
 BARE_TABLE_AREA, BARE_FRACTION = 0.5, 0.98
 """A cluster of so many plane areas, with so much of itself on one plane, is an empty table."""
 NEIGHBOURHOOD = 0.3
@@ -91,7 +80,7 @@ class Layout:
         ]
 
     def sides_of(self, surface: Surface) -> list[Support]:
-        return possible_supports(surface, self.clusters, self.viewpoint, self.settings)
+        return supports.possible_supports(surface, self.clusters, self.viewpoint, self.settings)
 
     def _cluster(self, indices: Indices) -> Cluster:
         points = self.points.take(indices, axis=0)
@@ -125,7 +114,11 @@ def _small_table(scene: Layout) -> Surface | None:
     least = SMALL_TABLE_FRACTION * settings.plane_area
     broad = [n for n, cluster in enumerate(clusters) if cluster.length**2 > 2 * least]
     if rival and not _may_be_wall(scene, rival):
-        broad = [n for n in broad if rival.surface.plane.heights(clusters[n].middle) > LOWEST_TABLE]
+        broad = [
+            n
+            for n in broad
+            if rival.surface.plane.heights(clusters[n].middle) > supports.LOWEST_TABLE
+        ]
     tables = [
         table
         for n in sorted(broad, key=lambda n: -clusters[n].weight)[:SMALL_TABLE_SEARCHES]
@@ -172,8 +165,8 @@ def _weight_beside(top: Surface, box: Cluster, scene: Layout) -> float:
     def is_beside(cluster: Cluster) -> bool:
         lowest = top.plane.heights(cluster.points).min()
         gap = -top.insets(cluster.middle[None], top.core)[0]
-        is_near = gap < NEIGHBOURHOOD + cluster.length / 2 and -LOWEST_TABLE < lowest < 0
-        is_level = bottom > -LOWEST_TABLE and abs(lowest - bottom) < touch
+        is_near = gap < NEIGHBOURHOOD + cluster.length / 2 and -supports.LOWEST_TABLE < lowest < 0
+        is_level = bottom > -supports.LOWEST_TABLE and abs(lowest - bottom) < touch
         return bool(gap > 0 and (is_near or is_level))
 
     return sum(c.weight for c in scene.unattached if c is not box and is_beside(c))
@@ -181,7 +174,7 @@ def _weight_beside(top: Surface, box: Cluster, scene: Layout) -> float:
 
 def _outdoes(table: Support, rival: Support, own_cluster: int) -> bool:
     """Whether a small table beats a rival support, leaving out its own cluster's load on that."""
-    if is_table_on(rival.surface, table.surface):
+    if supports.is_table_on(rival.surface, table.surface):
         return True
     others = rival.loads.sum() - rival.loads[own_cluster]
     is_likelier = table.tilt_hint >= rival.tilt_hint or not rival.is_loaded
@@ -198,7 +191,11 @@ def _with_faces_restored(scene: Layout) -> Layout:
         surface
         for surface in scene.surfaces
         if surface.area <= widest
-        and not (support and support.is_loaded and abs(surface.cosine_to(support.surface)) < LEVEL)
+        and not (
+            support
+            and support.is_loaded
+            and abs(surface.cosine_to(support.surface)) < supports.LEVEL
+        )
         and not any(side.is_loaded for side in scene.sides_of(surface))
     ]
     if not doubtful:
@@ -235,7 +232,7 @@ def _lies_among_objects(surface: Surface, own: Cluster, scene: Layout) -> bool:
     beside, floating = [], 0.0
     for cluster in (cluster for cluster in scene.clusters if cluster is not own):
         heights = surface.plane.heights(cluster.points)
-        if any(top.heights(cluster.points).min() < -LOWEST_TABLE for top in tops):
+        if any(top.heights(cluster.points).min() < -supports.LOWEST_TABLE for top in tops):
             continue  # furniture, such as a chair
         ends_near = min(abs(heights.min()), abs(heights.max())) < THICKEST_FLAT
         if ends_near and surface.insets(cluster.middle[None], surface.core)[0] < 0:
@@ -253,14 +250,14 @@ def _has_lost_its_table(scene: Layout, support: Support) -> bool:
         return False
     plane = support.surface.plane
     rivals = (c for c in scene.unattached if not support.is_loaded or plane.heights(c.middle) > 0)
-    return bool(SENSOR_SIDE_WEIGHT * sum(c.weight for c in rivals) > support.loads.sum())
+    return bool(supports.SENSOR_SIDE_WEIGHT * sum(c.weight for c in rivals) > support.loads.sum())
 
 
 def _may_be_wall(scene: Layout, support: Support) -> bool:
     """Whether it may be a wall. One that squarely faces a camera looks like a z-up table."""
     if support.tilt_hint == 1:
         return True
-    if scene.settings.up or support.tilt_hint < WORLD_UP_WEIGHT or support.is_over.any():
+    if scene.settings.up or support.tilt_hint < supports.WORLD_UP_WEIGHT or support.is_over.any():
         return False
     places = (cluster.middle - scene.viewpoint for cluster in scene.unattached)
     return bool(scene.unattached) and all(z > max(abs(x), abs(y)) for x, y, z in places)

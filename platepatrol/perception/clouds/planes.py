@@ -5,15 +5,14 @@ from typing import NamedTuple, Self
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-from platepatrol.perception.clouds.cloud import Indices, Mask, Points, subsample
+from platepatrol.core.arrays import Floats, Floats32, Indices, Mask
+from platepatrol.perception.clouds.cloud import Points, subsample
 from platepatrol.perception.clouds.settings import Settings
 
 ITERATIONS = 1000  # enough to find a plane that holds a fifth of the points, 9,997 times in 10,000
 SCORING_ROUNDS = ((128, 16), (2048, 1))
-"""For each round, the points to score the guesses on and the guesses kept. Most fail on very
-few."""
+"""For each round, the points to score on and the guesses kept. Most fail on very few points."""
 REFITS = 3
 
 MISSES = 2  # planes that may prove too small before the first large one is found
@@ -28,24 +27,24 @@ _LEAST_PIECE = 12  # cells
 _SAMPLES = 1000
 _BLOCK = np.ones((3, 3), np.uint8)
 
-Outline = NDArray[np.float32]
+Outline = Floats32
 """The corners of a convex polygon within a plane."""
 
 
 class Plane(NamedTuple):
     """The points p for which `p @ normal + offset` is 0. The normal has a length of 1."""
 
-    normal: NDArray[np.float64]
+    normal: Floats
     offset: float
 
-    def heights(self, points: Points) -> NDArray[np.float64]:
+    def heights(self, points: Points) -> Floats:
         """Each point's distance in metres, positive on the side that the normal points to."""
         return np.asarray(points @ self.normal + self.offset)
 
     def flipped(self) -> "Plane":
         return Plane(-self.normal, -self.offset)
 
-    def axes(self) -> NDArray[np.float64]:
+    def axes(self) -> Floats:
         """Two directions within the plane, at right angles, as rows."""
         return np.asarray(np.linalg.svd(self.normal[None])[2][1:])
 
@@ -104,7 +103,7 @@ class Surface:
     def cosine_to(self, other: Self) -> float:
         return float(self.plane.normal @ other.plane.normal)
 
-    def insets(self, points: Points, outline: Outline) -> NDArray[np.float64]:
+    def insets(self, points: Points, outline: Outline) -> Floats:
         """How far within the outline each point is, seen square on. Outside is negative."""
         places = ((points - self.origin) @ self.axes.T).tolist()
         return np.array([cv2.pointPolygonTest(outline, place, True) for place in places])
@@ -114,9 +113,8 @@ def large_surfaces(points: Points, settings: Settings) -> list[Surface]:
     """Find the surfaces of at least the plane area, the fullest first. No point is on two."""
     surfaces: list[Surface] = []
     free, untried, misses = np.ones(len(points), bool), points, 0
-    while len(surfaces) < settings.planes and (
-        plane := fit_plane(untried, settings.plane_distance)
-    ):
+    distance = settings.plane_distance
+    while len(surfaces) < settings.planes and (plane := fit_plane(untried, distance)):
         if surface := surface_on(plane, points, free, settings.plane_area, settings):
             surfaces.append(surface)
             free[surface.members] = False
@@ -124,8 +122,7 @@ def large_surfaces(points: Points, settings: Settings) -> list[Surface]:
         elif surfaces or (misses := misses + 1) > MISSES:
             break
         else:
-            is_off = abs(plane.heights(untried)) > settings.plane_distance
-            untried = untried.compress(is_off, axis=0)
+            untried = untried.compress(abs(plane.heights(untried)) > distance, axis=0)
     return surfaces
 
 
@@ -152,9 +149,8 @@ def surface_on(
     if area < SUREST_AREA * settings.plane_area:
         fine = _OccupancyGrid(places, settings.cluster_distance / 2)
         fine_owners, fine_sizes = fine.pieces(fine.image)
-        if np.count_nonzero((fine_sizes < _LEAST_PIECE)[fine_owners]) < SPARSE_FRACTION * len(
-            on_it
-        ):
+        unlinked = np.count_nonzero((fine_sizes < _LEAST_PIECE)[fine_owners])
+        if unlinked < SPARSE_FRACTION * len(on_it):
             owners, sizes = fine_owners, fine_sizes
     core = _hull(places, owners == sizes.argmax())
     if (area := min(area, cv2.contourArea(core))) < least_area:
@@ -180,7 +176,7 @@ def _hull(places: Points, chosen: Mask) -> Outline:
     return np.asarray(cv2.convexHull(sample.T.astype(np.float32, order="C")), np.float32)
 
 
-def _layers_of_noise(layers: NDArray[np.float64]) -> int:
+def _layers_of_noise(layers: Floats) -> int:
     """How many layers are the plane's own. Noise lies on both sides of it, and objects on one."""
     above, below = (
         np.bincount(side.astype(int), minlength=THICKEST + 1)

@@ -10,6 +10,7 @@ import math
 import zipfile
 import zlib
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from pathlib import Path
@@ -18,10 +19,9 @@ from typing import Annotated, Any
 import cv2
 import msgspec
 import numpy as np
-from numpy.typing import NDArray
 
 from platepatrol import assets
-from platepatrol.core.arrays import Array, Image
+from platepatrol.core.arrays import Array, Floats, Floats32, Image, Mask
 from platepatrol.core.errors import InputError
 from platepatrol.perception.boxes import Detection, box_iou
 from platepatrol.perception.images import check_rgb
@@ -39,7 +39,7 @@ SMALLEST, HANDOVER, LARGEST = 3.5, 8.0, 24.0
 _LEAST_SHOWN = 0.85  # of a box's height, for its edges to be placed well
 _LEAST_SPREAD = 4.0  # grey levels, so that a blank picture's noise is not magnified
 
-Boxes = NDArray[np.float64]
+Boxes = Floats
 """Boxes as rows of left, top, right and bottom."""
 
 CELL = 4  # pixels of a level along the side of one cell of the output
@@ -88,7 +88,7 @@ class Level:
     def from_frame(self, boxes: Boxes) -> Boxes:
         return boxes / (self.scale * 2) - (0, self.top, 0, self.top)
 
-    def shows(self, frame_boxes: Boxes) -> NDArray[np.bool_]:
+    def shows(self, frame_boxes: Boxes) -> Mask:
         return are_within(self.from_frame(frame_boxes), self.rows)
 
 
@@ -102,19 +102,19 @@ class Band:
     mean: float
     spread: float
 
-    def standardised(self) -> NDArray[np.float32]:
+    def standardised(self) -> Floats32:
         """The pixels with a mean of 0 and a spread of 1, so much the same in any light."""
         gain, pixels = 1 / self.spread, self.pixels
         values = cv2.addWeighted(pixels, gain, pixels, 0, -gain * self.mean, dtype=cv2.CV_32F)
         return np.asarray(values, np.float32)
 
 
-def box_sizes(boxes: Boxes) -> NDArray[np.float64]:
+def box_sizes(boxes: Boxes) -> Floats:
     """Each box's height, or half its width if that is more: the network sees further across."""
     return np.maximum(boxes[..., 3] - boxes[..., 1], (boxes[..., 2] - boxes[..., 0]) / 2)
 
 
-def are_within(boxes: Boxes, rows: int | NDArray[np.float64]) -> NDArray[np.bool_]:
+def are_within(boxes: Boxes, rows: int | Floats) -> Mask:
     """Whether nearly all of each box's height lies in a band of so many rows."""
     top, bottom = boxes[..., 1], boxes[..., 3]
     return np.minimum(bottom, rows) - np.maximum(top, 0) >= _LEAST_SHOWN * (bottom - top)
@@ -183,7 +183,7 @@ class Decoder:
         limits = [np.inf] * BOX_CHANNELS + [math.log(least / (1 - least))] * len(labels)
         self._limits = np.tile(np.array(limits, np.float32), len(self._cells))
 
-    def __call__(self, grids: Sequence[NDArray[np.float32]]) -> list[Detection]:
+    def __call__(self, grids: Sequence[Floats32]) -> list[Detection]:
         values, channels = np.concatenate(grids, axis=None), grids[0].shape[-1]
         chosen = list(dict.fromkeys(((values > self._limits).nonzero()[0] // channels).tolist()))
         codes, cells = values.reshape(-1, channels).take(chosen, 0), self._cells.take(chosen)
@@ -236,20 +236,14 @@ def with_card(network: bytes, card: ModelCard) -> bytes:
     return file.getvalue()
 
 
-def _open_model(path: Path) -> tuple[Network, ModelCard]:
-    network = Network(path, INPUT_NAME, NOT_A_DETECTOR)
-    try:
-        with (
-            zipfile.ZipFile(io.BytesIO(network.content)) as archive,
-            archive.open(CARD_NAME) as file,
-        ):
+def _card_of(network: Network, path: Path) -> ModelCard:
+    with suppress(zipfile.BadZipFile, zlib.error, KeyError):
+        with zipfile.ZipFile(io.BytesIO(network.content)) as zipped, zipped.open(CARD_NAME) as file:
             text = file.read(MAX_BYTES)
-    except (zipfile.BadZipFile, zlib.error, KeyError):
-        raise InputError(f"{path} {NOT_A_DETECTOR}") from None
-    card = decode_versioned(text, ModelCard, FORMAT_VERSION, path, NOT_A_DETECTOR)
-    if network.channels != BOX_CHANNELS + len(card.classes):
-        raise InputError(f"{path} {NOT_A_DETECTOR}")
-    return network, card
+        card = decode_versioned(text, ModelCard, FORMAT_VERSION, path, NOT_A_DETECTOR)
+        if network.channels == BOX_CHANNELS + len(card.classes):
+            return card
+    raise InputError(f"{path} {NOT_A_DETECTOR}")
 
 
 class CnnDetector:
@@ -262,7 +256,9 @@ class CnnDetector:
     def __init__(self, model: Path | str | None = None, *, min_score: float = MIN_SCORE) -> None:
         if not 0 < min_score < 1:
             raise InputError(f"A least score is between 0 and 1, such as 0.5, not {min_score}.")
-        self._network, card = _open_model(Path(model or assets.DETECTOR_MODEL))
+        path = Path(model or assets.DETECTOR_MODEL)
+        self._network = Network(path, INPUT_NAME, NOT_A_DETECTOR)
+        card = _card_of(self._network, path)
         self.classes = card.classes
         """The labels that the model can give."""
         self._band_rows = card.band_rows

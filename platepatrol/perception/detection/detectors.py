@@ -1,5 +1,6 @@
 """What a detector is, loading one by name or from a file, and cleaning a frame up for it."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -41,16 +42,6 @@ class PatchClassifier(Protocol):
         """A value that is above zero if the whole image shows one vehicle."""
 
 
-@dataclass(frozen=True)
-class Method:
-    """How to load one kind of detector, and how to recognise its model files."""
-
-    load: Callable[[Path | None], Detector]
-    """Loads a model's file, or the shipped model for None. It imports what it needs only then."""
-    owns: Callable[[bytes], bool] | None = None
-    """Whether a file's first bytes are those of its models. None if it takes no model."""
-
-
 def _cnn(model: Path | None) -> Detector:
     from platepatrol.perception.detection.cnn import CnnDetector
 
@@ -63,14 +54,12 @@ def _hog(model: Path | None) -> Detector:
     return HogDetector(VehicleModel.load(model) if model else None)
 
 
-METHODS = {
-    "cnn": Method(_cnn, owns=lambda head: head[4:8] == b"TFL3"),
-    "hog": Method(_hog, owns=lambda head: head.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{")),
-    "hsv": Method(lambda _: HsvDetector()),
-}
-"""The detection methods, by the names that `load_detector` takes. To add one, give it a line."""
+METHODS: dict[str, Callable[[Path | None], Detector]]
+METHODS = {"cnn": _cnn, "hog": _hog, "hsv": lambda _: HsvDetector()}
+"""By name, what loads each method's model file, or its shipped model for None."""
 DEFAULT_METHOD = "cnn"
 
+_SIGNATURES = {"cnn": rb"(?s)....TFL3", "hog": rb"[\xef\xbb\xbf \t\r\n]*\{"}  # of their models
 _HEAD_BYTES = 64
 
 
@@ -82,19 +71,19 @@ def load_detector(method: str | None = None, model: Path | str | None = None) ->
     if method is not None and method not in METHODS:
         raise InputError(f"There is no method {method!r}. Choose from {', '.join(METHODS)}.")
     if model is None:
-        return METHODS[method or DEFAULT_METHOD].load(None)
+        return METHODS[method or DEFAULT_METHOD](None)
     implied = _method_of(Path(model))
     if method not in (None, implied):
         raise InputError(f"{model} is a model for {implied}, not {method}. Leave out --method.")
-    return METHODS[implied].load(Path(model))
+    return METHODS[implied](Path(model))
 
 
 def _method_of(model: Path) -> str:
     check_model_exists(model)
     with model.open("rb") as file:
         head = file.read(_HEAD_BYTES)
-    for name, method in METHODS.items():
-        if method.owns and method.owns(head):
+    for name, signature in _SIGNATURES.items():
+        if re.match(signature, head):
             return name
     raise InputError(
         f"{model} is not a detector's model. Make one with `train detector` or `train vehicles`."

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from itertools import count
 
 import numpy as np
-from numpy.typing import NDArray
 
-from platepatrol.core.arrays import Image
+from platepatrol.core.arrays import Floats, Image
 from platepatrol.perception.boxes import Detection, box_iou
 from platepatrol.perception.detection.detectors import Detector, VideoDetector
 
@@ -23,16 +22,12 @@ Tracked = dict[int, Detection]
 @dataclass
 class _Track:
     label: str
-    box: NDArray[np.float64]
-    velocity: NDArray[np.float64]  # pixels a frame, across and down
+    box: Floats
+    velocity: Floats  # pixels a frame, across and down
     unseen: int = 0
     sightings: int = 1
 
-    def advance(self) -> None:
-        self.box = self.box + np.tile(self.velocity, 2)
-        self.unseen += 1
-
-    def correct(self, box: NDArray[np.float64]) -> None:
+    def correct(self, box: Floats) -> None:
         innovation = (box - self.box).reshape(2, 2).mean(axis=0)
         gain = max(1 / self.sightings, _VELOCITY_GAIN)
         self.velocity = self.velocity + gain * innovation / self.unseen
@@ -50,7 +45,7 @@ class Tracker:
         """Take the next frame's detections, and return them by identity, which counts from 1."""
         self._tracks = {n: track for n, track in self._tracks.items() if track.unseen <= PATIENCE}
         for track in self._tracks.values():
-            track.advance()
+            track.box, track.unseen = track.box + np.tile(track.velocity, 2), track.unseen + 1
         matched = self._match(detections)
         tracked = {}
         for index, detection in enumerate(detections):

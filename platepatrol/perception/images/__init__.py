@@ -15,7 +15,6 @@ from PIL.ExifTags import Base as Tag
 
 from platepatrol.core.arrays import Array, Image
 from platepatrol.core.errors import InputError
-from platepatrol.perception.colours import to_grey
 from platepatrol.perception.images import deep, formats
 from platepatrol.support.descriptors import native_stderr_silenced
 from platepatrol.support.files import MARK, chosen_files, opened
@@ -65,11 +64,6 @@ def load_image(path: Path | str) -> Image:
         if formats.is_rare_jpeg(content):
             raise _unsupported(path, "a rare kind of JPEG") from None
         raise _not_an_image(path) from None
-
-
-def load_grey(path: Path | str) -> Image:
-    """Read an image file as 8-bit grey: a grey file's own levels, or a colour one's brightness."""
-    return to_grey(load_image(path))
 
 
 def check_rgb(image: Image) -> None:
@@ -143,7 +137,8 @@ def _from_samples(samples: Array) -> PIL.Image.Image:
 
 
 def _as_rgb(image: PIL.Image.Image, orientation: int) -> Image:
-    image = formats.upright(image, orientation)
+    if orientation in formats.TURNS:
+        image = image.transpose(formats.TURNS[orientation])
     if image.has_transparency_data:
         paper = PIL.Image.new("RGBA", image.size, "white")
         image = PIL.Image.alpha_composite(paper, image.convert("RGBA"))

@@ -121,7 +121,7 @@ def format_of(head: bytes, path: Path) -> Format | None:
     return found or named
 
 
-_TURNS = {
+TURNS = {
     2: PIL.Image.Transpose.FLIP_LEFT_RIGHT,
     3: PIL.Image.Transpose.ROTATE_180,
     4: PIL.Image.Transpose.FLIP_TOP_BOTTOM,
@@ -134,10 +134,6 @@ _TURNS = {
 _SHORT = 3
 _JPEG_EXIF = re.compile(rb"(\xff\xe1..)Exif(?=\0\0)", re.DOTALL)
 _PNG_PIXEL_CHUNKS = b"IHDR", b"PLTE", b"tRNS", b"IDAT", b"IEND"
-
-
-def upright(image: PIL.Image.Image, orientation: int) -> PIL.Image.Image:
-    return image.transpose(_TURNS[orientation]) if orientation in _TURNS else image
 
 
 def orientation_of(image: PIL.Image.Image) -> int:

@@ -11,12 +11,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.naive_bayes import BernoulliNB
 
-from platepatrol.core.arrays import Array
+from platepatrol.core.arrays import Array, Floats, Mask
 from platepatrol.core.atomic import write_atomically
 from platepatrol.core.errors import InputError
 from platepatrol.perception.objects.features import MEASURES, Measure
 from platepatrol.perception.objects.picture import EdgePicture
-from platepatrol.perception.objects.subject import SubjectCues, SubjectTest
+from platepatrol.perception.objects.subject import SubjectTest, stands_out, subject_chances
 from platepatrol.support.formats import check_model_exists, read_versioned
 
 FEATURE_BUDGET = 48
@@ -71,7 +71,7 @@ def choose_features(
     return sorted(chosen, key=lambda f: (order.index(f.measure), f.threshold or 0))
 
 
-def _best_split(values: NDArray[np.float64], is_one: NDArray[np.bool_]) -> tuple[float, float]:
+def _best_split(values: Floats, is_one: Mask) -> tuple[float, float]:
     """The greatest information gain of any threshold, in bits, and that threshold."""
     order = np.argsort(values, kind="stable")
     values, total, ones = values[order], len(values), is_one.sum()
@@ -146,11 +146,12 @@ class NaiveBayesClassifier:
 
     def train(self, examples: Iterable[Example]) -> None:
         """Learn from (edge pixels, orientations, label) examples. A generator saves memory."""
-        rows, cues, labels = [], [], []
+        rows, stand_out, chances, labels = [], [], [], []
         for edge_pixels, orientations, label in examples:
             picture = EdgePicture(edge_pixels, orientations)
             rows.append(list(self._measure(picture, self._measures).values()))
-            cues.append(SubjectCues.of(picture))
+            stand_out.append(stands_out(picture))
+            chances.append(subject_chances(picture))
             labels.append(label)
         names = sorted(set(labels))
         if not 2 <= len(names) <= MAX_LABELS:
@@ -165,7 +166,7 @@ class NaiveBayesClassifier:
         present = np.array([feature.holds(columns[feature.measure]) for feature in features]).T
         counts = [present[truth == name].sum(axis=0).tolist() for name in names]
         pictures = [labels.count(name) for name in names]
-        subject = SubjectTest.fit(cues)
+        subject = SubjectTest.fit(stand_out, np.array(chances))
         self._adopt(_ModelFile(FORMAT_VERSION, names, pictures, features, counts, subject))
 
     def classify(self, edge_pixels: ArrayLike, orientations: ArrayLike) -> str | None:
@@ -203,7 +204,7 @@ class NaiveBayesClassifier:
         return self._trained().features
 
     @property
-    def feature_probabilities(self) -> NDArray[np.float64]:
+    def feature_probabilities(self) -> Floats:
         """P(feature | label), with a row for each label."""
         return np.asarray(np.exp(self._bayes.feature_log_prob_))
 

@@ -213,10 +213,8 @@ def measures_in(module: ModuleType) -> dict[str, Measure]:
 
 MEASURES: dict[str, Measure] = measures_in(sys.modules[__name__])
 for _direction, _angles in _DIRECTIONS.items():
-    MEASURES[f"% of the figure's edge pixels oriented {_direction}"] = partial(
-        _oriented_in_figure, _angles
-    )
-    for _half, _name in enumerate(("top", "bottom")):
-        MEASURES[f"{_direction} edge pixels in the {_name} half"] = partial(
-            _oriented_in_half, _angles, _half
-        )
+    _name = f"% of the figure's edge pixels oriented {_direction}"
+    MEASURES[_name] = partial(_oriented_in_figure, _angles)
+    for _half, _part in enumerate(("top", "bottom")):
+        _name = f"{_direction} edge pixels in the {_part} half"
+        MEASURES[_name] = partial(_oriented_in_half, _angles, _half)

@@ -12,12 +12,10 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from platepatrol.core.arrays import Image
+from platepatrol.core.arrays import Image, Mask
 from platepatrol.core.errors import InputError
 from platepatrol.perception.colours import opening
 from platepatrol.perception.images import averaged_to
-
-Mask = NDArray[np.bool_]
 
 EDGE_LEVEL = 24  # grey levels; anything fainter is texture
 WORKING_WIDTH = 320  # pixels, at which pictures of every size are measured

@@ -3,14 +3,13 @@
 import threading
 from collections.abc import Sequence
 from functools import cache
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import TYPE_CHECKING, Self
 
 import msgspec
 import numpy as np
-from numpy.typing import NDArray
 
 from platepatrol import assets
-from platepatrol.core.arrays import Image
+from platepatrol.core.arrays import Floats32, Image
 from platepatrol.perception.images import averaged_to
 from platepatrol.perception.objects.picture import RIM, EdgePicture
 
@@ -34,17 +33,6 @@ _FAINT = 6  # grey levels of edge, on average over a cell
 _RUNNING = threading.Lock()
 
 
-class SubjectCues(NamedTuple):
-    """The cues that one picture has a subject."""
-
-    stands_out: bool
-    chances: NDArray[np.float32]  # of a subject in each of WORLDS
-
-    @classmethod
-    def of(cls, picture: EdgePicture) -> Self:
-        return cls(stands_out(picture), _chances(picture))
-
-
 class SubjectTest(msgspec.Struct, frozen=True):
     """What a picture must show to get a label. The default asks nothing of the network."""
 
@@ -57,10 +45,9 @@ class SubjectTest(msgspec.Struct, frozen=True):
             raise ValueError("the worlds are unknown")
 
     @classmethod
-    def fit(cls, cues: Sequence[SubjectCues]) -> Self:
-        """The strictest test that these training pictures allow, so that their kind get labels."""
-        must_stand_out = bool(np.mean([not s.stands_out for s in cues]) < LEAST_FRACTION)
-        chances = np.array([s.chances for s in cues])
+    def fit(cls, stand_out: Sequence[bool], chances: Floats32) -> Self:
+        """The strictest test that the training pictures pass, given these two cues of each."""
+        must_stand_out = bool(np.mean(np.logical_not(stand_out)) < LEAST_FRACTION)
         is_theirs = (chances > 0.5).mean(axis=0) >= LEAST_FRACTION
         lowest = np.quantile(chances[:, is_theirs].sum(axis=1), ODD_FRACTION, method="lower")
         # The more the network doubts these pictures, the further it may be out on the next.
@@ -74,7 +61,7 @@ class SubjectTest(msgspec.Struct, frozen=True):
         if self.must_stand_out and not stands_out(picture):
             return False
         wanted = [WORLDS.index(world) for world in self.worlds]
-        return not wanted or bool(_chances(picture)[wanted].sum() >= self.least_chance)
+        return not wanted or bool(subject_chances(picture)[wanted].sum() >= self.least_chance)
 
 
 def stands_out(picture: EdgePicture) -> bool:
@@ -93,7 +80,8 @@ def thumbnail(picture: EdgePicture) -> Image:
     return averaged_to(picture.strength, THUMBNAIL_SIZE)
 
 
-def _chances(picture: EdgePicture) -> NDArray[np.float32]:
+def subject_chances(picture: EdgePicture) -> Floats32:
+    """The probability that a picture has a subject of each of `WORLDS`."""
     with _RUNNING:
         return _network().run(thumbnail(picture)[None])[0, 1:]
 

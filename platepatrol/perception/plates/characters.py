@@ -1,6 +1,7 @@
 """Cutting single characters out of a rectified panel or a strip, and the CNN that names them."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 
 from platepatrol import assets
 from platepatrol.core import plates
-from platepatrol.core.arrays import Image
+from platepatrol.core.arrays import Floats32, Image
 from platepatrol.core.plates import ALPHABET
 from platepatrol.perception.colours import to_grey
 from platepatrol.perception.litert import Network
@@ -53,7 +54,7 @@ class CharacterClassifier:
         not_ours = "is not a plate model. Make one with `platepatrol train plates`."
         self._network = Network(Path(model or assets.CHARACTER_MODEL), INPUT_NAME, not_ours)
 
-    def predict_proba(self, characters: Sequence[Image] | Image) -> NDArray[np.float32]:
+    def predict_proba(self, characters: Sequence[Image] | Image) -> Floats32:
         """The probabilities, with a row for each picture and a column for each of `ALPHABET`."""
         probabilities = np.empty((len(characters), len(ALPHABET)), np.float32)
         for first in range(0, len(characters), _LARGEST_BATCH):
@@ -101,15 +102,12 @@ def cut_panel(
     to_image = homography(corners)
     plate_row = _find_plate_row(image, to_image)
     stall_row = plates.STALL_ROW * plate_row / plates.PLATE_ROW
+    cut = partial(cut_character, image, to_image)
     plate = [
-        cut_character(image, to_image, (x, plate_row), plates.PLATE_PITCH, plates.PLATE_CAPITAL)
-        for x in plates.PLATE_COLUMNS
+        cut((x, plate_row), plates.PLATE_PITCH, plates.PLATE_CAPITAL) for x in plates.PLATE_COLUMNS
     ]
     return plate, [
-        [
-            cut_character(image, to_image, (x, stall_row), pitch, plates.STALL_CAPITAL)
-            for x in columns
-        ]
+        [cut((x, stall_row), pitch, plates.STALL_CAPITAL) for x in columns]
         for columns, pitch in map(plates.STALL_LAYOUTS.__getitem__, digits)
     ]
 

@@ -9,9 +9,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 from cv2.typing import MatLike
-from numpy.typing import NDArray
 
-from platepatrol.core.arrays import Image
+from platepatrol.core.arrays import Floats32, Image, Indices, Mask
 from platepatrol.perception.plates.line_network import TextLine
 
 _FAINT = 0.6  # of the line's contrast; the network is trained on marks down to about this
@@ -35,13 +34,11 @@ _BAND = 0.45  # surely within the characters
 _REACH = 0.7  # a frame's top and bottom lie beyond this
 _MARGIN = (0.55, 0.8)  # the paper above and below them
 
-Levels = NDArray[np.float32]
-
 
 class Equalised(NamedTuple):
     grey: Image
     """The picture with all the marks along its line about equally dark, on white."""
-    faint_marks: list[NDArray[np.intp]]
+    faint_marks: list[Indices]
     """The pixels, as rows of x and y, of each mark that was faint and may be a character."""
 
 
@@ -79,14 +76,14 @@ def equalise_line(picture: Image, line: TextLine) -> Equalised | None:
     return Equalised((255 - 255 * darkness).astype(np.uint8), marks)
 
 
-def _offsets(line: TextLine, shape: tuple[int, ...]) -> Levels:
+def _offsets(line: TextLine, shape: tuple[int, ...]) -> Floats32:
     """How far each pixel is below the line's middle, in heights of the line."""
     down = (np.arange(shape[0]) - line.y) * math.cos(line.angle) / line.height
     across = (np.arange(shape[1]) - line.x) * math.sin(line.angle) / line.height
     return down.astype(np.float32)[:, None] - across.astype(np.float32)
 
 
-def _unlike_paper(picture: Image, offsets: Levels, stroke: Image) -> MatLike:
+def _unlike_paper(picture: Image, offsets: Floats32, stroke: Image) -> MatLike:
     """By how much each pixel of a stroke is darker or lighter than paper, in each channel."""
     closed = cv2.morphologyEx(picture, cv2.MORPH_CLOSE, stroke)
     opened = cv2.morphologyEx(picture, cv2.MORPH_OPEN, stroke)
@@ -124,12 +121,12 @@ def _quantile(levels: MatLike, fraction: float) -> int:
     return int(np.bincount(levels).cumsum().searchsorted(fraction * len(levels)))
 
 
-def _peaks(levels: MatLike, band: MatLike) -> Levels:
+def _peaks(levels: MatLike, band: MatLike) -> Floats32:
     """The highest level within the band, for each column."""
     return np.asarray(cv2.copyTo(levels, band).max(axis=0), np.float32)
 
 
-def _spread(peaks: Levels, width: float) -> Levels:
+def _spread(peaks: Floats32, width: float) -> Floats32:
     """The peaks, carried a little to each side, so that a blurred edge is not a faint stroke."""
     reach = math.ceil(1.5 * width)
     weights = np.exp(-((np.arange(-reach, reach + 1, dtype=np.float32) / float(width)) ** 2))
@@ -137,7 +134,7 @@ def _spread(peaks: Levels, width: float) -> Levels:
     return np.asarray((windows * weights[:, None]).max(axis=0), np.float32)
 
 
-def _characters(mask: NDArray[np.bool_], offsets: Levels, line: TextLine) -> list[NDArray[np.intp]]:
+def _characters(mask: Mask, offsets: Floats32, line: TextLine) -> list[Indices]:
     """The patches that have the height and the place of one of the line's characters."""
     pieces = (mask & (abs(offsets) < _REACH)).view(np.uint8)
     # Noise breaks a faint character into pieces.

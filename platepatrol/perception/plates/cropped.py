@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from platepatrol.core.arrays import Image
+from platepatrol.core.arrays import Floats, Image, Indices, Mask
 from platepatrol.core.plates import ALPHABET, DIGITS
 from platepatrol.perception.colours import to_grey
 from platepatrol.perception.plates import line_network
@@ -180,7 +180,7 @@ def _ink(grey: Image) -> Image:
     return np.asarray(cv2.subtract(ink, sides), np.uint8)
 
 
-def _marks(patches: NDArray[np.int32]) -> NDArray[np.intp]:
+def _marks(patches: NDArray[np.int32]) -> Indices:
     """The numbers of the patches that may be characters, from OpenCV's statistics of them."""
     width, height, area = patches[:, 2:].T
     density = np.where(width > 1.5 * height, _LONG_DENSITY, _DENSITY)
@@ -194,7 +194,7 @@ def _marks(patches: NDArray[np.int32]) -> NDArray[np.intp]:
     return np.asarray(numbers[~is_frame])
 
 
-def _best_row(boxes: Boxes) -> NDArray[np.bool_]:
+def _best_row(boxes: Boxes) -> Mask:
     """Which marks make up the largest row of one height."""
     width, height = boxes[:, 2:].T
     x, y = (boxes[:, :2] + boxes[:, 2:] / 2).T
@@ -209,10 +209,8 @@ def _outline(labels: cv2.typing.MatLike, number: int, box: NDArray[np.int32]) ->
     """The corners of a patch's convex hull."""
     left, top, width, height = box.tolist()
     patch = (labels[top : top + height, left : left + width] == number).view(np.uint8)
-    contours = cv2.findContours(
-        patch, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE, offset=(left, top)
-    )
-    return np.asarray(cv2.convexHull(contours[0][0])[:, 0], np.int32)
+    contours, _ = cv2.findContours(patch, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    return np.asarray(cv2.convexHull(contours[0])[:, 0] + (left, top), np.int32)
 
 
 def _fit_line(outlines: list[NDArray[np.int32]]) -> TextLine:
@@ -234,7 +232,7 @@ def _fit_line(outlines: list[NDArray[np.int32]]) -> TextLine:
     return TextLine(u * cos - v * sin, u * sin + v * cos, np.ptp(along) + 1, height, _TILTS[best])
 
 
-def _offsets(line: TextLine, boxes: Boxes) -> NDArray[np.float64]:
+def _offsets(line: TextLine, boxes: Boxes) -> Floats:
     """How far the middle of each box is above or below the line, in heights of the line."""
     middles = boxes[:, :2] + boxes[:, 2:] / 2 - (line.x, line.y)
     return np.asarray(abs(middles @ (-math.sin(line.angle), math.cos(line.angle))) / line.height)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from platepatrol import assets
-from platepatrol.core.arrays import Image
+from platepatrol.core.arrays import Floats, Image, Mask
 from platepatrol.core.plates import ALPHABET
 from platepatrol.perception.litert import Network
 
@@ -46,7 +46,7 @@ class TextLine(NamedTuple):
 
 class Strip(NamedTuple):
     pixels: Image  # (32, any width)
-    from_picture: NDArray[np.float64]
+    from_picture: Floats
     """The affine transform, (2, 3), from the picture's pixels to the strip's."""
 
 
@@ -76,13 +76,11 @@ def cut_strip(grey: Image, line: TextLine) -> Strip:
     is_inside = cv2.warpAffine(np.ones_like(grey), to_strip, size, flags=cv2.INTER_NEAREST)
     pixels[is_inside == 0] = OUTSIDE
     to_strip[0, 2] += END_MARGIN
-    pixels = cv2.copyMakeBorder(
-        pixels, 0, 0, END_MARGIN, END_MARGIN, cv2.BORDER_CONSTANT, value=(OUTSIDE,)
-    )
-    return Strip(np.asarray(pixels, np.uint8), to_strip)
+    end = np.full((STRIP_HEIGHT, END_MARGIN), OUTSIDE, np.uint8)
+    return Strip(np.hstack([end, pixels, end]), to_strip)
 
 
-def _levelling(line: TextLine, shape: tuple[int, ...]) -> tuple[NDArray[np.float64], int]:
+def _levelling(line: TextLine, shape: tuple[int, ...]) -> tuple[Floats, int]:
     """The transform to an oversampled, level strip as long as the picture, and that length."""
     scale = CAPITAL_HEIGHT * _OVERSAMPLING / line.height
     cos, sin = scale * math.cos(line.angle), scale * math.sin(line.angle)
@@ -93,7 +91,7 @@ def _levelling(line: TextLine, shape: tuple[int, ...]) -> tuple[NDArray[np.float
     return np.column_stack([turn, shift]), math.ceil(np.ptp(ends))
 
 
-def _stretch(is_ink: NDArray[np.bool_]) -> float:
+def _stretch(is_ink: Mask) -> float:
     """By how much to widen a line. Counting strokes works even where characters touch."""
     strokes = np.count_nonzero(is_ink[:, 1:] != is_ink[:, :-1]) / 2 / len(is_ink)
     inked_length = np.count_nonzero(is_ink.any(axis=0)) / _OVERSAMPLING
@@ -104,9 +102,9 @@ def _stretch(is_ink: NDArray[np.bool_]) -> float:
 class Segmentation(NamedTuple):
     """The marks that the line network found along a strip."""
 
-    columns: NDArray[np.float64]
+    columns: Floats
     """The column of the middle of each mark in the strip, from left to right."""
-    probabilities: NDArray[np.float64]
+    probabilities: Floats
     """For each mark, the probability of each of `ALPHABET` and of `UNREADABLE`: (marks, 37)."""
     confidence: float
     """The probability that no mark is missed, and none invented."""

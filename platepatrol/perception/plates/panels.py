@@ -5,13 +5,12 @@ from functools import partial
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-from platepatrol.core.arrays import Image
+from platepatrol.core.arrays import Floats32, Image, Indices
 from platepatrol.perception.colours import CAR_BLUE, PANEL_GREY, opening, to_hsv
 from platepatrol.perception.images import decimated
 
-Corners = NDArray[np.float32]
+Corners = Floats32
 """A panel's corners, (4, 2), clockwise from the top left. Pixel centres are whole numbers."""
 
 Masks = Callable[[Image], tuple[Image, Image]]
@@ -94,7 +93,7 @@ def _region_with_cars(blue: Image) -> tuple[int, int, int, int]:
     return left * _COARSE_STEP, top * _COARSE_STEP, width * _COARSE_STEP, height * _COARSE_STEP
 
 
-def _grey_gaps(blue: Image, grey: Image) -> NDArray[np.intp]:
+def _grey_gaps(blue: Image, grey: Image) -> Indices:
     """(row, first column, one past the last) of each mostly grey stretch between two blues."""
     rows, columns = np.divmod(np.flatnonzero(blue[:, 1:] != blue[:, :-1]), blue.shape[1] - 1)
     row, start, end = rows[:-1], columns[:-1] + 1, columns[1:] + 1
@@ -106,7 +105,7 @@ def _grey_gaps(blue: Image, grey: Image) -> NDArray[np.intp]:
     return np.column_stack([row, start, end]).compress(is_grey, axis=0)
 
 
-def _stacks(gaps: NDArray[np.intp], shape: tuple[int, ...]) -> list[NDArray[np.intp]]:
+def _stacks(gaps: Indices, shape: tuple[int, ...]) -> list[Indices]:
     """Group the gaps whose middles lie one below another."""
     rows, middles = gaps[:, 0], (gaps[:, 1] + gaps[:, 2]) // 2
     spine = np.zeros(shape, np.uint8)
@@ -115,7 +114,7 @@ def _stacks(gaps: NDArray[np.intp], shape: tuple[int, ...]) -> list[NDArray[np.i
     return [gaps[labels == n] for n in np.flatnonzero(np.bincount(labels) >= MIN_HEIGHT // 4)]
 
 
-def _trace_outline(gaps: NDArray[np.intp], blue: Image) -> Corners | None:
+def _trace_outline(gaps: Indices, blue: Image) -> Corners | None:
     """Fit a line to each side, and follow it up and down for as long as blue lies beside it."""
     widths = gaps[:, 2] - gaps[:, 1]
     width = np.sort(widths)[len(widths) // 2]

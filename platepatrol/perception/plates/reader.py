@@ -55,8 +55,6 @@ class PlateReader:
 
         `stalls` are the numbers that a panel may bear. Unless `thorough`, it looks only for the
         colours of clear weather, which is quicker.
-
-        Unless `thorough`, it looks only for the colours of clear weather, which is quicker.
         """
         answer = self.examine(image, stalls, thorough=thorough)
         return [] if isinstance(answer, Refusal) else answer

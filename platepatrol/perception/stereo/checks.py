@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-from platepatrol.core.arrays import Array, Image
+from platepatrol.core.arrays import Array, Floats, Floats32, Image, Indices, Mask
 from platepatrol.core.errors import InputError
 from platepatrol.core.jit import jit_nogil
 from platepatrol.perception.colours import to_grey
@@ -39,30 +38,27 @@ GOOD_MATCH, SURE_MATCH = 0.75, 0.92  # correlations; rain may reach the first by
 TIE, CLEAR_LEAD = 0.03, 0.2  # differences between two correlations
 SLACK = 1  # pixels by which a match may lie outside the range, and count as within it
 
-Gradients = NDArray[np.float32]
-Flags = NDArray[np.bool_]
-
 
 class _Corners(NamedTuple):
-    places: NDArray[np.float64]  # of the left view's corners that the right one shows too
-    rises: NDArray[np.float64]  # how many pixels higher it shows them
+    places: Floats  # of the left view's corners that the right one shows too
+    rises: Floats  # how many pixels higher it shows them
 
     @property
-    def is_on_row(self) -> NDArray[np.bool_]:
+    def is_on_row(self) -> Mask:
         return abs(self.rises) <= ROW_TOLERANCE
 
 
 class _PatchMatches(NamedTuple):
     """What was found for the patch in each cell of a grid."""
 
-    is_textured: Flags
-    is_in_range: Flags
+    is_textured: Mask
+    is_in_range: Mask
     """Whether it has a good match, and none outside the range is clearly better than all within."""
-    is_beyond: Flags
+    is_beyond: Mask
     """Whether it has a sure or confirmed match that takes a larger disparity."""
-    is_confirmed: Flags
+    is_confirmed: Mask
     """Whether it has a good match, and a cell beside it finds the same disparity."""
-    disparities: NDArray[np.intp]
+    disparities: Indices
     """The disparity of its best match, or the least of a tie. Negative is further right."""
 
 
@@ -226,7 +222,7 @@ def _match_patches(left: Image, right: Image, max_disparity: float) -> _PatchMat
     return _PatchMatches(is_textured, is_in_range, is_beyond, is_confirmed, disparities)
 
 
-def _gradients(grey: Image) -> tuple[Gradients, Gradients]:
+def _gradients(grey: Image) -> tuple[Floats32, Floats32]:
     """The change in brightness along the rows, and its energy in each patch, by the top left."""
     gradients = np.asarray(cv2.Sobel(grey, cv2.CV_32F, 1, 0, ksize=5, scale=1 / 128), np.float32)
     patch = PATCH_WIDTH, PATCH_HEIGHT
@@ -234,7 +230,7 @@ def _gradients(grey: Image) -> tuple[Gradients, Gradients]:
     return gradients, np.asarray(energy[: 1 - PATCH_HEIGHT, : 1 - PATCH_WIDTH] + 1, np.float32)
 
 
-def _most_textured(energy: Gradients) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+def _most_textured(energy: Floats32) -> tuple[Indices, Indices]:
     """The row and column of a patch in the left half of each cell, so that they lie apart."""
     side = min(max(round(math.sqrt(energy.size / CELLS)), SMALLEST_CELL), *energy.shape)
     down, across, half = len(energy) // side, energy.shape[1] // side, side // 2

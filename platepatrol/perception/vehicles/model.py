@@ -11,8 +11,13 @@ import numpy as np
 from platepatrol.core.arrays import Array, Image
 from platepatrol.core.atomic import write_atomically
 from platepatrol.core.errors import InputError
-from platepatrol.perception.vehicles.cells import CELL
-from platepatrol.perception.vehicles.features import WINDOW_CELLS, Features, length_of, resized
+from platepatrol.perception.vehicles.features import (
+    CELL,
+    WINDOW_CELLS,
+    Features,
+    length_of,
+    resized,
+)
 from platepatrol.support.formats import read_versioned
 
 DASH_CAMERA_HORIZON = 0.57  # as a fraction of the frame's height, from the top
@@ -84,6 +89,8 @@ def dash_camera_areas(horizon: float = DASH_CAMERA_HORIZON) -> tuple[SearchArea,
     """
     if not 0.2 <= horizon <= 0.7:
         raise InputError(f"The horizon cannot be at {horizon}. Give a fraction from 0.2 to 0.7.")
+    # A bump or a hill moves a far car by more of its own height than a near one.
+    room_above = {0.065: 0.375, 0.085: 0.375, 0.115: 0.375, 0.155: 0.25, 0.21: 0.25, 0.28: 0.25}
     return tuple(
         SearchArea(
             top=round(horizon - above * window, 4),
@@ -91,15 +98,7 @@ def dash_camera_areas(horizon: float = DASH_CAMERA_HORIZON) -> tuple[SearchArea,
             window=window,
             aspect=1.4,  # between a car from behind and one in the next lane
         )
-        # A bump or a hill moves a far car by more of its own height than a near one.
-        for window, above in (
-            (0.065, 0.375),
-            (0.085, 0.375),
-            (0.115, 0.375),
-            (0.155, 0.25),
-            (0.21, 0.25),
-            (0.28, 0.25),
-        )
+        for window, above in room_above.items()
     )
 
 

@@ -5,8 +5,7 @@ import numpy as np
 import pytest
 
 from platepatrol.core.errors import InputError
-from platepatrol.datasets.clouds.evaluation import judge
-from platepatrol.datasets.clouds.frames import LABELS, Frame, make_frames
+from platepatrol.datasets.clouds.scenes import LABELS, Frame, judge, make_frames
 from platepatrol.envs.sensors.cameras import measured_depth
 from platepatrol.perception.clouds import (
     ROBOT,

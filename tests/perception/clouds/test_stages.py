@@ -7,12 +7,11 @@ import pytest
 
 from platepatrol.core.errors import InputError
 from platepatrol.core.optics import Intrinsics
-from platepatrol.datasets.clouds.evaluation import FRAMES, KINDS, make_table_scene
+from platepatrol.datasets.clouds.scenes import FRAMES, KINDS, make_table_scene
 from platepatrol.perception.clouds import Cloud, Crop, Settings, cloud_from_depth, segment
 from platepatrol.perception.clouds.classifier import surface_normals
 from platepatrol.perception.clouds.clusters import NOISE, dbscan
-from platepatrol.perception.clouds.filters import voxel_grid
-from platepatrol.perception.clouds.outliers import inliers, mean_distances
+from platepatrol.perception.clouds.filters import inliers, mean_distances, voxel_grid
 from platepatrol.perception.clouds.planes import fit_plane
 from tests.table_scenes import BOXES, box, joined, sheet, table_scene
 

@@ -5,9 +5,8 @@ from pathlib import Path
 
 import numpy as np
 import PIL.Image
-from numpy.typing import NDArray
 
-from platepatrol.core.arrays import Image
+from platepatrol.core.arrays import Floats, Image
 from platepatrol.core.geometry import rotation_matrix
 from platepatrol.core.optics import NEAR, Camera
 from platepatrol.envs.engine.bullet_client import BulletClient
@@ -106,7 +105,7 @@ class PyBulletRenderer(Renderer):
         return int(bullet.createMultiBody(baseVisualShapeIndex=shape))
 
 
-def _as_obj(corners: NDArray[np.float64], uvs: NDArray[np.float64]) -> str:
+def _as_obj(corners: Floats, uvs: Floats) -> str:
     first = 4 * np.arange(len(corners))[:, None] + 1
     is_quad = (corners[:, 2] != corners[:, 3]).any(axis=1)
     triangles = np.concatenate([first + np.array([0, 1, 2]), first[is_quad] + np.array([0, 2, 3])])

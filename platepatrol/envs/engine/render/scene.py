@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from platepatrol.core.arrays import Array, Colour, Image
+from platepatrol.core.arrays import Array, Colour, Floats, Floats32, Image
 from platepatrol.core.geometry import Quaternion, Vector
 from platepatrol.core.optics import Camera
 
@@ -29,7 +29,7 @@ class Mesh:
     A face has four corners, anticlockwise from outside; a triangle repeats its last.
     """
 
-    corners: NDArray[np.float64]
+    corners: Floats
     """The corners of each face, as (faces, 4, 3) metres."""
     colours: Image
     """The RGB colour of each face, as (faces, 3) bytes."""
@@ -84,7 +84,7 @@ class Part:
     """For a written character: its place among its entity's characters, from 0."""
 
     @property
-    def texture_corners(self) -> NDArray[np.float64]:
+    def texture_corners(self) -> Floats:
         """Each corner's place in the texture, in fractions of its size from the top left."""
         left, right = self.texture_span
         return np.array([(left, 1.0), (right, 1.0), (right, 0.0), (left, 0.0)])
@@ -129,7 +129,7 @@ class View:
 
     colour: Image
     """The RGB picture, as (height, width, 3) bytes."""
-    depth: NDArray[np.float32]
+    depth: Floats32
     """Each pixel's metres along the optical axis; infinite in the sky."""
     ids: NDArray[np.int32]
     """Each pixel's object id, which is an index into `Scene.names`."""
@@ -150,7 +150,7 @@ class Renderer(ABC):
         self.draw(camera, image)
         return image
 
-    def depth(self, camera: Camera) -> NDArray[np.float32]:
+    def depth(self, camera: Camera) -> Floats32:
         """Each pixel's metres along the optical axis; infinite in the sky."""
         depth = np.empty(camera.shape, np.float32)
         self.draw(camera, depth=depth)
@@ -169,6 +169,6 @@ class Renderer(ABC):
         """Let go of anything that it holds besides arrays."""
 
 
-def area_vectors(corners: NDArray[np.float64]) -> NDArray[np.floating]:
+def area_vectors(corners: Floats) -> NDArray[np.floating]:
     """For each face, the outward normal whose length is its area."""
     return np.cross(corners[:, 2] - corners[:, 0], corners[:, 3] - corners[:, 1]) / 2

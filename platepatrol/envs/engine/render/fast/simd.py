@@ -8,6 +8,7 @@ that into whichever instructions the machine has. No index is checked.
 import math
 import operator
 from collections.abc import Callable
+from functools import wraps
 from typing import Any
 
 from llvmlite import ir
@@ -18,8 +19,6 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 LANES = 8
 Simd = Any
 
-instruction: Callable[[Callable[..., Any]], Any] = intrinsic
-"""Numba's `intrinsic`, with a type. It decorates what returns a signature and a code generator."""
 
 SPILL = 32  # the bytes that `put_pixels` and `put_block` write
 BLOCK = SPILL // 3  # the whole pixels that `put_block` fills
@@ -38,12 +37,17 @@ class _Vector(models.PrimitiveModel):
 
 
 register_model(SimdType)(_Vector)
-_MASK = SimdType(types.boolean)
+_MASK, _INTEGERS = SimdType(types.boolean), SimdType(types.int32)
 
 
-def address(context: Any, builder: Any, array_type: Any, array: Any, index: Any) -> Any:
-    """The address of an element of a contiguous array, counted as if the array were flat."""
-    return builder.gep(context.make_array(array_type)(context, builder, array).data, [index])
+def instruction(typer: Callable[..., Any]) -> Callable[[Callable[..., Any]], Any]:
+    """Make a kernel's function of a generator of code. `typer` names and types its arguments."""
+    return lambda generate: intrinsic(wraps(typer)(lambda *kinds: (typer(*kinds), generate)))
+
+
+def address(context: Any, builder: Any, signature: Any, array: Any, index: Any) -> Any:
+    """The address of an element of the first argument, a contiguous array, as if it were flat."""
+    return builder.gep(context.make_array(signature.args[0])(context, builder, array).data, [index])
 
 
 def shuffled(builder: Any, vector: Any, order: list[int]) -> Any:
@@ -59,99 +63,74 @@ def _as_simd(context: Any, builder: Any, value: Any, kind: Any, lanes: SimdType)
     return shuffled(builder, builder.insert_element(blank, value, ir.IntType(32)(0)), [0] * LANES)
 
 
-@instruction
-def load(_: Any, array: Any, index: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        pointer = context.get_value_type(signature.return_type).as_pointer()
-        place = builder.bitcast(address(context, builder, array, *values), pointer)
-        return builder.load(place, align=1)
-
-    return SimdType(array.dtype)(array, types.intp), generate
+@instruction(lambda _, array, index: SimdType(array.dtype)(array, types.intp))
+def load(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    place = address(context, builder, signature, *values)
+    pointer = context.get_value_type(signature.return_type).as_pointer()
+    return builder.load(builder.bitcast(place, pointer), align=1)
 
 
-@instruction
-def store(_: Any, array: Any, index: Any, lanes: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        place = address(context, builder, array, *values[:2])
-        builder.store(values[2], builder.bitcast(place, values[2].type.as_pointer()), align=1)
-
-    return types.void(array, types.intp, SimdType(array.dtype)), generate
+@instruction(lambda _, array, index, vector: types.void(array, types.intp, SimdType(array.dtype)))
+def store(context: Any, builder: Any, signature: Any, values: Any) -> None:
+    place = address(context, builder, signature, *values[:2])
+    builder.store(values[2], builder.bitcast(place, values[2].type.as_pointer()), align=1)
 
 
-@instruction
-def gather(_: Any, array: Any, indices: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        lanes = context.get_value_type(signature.return_type)(ir.Undefined)
-        for lane in map(ir.IntType(32), range(LANES)):
-            index = builder.zext(builder.extract_element(values[1], lane), ir.IntType(64))
-            element = builder.load(address(context, builder, array, values[0], index))
-            lanes = builder.insert_element(lanes, element, lane)
-        return lanes
-
-    return SimdType(array.dtype)(array, SimdType(types.int32)), generate
+@instruction(lambda _, array, indices: SimdType(array.dtype)(array, _INTEGERS))
+def gather(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    vector = context.get_value_type(signature.return_type)(ir.Undefined)
+    for lane in map(ir.IntType(32), range(LANES)):
+        index = builder.zext(builder.extract_element(values[1], lane), ir.IntType(64))
+        element = builder.load(address(context, builder, signature, values[0], index))
+        vector = builder.insert_element(vector, element, lane)
+    return vector
 
 
-@instruction
-def broadcast(_: Any, number: Any) -> Any:
+@instruction(lambda _, number: SimdType(number)(number))
+def broadcast(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     """A vector with one number in every lane."""
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return _as_simd(context, builder, values[0], signature.args[0], signature.return_type)
-
-    return SimdType(number)(number), generate
+    return _as_simd(context, builder, values[0], signature.args[0], signature.return_type)
 
 
-@instruction
-def where(_: Any, mask: Any, chosen: Any, other: Any) -> Any:
-    lanes = chosen if isinstance(chosen, SimdType) else other
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        pairs = zip(values[1:], (chosen, other), strict=True)
-        return builder.select(values[0], *(_as_simd(context, builder, *p, lanes) for p in pairs))
-
-    return lanes(_MASK, chosen, other), generate
+@instruction(lambda _, mask, a, b: (a if isinstance(a, SimdType) else b)(_MASK, a, b))
+def where(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    pairs, kind = zip(values[1:], signature.args[1:], strict=True), signature.return_type
+    return builder.select(values[0], *(_as_simd(context, builder, *pair, kind) for pair in pairs))
 
 
-@instruction
-def bitmask(_: Any, mask: Any) -> Any:
+@instruction(lambda _, mask: types.int64(_MASK))
+def bitmask(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     """A mask as an integer, with the first lane in the lowest bit."""
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.zext(builder.bitcast(values[0], ir.IntType(LANES)), ir.IntType(64))
-
-    return types.int64(_MASK), generate
+    return builder.zext(builder.bitcast(values[0], ir.IntType(LANES)), ir.IntType(64))
 
 
-@instruction
-def extract(_: Any, lanes: Any, index: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.extract_element(*values)
-
-    return lanes.dtype(lanes, types.intp), generate
+@instruction(lambda _, vector, lane: vector.dtype(vector, types.intp))
+def extract(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return builder.extract_element(*values)
 
 
 def _conversion(dtype: Any, opcode: str) -> Any:
-    """Make the function that converts lanes of floating-point numbers."""
+    """Make the function that converts a vector of floating-point numbers."""
 
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    @instruction(lambda _, vector: SimdType(dtype)(vector))
+    def convert(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return getattr(builder, opcode)(values[0], context.get_value_type(signature.return_type))
 
-    return instruction(lambda _, lanes: (SimdType(dtype)(lanes), generate))
+    return convert
+
+
+def _reduction(name: str) -> Any:
+    """Make the function from a vector of integers to one number."""
+
+    @instruction(lambda _, vector: types.int32(_INTEGERS))
+    def reduce(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return call(builder, f"vector.reduce.{name}.v{LANES}i32", ir.IntType(32), values[0])
+
+    return reduce
 
 
 to_float32, to_float64 = _conversion(types.float32, "fptrunc"), _conversion(types.float64, "fpext")
 to_int32 = _conversion(types.int32, "fptosi")
-
-
-def _reduction(name: str) -> Any:
-    """Make the function from lanes of whole numbers to one number."""
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return call(builder, f"vector.reduce.{name}.v{LANES}i32", ir.IntType(32), values[0])
-
-    return instruction(lambda _, lanes: (types.int32(SimdType(types.int32)), generate))
-
-
 reduce_min, reduce_max = _reduction("smin"), _reduction("smax")
 
 
@@ -227,49 +206,36 @@ def _pixel_writer(colours: Any, count: int) -> Any:
     always writes `SPILL` bytes, so a row is painted from left to right and has room at its end.
     """
 
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+    @instruction(lambda _, pixels, index, words: types.void(pixels, types.intp, colours))
+    def put(context: Any, builder: Any, signature: Any, values: Any) -> None:
         pixels, index, words = values
         channels = builder.bitcast(words, ir.VectorType(ir.IntType(8), 4 * count))
         pattern = shuffled(builder, channels, [n // 3 % count * 4 + n % 3 for n in range(SPILL)])
-        first = builder.mul(index, index.type(3))
-        place = address(context, builder, signature.args[0], pixels, first)
+        place = address(context, builder, signature, pixels, builder.mul(index, index.type(3)))
         builder.store(pattern, builder.bitcast(place, pattern.type.as_pointer()), align=1)
 
-    return instruction(
-        lambda _, pixels, index, words: (types.void(pixels, types.intp, colours), generate)
-    )
+    return put
 
 
-put_pixels, put_block = _pixel_writer(SimdType(types.int32), LANES), _pixel_writer(types.int32, 1)
+put_pixels, put_block = _pixel_writer(_INTEGERS, LANES), _pixel_writer(types.int32, 1)
 
 
-@instruction
-def lowest_bit(_: Any, number: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.cttz(values[0], ir.IntType(1)(1))
-
-    return types.int64(types.int64), generate
+@instruction(lambda _, number: types.int64(types.int64))
+def lowest_bit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return builder.cttz(values[0], ir.IntType(1)(1))
 
 
-@instruction
-def atomic_add(_: Any, counts: Any, index: Any, amount: Any) -> Any:
+@instruction(lambda _, counts, index, amount: types.int64(counts, types.intp, types.int64))
+def atomic_add(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     """Add to a count safely from any thread, and return the count before."""
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        place = address(context, builder, counts, *values[:2])
-        return builder.atomic_rmw("add", place, values[2], "seq_cst")
-
-    return types.int64(counts, types.intp, types.int64), generate
+    place = address(context, builder, signature, *values[:2])
+    return builder.atomic_rmw("add", place, values[2], "seq_cst")
 
 
-@instruction
-def prefetch(_: Any, array: Any, index: Any) -> Any:
+@instruction(lambda _, array, index: types.void(array, types.intp))
+def prefetch(context: Any, builder: Any, signature: Any, values: Any) -> None:
     """Start to bring an element into the cache. It does no harm if there is no such element."""
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        element = address(context, builder, array, *values)
-        place = builder.bitcast(element, ir.IntType(8).as_pointer())
-        to_read_and_keep = map(ir.IntType(32), (0, 3, 1))
-        call(builder, "prefetch.p0", ir.VoidType(), place, *to_read_and_keep)
-
-    return types.void(array, types.intp), generate
+    element = address(context, builder, signature, *values)
+    place = builder.bitcast(element, ir.IntType(8).as_pointer())
+    to_read_and_keep = map(ir.IntType(32), (0, 3, 1))
+    call(builder, "prefetch.p0", ir.VoidType(), place, *to_read_and_keep)

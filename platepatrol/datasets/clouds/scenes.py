@@ -1,21 +1,111 @@
-"""Measuring the cloud pipeline where the truth is known: on frames, and on random table scenes."""
+"""Clouds whose truth is known, from the simulator or of random tables, and judging by them."""
 
 import math
 from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 import cv2
 import numpy as np
 from numpy.random import Generator
-from numpy.typing import NDArray
 
+from platepatrol import assets
+from platepatrol.core.arrays import Floats32, Indices
 from platepatrol.core.optics import Intrinsics
-from platepatrol.datasets.clouds.frames import Frame
+from platepatrol.datasets.collecting.drives import Driver
+from platepatrol.datasets.collecting.plan import Plan
+from platepatrol.envs.engine.graphics import Graphics
+from platepatrol.envs.engine.render.scene import View
+from platepatrol.envs.sensors.cameras import measured_depth
+from platepatrol.envs.tasks.snapshot.task import SnapshotEnv
+from platepatrol.envs.worlds.meadow import MEADOW
 from platepatrol.perception.clouds import Findings
-from platepatrol.perception.clouds.cloud import Cloud, Indices, Points, cloud_from_depth, has_return
+from platepatrol.perception.clouds.classifier import SCENERY
+from platepatrol.perception.clouds.cloud import Cloud, Points, cloud_from_depth, has_return
+
+LABELS = ("Car", "Cube", "Pedestrian", "Steve", "Sydney", "Tree", "Truck")
+COLOUR_NOISE = 1.8
+"""Grey levels, as in the original competition's camera."""
+WALKING_SIZES = ((640, 480), (320, 240))
+DRIVING_SIZES = ((1280, 720), (640, 360))
+
+_Sight = tuple[View, Intrinsics, Graphics]
 
 REACH = 1.0  # metres from the camera to the middle of what shows of a thing
 LEAST_PIXELS = 50  # nearer things with so many pixels count, however much of them is hidden
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """One RGB-D frame as a cloud, with the truth about every point."""
+
+    source: str
+    world: int
+    cloud: Cloud
+    owners: Indices
+    """The thing that each point is on. All scenery is thing 0."""
+    labels: list[str]
+    """The label of each thing."""
+
+
+def make_frames(worlds: int, seed: int, count: int = 8) -> Iterator[Frame]:
+    """Make `count` frames of each world. In turn: meadow, town on foot, meadow, and a drive."""
+    with ExitStack() as stack:
+        walks = {
+            (track, size): stack.enter_context(SnapshotEnv(size, track=track))
+            for track in (MEADOW, "classic")
+            for size in WALKING_SIZES
+        }
+        course = (assets.TRACKS / "classic.toml").read_text("utf-8")
+        plans = [Plan("clouds", seed, s, "fast", course, "clear") for s in DRIVING_SIZES]
+        drivers = [Driver(plan) for plan in plans]
+        for driver in drivers:
+            stack.enter_context(driver.env)
+        for world in range(worlds):
+            random = plans[0].random(world)
+            round_, turn = divmod(world, 4)
+            if turn == 3:
+                source, sights = "town, driving", _drive(drivers[round_ % 2], count, random)
+            else:
+                source, track = ("town on foot", "classic") if turn == 1 else (MEADOW, MEADOW)
+                sights = _walk(walks[track, WALKING_SIZES[round_ % 2]], count, random)
+            for sight in sights:
+                yield Frame(source, world, *_sensed(sight, random))
+
+
+def _walk(env: SnapshotEnv, count: int, random: Generator) -> Iterator[_Sight]:
+    env.reset(seed=int(random.integers(2**63)))
+    for n in range(count):
+        env.visit(env.labels[n % len(env.labels)])
+        yield env.camera_view(), env.intrinsics, env.stage
+
+
+def _drive(driver: Driver, count: int, random: Generator) -> Iterator[_Sight]:
+    frames, robot = driver.drive(random), driver.env.model.robot
+    for n, pick in enumerate(random.choice(len(frames), count, replace=False)):
+        frame = frames[pick]
+        if n % 2:  # other agents face other ways than the oracle does
+            heading = random.uniform(-np.pi, np.pi)
+            turned = robot.at_rest(frame.state.robot.pose._replace(heading=heading))
+            state = frame.state._replace(robot=turned)
+            frame = replace(
+                frame, state=state, camera=robot.camera_at(turned, frame.camera.intrinsics)
+            )
+        yield driver.view(frame), frame.camera.intrinsics, driver.graphics
+
+
+def _sensed(sight: _Sight, random: Generator) -> tuple[Cloud, Indices, list[str]]:
+    """What a noisy RGB-D camera makes of a view, as a `Frame`'s last three fields."""
+    view, lens, graphics = sight
+    depth = measured_depth(view.depth, random)
+    noise = COLOUR_NOISE * random.standard_normal(view.colour.shape, np.float32)
+    colour = np.rint(view.colour + noise).clip(0, 255).astype(np.uint8)
+    names = (entity.label.capitalize() for entity in graphics.model.entities)
+    labels = [SCENERY, *(name if name in LABELS else SCENERY for name in names)]
+    things = [0 if labels[index + 1] == SCENERY else index + 1 for index in graphics.scene.owners]
+    owners = np.array(things)[view.ids[has_return(depth)]]
+    return cloud_from_depth(depth, lens, colour), owners, labels
 
 
 class Outcome(NamedTuple):
@@ -57,7 +147,7 @@ def judge(frame: Frame, findings: Findings) -> Iterator[Outcome]:
 
 KINDS = ("small table", "large table", "no table", "no table, one height", "no table, but a wall")
 FRAMES = ("camera", "world", "map")
-SCENERY = 0
+_ROOM = 0  # the owner of every point of scenery
 
 _TABLE_HEIGHT = 0.75
 _GAP = 0.05  # between any two objects
@@ -77,11 +167,11 @@ class TableScene(NamedTuple):
         for indices in objects:
             counts = np.bincount(self.owners[indices], minlength=len(sizes))
             owner = int(counts.argmax())
-            if owner == SCENERY or counts[owner] < 0.8 * len(indices):
+            if owner == _ROOM or counts[owner] < 0.8 * len(indices):
                 return False
             if counts[owner] > sizes[owner] / 2:
                 found.add(owner)
-        return found == set(np.flatnonzero(sizes).tolist()) - {SCENERY}
+        return found == set(np.flatnonzero(sizes).tolist()) - {_ROOM}
 
 
 class _Solid(NamedTuple):
@@ -114,9 +204,9 @@ def make_table_scene(kind: str, frame: str, seed: int) -> TableScene:
     rays = cloud_from_depth(np.ones((lens.height, lens.width), np.float32), lens).points @ axes
     hits = np.array([_hit(solid, eye, rays) for solid in (*objects, *scenery)])
     owners, depths = hits.argmin(axis=0) + 1, hits.min(axis=0)
-    owners[owners > len(objects)] = SCENERY
+    owners[owners > len(objects)] = _ROOM
     if kind.startswith("no table"):
-        depths[(owners != SCENERY) & (eye[2] + depths * rays[:, 2] < 0.01)] = np.inf
+        depths[(owners != _ROOM) & (eye[2] + depths * rays[:, 2] < 0.01)] = np.inf
     # What is all but hidden is nobody's to find.
     shown = np.bincount(owners, np.where(depths < 5, depths / lens.focal_length, 0) ** 2)
     depths[(depths > 5) | (shown[owners] < _LEAST_SHOWN / 2)] = 0
@@ -195,7 +285,7 @@ def _hit(solid: _Solid, eye: Points, rays: Points) -> Points:
         return np.where((entry > 0) & (entry < leaving), entry, np.inf)
 
 
-def _with_noise(depth: Points, reach: float, random: Generator) -> NDArray[np.float32]:
+def _with_noise(depth: Points, reach: float, random: Generator) -> Floats32:
     """Add a stereo camera's speckle, blotches and warp, which all grow with the depth squared."""
     errors = sum(
         cv2.resize(

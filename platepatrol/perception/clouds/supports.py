@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from platepatrol.core.arrays import Indices, Mask
 from platepatrol.core.geometry import Vector
-from platepatrol.perception.clouds.cloud import Indices, Mask, Points
+from platepatrol.perception.clouds.cloud import Points
 from platepatrol.perception.clouds.planes import Surface
 from platepatrol.perception.clouds.settings import Settings
 
