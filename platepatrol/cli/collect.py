@@ -13,25 +13,13 @@ from platepatrol.cli.terminal import compiling_announced, print_json, progress_b
 
 @click.command()
 @click.argument("kind", type=click.Choice(["objects", "plates", "scenes"], case_sensitive=False))
-@click.option(
-    "--count", type=int, default=400, metavar="N", help="Samples in all, with any that are there."
-)
+@options.value("--count", int, "N", "Samples in all, with any that are there.", default=400)
 @options.seed("the samples, down to the last byte")
 @options.path("--out", "DIR", "The folder to fill, or to go on with.", required=True)
 @options.size("640x480 for objects, else 1280x720")
-@click.option(
-    "--track",
-    metavar="NAME|FILE",
-    show_default="meadow for objects, else classic",
-    help="Where to collect.",
-)
+@options.named("--track", "Where to collect.", show_default="meadow for objects, else classic")
 @options.conditions
-@click.option(
-    "--robot",
-    metavar="NAME|FILE",
-    show_default="a 60 degree camera for objects, else patrol",
-    help="patrol or a robot file.",
-)
+@options.named("--robot", "Whose camera to use.", show_default="none for objects, else patrol")
 @options.latency
 @options.renderer
 @options.jobs
@@ -65,19 +53,8 @@ def collect(out: Path, jobs: int | None, scheduler: str | None, as_json: bool, *
 
 @click.command()
 @options.path("--out", "DIR", "Where the pictures are filed.", required=True)
-@click.option(
-    "--track",
-    default="meadow",
-    metavar="NAME|FILE",
-    help="meadow, classic, generated or a track file.",
-)
-@click.option(
-    "--seed",
-    type=click.IntRange(min=0),
-    metavar="N",
-    show_default="a new one",
-    help="Decides the worlds.",
-)
+@options.named("--track", "meadow, classic, generated or a track file.", default="meadow")
+@options.count("--seed", 0, None, "Decides the worlds.", show_default="a new one")
 @options.size("640x480")
 @options.conditions
 @options.renderer

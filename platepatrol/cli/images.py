@@ -105,13 +105,7 @@ def classify(
 @click.command()
 @click.argument("left", type=options.PATH)
 @click.argument("right", type=options.PATH)
-@click.option(
-    "--max-disparity",
-    type=click.IntRange(min=1),
-    default=64,
-    metavar="N",
-    help="Pixels by which the nearest thing shifts between the views, or a little more.",
-)
+@options.count("--max-disparity", 1, None, "The most pixels that a thing shifts by.", default=64)
 @options.path("--out", "FILE.npy", default="disparity.npy")
 @options.path("--depth", "FILE.npy", "Also write f * b / d.")
 @click.option("--focal-length", type=_POSITIVE, metavar="PIXELS", help="For --depth.")

@@ -17,9 +17,24 @@ PATH = click.Path(path_type=Path, readable=False)
 Decorator = Callable[[Any], Any]
 
 
+def value(name: str, kind: Any, metavar: str, text: str | None = None, **more: Any) -> Decorator:
+    """An option that takes a value of some type, which `--help` calls `metavar`."""
+    return click.option(name, type=kind, metavar=metavar, help=text, **more)
+
+
+def count(name: str, least: int, most: int | None, text: str, **more: Any) -> Decorator:
+    """An option that takes a whole number within limits."""
+    return value(name, click.IntRange(least, most), "N", text, **more)
+
+
 def path(name: str, metavar: str, text: str | None = None, **more: Any) -> Decorator:
     """An option that names a file or a folder."""
-    return click.option(name, type=PATH, metavar=metavar, help=text, **more)
+    return value(name, PATH, metavar, text, **more)
+
+
+def named(name: str, text: str, **more: Any) -> Decorator:
+    """An option that takes the name of something that is shipped, or a file's path."""
+    return value(name, str, "NAME|FILE", text, **more)
 
 
 def flag(name: str, text: str, parameter: str = "") -> Decorator:
@@ -33,8 +48,7 @@ def choice(name: str, words: Sequence[str], text: str, **more: Any) -> Decorator
 
 
 def seed(decides: str, most: int | None = None) -> Decorator:
-    kind = click.IntRange(0, most)
-    return click.option("--seed", type=kind, default=0, metavar="N", help=f"Decides {decides}.")
+    return count("--seed", 0, most, f"Decides {decides}.", default=0)
 
 
 def model(command: str) -> Decorator:
@@ -59,22 +73,9 @@ training_seed = seed("the data and the first weights", most=2**32 - 1)
 renderer = choice(
     "--renderer", ["fast", "pybullet"], "pybullet is the slow reference.", default="fast"
 )
-track = click.option(
-    "--track",
-    default="classic",
-    metavar="NAME|FILE",
-    help="classic, plain, generated, generated:9x9 or a track file.",
-)
-robot = click.option(
-    "--robot", default="patrol", metavar="NAME|FILE", help="patrol or a robot file."
-)
-latency = click.option(
-    "--latency",
-    type=float,
-    metavar="SECONDS",
-    show_default="the robot's own",
-    help="From a frame until its command acts.",
-)
+track = named("--track", "classic, plain, generated, generated:9x9 or a file.", default="classic")
+robot = named("--robot", "patrol or a robot file.", default="patrol")
+latency = value("--latency", float, "SECONDS", "Until a command acts, in place of the robot's own.")
 conditions = click.option(
     "--conditions",
     default=["clear"],
@@ -88,13 +89,7 @@ overwrite = flag("--overwrite", "Replace output files that exist.")
 video = path("--video", "FILE.mp4", "Write a video that plays in a browser.")
 save_replay = path("--save-replay", "FILE.npz", "Keep a replay of the episode.")
 no_traffic = flag("--no-traffic", "Leave out everything that moves; unranked.")
-jobs = click.option(
-    "--jobs",
-    type=click.IntRange(1, 512),
-    metavar="N",
-    show_default="all cores",
-    help="Processes to use.",
-)
+jobs = count("--jobs", 1, 512, "Processes to use.", show_default="all cores")
 scheduler = click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster instead.")
 edges = flag("--edges", "The images are edge images already.")
 features = path("--features", "FILE.py", "Functions of your own to use as features.")
@@ -112,7 +107,7 @@ def check_one_classifier(
     own: Path | None, *, data: Path | None = None, **ours: Path | None
 ) -> None:
     """Refuse options that would be passed over in silence."""
-    if own and (given := [name for name, value in ours.items() if value]):
+    if own and (given := [name for name, file in ours.items() if file]):
         raise click.UsageError(
             f"--{given[0]} is for the built-in classifier. Leave out it or --classifier."
         )

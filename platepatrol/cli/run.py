@@ -59,11 +59,8 @@ def _parse_start(context: click.Context, option: click.Parameter, text: str | No
 @options.video
 @options.path("--save-frames", "DIR", "Save each camera frame as a PNG.")
 @options.save_replay
-@click.option(
-    "--start",
-    callback=_parse_start,
-    metavar="X,Y,HEADING",
-    help="Metres, and degrees from +x; unranked.",
+@options.value(
+    "--start", str, "X,Y,HEADING", "Metres, and degrees from +x; unranked.", callback=_parse_start
 )
 @options.no_traffic
 @options.flag("--pdb", "Open the debugger where the agent raises.", parameter="post_mortem")

@@ -19,10 +19,6 @@ _NAME = "{name}"
 _CLOUD_SUFFIXES = (".pcd", ".ply")
 
 
-def _stage(name: str, kind: Any, metavar: str, text: str) -> options.Decorator:
-    return click.option(name, type=kind, metavar=metavar, help=text)
-
-
 @click.command()
 @click.argument("clouds", nargs=-1, required=True, metavar="CLOUD...")
 @options.model("clouds")
@@ -40,19 +36,19 @@ def _stage(name: str, kind: Any, metavar: str, text: str) -> options.Decorator:
     metavar="AXIS LOW HIGH",
     help="Keep this stretch of x, y, z or range. It may be repeated.",
 )
-@_stage("--voxel", float, "METRES", "The voxel grid's size; 0 for none (0.005).")
-@_stage("--neighbours", int, "N", "For outlier removal; 0 for none (20).")
-@_stage("--sigmas", float, "X", "Standard deviations that make an outlier (2).")
-@_stage("--planes", int, "N", "The most planes to remove (6).")
-@_stage("--plane-distance", float, "METRES", "RANSAC's threshold (0.01).")
-@_stage("--plane-area", float, "M2", "A smaller plane is part of an object (0.25).")
-@_stage("--up", (float, float, float), "X Y Z", "Roughly which way is up (found).")
-@_stage("--overhang", float, "METRES", "Leave out what is further beyond the table (0.1).")
-@_stage("--cluster-distance", float, "METRES", "DBSCAN's radius (0.02).")
-@_stage("--core-points", int, "N", "DBSCAN's least neighbourhood (1).")
-@_stage("--min-points", int, "N", "The fewest voxels in an object (100).")
-@_stage("--count", int, "N", "Find just so many objects, by k-means.")
-@_stage("--join-distance", float, "METRES", "Join pieces that have one label (0).")
+@options.value("--voxel", float, "METRES", "The voxel grid's size; 0 for none (0.005).")
+@options.value("--neighbours", int, "N", "For outlier removal; 0 for none (20).")
+@options.value("--sigmas", float, "X", "Standard deviations that make an outlier (2).")
+@options.value("--planes", int, "N", "The most planes to remove (6).")
+@options.value("--plane-distance", float, "METRES", "RANSAC's threshold (0.01).")
+@options.value("--plane-area", float, "M2", "A smaller plane is part of an object (0.25).")
+@options.value("--up", (float, float, float), "X Y Z", "Roughly which way is up (found).")
+@options.value("--overhang", float, "METRES", "Leave out what is further beyond the table (0.1).")
+@options.value("--cluster-distance", float, "METRES", "DBSCAN's radius (0.02).")
+@options.value("--core-points", int, "N", "DBSCAN's least neighbourhood (1).")
+@options.value("--min-points", int, "N", "The fewest voxels in an object (100).")
+@options.value("--count", int, "N", "Find just so many objects, by k-means.")
+@options.value("--join-distance", float, "METRES", "Join pieces that have one label (0).")
 @options.path("--clusters", "FILE.pcd|ply", "Write the objects, in a colour each.")
 @options.path("--yaml", "FILE.yaml", "Write the list of objects.")
 @options.path("--picture", "FILE.png", "Draw the objects in their scene.")

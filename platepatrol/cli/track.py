@@ -40,11 +40,8 @@ def track(
         "cones": len(town.props),
         "own_entities": sum(len(table.places) for table in town.own_entities),
     }
-    columns, rows, text_map = (
-        town.grid.columns,
-        town.grid.rows,
-        tomllib.loads(town.text).get("map", ""),
-    )
+    columns, rows, side = town.grid.columns, town.grid.rows, town.field_side
+    text_map = tomllib.loads(town.text).get("map", "")
     if as_json:
         print_json(
             {"track": town.name, "columns": columns, "rows": rows, "map": text_map}
@@ -55,9 +52,7 @@ def track(
     else:
         limits = f"{town.max_score} points at most, {town.time_limit:g} s"
         present = ", ".join(f"{kind.replace('_', ' ')} {n}" for kind, n in counts.items() if n)
-        size = (
-            f"{columns} x {rows} tiles" if columns else f"{town.field_side} x {town.field_side} m"
-        )
+        size = f"{columns} x {rows} tiles" if columns else f"{side} x {side} m"
         click.echo(f"{text_map}\n{town.name}: {size}, {limits}\n{present.capitalize()}".strip("\n"))
     if save:
         write_atomically(save, renamed(town, readable(save.stem)).encode())

@@ -31,10 +31,8 @@ def train() -> None:
 @train.command()
 @click.argument("data", type=options.PATH, required=False)
 @options.path("--out", "MODEL", "Its plots are saved beside it.", default="plates.tflite")
-@click.option(
-    "--count", type=click.IntRange(500, 2_000_000), default=300_000, help="Characters to generate."
-)
-@click.option("--epochs", type=click.IntRange(1, 1000), default=10)
+@options.count("--count", 500, 2_000_000, "Characters to generate.", default=300_000)
+@options.count("--epochs", 1, 1000, "Passes over the characters.", default=10)
 @options.training_seed
 @options.overwrite
 @options.as_json
@@ -227,15 +225,8 @@ def _describe(step: "Step") -> str:
 @train.command()
 @click.argument("data", type=options.PATH, required=False)
 @options.path("--out", "MODEL", "Its curves are saved beside it.", default="detector.tflite")
-@click.option(
-    "--count",
-    type=click.IntRange(20, 1_000_000),
-    default=24_000,
-    help="Frames to make, without DATA.",
-)
-@click.option(
-    "--steps", type=click.IntRange(1, 10_000_000), default=36_000, help="Batches of 32 crops."
-)
+@options.count("--count", 20, 1_000_000, "Frames to make, without DATA.", default=24_000)
+@options.count("--steps", 1, 10_000_000, "Batches of 32 crops.", default=36_000)
 @options.training_seed
 @options.overwrite
 @options.as_json
@@ -274,13 +265,7 @@ def detector(data: Path | None, out: Path, as_json: bool, **settings: Any) -> No
 @train.command()
 @click.argument("data", type=options.PATH, required=False)
 @options.path("--out", "MODEL", "Its confusion matrix is saved beside it.", default="clouds.npz")
-@click.option(
-    "--worlds",
-    type=click.IntRange(8, 4000),
-    default=200,
-    metavar="N",
-    help="Without DATA, the worlds to take eight frames from.",
-)
+@options.count("--worlds", 8, 4000, "Without DATA, worlds to take eight frames from.", default=200)
 @options.seed("those worlds")
 @options.units
 @options.overwrite

@@ -134,19 +134,16 @@ class Playback:
         """The numbers of the frames that have a penalty or a wrong plate."""
         robot = parse_robot(result.robot, result.latency)
         self._graphics = Graphics(Model(replay.track, robot, CLASSIC, replay.camera_size))
-        self._weather = Weather(
-            Conditions.parse(result.conditions), EpisodeSeeds.of(result.seed).weather
-        )
+        conditions = Conditions.parse(result.conditions)
+        self._weather = Weather(conditions, EpisodeSeeds.of(result.seed).weather)
         self._trail = [frame.robot.pose for frame in replay.frames]
 
     def draw(self, frame: int) -> tuple[Image, Image]:
         """The dashboard and the camera's picture, for the frame with that number."""
         replay, result = self._replay, self._replay.result
         self._graphics.show(replay.frames[frame]._replace(robot=self._robot_at(frame)))
-        image, card = (
-            self._weather.photograph(self._graphics),
-            replay.scoresheet_at(frame).scorecard(replay.track),
-        )
+        image = self._weather.photograph(self._graphics)
+        card = replay.scoresheet_at(frame).scorecard(replay.track)
         picture = draw_dashboard(image, card, self._trail[: frame + 1], self._graphics)
         sketch = sketch_over(picture, replay.camera_size)
         sketch.text(f"{result.agent}, seed {result.seed}", colour=BRIGHT)

@@ -46,9 +46,8 @@ class GroundCamera:
         if not (self.pitch or self.yaw):
             return image
         flags, rim = cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP, cv2.BORDER_REPLICATE
-        return np.asarray(
-            cv2.warpPerspective(image, self._turn, image.shape[1::-1], None, flags, rim)
-        )
+        size = self.intrinsics.width, self.intrinsics.height
+        return np.asarray(cv2.warpPerspective(image, self._turn, size, None, flags, rim))
 
     def from_level(self, x: Metres, y: Metres, *, back: bool = False) -> tuple[Metres, Metres]:
         """This camera's pixel x and y for those of a levelled frame, or the other way `back`."""

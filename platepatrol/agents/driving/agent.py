@@ -39,7 +39,8 @@ PATIENCE = 8
 """The most frames to stand at the best place, for a plate that stays in doubt."""
 WATCHING_DISTANCE = 1.75
 """Metres before a crosswalk's tile from which its pedestrians are watched."""
-RIM, NARROWEST = math.radians(5.5), math.radians(29.5)
+RIM = math.radians(5.5)
+"""The margin at each side of the view, in which things may be cut off."""
 
 _EDGE, _MARKER, _ROUTE = (0, 210, 255), (255, 214, 10), (255, 122, 26)
 _PLATE, _PEDESTRIAN, _OTHER = (96, 240, 140), (255, 90, 200), (255, 120, 90)
@@ -66,7 +67,7 @@ class DrivingAgent(Agent):
             raise InputError("This agent cannot steer four wheels, which skid. Use two.")
         _, near_row = self.camera.to_image(self.camera.ahead + 0.2, 0)
         sees_horizon = abs(self.mounted.pitch) < math.atan2(lens.height / 2, lens.focal_length)
-        if self.half_view < NARROWEST or near_row > lens.height or not sees_horizon:
+        if self.half_view + RIM < math.radians(35) or near_row > lens.height or not sees_horizon:
             raise InputError(
                 "This agent must see the road from 0.2 m ahead to the horizon, and 35 degrees to "
                 "each side. Use a wider, lower or straighter camera."

@@ -15,7 +15,7 @@ CATCH_UP = 3.0
 """m/s of extra speed for each metre behind the timetable."""
 SKID_GAIN = 0.8
 """Four wheels skid in a turn. So much of each frame's shortfall is added to later commands."""
-LOST_BEYOND = (0.6, 0.2)
+LOST_BEHIND, LOST_BESIDE = 0.6, 0.2
 """The robot is lost if it is ever so many metres behind its timetable, or beside its lane."""
 
 
@@ -24,7 +24,6 @@ class OracleAgent(PrivilegedAgent):
 
     finishes_early = True
     """Whether it stops as soon as it has every point, before it has driven up to the last car."""
-
     was_lost = False
     """Whether it has failed to keep to its plan, as when a prop blocks its lane."""
 
@@ -56,8 +55,8 @@ class OracleAgent(PrivilegedAgent):
 
         self._place = self._route.nearest(pose.x, pose.y, self._place - 0.3, self._place + 0.3)
         due_now, due_next = self._timetable[frame : frame + 2]
-        errors = due_now - self._place, math.dist(pose[:2], self._route.pose_at(self._place)[:2])
-        self.was_lost |= any(map(float.__gt__, errors, LOST_BEYOND))
+        beside = math.dist(pose[:2], self._route.pose_at(self._place)[:2])
+        self.was_lost |= due_now - self._place > LOST_BEHIND or beside > LOST_BESIDE
         speed = (due_next - due_now) / self._frame_time + CATCH_UP * (due_now - self._place)
         speed = min(max(speed, 0.0), robot.max_speed) if due_next > due_now else 0.0
         turn = turn_rate(self._route, self._place, pose, speed, self._frame_time)

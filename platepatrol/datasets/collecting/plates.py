@@ -98,12 +98,7 @@ class Plates:
         files = {path: png_bytes(plate)}
         for place, cut in enumerate(cut_panel(image, corners)[0]):
             files[f"characters/{text[place]}/{number:06}-{place}.png"] = png_bytes(cut)
-        row = {
-            "file": path,
-            "text": text,
-            "stall": stall,
-            "panel_height": round(panel_height(corners)),
-        }
+        row = dict(zip(_COLUMNS, (path, text, stall, round(panel_height(corners))), strict=True))
         return files | {self.marker(number): json.dumps(row).encode()}
 
     @cached_property
@@ -117,12 +112,8 @@ def _legible_corners(stall: Stall, frame: Frame) -> Corners | None:
     if not 0 < panel.relative(*camera.position[:2])[0] < 2:
         return None
     left, right = (panel.point_at(0, side * plates.PANEL_WIDTH / 2) for side in (-1, 1))
-    points = [
-        (*left, plates.PANEL_HEIGHT),
-        (*right, plates.PANEL_HEIGHT),
-        (*right, 0.0),
-        (*left, 0.0),
-    ]
+    top = plates.PANEL_HEIGHT
+    points = [(*left, top), (*right, top), (*right, 0.0), (*left, 0.0)]
     if not all(map(camera.sees, points)):
         return None
     corners = (camera.project(np.array(points)) - 0.5).astype(np.float32)
