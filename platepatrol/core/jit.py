@@ -40,7 +40,12 @@ def jit_nogil(function: Function) -> Function:
 
 def jit(function: Function) -> Function:
     """Compile a short kernel, which holds the interpreter's lock, and keep it on disk."""
-    return _cached(function, nogil=False)
+    return _cached(function)
+
+
+def jit_in_place(function: Function) -> Function:
+    """The same for a kernel that makes no arrays, which then takes half as long to call."""
+    return _cached(function, _nrt=False)
 
 
 def jit_inline(function: Function) -> Function:
@@ -51,8 +56,8 @@ def jit_inline(function: Function) -> Function:
     return cast(Function, numba.njit(**_BARE)(function))
 
 
-def _cached(function: Function, *, nogil: bool) -> Function:
-    dispatcher: Any = numba.njit(nogil=nogil, error_model="numpy")(function)
+def _cached(function: Function, **options: Any) -> Function:
+    dispatcher: Any = numba.njit(error_model="numpy", **options)(function)
     with suppress(RuntimeError):  # with no folder to write in, it is compiled at every start
         dispatcher._cache = FunctionCache(function)
         dispatcher._cache._cache_file = _KernelFiles(Path(dispatcher._cache.cache_path), function)

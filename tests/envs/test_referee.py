@@ -150,7 +150,10 @@ def test_a_pedestrian_who_is_pushed_gets_clear_and_is_soon_back_on_time(env, spe
         assert env.state.frame - began < 15 + 0.45 / speed * 15, "the robot is not held up"
     hold(env, 15)
     undisturbed.advance(4 * (env.state.frame - began))
-    assert (walker(), env.state.traffic.is_minding_robot()) == (undisturbed.pose(1), False)
+    assert (walker(), env.state.traffic.movers["is_detouring"].any()) == (
+        undisturbed.pose(1),
+        False,
+    )
     assert kinds(env) == ["pedestrian"]
 
 

@@ -5,6 +5,7 @@ import math
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from itertools import product
+from operator import add
 from typing import TYPE_CHECKING, Any, Self
 
 import gymnasium
@@ -31,7 +32,7 @@ from platepatrol.envs.engine.render.scene import View
 from platepatrol.envs.engine.robot import RobotState
 from platepatrol.envs.engine.seeding import EpisodeSeeds, checked_seed
 from platepatrol.envs.engine.state import NEVER, State
-from platepatrol.envs.engine.task import Reward, Task
+from platepatrol.envs.engine.task import Reward, RewardSum, Task, only
 from platepatrol.envs.engine.theme import Theme
 from platepatrol.envs.engine.traffic import Traffic
 from platepatrol.envs.sensors import Sensor, checked_sensors
@@ -39,7 +40,7 @@ from platepatrol.envs.sensors.rig import Rig, sensor_spaces
 from platepatrol.envs.sensors.segmentation import classes_in
 from platepatrol.envs.worlds.catalogue import RobotName, load_robot, load_theme
 from platepatrol.envs.worlds.props.forest import WALL_CLEARANCE
-from platepatrol.envs.worlds.tracks import TrackName, open_source
+from platepatrol.envs.worlds.tracks import Track, TrackName, open_source
 from platepatrol.viewer.dashboard import Card, Scorecard
 
 if TYPE_CHECKING:
@@ -90,8 +91,8 @@ class Truth:
     @property
     def plates(self) -> dict[int, str]:
         """The plate of the car in each stall."""
-        stalls = getattr(self.arrays.model.world, "stalls", ())
-        return dict(zip((s.number for s in stalls), self.arrays.texts(0).values(), strict=True))
+        track = self.arrays.model.world
+        return track.plates(self.arrays.symbols[0].tolist()) if isinstance(track, Track) else {}
 
 
 @dataclass(frozen=True)
@@ -104,7 +105,7 @@ class _Setup:
     conditions: Conditions
     sensors: tuple[str | Sensor, ...]
     has_sensor_noise: bool
-    rewards: tuple[Reward, ...]
+    rewards: RewardSum
     max_steps: int | None
     """None is the task's own limit."""
 
@@ -182,7 +183,7 @@ class TaskEnv(gymnasium.Env[Any, Any]):
             Conditions.parse(conditions),
             checked_sensors(sensors),
             sensor_noise,
-            _checked_rewards(task.rewards, rewards),
+            RewardSum(task.rewards, rewards),
             None if isinstance(steps, TaskLimit) else steps,
         )
         world = self._built(setup.source.sample(0))
@@ -192,6 +193,7 @@ class TaskEnv(gymnasium.Env[Any, Any]):
         self._window: Window | None = None
         self._canvas: Image | None = None
         self._draws_later = False
+        self._ending: tuple[bool, bool] | None = None
 
         self.action_space = task.action_space(model.robot)
         camera = spaces.Box(0, 255, (*setup.camera_size[::-1], 3), np.uint8)
@@ -244,9 +246,9 @@ class TaskEnv(gymnasium.Env[Any, Any]):
         state.reset(0, self.np_random)
         state.last_frame[0] = self._last_frame(self.track)
         self._ending = False, False
-        self._terms = self._returns = [0.0] * len(self._setup.rewards)
+        self._terms = self._returns = [0.0] * len(self._setup.rewards.terms)
         self._begin(options or {})
-        self._trail = [state.pose[0].tolist()]
+        self._trail = [state.robot_state(0).pose]
         self._mount_sensors()
         return self._observe(), self._info()
 
@@ -254,21 +256,23 @@ class TaskEnv(gymnasium.Env[Any, Any]):
         """Hold an action for one frame. Once the episode has ended, nothing changes."""
         task, state, rewards = self.task, self.state.arrays, self._setup.rewards
         command = task.decode(action, state.model.robot)
-        if "_rig" not in vars(self):
+        if self._ending is None:
             raise gymnasium.error.ResetNeeded("Call `reset` before `step`.")
-        if any(self._ending):
-            self._terms = [0.0] * len(rewards)
+        if True in self._ending:
+            self._terms = [0.0] * len(rewards.terms)
         else:
             task.step(state, [command], self._physics)
-            self._terms = [term.weight * _only(term.function(state), term.name) for term in rewards]
-            self._returns = list(map(float.__add__, self._returns, self._terms))
+            self._terms = rewards.of(state)
+            self._returns = list(map(add, self._returns, self._terms))
             frame = state.frame.item()
-            is_over = bool(_only(task.terminated(state), "terminated"))
-            self._ending = is_over, frame >= state.last_frame.item()
-            if any(self._ending):
+            self._ending = (
+                bool(only(task.terminated(state), "terminated")),
+                frame >= state.last_frame.item(),
+            )
+            if True in self._ending:
                 state.is_running[0] = False
             if frame == len(self._trail):
-                self._trail.append(state.pose[0].tolist())
+                self._trail.append(state.robot_state(0).pose)
             self._after_step()
         return self._observe(), sum(self._terms, 0.0), *self._ending, self._info()
 
@@ -394,18 +398,16 @@ class TaskEnv(gymnasium.Env[Any, Any]):
             image = self.camera_image(image)
         if self.render_mode == "human":
             self._show(self.picture(image))
-        state = self.state.arrays
-        others = {
-            name: np.array(_row(rows, name), self._dtypes[name])
-            for name, rows in self.task.observe(state).items()
-        }
+        state, others = self.state.arrays, {}
+        for name, rows in self.task.observe(state).items():
+            others[name] = np.array(_row(rows, name), self._dtypes[name])
         if self._setup.sensors:
             others |= self._rig.read(state, self._shown(), self.weather)
         return {"camera": image, **others} if others else image
 
     def _info(self) -> Info:
-        terms = zip(self._setup.rewards, self._terms, strict=True)
-        info = {f"reward_{term.name}": value for term, value in terms if term.is_in_info}
+        info: Info = dict(zip(self._setup.rewards.keys, self._terms, strict=True))
+        info.pop("", None)
         for name, rows in self.task.info(self.state.arrays).items():
             rows = np.asarray(rows)
             info[name] = rows.item() if rows.ndim < 2 else rows[0].copy()
@@ -413,7 +415,7 @@ class TaskEnv(gymnasium.Env[Any, Any]):
 
     def _scorecard(self) -> Scorecard:
         """The return so far, and each term's part of it."""
-        returns = zip(self._setup.rewards, self._returns, strict=True)
+        returns = zip(self._setup.rewards.terms, self._returns, strict=True)
         cards = [Card(term.name[:14], f"{total:+.2f}") for term, total in returns]
         return Scorecard(f"{sum(self._returns):.1f}", cards=cards)
 
@@ -427,7 +429,7 @@ class TaskEnv(gymnasium.Env[Any, Any]):
         world = getattr(setup.source, "text", ""), setup.has_traffic, model.robot, model.theme
         sensors = [getattr(sensor, "name", sensor) for sensor in setup.sensors]
         senses = setup.camera_size, setup.conditions, sensors, setup.has_sensor_noise
-        game = type(self.task).__name__, [term.name for term in setup.rewards], setup.max_steps
+        game = type(self.task).__name__, setup.rewards.keys, setup.max_steps
         return type(self).__name__, *game, *world, *senses
 
     def _show(self, picture: Image) -> None:
@@ -453,28 +455,8 @@ def checked_start(start: Any, model: Model) -> Pose:
     )
 
 
-def _checked_rewards(own: Iterable[Reward], added: Iterable[Reward]) -> tuple[Reward, ...]:
-    """The terms of both, with any that is added in the place of the one that has its name."""
-    terms = [
-        term for some in (own, added) for term in (some if isinstance(some, Iterable) else [some])
-    ]
-    if not all(isinstance(term, Reward) and callable(term.function) for term in terms):
-        raise InputError('rewards must be a list of terms, such as [Reward("name", function)].')
-    return tuple({term.name: term for term in terms}.values())
-
-
 def _row(rows: Any, name: str) -> Array:
     """The one row of what a task observes for a batch of one."""
-    if np.shape(rows)[:1] != (1,):
+    if (rows := np.asarray(rows)).shape[:1] != (1,):
         raise InputError(f"`observe` must give {name!r} one row for each environment.")
-    return np.asarray(rows)[0, ...]
-
-
-def _only(values: Any, name: str) -> float:
-    """The one number that a hook has returned for a batch of one."""
-    try:
-        if math.isfinite(number := float(np.asarray(values).item())):
-            return number
-    except (TypeError, ValueError):
-        pass
-    raise InputError(f"{name} must give one finite number for each environment, not {values!r}.")
+    return rows[0, ...]  # type: ignore[no-any-return]

@@ -6,7 +6,7 @@ restored state goes back before it. So the environment counts, and these two fun
 call stack to learn what was asked for, and to keep the wrapper from counting as well.
 """
 
-import inspect
+import sys
 from collections.abc import Iterator
 from types import FrameType
 
@@ -23,8 +23,10 @@ class TaskLimit(int):
 
 def steps_asked_for(env: object) -> int | None:
     """The `max_episode_steps` of the `gymnasium.make` that is making this environment, if any."""
-    caller = next((f for f in _callers() if f.f_locals.get("self") is not env), None)
-    if not caller or caller.f_code is not gymnasium.make.__code__:
+    for caller in _callers():
+        if caller.f_locals.get("self") is not env:
+            break
+    if caller.f_code is not gymnasium.make.__code__:
         return None
     asked: int | None = caller.f_locals["max_episode_steps"]
     return caller.f_locals["env_spec"].max_episode_steps if asked is None else asked
@@ -41,8 +43,8 @@ def relieve_wrapper() -> None:
 
 
 def _callers() -> Iterator[FrameType]:
-    """The stack's frames outside this file, from the innermost."""
-    frame = inspect.currentframe()
-    while frame := frame and frame.f_back:
-        if frame.f_globals is not globals():
-            yield frame
+    """The stack's frames from the innermost, beginning with the one that called into this file."""
+    frame: FrameType | None = sys._getframe(2)
+    while frame:
+        yield frame
+        frame = frame.f_back

@@ -9,21 +9,26 @@ from platepatrol.support.descriptors import native_stderr_silenced
 with native_stderr_silenced():
     import pybullet
 
+__all__ = ["BulletClient", "pybullet"]
+
 
 class BulletClient:
-    """The `pybullet` module, with every function bound to one client of our own."""
+    """The `pybullet` module, with every function bound to one client of our own.
+
+    Calls that are made in every frame give `pybullet` the `id` themselves, which is quicker.
+    """
 
     def __init__(self) -> None:
-        self._client = pybullet.connect(pybullet.DIRECT)
-        if self._client == 0:  # a user's calls that name no client go to this one, so leave it free
-            self._client = pybullet.connect(pybullet.DIRECT)
+        self.id = pybullet.connect(pybullet.DIRECT)
+        if self.id == 0:  # a user's calls that name no client go to this one, so leave it free
+            self.id = pybullet.connect(pybullet.DIRECT)
             pybullet.disconnect(0)
         # Runs at most once, so a second close cannot hit a client that has reused the number.
-        self.close = weakref.finalize(self, pybullet.disconnect, self._client)
+        self.close = weakref.finalize(self, pybullet.disconnect, self.id)
 
     def __getattr__(self, name: str) -> Any:
         member = getattr(pybullet, name)
         if callable(member):
-            member = partial(member, physicsClientId=self._client)
+            member = partial(member, physicsClientId=self.id)
         setattr(self, name, member)
         return member

@@ -10,7 +10,7 @@ import numpy as np
 
 from platepatrol.core.arrays import Array, Image
 from platepatrol.core.geometry import Point, Pose, yaw_and_pitch
-from platepatrol.core.jit import jit, jit_inline
+from platepatrol.core.jit import jit_in_place, jit_inline
 from platepatrol.core.optics import Camera, Intrinsics
 from platepatrol.envs.engine.model import Model
 from platepatrol.envs.engine.render import check_renderer, make_renderer
@@ -25,6 +25,9 @@ STRIDES_PER_LEG = 3
 
 _LIMB = np.dtype(
     [("part", np.int64), ("mover", np.int64), ("height", np.float64), ("swing", np.float64)]
+)
+_LAMP = np.dtype(
+    [*((name, np.int64) for name in ("part", "signal", "phase")), ("ground", np.float64)]
 )
 _yaw_and_pitch = jit_inline(yaw_and_pitch)
 
@@ -64,10 +67,7 @@ class Graphics:
         poses = built.scene.poses
         _pose_limbs(built.limbs, frame.mover_poses, terrain.heights, terrain.half_size, poses)
         if len(frame.phases):
-            parts, signals, phases = built.lamps
-            poses[parts, 2] = np.where(
-                frame.phases[signals] == phases, built.grounds[parts], OUT_OF_SIGHT
-            )
+            _light_lamps(built.lamps, frame.phases, poses)
         if (symbols := frame.symbols.tobytes()) != self._symbols:
             self._symbols = symbols
             for part, slot, glyphs in built.characters:
@@ -128,7 +128,7 @@ class _SceneBuilder:
                 if entity.route:
                     limbs.append((number, model.movers.index(index), part.joint_height, part.swing))
                 if entity.signal and part.phase is not None:
-                    lamps.append((number, model.signals.index(entity.signal), part.phase))
+                    lamps.append((number, model.signals.index(entity.signal), part.phase, ground))
                 if part.glyphs:
                     characters.append((number, first_slot + part.slot, part.glyphs))
             first_slot += len(entity.alphabets)
@@ -139,8 +139,7 @@ class _SceneBuilder:
         sky = model.theme.colours["horizon"], model.theme.colours["zenith"]
         self.scene = scene = Scene(self._parts, self._object_ids, self._objects, sky)
         scene.poses[list(grounds), 2] = list(grounds.values())
-        self.grounds = scene.poses[:, 2].copy()
-        self.limbs, self.lamps = np.array(limbs, _LIMB), np.array(lamps, int).reshape(-1, 3).T
+        self.limbs, self.lamps = np.array(limbs, _LIMB), np.array(lamps, _LAMP)
         self.characters = [(n, slot, scene.numbers_of(glyphs)) for n, slot, glyphs in characters]
 
     def _add(self, part: Part, whole: SceneObject) -> int:
@@ -153,7 +152,7 @@ class _SceneBuilder:
         return len(self._parts) - 1
 
 
-@jit
+@jit_in_place
 def _pose_limbs(
     limbs: Array, movers: Array, heights: Array, half_size: Point, poses: Array
 ) -> None:
@@ -163,3 +162,9 @@ def _pose_limbs(
         pose = poses[limb.part]
         pose[0], pose[1], pose[2] = x, y, ground_height(heights, half_size, x, y) + limb.height
         pose[3], pose[4], pose[5], pose[6] = _yaw_and_pitch(heading, pitch)
+
+
+@jit_in_place
+def _light_lamps(lamps: Array, phases: Array, poses: Array) -> None:
+    for lamp in lamps:
+        poses[lamp.part, 2] = lamp.ground if phases[lamp.signal] == lamp.phase else OUT_OF_SIGHT

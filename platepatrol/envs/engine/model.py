@@ -11,7 +11,7 @@ import numpy as np
 from platepatrol.core.arrays import Array
 from platepatrol.core.clock import FRAME_RATE
 from platepatrol.core.geometry import Pose, Vector
-from platepatrol.core.jit import jit, jit_inline
+from platepatrol.core.jit import jit_inline
 from platepatrol.envs.engine.entity import Entity
 from platepatrol.envs.engine.robot import Robot
 from platepatrol.envs.engine.terrain import Terrain
@@ -22,8 +22,8 @@ DETOUR_SPEED = 1.2
 
 BOX = np.dtype(
     [
-        ("entity", np.int64),
         ("mover", np.int64),  # -1 for a prop
+        ("reports_touch", np.int64),
         ("place", np.float64, 3),  # of the middle of its base; a mover's is in the state
         ("facing", np.float64, 2),  # the cosine and sine of its heading
         ("size", np.float64, 3),
@@ -138,7 +138,7 @@ class Model:
         return Model, (self.world, self.robot, self.theme, size)
 
     def _box(self, collider: Collider) -> tuple[Any, ...]:
-        index, size, (x, y, heading), ground, _ = collider
+        index, size, (x, y, heading), ground, reports_touch = collider
         mover, reach = -1, 0.0
         if route := self.entities[index].route:
             fastest = max(DETOUR_SPEED, *(max(leg.speeds) for leg in route.legs))
@@ -146,7 +146,14 @@ class Model:
                 self.movers.index(index),
                 math.hypot(*size[:2]) / 2 + 1.2 * fastest / FRAME_RATE,
             )
-        return index, mover, (x, y, ground), (math.cos(heading), math.sin(heading)), size, reach
+        return (
+            mover,
+            reports_touch,
+            (x, y, ground),
+            (math.cos(heading), math.sin(heading)),
+            size,
+            reach,
+        )
 
     def _routes(self) -> tuple[list[int], Array]:
         firsts, rows = [], list[Any]()
@@ -163,10 +170,10 @@ class Model:
         return firsts, np.array(rows, LEG)
 
 
-@jit
-def boxes_near(boxes: Array, movers: Array, x: float, y: float, reach: float) -> list[int]:
-    """The indices of the boxes that come within `reach` of a point, or may in the next frame."""
-    near = []
+@jit_inline
+def boxes_near(boxes: Array, movers: Array, x: float, y: float, reach: float, near: Array) -> int:
+    """List in `near` the boxes within `reach` of a point, now or in the next frame. Count them."""
+    count = 0
     for index, box in enumerate(boxes):
         if box.mover < 0:
             ahead, left = _relative(box.place[0], box.place[1], box.facing[0], box.facing[1], x, y)
@@ -174,8 +181,8 @@ def boxes_near(boxes: Array, movers: Array, x: float, y: float, reach: float) ->
         else:
             gaps = movers[box.mover, 0] - x, movers[box.mover, 1] - y
         if gaps[0] ** 2 + gaps[1] ** 2 < (reach + box.reach) ** 2:
-            near.append(index)
-    return near
+            near[count], count = index, count + 1
+    return count
 
 
 @jit_inline

@@ -1,6 +1,7 @@
 """A robot as data: its body, drive, limits, latency and mounts; and its state in one frame."""
 
 import math
+import struct
 from dataclasses import dataclass, field
 from functools import cached_property
 from numbers import Real
@@ -178,10 +179,12 @@ class RobotState:
         east, north, _ = self.velocity
         return east * math.cos(self.pose.heading) + north * math.sin(self.pose.heading)
 
-    def to_row(self) -> tuple[float, ...]:
+    def to_bytes(self) -> bytes:
         """Its numbers, as in a row of `State.robot`."""
-        motion = self.velocity, self.angular_velocity, self.wheel_speeds, self.wheel_turns
-        return sum(motion, (*self.pose, *self.position, *self.orientation))
+        place = self.pose + self.position + self.orientation
+        return _ROW.pack(
+            *place, *self.velocity, *self.angular_velocity, *self.wheel_speeds, *self.wheel_turns
+        )
 
     @classmethod
     def from_row(cls, row: Any) -> Self:
@@ -192,6 +195,7 @@ class RobotState:
 
 POSE, POSITION, ORIENTATION = slice(0, 3), slice(3, 6), slice(6, 10)
 VELOCITY, SPIN, ROW_LENGTH = slice(10, 13), slice(13, 16), 22
+_ROW = struct.Struct(f"{ROW_LENGTH}d")
 
 
 def held(value: float, limit: float) -> float:

@@ -2,7 +2,6 @@
 
 import copy
 from collections.abc import Mapping
-from itertools import islice
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -11,6 +10,7 @@ from numpy.typing import ArrayLike
 from platepatrol.core.arrays import Array
 from platepatrol.core.clock import FRAME_RATE, TICKS
 from platepatrol.core.geometry import Pose
+from platepatrol.core.jit import jit_in_place
 from platepatrol.envs.engine.model import Model
 from platepatrol.envs.engine.robot import POSE, ROW_LENGTH, SPIN, VELOCITY, RobotState
 from platepatrol.envs.engine.traffic import MOVER, Traffic
@@ -60,6 +60,7 @@ class State:
         """For each mover: x, y, heading, and the fraction done of its leg."""
         self.signal_offsets = np.zeros((count, len(model.signals)), np.int64)
         self.symbols = np.zeros((count, len(model.alphabets)), np.int64)
+        self._decoded: dict[int, tuple[bytes, RobotState]] = {}
         self._initial = {name: np.asarray(value) for name, value in own.items()}
         self._own = {name: first[None].repeat(count, 0) for name, first in self._initial.items()}
 
@@ -77,6 +78,7 @@ class State:
         vars(other).update(
             {n: v.copy() for n, v in vars(self).items() if isinstance(v, np.ndarray)}
         )
+        other._decoded = {}
         other._own = {name: array.copy() for name, array in self._own.items()}
         return other
 
@@ -113,18 +115,25 @@ class State:
             self._own[name][env] = first
         self.symbols[env] = random.random(len(model.alphabets)) * model.derived(_alphabet_sizes)
         self.place_robot(env, model.world.sample_start(random))
-        self.signal_offsets[env] = random.random(len(model.signals)) * model.derived(_cycles)[0]
+        if model.signals:
+            self.signal_offsets[env] = random.random(len(model.signals)) * model.derived(_cycles)[0]
         self.traffic(env).reset(model.first_legs, random)
 
     def place_robot(self, env: int, pose: tuple[float, float, float]) -> None:
         """Stand the robot of one environment still at x, y and a heading."""
         place = Pose(*map(float, pose))
         ground = self.model.terrain.height_at(place.x, place.y)
-        self.robot[env] = self.model.robot.at_rest(place, ground).to_row()
+        self.set_robot(env, self.model.robot.at_rest(place, ground))
 
     def robot_state(self, env: int) -> RobotState:
         """The robot of one environment."""
-        return RobotState.from_row(self.robot[env])
+        row, known = self.robot[env], self._decoded.get(env)
+        return known[1] if known and known[0] == row.tobytes() else RobotState.from_row(row)
+
+    def set_robot(self, env: int, robot: RobotState) -> None:
+        """Write the robot of one environment. It is remembered, as decoding it again is slow."""
+        packed = robot.to_bytes()
+        self.robot[env], self._decoded[env] = np.frombuffer(packed), (packed, robot)
 
     def traffic(self, env: int) -> Traffic:
         """The movers of one environment."""
@@ -132,27 +141,14 @@ class State:
 
     def phases(self, env: int, frames_on: int = 0) -> Array:
         """The phase of each signal in one environment, now or so many frames later."""
-        offsets: Array = self.signal_offsets[env]
-        if not len(offsets):
-            return offsets
-        lengths, table = self.model.derived(_cycles)
-        return np.asarray(
-            table[np.arange(len(table)), (offsets + self.frame[env] + frames_on) % lengths]
-        )
-
-    def texts(self, env: int) -> dict[int, str]:
-        """What is written on each entity in one environment, by the entity's index."""
-        model = self.model
-        characters = map(str.__getitem__, model.alphabets, self.symbols[env].tolist())
-        return {
-            index: "".join(islice(characters, len(entity.alphabets)))
-            for index, entity in enumerate(model.entities)
-            if entity.alphabets
-        }
+        phases: Array = self.signal_offsets[env].copy()
+        if len(phases):
+            _look_up(phases, self.frame.item(env) + frames_on, *self.model.derived(_cycles))
+        return phases
 
     def frame_state(self, env: int) -> FrameState:
         """A copy of what it takes to draw one environment as it is now."""
-        robot, movers = RobotState.from_row(self.robot[env]), self.mover_poses[env].copy()
+        robot, movers = self.robot_state(env), self.mover_poses[env].copy()
         return FrameState(
             self.frame.item(env), robot, movers, self.phases(env), self.symbols[env].copy()
         )
@@ -167,3 +163,9 @@ def _cycles(model: Model) -> tuple[Array, Array]:
     cycles = [np.repeat(np.arange(len(s.frames)), s.frames) for s in model.signals]
     lengths = np.array([len(cycle) for cycle in cycles], np.int64)
     return lengths, np.array([np.resize(cycle, lengths.max()) for cycle in cycles])
+
+
+@jit_in_place
+def _look_up(offsets: Array, frame: int, lengths: Array, cycles: Array) -> None:
+    for signal, offset in enumerate(offsets):
+        offsets[signal] = cycles[signal, (offset + frame) % lengths[signal]]

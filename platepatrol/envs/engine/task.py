@@ -1,8 +1,9 @@
 """A game: how its episodes begin, what an action does, what is rewarded, and when they end."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -23,10 +24,43 @@ class Reward:
 
     name: str
     """It is in `info` as `reward_<name>`, after weighting."""
-    function: Callable[[State], ArrayLike]
+    function: Callable[[State], ArrayLike] | None = None
     """Given the state after a step, it returns one number for each environment."""
     weight: float = 1.0
     is_in_info: bool = True
+    column: int | None = None
+    """For a term with no function, which a compiled `judge` writes: where in `state["terms"]`."""
+
+
+class RewardSum:
+    """A task's terms and a user's. One of the user's replaces the task's that has its name."""
+
+    def __init__(self, own: Iterable[Reward], added: Iterable[Reward]) -> None:
+        terms: dict[str, Reward] = {}
+        for term in chain(
+            *(each if isinstance(each, Iterable) else [each] for each in (own, added))
+        ):
+            if not isinstance(term, Reward):
+                raise InputError('rewards must be a list such as [Reward("name", function)].')
+            if callable(term.function) or term.column is not None:
+                terms[term.name] = term
+            elif term.function is None and term.name in terms:
+                terms[term.name] = replace(terms[term.name], weight=term.weight)
+            else:
+                raise InputError(f"The reward term {term.name!r} needs a function of the state.")
+        self.terms = tuple(terms.values())
+        self.keys = [f"reward_{term.name}" * term.is_in_info for term in self.terms]
+        """Each term's key in `info`, or "" if it is left out."""
+        self._has_columns = not all(term.function for term in self.terms)
+
+    def of(self, state: State) -> list[float]:
+        """Each term after its weight, for a batch of one."""
+        row = state["terms"].tolist()[0] if self._has_columns else []
+        return [
+            term.weight
+            * (only(term.function(state), term.name) if term.function else row[term.column or 0])
+            for term in self.terms
+        ]
 
 
 class Task:
@@ -112,3 +146,13 @@ def checked_numbers(values: Any, count: int, name: str) -> list[float]:
 def is_no_key(action: Any) -> bool:
     """Whether an action is the plain 0 that `gymnasium.utils.play` sends while no key is down."""
     return type(action) is int and not action
+
+
+def only(values: Any, name: str) -> float:
+    """The one number that a hook has returned for a batch of one."""
+    try:
+        if math.isfinite(number := float(np.asarray(values).item())):
+            return number
+    except (TypeError, ValueError):
+        pass
+    raise InputError(f"{name} must give one finite number for each environment, not {values!r}.")

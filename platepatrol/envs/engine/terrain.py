@@ -9,7 +9,7 @@ import numpy as np
 
 from platepatrol.core.arrays import Array
 from platepatrol.core.geometry import Point
-from platepatrol.core.jit import jit, jit_inline
+from platepatrol.core.jit import jit_in_place, jit_inline
 from platepatrol.core.tiles import SAMPLES
 from platepatrol.envs.engine.render.scene import Part
 from platepatrol.envs.engine.theme import Theme
@@ -57,7 +57,7 @@ class Terrain(ABC):
         return bool(self.road and _is_road(*self.road, float(x), float(y)))
 
 
-@jit
+@jit_in_place
 def ground_height(heights: Array, half_size: Point, x: float, y: float) -> float:
     """Bilinear in a terrain's heights, and level beyond its edges."""
     rows, columns = heights.shape
@@ -82,6 +82,6 @@ def is_on_road(squares: Array, masks: Array, side: float, x: float, y: float) ->
     return bool(masks[squares[column, row], line, min(int((east - column) * SAMPLES), SAMPLES - 1)])
 
 
-@jit
+@jit_in_place
 def _is_road(squares: Array, masks: Array, side: float, x: float, y: float) -> bool:
     return is_on_road(squares, masks, side, x, y)

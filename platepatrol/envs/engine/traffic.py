@@ -8,10 +8,13 @@ import numpy as np
 from platepatrol.core.arrays import Array
 from platepatrol.core.clock import TICK
 from platepatrol.core.geometry import Point, Pose
-from platepatrol.core.jit import jit, jit_inline
+from platepatrol.core.jit import jit_in_place, jit_inline
 
 HEAD_STARTS = (30.0, 90.0)
 """Seconds moved before the episode: many rounds, so that any phase is as likely as it is long."""
+
+NOWHERE = (math.inf, math.inf)
+"""The robot's place, as far as movers that ignore it are concerned."""
 
 MOVER = np.dtype(
     [
@@ -40,19 +43,15 @@ class Traffic(NamedTuple):
     def reset(self, first_legs: list[int], random: np.random.Generator) -> None:
         """Put each mover somewhere on its route."""
         movers = self.movers
-        movers[:] = np.zeros((), MOVER)
+        movers.view(np.uint8)[:] = 0
         movers["random"] = random.bit_generator.random_raw(len(movers))
         movers["leg"] = first_legs
         movers["began"] = -random.uniform(*HEAD_STARTS, len(movers))
         self.advance(0)
 
-    def advance(self, ticks: int, robot: Point = (math.inf, math.inf)) -> None:
+    def advance(self, ticks: int, robot: Point = NOWHERE) -> None:
         """Move everyone on. While any minds the robot, go tick by tick and say where it is."""
-        _advance(self.legs, self.movers, self.poses, ticks, robot)
-
-    def is_minding_robot(self) -> bool:
-        """Whether any mover is waiting for the robot, or walking round it."""
-        return _is_minding(self.movers)
+        advance_movers(self.legs, self.movers, self.poses, ticks, robot)
 
     def pose(self, index: int) -> Pose:
         """Where a mover is."""
@@ -70,8 +69,9 @@ class Traffic(NamedTuple):
         return float(speed * math.cos(heading)), float(speed * math.sin(heading))
 
 
-@jit
-def _advance(legs: Array, movers: Array, poses: Array, ticks: int, robot: Point) -> None:
+@jit_in_place
+def advance_movers(legs: Array, movers: Array, poses: Array, ticks: int, robot: Point) -> None:
+    """`Traffic.advance`, for kernels."""
     for index in range(len(movers)):
         mover, pose = movers[index], poses[index]
         before = pose[0], pose[1]
@@ -84,8 +84,9 @@ def _advance(legs: Array, movers: Array, poses: Array, ticks: int, robot: Point)
             _keep_clear(legs, mover, pose, before, robot)
 
 
-@jit
-def _is_minding(movers: Array) -> bool:
+@jit_inline
+def any_minding(movers: Array) -> bool:
+    """Whether any mover is waiting for the robot, or walking round it."""
     for mover in movers:  # noqa: SIM110 - numba has no generators
         if mover.is_detouring or mover.is_touching:
             return True

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from platepatrol.core.arrays import Array
 from platepatrol.core.clock import FRAME_RATE
-from platepatrol.core.jit import jit, jit_inline
+from platepatrol.core.jit import jit_in_place, jit_inline
 from platepatrol.core.tiles import STOP_LINE, TILE_SIZE
 from platepatrol.envs.engine.model import Model
 from platepatrol.envs.engine.physics import Physics
@@ -36,13 +36,13 @@ EVENT = np.dtype(
     [
         *((name, np.int64) for name in ("frame", "kind", "points")),
         ("subject", np.int64),  # an entity; a reported stall; or the frames spent off the road
-        ("place", np.float64, 2),
-        ("plate", np.int64, 4),
+        ("plate", np.int64),  # a report's characters, a byte each
+        *((name, np.float64) for name in "xy"),
     ]
 )
 REFEREE = np.dtype(
     [
-        *((name, np.int64) for name in ("score", "penalties")),
+        *((name, np.int64) for name in ("score", "penalties", "plates_right")),
         *((name, np.int64) for name in ("gained", "events")),  # in the last step
         *((name, np.int64) for name in ("tile", "end_of_chain", "lines_crossed")),
         *((name, np.int64) for name in ("frames_off_road", "frames_still", "has_halted")),
@@ -132,20 +132,20 @@ def log(
     """Add an event to one environment's step, and its points to the score. Returns the event."""
     event = events[referee.events]
     event.frame, event.kind, event.points, event.subject = frame, kind, points, subject
-    event.place[0], event.place[1] = robot[0], robot[1]
+    event.plate, event.x, event.y = 0, robot[0], robot[1]
     referee.events += 1
     referee.score += points
     referee.gained += points
     return event
 
 
-@jit
+@jit_in_place
 def _begin_step(referees: Array) -> None:
     for referee in referees:
         referee.events = referee.gained = 0
 
 
-@jit
+@jit_in_place
 def _judge(
     is_running: Array,
     frames: Array,

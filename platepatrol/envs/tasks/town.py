@@ -1,11 +1,15 @@
 """An environment under the road rules, with its referee's events put into words."""
 
+from functools import cached_property
 from typing import Any
 
+from platepatrol.core.arrays import Array
 from platepatrol.core.clock import FRAME_RATE
-from platepatrol.envs.adapter.env import TaskEnv, Truth
+from platepatrol.core.plates import PLATE_SLOTS
+from platepatrol.envs.adapter.env import TaskEnv
+from platepatrol.envs.engine.state import State
 from platepatrol.envs.tasks.referee import KINDS
-from platepatrol.envs.tasks.reports import OTHER_STALL, SYMBOLS
+from platepatrol.envs.tasks.reports import OTHER_STALL
 from platepatrol.envs.tasks.scoresheet import Event, EventKind, Scoresheet
 from platepatrol.viewer.dashboard import Scorecard
 
@@ -26,33 +30,41 @@ _REPORTS = EventKind.PLATE_RIGHT, EventKind.PLATE_WRONG, EventKind.PLATE_UNSEEN
 
 
 class Referee:
-    """Keeps the scoresheet of one environment's episode."""
+    """Keeps the scoresheet of one environment's episode. Nothing is worded until it is read."""
 
-    def __init__(self, truth: Truth) -> None:
-        self._state = truth.arrays
-        track: Any = self._state.model.world
-        self.sheet = Scoresheet(track.max_score, truth.plates)
+    def __init__(self, state: State) -> None:
+        self._model, self._symbols = state.model, state.symbols[0].tolist()
+        self._unworded: list[tuple[Any, ...]] = []
+
+    @cached_property
+    def sheet(self) -> Scoresheet:
         """The score so far, and the timed list of all that has happened."""
+        track: Any = self._model.world
+        sheet = Scoresheet(track.max_score, track.plates(self._symbols))
+        for row in self._unworded:
+            sheet.record(self._event(*row))
+        return sheet
 
-    def write_up(self) -> None:
-        """Put the events of the last step on the sheet."""
-        if count := self._state["referee"]["events"].item():
-            for row in self._state["events"][0, :count].tolist():
+    def note(self, events: Array) -> None:
+        """Take the `EVENT`s of a step."""
+        if "sheet" in vars(self):  # somebody may be holding it
+            for row in events.tolist():
                 self.sheet.record(self._event(*row))
+        else:
+            self._unworded += events.tolist()
 
     def _event(
-        self, frame: int, number: int, points: int, subject: int, place: Any, codes: Any
+        self, frame: int, number: int, points: int, subject: int, codes: int, x: float, y: float
     ) -> Event:
-        kind, plate = KINDS[number], "".join(SYMBOLS[code] for code in codes)
-        if kind in _WORDS:
+        kind, plate = KINDS[number], codes.to_bytes(len(PLATE_SLOTS)).decode()
+        if words := _WORDS.get(kind):
             stall = "a stall outside 1-99" if subject == OTHER_STALL else f"stall {subject}"
             spell = "Still off" if subject else "Left"
-            text = _WORDS[kind].format(subject=subject, plate=plate, stall=stall, spell=spell)
+            text = words.format(subject=subject, plate=plate, stall=stall, spell=spell)
         else:
-            text = f"Touched {self._state.model.world.names[subject]}"
-        x, y = (round(metres, 3) for metres in place.tolist())
+            text = f"Touched {self._model.world.names[subject]}"
         report = (subject, plate) if kind in _REPORTS else None
-        return Event(frame / FRAME_RATE, kind, points, text, x, y, report)
+        return Event(frame / FRAME_RATE, kind, points, text, round(x, 3), round(y, 3), report)
 
 
 class TownEnv(TaskEnv):
@@ -60,10 +72,12 @@ class TownEnv(TaskEnv):
 
     def _begin(self, options: dict[str, Any]) -> None:
         super()._begin(options)
-        self.referee = Referee(self.state)
+        self.referee = Referee(self.state.arrays)
 
     def _after_step(self) -> None:
-        self.referee.write_up()
+        state = self.state.arrays
+        if count := state["referee"]["events"].item():
+            self.referee.note(state["events"][0, :count])
 
     def _scorecard(self) -> Scorecard:
         return self.referee.sheet.scorecard(self.track)

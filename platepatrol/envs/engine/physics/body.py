@@ -3,7 +3,7 @@
 import tempfile
 from pathlib import Path
 
-from platepatrol.envs.engine.bullet_client import BulletClient
+from platepatrol.envs.engine.bullet_client import BulletClient, pybullet
 from platepatrol.envs.engine.robot import WHEEL_WIDTH, Robot, RobotState
 
 SIDEWAYS_GRIP = 0.3
@@ -41,23 +41,23 @@ class RobotBody:
 
     def read_state(self) -> RobotState:
         """Where it is now. Its wheels' turns are counted from the last `write_state`."""
-        bullet = self._bullet
-        left, right, *rear = bullet.getJointStates(self.id, self._wheels)
-        position, orientation = bullet.getBasePositionAndOrientation(self.id)
-        velocity, spin = bullet.getBaseVelocity(self.id)
+        body, client = self.id, self._bullet.id
+        left, right, *rear = pybullet.getJointStates(body, self._wheels, client)
+        position, orientation = pybullet.getBasePositionAndOrientation(body, client)
+        velocity, spin = pybullet.getBaseVelocity(body, client)
         speeds = left[1], right[1], rear[0][1] if rear else 0.0, rear[1][1] if rear else 0.0
         return RobotState(position, orientation, velocity, spin, speeds, (left[0], right[0]))
 
     def write_state(self, state: RobotState) -> None:
         """Afterwards, what the robot does depends on `state` alone, and not on its past."""
-        bullet = self._bullet
+        body, client = self.id, self._bullet.id
         # Bullet remembers contacts until it has seen the bodies apart.
-        bullet.resetBasePositionAndOrientation(self.id, _FAR_AWAY, state.orientation)
-        bullet.performCollisionDetection()
-        bullet.resetBasePositionAndOrientation(self.id, state.position, state.orientation)
-        bullet.resetBaseVelocity(self.id, state.velocity, state.angular_velocity)
+        pybullet.resetBasePositionAndOrientation(body, _FAR_AWAY, state.orientation, client)
+        pybullet.performCollisionDetection(client)
+        pybullet.resetBasePositionAndOrientation(body, state.position, state.orientation, client)
+        pybullet.resetBaseVelocity(body, state.velocity, state.angular_velocity, client)
         for wheel in self._wheels:
-            bullet.resetJointState(self.id, wheel, 0.0, state.wheel_speeds[wheel])
+            pybullet.resetJointState(body, wheel, 0.0, state.wheel_speeds[wheel], client)
 
     def drive(self, speed: float, turn: float, ticks: int) -> None:
         """Set the motors for a forward speed in m/s and a turn rate in rad/s to the left.

@@ -10,12 +10,14 @@ import numpy as np
 from platepatrol.core.arrays import Array
 from platepatrol.core.clock import FRAME_RATE, TICK, TICKS
 from platepatrol.core.geometry import Point, Vector, yaw_and_pitch
-from platepatrol.envs.engine.bullet_client import BulletClient
+from platepatrol.core.jit import jit_in_place
+from platepatrol.envs.engine.bullet_client import BulletClient, pybullet
 from platepatrol.envs.engine.model import Collider, Model, boxes_near
 from platepatrol.envs.engine.physics import CONTACT, GRAVITY, Physics
 from platepatrol.envs.engine.physics.body import RobotBody
 from platepatrol.envs.engine.robot import RobotState
 from platepatrol.envs.engine.state import State
+from platepatrol.envs.engine.traffic import NOWHERE, advance_movers, any_minding
 
 SOLVER_ITERATIONS = 20
 """With 10, the robot spins out of fast corners."""
@@ -42,14 +44,13 @@ class BulletPhysics(Physics):
 
     def __init__(self) -> None:
         self._bullet: _BulletWorld | None = None
+        self._near = np.empty(0, np.int64)
 
     def step(self, state: State, commands: Sequence[Sequence[Any]]) -> Array:
         contacts: list[tuple[Any, ...]] = []
         for env, command in enumerate(commands):
             if state.is_running[env]:
-                queue = state.commands[env]
-                queue[1:], queue[0] = queue[:-1], command[:2]
-                contacts += self._advance(state, env, *queue[-2:].tolist())
+                contacts += self._advance(state, env, command[0], command[1])
         return np.array(contacts, CONTACT) if contacts else _NO_CONTACTS
 
     def close(self) -> None:
@@ -57,54 +58,44 @@ class BulletPhysics(Physics):
             self._bullet.client.close()
         self._bullet = None
 
-    def _advance(
-        self, state: State, env: int, command: list[float], earlier: list[float]
-    ) -> list[tuple[Any, ...]]:
-        """The earlier command acts for the part of a frame that the latency has left over."""
-        model, before, traffic = state.model, state.robot_state(env), state.traffic(env)
-        x, y, _ = before.pose
+    def _advance(self, state: State, env: int, speed: float, turn: float) -> list[tuple[Any, ...]]:
+        model, before = state.model, state.robot_state(env)
         reach = model.robot.radius + _PUSH + math.hypot(*before.velocity[:2]) / FRAME_RATE
-        near = [model.colliders[n] for n in boxes_near(model.boxes, traffic.poses, x, y, reach)]
-        props = [collider for collider in near if not model.entities[collider.entity].route]
-        movers = {c.entity: model.movers.index(c.entity) for c in near if c not in props}
-        bullet = self._bullet_for(model, near)
-        is_minding, late_ticks = traffic.is_minding_robot(), model.robot.latency_ticks % TICKS
-        # A touch can be over within a frame, so it is looked for at each tick if one is possible.
-        is_eventful = is_minding or late_ticks or any(c.reports_touch for c in near) or movers
-        ticks = 1 if is_eventful else TICKS
-        bullet.begin_frame(before, ticks)
-        state.touched[env] = False
+        if len(indices := self._near) < len(model.boxes):
+            indices = self._near = np.empty(len(model.boxes), np.int64)
+        arrays = (
+            state.commands,
+            state.touched,
+            state.movers,
+            state.mover_poses,
+            model.boxes,
+            model.legs,
+            indices,
+        )
+        commands, count, is_minded, is_quiet = _begin_frame(
+            *arrays, env, speed, turn, before.pose[:2], reach, model.robot.latency_ticks % TICKS
+        )
+        near = [model.colliders[index] for index in indices[:count].tolist()] if count else []
+        if not (bullet := self._bullet) or not bullet.suits(model, near):
+            bullet = self._rebuilt(model, near)
+        bullet.begin_frame(before, TICKS if is_quiet else 1)
+        speed, turn = commands[0]
         contacts = []
-        for tick in range(0, TICKS, ticks):
-            speed, turn = earlier if tick < late_ticks else command
-            if tick in (0, late_ticks):
-                bullet.body.drive(speed, turn, ticks)
-            if is_minding:
-                traffic.advance(1, bullet.body.read_state().pose[:2])
-                traffic.movers["is_touching"] = False
-            else:
-                traffic.advance(ticks)
-            bullet.place(props + [model.collider(e, traffic.pose(n)) for e, n in movers.items()])
-            for collider, point in bullet.step():
-                robot, entity = bullet.body.read_state(), collider.entity
-                # The command counts too, because the blow itself takes the speed away.
-                is_reversing = speed < 0 or robot.forward_speed < REVERSING_SPEED
-                turned = collider.pose.heading - robot.pose.heading
-                contacts.append((env, entity, robot.pose.relative(*point)[0], turned, is_reversing))
-                state.touched[env, entity] = True
-                if entity in movers:
-                    traffic.movers["is_touching"][movers[entity]] = is_minding = True
+        if is_quiet:
+            bullet.place(near)
+            bullet.body.drive(speed, turn, TICKS)
+            pybullet.stepSimulation(bullet.client.id)
+        else:
+            contacts = _tick_by_tick(bullet, state, env, commands, near, is_minded)
         after = bullet.body.read_state()
         is_stopped = abs(speed) + abs(turn) * model.robot.drive.wheel_spacing / 2 < STALL_SPEED
-        state.robot[env] = (_settled(before, after) if is_stopped else after).to_row()
+        state.set_robot(env, _settled(before, after) if is_stopped else after)
         state.frame[env] += 1
         return contacts
 
-    def _bullet_for(self, model: Model, near: list[Collider]) -> "_BulletWorld":
-        """The one in use, unless that lacks this model's robot, its ground or enough boxes."""
+    def _rebuilt(self, model: Model, near: list[Collider]) -> "_BulletWorld":
+        """A new client, with this model's robot and ground, and enough boxes."""
         bullet = self._bullet
-        if bullet and bullet.suits(model, near):
-            return bullet
         self.close()
         wanted = Counter({collider.size: _SPARE_BOXES for collider in model.colliders})
         wanted |= Counter(collider.size for collider in near * 2)
@@ -134,11 +125,16 @@ class _BulletWorld:
         self.body = RobotBody(client, model.robot)
 
     def suits(self, model: Model, near: list[Collider]) -> bool:
-        mine, sizes = self._model, [collider.size for collider in near]
+        mine = self._model
         is_alike = model is mine or (
             model.robot == mine.robot and model.terrain.heights is mine.terrain.heights
         )
-        return is_alike and all(sizes.count(size) <= self.box_counts[size] for size in sizes)
+        if len(near) < 2 and model is mine:
+            return True
+        sizes = [collider.size for collider in near]
+        return is_alike and not [
+            size for size in sizes if sizes.count(size) > self.box_counts[size]
+        ]
 
     def begin_frame(self, robot: RobotState, ticks: int) -> None:
         """Each step of the frame will be of so many ticks."""
@@ -154,17 +150,22 @@ class _BulletWorld:
         for collider in colliders:
             box = next(box for box in self._boxes[collider.size] if box not in self._placed)
             self._placed[box] = collider
-        move = self.client.resetBasePositionAndOrientation
+        move, client = pybullet.resetBasePositionAndOrientation, self.client.id
         for box in before.keys() - self._placed.keys():
-            move(box, *_PUT_AWAY)
+            move(box, *_PUT_AWAY, client)
         for box, collider in self._placed.items():
             if before.get(box) != collider:
                 x, y, heading = collider.pose
-                move(box, (x, y, collider.ground + collider.size[2] / 2), yaw_and_pitch(heading))
+                move(
+                    box,
+                    (x, y, collider.ground + collider.size[2] / 2),
+                    yaw_and_pitch(heading),
+                    client,
+                )
 
     def step(self) -> list[tuple[Collider, Point]]:
         """Returns what the robot is then touching, and where."""
-        self.client.stepSimulation()
+        pybullet.stepSimulation(self.client.id)
         return [
             (collider, contact[5][:2])
             for box, collider in self._placed.items()
@@ -203,6 +204,85 @@ class _BulletWorld:
         # Asleep it is as solid as before, but Bullet no longer reports on it after each step.
         client.changeDynamics(body, -1, activationState=client.ACTIVATION_STATE_SLEEP)
         return body
+
+
+@jit_in_place
+def _begin_frame(
+    queues: Array,
+    touched: Array,
+    movers: Array,
+    poses: Array,
+    boxes: Array,
+    legs: Array,
+    near: Array,
+    env: int,
+    speed: float,
+    turn: float,
+    place: Point,
+    reach: float,
+    late_ticks: int,
+) -> tuple[tuple[Point, Point], int, bool, bool]:
+    """Queue a command, and list in `near` the boxes that the robot could touch in this frame.
+
+    Returns the command that is due and the one before it; the number of those boxes; whether any
+    mover is minding the robot; and whether the frame is quiet enough to be taken in one step, in
+    which case the movers have been moved on already.
+    """
+    queue, touched[env] = queues[env], False
+    for age in range(len(queue) - 1, 0, -1):
+        queue[age, 0], queue[age, 1] = queue[age - 1, 0], queue[age - 1, 1]
+    queue[0, 0], queue[0, 1] = speed, turn
+    count, is_minded = (
+        boxes_near(boxes, poses[env], place[0], place[1], reach, near),
+        any_minding(movers[env]),
+    )
+    is_quiet = not (is_minded or late_ticks)
+    for index in near[:count]:
+        is_quiet &= boxes[index].mover < 0 and not boxes[index].reports_touch
+    if is_quiet:
+        advance_movers(legs, movers[env], poses[env], TICKS, NOWHERE)
+    return ((queue[-2, 0], queue[-2, 1]), (queue[-1, 0], queue[-1, 1])), count, is_minded, is_quiet
+
+
+def _tick_by_tick(
+    bullet: _BulletWorld,
+    state: State,
+    env: int,
+    commands: tuple[Point, Point],
+    near: list[Collider],
+    is_minded: bool,
+) -> list[tuple[Any, ...]]:
+    """The contacts of a frame in which the command changes, or a touch could come and go."""
+    model, traffic, contacts = state.model, state.traffic(env), []
+    movers = {c.entity: model.movers.index(c.entity) for c in near if c.entity in model.movers}
+    props, late_ticks = (
+        [c for c in near if c.entity not in movers],
+        model.robot.latency_ticks % TICKS,
+    )
+    for tick in range(TICKS):
+        if tick in (0, late_ticks):
+            speed, turn = commands[tick < late_ticks]
+            bullet.body.drive(speed, turn, 1)
+        if is_minded:
+            traffic.advance(1, bullet.body.read_state().pose[:2])
+            traffic.movers["is_touching"] = False
+        else:
+            traffic.advance(1)
+        bullet.place(
+            props + [model.collider(e, traffic.pose(n)) for e, n in movers.items()]
+            if movers
+            else props
+        )
+        for collider, point in bullet.step():
+            robot, entity = bullet.body.read_state(), collider.entity
+            # The command counts too, because the blow itself takes the speed away.
+            is_reversing = speed < 0 or robot.forward_speed < REVERSING_SPEED
+            turned = collider.pose.heading - robot.pose.heading
+            contacts.append((env, entity, robot.pose.relative(*point)[0], turned, is_reversing))
+            state.touched[env, entity] = True
+            if entity in movers:
+                traffic.movers["is_touching"][movers[entity]] = is_minded = True
+    return contacts
 
 
 def _settled(before: RobotState, after: RobotState) -> RobotState:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from platepatrol.core.arrays import Array
-from platepatrol.core.jit import jit, jit_inline
+from platepatrol.core.jit import jit_in_place, jit_inline
 from platepatrol.core.tiles import TILE_SIZE, Side
 from platepatrol.envs.engine.model import Model
 
@@ -17,8 +17,10 @@ MEMORY = 4.0
 
 _PIECES_OF_A_ROAD = int(TILE_SIZE / 2 / PIECE) + 1
 
-COVERAGE = np.dtype([("place", np.float64, 2), ("clock", np.int64), ("pieces", np.float64)])
-"""Where a robot was; the fresh pieces that it has met; and those of them that it was paid for."""
+COVERAGE = np.dtype(
+    [("place", np.float64, 2), ("clock", np.int64), ("pieces", np.float64), ("metres", np.float64)]
+)
+"""Where a robot was; the fresh pieces that it has met; and what it was paid for."""
 
 
 def exits_of(model: Model) -> Array:
@@ -35,7 +37,7 @@ def fresh_pieces(exits: Array) -> Array:
     return np.zeros((*exits.shape, _PIECES_OF_A_ROAD), np.int32)
 
 
-@jit
+@jit_in_place
 def cover(exits: Array, fresh_from: Array, coverage: Any, robot: Array) -> tuple[float, float]:
     """The metres of fresh road on the way to the robot, and its distance from a centre line.
 
@@ -57,6 +59,7 @@ def cover(exits: Array, fresh_from: Array, coverage: Any, robot: Array) -> tuple
         pieces = (east * math.cos(robot[2]) + north * math.sin(robot[2])) / PIECE
     coverage.place[0], coverage.place[1] = robot[0], robot[1]
     coverage.pieces += pieces
+    coverage.metres = coverage.pieces * PIECE
     return pieces * PIECE, off_centre
 
 

@@ -10,13 +10,13 @@ from numpy.typing import ArrayLike
 
 from platepatrol.core.arrays import Array
 from platepatrol.core.geometry import Pose
-from platepatrol.core.jit import jit
+from platepatrol.core.jit import jit_in_place
 from platepatrol.core.tiles import ROAD_WIDTH, TILE_SIZE
 from platepatrol.envs.adapter.batch import make_batch
 from platepatrol.envs.engine.model import Model
 from platepatrol.envs.engine.state import State
 from platepatrol.envs.engine.task import Reward
-from platepatrol.envs.tasks.drive.coverage import COVERAGE, PIECE, cover, exits_of, fresh_pieces
+from platepatrol.envs.tasks.drive.coverage import COVERAGE, cover, exits_of, fresh_pieces
 from platepatrol.envs.tasks.referee import OFF_ROAD, RED_LIGHT, STOP_SIGN, RoadRules
 from platepatrol.envs.tasks.town import TownEnv
 
@@ -34,10 +34,6 @@ _PROGRESS, _OFF_CENTRE, _CRASH, _OFF_ROAD, _SIGN = range(len(TERMS))
 _START_TRIES = 1000
 
 
-def _term(column: int, state: State) -> Array:
-    return state["terms"][:, column]
-
-
 class Drive(RoadRules):
     """Cover as much road as possible from a random start. Any penalty ends the episode.
 
@@ -47,7 +43,7 @@ class Drive(RoadRules):
     """
 
     time_limit = 30.0
-    rewards = tuple(Reward(name, partial(_term, column)) for column, name in enumerate(TERMS))
+    rewards = tuple(Reward(name, column=column) for column, name in enumerate(TERMS))
 
     def arrays(self, model: Model) -> Mapping[str, ArrayLike]:
         return {
@@ -76,7 +72,7 @@ class Drive(RoadRules):
         coverage = state["coverage"][env]
         coverage["place"] = state.pose[env, :2]
         cover(state.model.derived(exits_of), state["fresh_from"][env], coverage, state.robot[env])
-        coverage["pieces"] = 0
+        coverage["pieces"] = coverage["metres"] = 0
 
     def judge(self, state: State, contacts: Array) -> None:
         super().judge(state, contacts)
@@ -86,10 +82,10 @@ class Drive(RoadRules):
         )
 
     def terminated(self, state: State) -> ArrayLike:
-        return state["referee"]["penalties"] > 0
+        return state["referee"]["penalties"]
 
     def info(self, state: State) -> Mapping[str, ArrayLike]:
-        return {"distance": state["coverage"]["pieces"] * PIECE}
+        return {"distance": state["coverage"]["metres"]}
 
 
 class DriveEnv(TownEnv):
@@ -101,7 +97,7 @@ class DriveEnv(TownEnv):
 batch = partial(make_batch, DriveEnv)
 
 
-@jit
+@jit_in_place
 def _reward(
     is_running: Array,
     robots: Array,

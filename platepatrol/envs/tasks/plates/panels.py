@@ -7,7 +7,7 @@ import numpy as np
 
 from platepatrol.core.arrays import Array
 from platepatrol.core.geometry import Quaternion, Vector, axes_of, composed
-from platepatrol.core.jit import jit, jit_inline
+from platepatrol.core.jit import jit_in_place, jit_inline
 from platepatrol.core.optics import is_in_view
 from platepatrol.core.plates import PANEL_HEIGHT, PANEL_WIDTH, PLATE_COLUMNS, PLATE_ROW
 from platepatrol.envs.engine.model import Model, is_hidden
@@ -43,7 +43,7 @@ def _tables(model: Model) -> tuple[Any, ...]:
     )
 
 
-@jit
+@jit_in_place
 def _note(
     robots: Array,
     movers: Array,

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from platepatrol.core.arrays import Array
 from platepatrol.core.errors import InputError
-from platepatrol.core.jit import jit
+from platepatrol.core.jit import jit_in_place
 from platepatrol.core.plates import PLATE_SLOTS
 from platepatrol.envs.adapter.batch import make_batch
 from platepatrol.envs.engine.model import Model
@@ -26,8 +26,9 @@ from platepatrol.envs.tasks.town import TownEnv
 _RIGHT, _WRONG, _UNSEEN = map(KINDS.index, ("plate_right", "plate_wrong", "plate_unseen"))
 _MALFORMED, _UNKNOWN = map(KINDS.index, ("malformed_plate", "unknown_stall"))
 _FINISHED, _TIME_LIMIT = map(KINDS.index, ("finished", "time_limit"))
-_SLOT_CODES = np.array([(SYMBOLS.index(slot[0]), len(slot)) for slot in PLATE_SLOTS])
+_SLOT_CODES = tuple((SYMBOLS.index(slot[0]), len(slot)) for slot in PLATE_SLOTS)
 """For each character of a plate: the code of the first that it may be, and how many there are."""
+_BYTES = np.array(list(SYMBOLS.encode()))
 _REPORT_RANGES = [range(size) for size in REPORT_SIZES]
 
 
@@ -49,9 +50,8 @@ class Plates(RoadRules):
         return {
             **super().arrays(model),
             "is_seen": np.zeros(stalls, np.bool_),
-            "guesses": np.full((stalls, len(PLATE_SLOTS)), -1),
+            "guesses": np.zeros(stalls, np.int64),
             "stall_points": np.zeros(stalls, np.int64),
-            "plates_right": 0,
             "has_finished": False,
         }
 
@@ -78,17 +78,21 @@ class Plates(RoadRules):
             raise InputError(
                 f"`report` must be five whole numbers from 0, below {REPORT_SIZES}, not {codes}."
             )
-        return *super().decode(action["drive"], robot), codes.tolist(), bool(action["finished"])
+        return (
+            *super().decode(action["drive"], robot),
+            tuple(map(int, codes.tolist())),
+            bool(action["finished"]),
+        )
 
     def hear(self, state: State, commands: Sequence[Sequence[Any]]) -> None:
         for env, (_, _, report, finished) in enumerate(commands):
             if not state.is_running[env]:
                 continue
             if report[0] != NO_REPORT:
-                marks = state["is_seen"][env], state["guesses"][env], state["stall_points"][env]
-                truth = state.model.derived(_stalls), state.symbols[env]
-                _mark(*_books(state, env), np.array(report, np.int64), *truth, *marks)
-                state["plates_right"][env] = np.count_nonzero(marks[2])
+                marks = state["is_seen"], state["guesses"], state["stall_points"]
+                _mark(
+                    *_books(state, env), report, state.model.derived(_stalls), state.symbols, *marks
+                )
             if finished:
                 state["has_finished"][env], state.is_running[env] = True, False
                 _log_ending(*_books(state, env), _FINISHED)
@@ -96,8 +100,8 @@ class Plates(RoadRules):
     def judge(self, state: State, contacts: Array) -> None:
         super().judge(state, contacts)
         note_panels_in_view(state)
-        for env in (state.frame == state.last_frame).nonzero()[0].tolist():
-            if state.is_running[env]:
+        for env in range(len(state)):
+            if state.frame[env] == state.last_frame[env] and state.is_running[env]:
                 _log_ending(*_books(state, env), _TIME_LIMIT)
 
     def terminated(self, state: State) -> ArrayLike:
@@ -111,12 +115,7 @@ class Plates(RoadRules):
 
     def info(self, state: State) -> Mapping[str, ArrayLike]:
         referee = state["referee"]
-        return {
-            "score": referee["score"],
-            "lap_done": referee["lap_done"],
-            "plates_right": state["plates_right"],
-            "penalties": referee["penalties"],
-        }
+        return {name: referee[name] for name in ("score", "lap_done", "plates_right", "penalties")}
 
 
 class PlatePatrolEnv(TownEnv):
@@ -148,23 +147,25 @@ def _stalls(model: Model) -> Array:
     return np.array([(s.number, s.points) for s in track.stalls], np.int64).reshape(-1, 2)
 
 
-def _books(state: State, env: int) -> tuple[Any, Array, int, Array]:
-    """The first arguments of `log`, for one environment."""
-    return state["referee"][env], state["events"][env], int(state.frame[env]), state.robot[env]
+def _books(state: State, env: int) -> tuple[Array, Array, Array, Array, int]:
+    return state["referee"], state["events"], state.frame, state.robot, env
 
 
-@jit
-def _log_ending(referee: Any, events: Array, frame: int, robot: Array, kind: int) -> None:
-    log(referee, events, frame, robot, kind, 0, 0)
+@jit_in_place
+def _log_ending(
+    referees: Array, events: Array, frames: Array, robots: Array, env: int, kind: int
+) -> None:
+    log(referees[env], events[env], frames[env], robots[env], kind, 0, 0)
 
 
-@jit
+@jit_in_place
 def _mark(
-    referee: Any,
+    referees: Array,
     events: Array,
-    frame: int,
-    robot: Array,
-    report: Array,
+    frames: Array,
+    robots: Array,
+    env: int,
+    report: tuple[int, ...],
     stalls: Array,
     symbols: Array,
     is_seen: Array,
@@ -172,24 +173,20 @@ def _mark(
     stall_points: Array,
 ) -> None:
     """Judge one report. The last for a stall counts, and saying it again is no event."""
-    number, plate, stall, slots = report[0], report[1:], -1, len(_SLOT_CODES)
+    stall, plate, is_well_formed, is_right = -1, 0, True, True
     for index in range(len(stalls)):
-        stall = index if stalls[index, 0] == number else stall
-    is_well_formed = is_right = is_repeat = True
-    for slot in range(slots if stall >= 0 else 0):
-        symbol = plate[slot] - _SLOT_CODES[slot, 0]
-        is_well_formed &= 0 <= symbol < _SLOT_CODES[slot, 1]
-        is_right &= symbol == symbols[slots * stall + slot]
-        is_repeat &= plate[slot] == guesses[stall, slot]
+        stall = index if stalls[index, 0] == report[0] else stall
+    for slot, (first, count) in enumerate(_SLOT_CODES):
+        plate, symbol = plate << 8 | _BYTES[report[1 + slot]], report[1 + slot] - first
+        is_well_formed &= 0 <= symbol < count
+        is_right &= stall >= 0 and symbol == symbols[env, len(_SLOT_CODES) * stall + slot]
     kind, change = _UNKNOWN if stall < 0 else _MALFORMED, 0
     if stall >= 0 and is_well_formed:
-        kind = _UNSEEN if not is_seen[stall] else _RIGHT if is_right else _WRONG
-        change = stalls[stall, 1] * (kind == _RIGHT) - stall_points[stall]
-        if is_repeat and not change:
+        kind = _UNSEEN if not is_seen[env, stall] else _RIGHT if is_right else _WRONG
+        change = stalls[stall, 1] * (kind == _RIGHT) - stall_points[env, stall]
+        if plate == guesses[env, stall] and not change:
             return
-        stall_points[stall] += change
-    event = log(referee, events, frame, robot, kind, change, number)
-    for slot in range(slots):
-        event.plate[slot] = plate[slot]
-        if stall >= 0 and is_well_formed:
-            guesses[stall, slot] = plate[slot]
+        guesses[env, stall] = plate
+        stall_points[env, stall] += change
+        referees[env].plates_right += np.sign(change)
+    log(referees[env], events[env], frames[env], robots[env], kind, change, report[0]).plate = plate

@@ -219,4 +219,5 @@ def _stand(
 ) -> None:
     position = pose.x, pose.y, state.model.robot.centre_height
     walker = RobotState(position, yaw_and_pitch(pose.heading, -elevation), velocity, (0, 0, spin))
-    state["stance"][env], state.robot[env] = (*pose, elevation), walker.to_row()
+    state["stance"][env] = *pose, elevation
+    state.set_robot(env, walker)

@@ -5,6 +5,7 @@ import re
 import tomllib
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -57,7 +58,7 @@ def read_track(path: Path) -> Track:
         if "\0" in text:
             raise InputError("this is not UTF-8 text. Save it as UTF-8.")
         if re.search(r"^\s*(version|name|map|field)\s*=", text, re.MULTILINE):
-            return parse_track(text)
+            return _parse_once(text)
         name, plan = readable(path.stem), read_map(text)
         bare_map = re.sub(r"\s*#.*", "", text).strip("\n").rstrip()
         return _build(plan, name, track_text(name, bare_map), [])
@@ -80,6 +81,9 @@ def parse_track(text: str) -> Track:
     else:
         track = Track(file.name, text, Pose(0.0, 0.0, 0.0), file.field)
     return replace(track, own_entities=file.entities)
+
+
+_parse_once = lru_cache(8)(parse_track)  # a track never changes, so environments can share one
 
 
 def track_text(name: str, map_text: str, stalls: Iterable[Stall] = ()) -> str:

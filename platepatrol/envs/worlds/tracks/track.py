@@ -1,13 +1,15 @@
 """A track: a grid of tiles, and what stands or travels on it. Metres, origin at the centre."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
+from itertools import cycle, islice
 
 import numpy as np
 
 from platepatrol.core.geometry import Point, Pose
+from platepatrol.core.plates import PLATE_SLOTS
 from platepatrol.core.tiles import (
     LIGHT_PLACE,
     SIGN_PLACE,
@@ -107,7 +109,15 @@ class Track(World):
         return replace(self, truck_loops=(), has_traffic=False)
 
     def sample_start(self, random: np.random.Generator) -> Pose:
-        return Pose(*(random.uniform(-1, 1, 3) * START_JITTER + self.start).tolist())
+        samples = zip(random.random(3).tolist(), START_JITTER, self.start, strict=True)
+        return Pose(*[(2 * sample - 1) * most + own for sample, most, own in samples])
+
+    def plates(self, symbols: Iterable[int]) -> dict[int, str]:
+        """Each stall's plate, given the `symbols` of an episode's state."""
+        characters = map(str.__getitem__, cycle(PLATE_SLOTS), symbols)
+        return {
+            stall.number: "".join(islice(characters, len(PLATE_SLOTS))) for stall in self.stalls
+        }
 
     def is_road(self, x: float, y: float) -> bool:
         """Whether a point is inside the white lines."""
