@@ -13,10 +13,10 @@ EXAMPLE = Path(__file__).parents[2] / "examples" / "extending" / "own_entities.p
 if __name__ == "__main__":
     track = runpy.run_path(str(EXAMPLE))["track"]
     with PlatePatrolEnv((2560, 1440), track=track, sensors=["segmentation"]) as env:
-        seen, _ = env.reset(seed=2, options={"start": (-0.32, -1.22, 0.0)})
+        seen, _ = env.reset(seed=34, options={"start": (-0.36, -1.2, 0.0)})
         colours = np.resize(CLASS_COLOURS, (len(env.classes), 3))
     colours[-2:] = (230, 40, 40), (255, 220, 40)
-    middle = np.s_[600:1005, 1080:1800]
+    middle = np.s_[650:965, 1130:1690]
     tiles = {
         "camera": seen["camera"][middle],
         "segmentation": colours[seen["segmentation"][middle]],

@@ -101,7 +101,7 @@ def test_import_make_and_reset_print_nothing():
             env = gym.make(name, camera_size=(64, 48), renderer=renderer, render_mode="rgb_array")
             env.reset(seed=0)
             env.step(env.action_space.sample())
-        unused = {{"pygame", "tensorflow", "platepatrol.viewer.dashboard"}}
+        unused = {{"pygame", "tensorflow"}}
         assert not unused & set(sys.modules)
     """)
     assert (result.returncode, result.stdout, result.stderr) == (0, "", "")

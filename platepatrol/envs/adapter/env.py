@@ -41,7 +41,7 @@ from platepatrol.envs.sensors.segmentation import classes_in
 from platepatrol.envs.worlds.catalogue import RobotName, load_robot, load_theme
 from platepatrol.envs.worlds.props.forest import WALL_CLEARANCE
 from platepatrol.envs.worlds.tracks import Track, TrackName, open_source
-from platepatrol.viewer.dashboard import Card, Scorecard
+from platepatrol.viewer.dashboard import Card, Scorecard, draw_dashboard
 
 if TYPE_CHECKING:
     from platepatrol.viewer.window import Window
@@ -331,8 +331,6 @@ class TaskEnv(gymnasium.Env[Any, Any]):
 
     def picture(self, camera_image: Image) -> Image:
         """What `render` shows: the dashboard for this frame, round a picture from the camera."""
-        from platepatrol.viewer.dashboard import draw_dashboard
-
         return draw_dashboard(camera_image, self._scorecard(), self._trail, self._shown())
 
     def draw_next_frame_in(self, canvas: Image | None, *, later: bool = False) -> None:

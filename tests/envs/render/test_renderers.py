@@ -141,7 +141,7 @@ def test_a_frame_is_the_same_on_any_number_of_threads(monkeypatch):
             (800, 450), conditions="+".join(NAMES), sensors=["segmentation"]
         ) as env:
             pictures.append(env.reset(seed=1)[0])
-        assert threads.pieces_for(800 * 450) == count
+        assert threads.threads_for(800 * 450) == count
     assert all(data_equivalence(pictures[0], other, exact=True) for other in pictures[1:])
 
 
