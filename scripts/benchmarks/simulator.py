@@ -25,7 +25,6 @@ from benchmarks.timing import (
 from platepatrol.envs.conditions import NAMES
 from platepatrol.envs.engine.render import make_renderer
 from platepatrol.envs.sensors import SENSORS
-from platepatrol.envs.tasks.drive.task import DriveEnv
 from platepatrol.envs.tasks.plates.task import PlatePatrolEnv
 
 SIZES = ((84, 84), (160, 120), (640, 480), (1280, 720))
@@ -52,15 +51,17 @@ def steps() -> None:
         for peer, theirs in rates.items():
             print(f"  {peer}: {theirs:,.0f}")
         if size[0] < 640:
-            print(f"  PyBullet's own step: {_bullets_share(size):.0%} of Drive's")
+            print(f"  PyBullet's own step: {_bullets_fraction(size):.0%} of Drive's")
 
 
-def _bullets_share(size: tuple[int, int]) -> float:
+def _bullets_fraction(size: tuple[int, int]) -> float:
+    """The fraction of a step's time that PyBullet's own `stepSimulation` takes."""
     with gym.make(DRIVE, camera_size=size) as env:
         take_steps, spent = stepper(env, 3 * STEPS), []
-        bullet: Any = cast(DriveEnv, env.unwrapped)._physics._bullet
-        whole, own_step = seconds(take_steps), bullet.stepSimulation
-        bullet.stepSimulation = lambda: spent.append(seconds(own_step))
+        whole = seconds(take_steps)  # which also makes the client
+        client: Any = cast(Any, env.unwrapped)._physics._bullet.client
+        own_step = client.stepSimulation
+        client.stepSimulation = lambda: spent.append(seconds(own_step))
         take_steps()
     return sum(spent) / whole
 
