@@ -161,7 +161,7 @@ class Grid:
         return self.corner(cell[0] + 0.5, cell[1] + 0.5)
 
     def middle(self, cell: Cell, travel: Side) -> Pose:
-        """The centre of a tile, facing one way."""
+        """The pose at the centre of a tile that faces along `travel`."""
         return Pose(*self.centre(cell), travel.heading)
 
     def cell_at(self, x: float, y: float) -> Cell:

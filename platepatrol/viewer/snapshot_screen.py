@@ -38,7 +38,6 @@ _KEYS = (
 _ACCENT = (255, 160, 70)
 _MOST_BARS = 4
 
-
 Counts = Mapping[str, Mapping[str, int]]
 """The number of pictures taken, by split and then by label."""
 

@@ -26,14 +26,14 @@ from platepatrol.perception.clouds.cloud import Cloud, Points, cloud_from_depth,
 
 LABELS = ("Car", "Cube", "Pedestrian", "Steve", "Sydney", "Tree", "Truck")
 COLOUR_NOISE = 1.8
-"""Grey levels, as in the original competition's camera."""
+"""The noise's standard deviation in grey levels, as in the original competition's camera."""
 WALKING_SIZES = ((640, 480), (320, 240))
 DRIVING_SIZES = ((1280, 720), (640, 360))
 
-_Sight = tuple[View, Intrinsics, Graphics]
-
 REACH = 1.0  # metres from the camera to the middle of what shows of a thing
 LEAST_PIXELS = 50  # nearer things with so many pixels count, however much of them is hidden
+
+_Sight = tuple[View, Intrinsics, Graphics]
 
 
 @dataclass(frozen=True, eq=False)

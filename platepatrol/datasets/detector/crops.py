@@ -23,7 +23,6 @@ _DECOY_FRACTION = 0.2  # of objects too large for a level, whose parts must not 
 _NEARNESS_GAIN = 1.7  # from level to level, since near objects are rare in every class
 _LEAST_WORTH = 4.0  # size; below it an object is learned only when it is in another's crop
 
-
 _CLEARLY_TOO_LARGE = 1.2 * LARGEST
 _LEAST_WIDTH = 0.3  # of an object that the crop's side cuts
 _CONTRAST, _TINT, _LIFT = 0.15, 0.04, 0.12  # standard deviations of the random recolouring

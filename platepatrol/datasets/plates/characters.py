@@ -79,7 +79,7 @@ class Characters:
         )
 
 
-def drawn_characters(count: int, random: np.random.Generator) -> Characters:
+def drawn_characters(count: int, random: Generator) -> Characters:
     labels = _sample_labels(count, random)
     images = np.empty((count, SIZE, SIZE, 3), np.uint8)
     for row, label in enumerate(labels):
@@ -87,7 +87,7 @@ def drawn_characters(count: int, random: np.random.Generator) -> Characters:
     return Characters(images, labels)
 
 
-def rendered_characters(count: int, random: np.random.Generator) -> tuple[Characters, Characters]:
+def rendered_characters(count: int, random: Generator) -> tuple[Characters, Characters]:
     """Characters as the reader cuts them out of frames, in any weather; and some miscuts.
 
     A miscut is a stall's number cut for the wrong count of digits. Its label is random, which
@@ -114,7 +114,7 @@ def rendered_characters(count: int, random: np.random.Generator) -> tuple[Charac
     )
 
 
-def _panels_in_view(random: np.random.Generator) -> Iterator[tuple[Image, Corners, int, str]]:
+def _panels_in_view(random: Generator) -> Iterator[tuple[Image, Corners, int, str]]:
     """Panels as seen from where a robot may be. Only the middle of each frame is drawn."""
     classic = load_track("classic")
     while True:
@@ -175,9 +175,7 @@ def load_characters(folder: Path) -> Characters:
     return Characters(images, np.array(labels))
 
 
-def with_distorted_copies(
-    originals: Characters, count: int, random: np.random.Generator
-) -> Characters:
+def with_distorted_copies(originals: Characters, count: int, random: Generator) -> Characters:
     """The originals, made up to `count` with sheared, zoomed, blurred and noisy copies."""
     copies = originals[random.integers(len(originals), size=max(count - len(originals), 0))]
     for row, image in enumerate(copies.images):
@@ -185,7 +183,7 @@ def with_distorted_copies(
     return Characters.joined(originals, copies)
 
 
-def _sample_labels(count: int, random: np.random.Generator) -> Indices:
+def _sample_labels(count: int, random: Generator) -> Indices:
     weights = np.array([LOOK_ALIKE_WEIGHT if c in "".join(LOOK_ALIKES) else 1.0 for c in ALPHABET])
     return random.choice(len(ALPHABET), count, p=weights / weights.sum())
 

@@ -132,7 +132,7 @@ def _on_the_ground(mesh: Mesh) -> Mesh:
 
 
 FIGURES = {"Cube": cube, "Steve": steve, "Sydney": sydney, "Tree": tree}
-"""What makes each figure, in a new pose. It faces +x, unlit, at the town's scale."""
+"""What makes each figure, in a new pose. It stands on z = 0 and faces +x, at the town's scale."""
 
 
 class Meadow(World):
@@ -186,7 +186,7 @@ def _scatter(count: int, random: Random) -> list[Point]:
 
 
 def _ground(random: Random) -> Mesh:
-    """Uneven patches of nearly one colour, smallest in the middle."""
+    """The ground: uneven patches of nearly one colour, smallest in the middle."""
     ticks = np.linspace(-1, 1, _GROUND_CELLS + 1)
     grid = (
         np.stack(np.meshgrid(ticks, ticks), axis=-1)

@@ -34,7 +34,6 @@ LEAST_REACHES = (0.6, 0.9)  # for each feature group, so that a few like example
 _FARTHEST = 2.0  # between two objects with nothing in common
 _ARRAYS = ("weights", "intercepts", "prototypes", "owners", "reaches")
 
-
 COLOUR_POINTS, SHAPE_POINTS = 2000, 200
 """Points to sample. With so few for the shape, a normal spans enough to rise above the noise."""
 NORMAL_NEIGHBOURS = 12

@@ -11,8 +11,7 @@ from platepatrol.perception.clouds.cloud import Points, neighbour_grid, subsampl
 
 AXES = ("x", "y", "z", "range")
 
-_NONE = -1
-
+_NONE = -1  # no cube, in the voxel grid's table
 _PROBES, _THINNING = 9, 4
 _GROWTH = 3
 _SLACK = 1.25  # cells this much wider than a typical neighbourhood settle most points at once

@@ -23,7 +23,6 @@ SPECKLE_FRACTION = 0.0002  # of the image; a smaller island of disparities is ta
 FLAT_CONTRAST = 4  # grey levels, which a camera's noise stays within after a slight blur
 FLAT_FRACTION = 0.1  # of the width; across a shorter stretch of one colour, the matcher is better
 
-
 TAPS, STRIDE = 4, 2
 """Samples to each side of a pixel, and pixels between them. A wider window bends slopes."""
 COLOUR_SCALE = 20.0  # the difference, summed over the channels, at which a sample counts for 1/e

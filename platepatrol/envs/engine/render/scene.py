@@ -56,7 +56,7 @@ class SceneObject(NamedTuple):
 
     name: str
     label: str
-    """Its class, such as "car"."""
+    """The object's class, such as "car"."""
     entity: int = -1
     """The index of the entity that it is, or is a detail of; -1 for the sky and the ground."""
     gets_muddy: bool = False
@@ -75,7 +75,7 @@ class Part:
     joint_height: float = 0.0
     """For a mover's limb, whose mesh has its joint at the origin: the joint's height."""
     swing: float = 0.0
-    """Radians that a limb swings by at full stride."""
+    """The radians that a limb swings by at full stride."""
     phase: int | None = None
     """The only phase of its entity's signal in which it shows."""
     glyphs: Sequence[Texture] = ()
@@ -106,7 +106,7 @@ class Scene:
         self.owners = np.array([each.entity for each in objects])
         """The index of the entity that each object id belongs to, or -1."""
         self.sky = np.linspace(*sky, 256).astype(np.int64) @ (1, 1 << 8, 1 << 16)
-        """Its shades from the horizon to overhead, with red in the lowest byte."""
+        """The sky's shades from the horizon to overhead, with red in the lowest byte."""
         used = dict.fromkeys(texture for part in parts for texture in (part.texture, *part.glyphs))
         self.textures = tuple(filter(None, used))
         self._numbers = {None: NO_TEXTURE} | {t: n for n, t in enumerate(self.textures)}
@@ -166,7 +166,7 @@ class Renderer(ABC):
         return view
 
     def close(self) -> None:  # noqa: B027
-        """Let go of anything that it holds besides arrays."""
+        """Let go of anything that the renderer holds besides arrays."""
 
 
 def area_vectors(corners: Floats) -> NDArray[np.floating]:

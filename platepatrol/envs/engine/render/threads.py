@@ -13,7 +13,7 @@ import numba
 MOST_THREADS = 4
 """More threads than this gain little, since each has to take its turn with the interpreter."""
 PIXELS_FOR_A_THREAD = 24_000
-"""A smaller piece is done before a helper has woken."""
+"""The fewest pixels that are worth a thread: fewer are drawn before a helper has woken."""
 CORES_ARE_TAKEN = ContextVar("cores_are_taken", default=False)
 """Set this where the caller has threads of its own, so that each draws alone."""
 

@@ -120,7 +120,7 @@ def _character_texture(character: str) -> Texture:
 
 
 def _paint_emblem(image: Image, x: int, y: int) -> None:
-    """A sun over water."""
+    """Paint the plate's emblem, a sun over water."""
     cv2.ellipse(image, (x, y), (9, 4), 0, 180, 360, (222, 160, 70), -1, cv2.LINE_AA)
     cv2.rectangle(image, (x - 13, y), (x + 12, y + 2), (110, 130, 190), -1)
 

@@ -60,7 +60,6 @@ POLYGON = np.dtype(
 TOP, BOTTOM = 0, 1
 """The rows of the polygons' extents: the first row that each may cover, and one past the last."""
 
-
 SMALLEST_FACE = 0.1
 """A plain face that could not look larger than this, in square pixels, is left out."""
 

@@ -19,7 +19,6 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 LANES = 8
 Simd = Any
 
-
 SPILL = 32  # the bytes that `put_pixels` and `put_block` write
 BLOCK = SPILL // 3  # the whole pixels that `put_block` fills
 
