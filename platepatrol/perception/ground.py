@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from platepatrol.core.arrays import Array, Image
+from platepatrol.core.errors import InputError
 from platepatrol.core.geometry import rotation_matrix, yaw_and_pitch
 from platepatrol.core.optics import Intrinsics
 from platepatrol.perception.colours import to_hsv
@@ -40,6 +41,11 @@ class GroundCamera:
     def level(self) -> "GroundCamera":
         """A camera in the same place, with the same lens, that looks straight ahead."""
         return replace(self, pitch=0.0, yaw=0.0)
+
+    def check_level(self) -> None:
+        """Refuse a camera that is pitched or turned."""
+        if self.pitch or self.yaw:
+            raise InputError("Give this finder `camera.level`, and frames from `camera.levelled`.")
 
     def levelled(self, image: Image) -> Image:
         """A frame as `level` would have taken it. What is out of view repeats the frame's rim."""

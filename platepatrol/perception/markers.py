@@ -16,6 +16,7 @@ class MarkerFinder:
     """Finds the faint line across the road at a seam between tiles, in clear weather."""
 
     def __init__(self, camera: GroundCamera) -> None:
+        camera.check_level()
         lens = camera.intrinsics
         first_row = int(camera.to_image(camera.ahead + _MARKER_RANGE, 0)[1])
         # Every row of pixels, nearest first, since the line may be only one high.

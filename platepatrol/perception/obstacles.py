@@ -45,6 +45,7 @@ class ObstacleFinder:
     """Finds pedestrians and the truck by their colours, below the horizon and in clear weather."""
 
     def __init__(self, camera: GroundCamera) -> None:
+        camera.check_level()
         self._camera = camera
         self._top = camera.intrinsics.height // 2
         self._bottom = int(camera.to_image(camera.ahead + _NEAREST, 0)[1])

@@ -88,6 +88,7 @@ class RoadFinder:
     """Finds the road in the frames of one drive, which must begin on a road and come in order."""
 
     def __init__(self, camera: GroundCamera) -> None:
+        camera.check_level()
         self._lens = lens = camera.intrinsics
         _, rows = camera.to_image(camera.ahead + np.arange(0.02, RANGE, _ROW_SPACING), 0)
         rows = rows[:-1][-np.diff(rows) < _WIDEST_ROW_GAP * lens.height]

@@ -23,7 +23,7 @@ from platepatrol.core.drawing import (
     write,
     write_up_to,
 )
-from platepatrol.core.geometry import Point, Pose
+from platepatrol.core.geometry import Point, Pose, Vector
 from platepatrol.core.optics import Camera, Intrinsics
 
 MOST_CARDS = 8
@@ -37,6 +37,7 @@ _EVENTS_AREA = Area(236, 645, 624, 63)
 
 _FAR_PIXELS = 10_000
 _OVERSAMPLING = 2
+_CHASED_SIZE = 0.13  # metres; the view from behind stands farther back from a larger robot
 _CHASE_LAG = 6
 """The view from behind takes the mean heading of so many frames, and so swings smoothly."""
 
@@ -104,6 +105,9 @@ class Course(Protocol):
     @property
     def half_size(self) -> Point: ...
 
+    @property
+    def robot_size(self) -> Vector: ...
+
     def view_from_outside(self, camera: Camera) -> Image: ...
 
 
@@ -148,7 +152,9 @@ def _course_view(course: Course, card: Scorecard, trail: Sequence[Sequence[float
 def _chase_view(course: Course, trail: Sequence[Sequence[float]]) -> Image:
     heading = np.angle(sum(np.exp(1j * pose[2]) for pose in trail[-_CHASE_LAG:]))
     behind = Pose(trail[-1][0], trail[-1][1], float(heading))
-    eye, target = (*behind.point_at(-0.33, -0.07), 0.25), (*behind.point_at(0.2), 0.03)
+    scale = max(max(course.robot_size) / _CHASED_SIZE, 1.0)
+    eye = *behind.point_at(-0.33 * scale, -0.07 * scale), 0.25 * scale
+    target = *behind.point_at(0.2 * scale), 0.03 * scale
     size = _CHASE_AREA.width * _OVERSAMPLING, _CHASE_AREA.height * _OVERSAMPLING
     lens = Intrinsics.from_field_of_view(*size, math.radians(68))
     return course.view_from_outside(Camera.looking_at(lens, eye, target))

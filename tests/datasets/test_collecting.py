@@ -15,6 +15,8 @@ from pycocotools.coco import COCO
 from platepatrol import Entity, load_track
 from platepatrol.core.errors import InputError
 from platepatrol.core.geometry import rotation_matrix
+from platepatrol.datasets.collecting.drives import Driver
+from platepatrol.datasets.collecting.plan import Plan
 from platepatrol.datasets.collecting.running import collect
 from platepatrol.datasets.detector.folders import labelled_scenes
 from platepatrol.datasets.plates.characters import load_characters
@@ -343,8 +345,18 @@ def test_objects_are_taken_with_a_robots_camera(cli, tmp_path):
     assert "no latency" in cli(*words, "late", "--latency", 0.1).stderr
 
 
-def test_drives_are_refused_with_no_road_or_a_blocked_one(tmp_path):
-    blocked = load_track("classic").with_entities(Entity(1.24, 0.3))
-    for track, message in (("plain", "no road"), (blocked, r"ends at \(1\.2")):
+def test_drives_are_refused_with_no_road_or_a_clumsy_robot(tmp_path):
+    options = {"size": (16, 9), "workers": Workers(jobs=1)}
+    for wrong, message in (({"track": "plain"}, "no road"), ({"latency": 2}, "less latency")):
         with pytest.raises(InputError, match=message):
-            collect("scenes", 1, tmp_path, size=(16, 9), track=track, workers=Workers(jobs=1))
+            collect("scenes", 1, tmp_path, **wrong, **options)
+
+
+def test_a_blocked_road_is_driven_whole_but_for_the_frames_at_the_block():
+    blocked = load_track("classic").with_entities(Entity(1.24, 0.3))
+    frames = Driver(Plan("scenes", 0, (16, 9), "fast", blocked.text, "clear")).drive(
+        np.random.default_rng(0)
+    )
+    places = np.array([frame.state.robot.pose[:2] for frame in frames])
+    assert 0.12 < np.linalg.norm(places - (1.24, 0.3), axis=1).min() < 0.25
+    assert places.min() < -1.2 and places[:, 1].max() > 1.2

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from platepatrol.agents.scripted import TOWN
+from platepatrol.core.errors import InputError
 from platepatrol.core.geometry import Pose
 from platepatrol.envs.sensors.segmentation import CLASSES
 from platepatrol.envs.tasks.plates.task import PlatePatrolEnv
@@ -77,3 +78,9 @@ def test_the_truck_is_found_when_it_is_in_view_and_only_then(full_env, camera):
                 < 0.15
             )
     assert near > 10
+
+
+@pytest.mark.parametrize("finder", [RoadFinder, MarkerFinder, ObstacleFinder])
+def test_a_finder_refuses_a_camera_that_is_not_level(full_env, finder):
+    with pytest.raises(InputError, match="levelled"):
+        finder(GroundCamera(full_env.intrinsics, 0.1, 0.07, pitch=0.3))

@@ -91,12 +91,13 @@ class Timetable:
             shift = max(farthest + _GEARS - _WINDOW, 0)
             first += shift
             window = slice(first, first + _WINDOW)
-            options = _one_frame_on(reached, shift) & self._allowed[:, window]
+            moves = _one_frame_on(reached, shift)
+            options = moves & self._allowed[:, window]
             if halts:
                 options[:, goal + 1 - first :] = False
             free = options & ~self._blocked(window)
-            # A robot that was started in the traffic's way has to drive out of it.
-            reached = free if free.any() else options
+            # It may have to drive out of the traffic's way, or take a bend too fast after that.
+            reached = next(some for some in (free, options, moves) if some.any())
             searches.append((first, reached))
         return _trace_back(searches)[1:]
 

@@ -1,8 +1,10 @@
 """The oracle's drives, from which plates and scenes are picked."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
+from msgspec import structs
 
 from platepatrol.agents import Briefing, Command
 from platepatrol.agents.oracle import OracleAgent
@@ -50,17 +52,38 @@ class Driver:
         if not self.env.track.outer_loop:
             raise InputError("This track has no road to drive. Use a town, or `collect objects`.")
         self._plan, self._conditions = plan, Conditions.parse(plan.conditions)
+        self._tries, track = [self.env] * _TRIES, self.env.track
+        if track.own_entities:
+            tables = [
+                structs.replace(t, solid=t.solid and bool(t.legs)) for t in track.own_entities
+            ]
+            passable = replace(track, own_entities=tuple(tables))
+            self._tries[2:] = [PlatePatrolEnv(_UNWATCHED, track=passable, robot=robot)] * _TRIES
 
     def drive(self, random: np.random.Generator) -> list[Frame]:
-        """Every frame of a new episode in which the oracle kept to its plan."""
-        for _ in range(_TRIES):
+        """The frames of a new episode in which the oracle kept to its plan.
+
+        If a user's props block the road, it drives through them, and those frames are left out.
+        """
+        for env in self._tries:
+            self.env = env
             frames = self._drive(oracle := OracleAgent(), random)
             if not oracle.was_lost:
-                return frames
+                return list(filter(self._is_clear, frames)) or frames
         x, y, _ = self.env.state.robot.pose
         raise InputError(
             f"The oracle cannot drive this robot round this track, and ends at ({x:.2f}, {y:.2f}). "
-            "Move any prop off the road, or use a nimbler robot or less latency."
+            "Use a nimbler robot or less latency."
+        )
+
+    def _is_clear(self, frame: Frame) -> bool:
+        model, (x, y, _) = self._tries[0].model, frame.state.robot.pose
+        return self.env is self._tries[0] or all(
+            math.dist((x, y), entity.pose[:2])
+            > model.robot.radius + math.hypot(*entity.size[:2]) / 2
+            for table in self._tries[0].track.own_entities
+            for entity in table.entities()
+            if entity.is_solid and not entity.route
         )
 
     def _drive(self, oracle: OracleAgent, random: np.random.Generator) -> list[Frame]:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from platepatrol.core.arrays import Array, Image
-from platepatrol.core.geometry import Point, Pose, yaw_and_pitch
+from platepatrol.core.geometry import Point, Pose, Vector, yaw_and_pitch
 from platepatrol.core.jit import jit_in_place, jit_inline
 from platepatrol.core.optics import Camera, Intrinsics
 from platepatrol.envs.engine.model import Model
@@ -55,6 +55,11 @@ class Graphics:
     def half_size(self) -> Point:
         """Metres from the middle of the world to its east edge and to its north edge."""
         return self.model.terrain.half_size
+
+    @property
+    def robot_size(self) -> Vector:
+        """The robot's length, width and height, in metres."""
+        return self.model.robot.size
 
     @cached_property
     def renderer(self) -> Renderer:

@@ -177,7 +177,7 @@ class SnapshotEnv(TaskEnv):
             state.traffic(0).advance(TICKS)  # the town goes on, but not the walker's clock
             state.signal_offsets += 1
         raise InputError(
-            f"No clear picture of a {label} can be had. Use a camera less wide for its height."
+            f"No clear picture of a {label} can be had. Use a lower camera, or a squarer one."
         )
 
 
