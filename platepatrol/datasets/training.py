@@ -67,10 +67,7 @@ class Scores:
 
 
 def plot_curves(
-    history: Mapping[str, Sequence[float]],
-    path: Path,
-    metric: str = "accuracy",
-    handicap: str = "dropout",
+    history: Mapping[str, Sequence[float]], path: Path, metric: str, handicap: str
 ) -> None:
     """Save a plot of the loss and of one `metric` by epoch. Only training has the `handicap`."""
     from matplotlib.figure import Figure  # slow to import, and only training plots

@@ -79,7 +79,7 @@ def train_plate_reader(
 
     classifier = CharacterClassifier(out)
     scores = _score(classifier, validation)
-    plot_curves(history, curves)
+    plot_curves(history, curves, "accuracy", "dropout")
     plot_confusion(scores, confusion)
     own_accuracy = _score(classifier, own_validation).accuracy if own_validation else None
     return TrainingReport(out, curves, confusion, scores.accuracy, own_accuracy)

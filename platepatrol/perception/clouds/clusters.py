@@ -23,7 +23,7 @@ def dbscan(points: Points, distance: float, core_points: int = 1) -> Indices:
         grid = neighbour_grid(points, distance)
         homes = np.repeat(np.arange(len(grid.cells)), np.diff(grid.cells)[:, 0])
         found = labels.copy()
-        _grow(grid.points, homes, grid.runs, distance**2, core_points, labels.copy(), found)
+        _grow((grid.points, homes, grid.runs), distance**2, core_points, labels.copy(), found)
         labels[grid.order] = found
     return labels
 
@@ -47,14 +47,9 @@ def members(labels: Indices) -> list[Indices]:
 
 @jit_nogil
 def _grow(
-    points: Array,
-    homes: Array,
-    runs: Array,
-    reach: float,
-    core_points: int,
-    stack: Array,
-    labels: Array,
+    grid: tuple[Array, ...], reach: float, core_points: int, stack: Array, labels: Array
 ) -> None:
+    points, homes, runs = grid
     clusters = 0
     for seed in range(len(points)):
         if labels[seed] != NOISE:

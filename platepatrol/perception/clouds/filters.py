@@ -100,7 +100,7 @@ def mean_distances(points: Points, neighbours: int) -> Floats:
     while (wanted := means < 0).any():
         grid = neighbour_grid(points, size, wanted)
         scratch = np.empty((4, grid.crowd + _BATCH), np.float32)
-        _measure(grid.points, grid.order, grid.cells, grid.runs, size, neighbours, scratch, means)
+        _measure(grid[:4], size, neighbours, scratch, means)
         size *= _GROWTH
     return means
 
@@ -114,15 +114,9 @@ def _typical_reach(points: Points, neighbours: int) -> float:
 
 @jit_nogil
 def _measure(
-    points: Array,
-    order: Array,
-    cells: Array,
-    runs: Array,
-    size: float,
-    neighbours: int,
-    scratch: Array,
-    means: Array,
+    grid: tuple[Array, ...], size: float, neighbours: int, scratch: Array, means: Array
 ) -> None:
+    points, order, cells, runs = grid
     xs, ys, zs, squares = scratch[0], scratch[1], scratch[2], scratch[3]
     scale = 1 / size
     for cell in range(len(cells)):

@@ -26,6 +26,7 @@ _LARGEST_BATCH = 9
 PITCHES_PER_CUT = 1.25
 CAPITALS_PER_CUT = 1.75
 
+Pair = tuple[float, float]
 Homography = NDArray[np.floating]
 """The transform from a flat thing's normalised coordinates, 0 to 1, to image pixels."""
 
@@ -73,11 +74,7 @@ def homography(corners: Corners) -> Homography:
 
 
 def rectify(
-    image: Image,
-    to_image: Homography,
-    centre: tuple[float, float],
-    span: tuple[float, float],
-    size: tuple[int, int],
+    image: Image, to_image: Homography, centre: Pair, span: Pair, size: tuple[int, int]
 ) -> Image:
     """A head-on picture, of `size` pixels, of a rectangle on a flat thing."""
     across, down = span[0] / size[0], span[1] / size[1]
@@ -89,7 +86,7 @@ def rectify(
 
 
 def cut_character(
-    image: Image, to_image: Homography, centre: tuple[float, float], pitch: float, capital: float
+    image: Image, to_image: Homography, centre: Pair, pitch: float, capital: float
 ) -> Image:
     span = pitch * PITCHES_PER_CUT, capital * CAPITALS_PER_CUT
     return rectify(image, to_image, centre, span, (SIZE, SIZE))

@@ -37,6 +37,7 @@ JUMP_PENALTY = 150
 EDGE_CONTRAST = 12  # a colour step that halves the jump penalty, as depth jumps where colour does
 
 _NEVER = 10_000
+_Range = tuple[int, int, int]  # start, stop and step
 
 
 def find_disparity(left: Image, right: Image, max_disparity: int) -> Floats32:
@@ -192,7 +193,7 @@ def match(left: Image, right: Image, max_disparity: int) -> Floats32:
 
     def sweep(rows: slice, is_upward: int) -> None:
         ends = (rows.stop - 1, rows.start - 1, -1) if is_upward else (rows.start, rows.stop, 1)
-        _sweep(costs, left, *ends, paths[is_upward], lowest[is_upward], totals)
+        _sweep(costs, left, ends, paths[is_upward], lowest[is_upward], totals)
 
     # One sweep goes down while the other comes up, so they are never in the same half.
     with ThreadPoolExecutor(min(usable_cores(), 2)) as pool:
@@ -243,17 +244,10 @@ def _compare(left: Array, right: Array, left_bits: Array, right_bits: Array, cos
 
 @jit_nogil
 def _sweep(
-    costs: Array,
-    image: Array,
-    first: int,
-    end: int,
-    direction: int,
-    paths: Array,
-    lowest: Array,
-    totals: Array,
+    costs: Array, image: Array, rows: _Range, paths: Array, lowest: Array, totals: Array
 ) -> None:
     """Add the cheapest ways to each pixel along four paths: from one side, and the row before."""
-    height, width, count = costs.shape
+    (height, width, count), (first, end, direction) = costs.shape, rows
     for y in range(first, end, direction):
         now = y % 2
         for column in range(width):
