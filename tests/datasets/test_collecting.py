@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 from pycocotools.coco import COCO
 
-from platepatrol import Entity, load_track
+from platepatrol import Drivetrain, Entity, Robot, load_track
 from platepatrol.core.errors import InputError
 from platepatrol.core.geometry import rotation_matrix
 from platepatrol.datasets.collecting.drives import Driver
@@ -347,7 +347,10 @@ def test_objects_are_taken_with_a_robots_camera(cli, tmp_path):
 
 def test_drives_are_refused_with_no_road_or_a_clumsy_robot(tmp_path):
     options = {"size": (16, 9), "workers": Workers(jobs=1)}
-    for wrong, message in (({"track": "plain"}, "no road"), ({"latency": 2}, "less latency")):
+    for wrong, message in (
+        ({"track": "plain"}, "no road"),
+        ({"robot": Robot(drive=Drivetrain(friction=0))}, "less latency"),
+    ):
         with pytest.raises(InputError, match=message):
             collect("scenes", 1, tmp_path, **wrong, **options)
 

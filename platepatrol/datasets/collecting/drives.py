@@ -54,9 +54,7 @@ class Driver:
         self._plan, self._conditions = plan, Conditions.parse(plan.conditions)
         self._tries, track = [self.env] * _TRIES, self.env.track
         if track.own_entities:
-            tables = [
-                structs.replace(t, solid=t.solid and bool(t.legs)) for t in track.own_entities
-            ]
+            tables = [t if t.legs else structs.replace(t, solid=False) for t in track.own_entities]
             passable = replace(track, own_entities=tuple(tables))
             self._tries[2:] = [PlatePatrolEnv(_UNWATCHED, track=passable, robot=robot)] * _TRIES
 
@@ -77,10 +75,9 @@ class Driver:
         )
 
     def _is_clear(self, frame: Frame) -> bool:
-        model, (x, y, _) = self._tries[0].model, frame.state.robot.pose
+        reach, place = self.env.model.robot.radius, frame.state.robot.pose[:2]
         return self.env is self._tries[0] or all(
-            math.dist((x, y), entity.pose[:2])
-            > model.robot.radius + math.hypot(*entity.size[:2]) / 2
+            math.dist(place, entity.pose[:2]) > reach + math.hypot(*entity.size[:2]) / 2
             for table in self._tries[0].track.own_entities
             for entity in table.entities()
             if entity.is_solid and not entity.route
