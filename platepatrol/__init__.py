@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from platepatrol.contest.evaluation.running import evaluate
     from platepatrol.contest.settings import Settings
     from platepatrol.envs.adapter.env import TaskEnv
-    from platepatrol.envs.adapter.registration import register
     from platepatrol.envs.engine import shapes
     from platepatrol.envs.engine.entity import Entity
     from platepatrol.envs.engine.model import Model
@@ -25,6 +24,9 @@ if TYPE_CHECKING:
     from platepatrol.envs.engine.theme import Theme
     from platepatrol.envs.sensors import Sensor
     from platepatrol.envs.sensors.context import SensorContext
+    from platepatrol.envs.tasks.drive.task import Drive, DriveEnv
+    from platepatrol.envs.tasks.plates.task import PlatePatrolEnv
+    from platepatrol.envs.tasks.registration import register
     from platepatrol.envs.worlds.catalogue import load_robot, load_theme
     from platepatrol.envs.worlds.tracks import Track, load_track
 
@@ -33,12 +35,15 @@ __all__ = [
     "Agent",
     "Briefing",
     "Command",
+    "Drive",
+    "DriveEnv",
     "Drivetrain",
     "Entity",
     "Mesh",
     "Model",
     "Mount",
     "Observation",
+    "PlatePatrolEnv",
     "Reward",
     "Robot",
     "Route",
@@ -67,7 +72,7 @@ _MODULES = {
     "evaluate": "contest.evaluation.running",
     "Settings": "contest.settings",
     "TaskEnv": "envs.adapter.env",
-    "register": "envs.adapter.registration",
+    "register": "envs.tasks.registration",
     "Entity": "envs.engine.entity",
     "Mesh": "envs.engine.render.scene",
     "Model": "envs.engine.model",
@@ -81,6 +86,9 @@ _MODULES = {
     "Theme": "envs.engine.theme",
     "Sensor": "envs.sensors",
     "SensorContext": "envs.sensors.context",
+    "Drive": "envs.tasks.drive.task",
+    "DriveEnv": "envs.tasks.drive.task",
+    "PlatePatrolEnv": "envs.tasks.plates.task",
     "load_robot": "envs.worlds.catalogue",
     "load_theme": "envs.worlds.catalogue",
     "Track": "envs.worlds.tracks",

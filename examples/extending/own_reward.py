@@ -1,14 +1,15 @@
 """A reward term of your own, added to those of `PlatePatrolDrive-v0`."""
 
 import gymnasium as gym
+import numpy as np
 from numpy.typing import ArrayLike
 
 from platepatrol import Reward, State
 
 
 def steering_change(state: State) -> ArrayLike:
-    latest, before = state.commands[:, 0], state.commands[:, 1]
-    return (latest[:, 1] - before[:, 1]) ** 2
+    turns = state.commands[:, :, 1]  # for each environment, the newest first
+    return np.array((turns[:, 0] - turns[:, 1]) ** 2)
 
 
 SMOOTHNESS = Reward("smoothness", steering_change, weight=-0.001)

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 from pycocotools.coco import COCO
 
-from platepatrol import Drivetrain, Entity, Robot, load_track
+from platepatrol import Drivetrain, Entity, Robot, Route, load_track
 from platepatrol.core.errors import InputError
 from platepatrol.core.geometry import rotation_matrix
 from platepatrol.datasets.collecting.drives import Driver
@@ -361,5 +361,14 @@ def test_a_blocked_road_is_driven_whole_but_for_the_frames_at_the_block():
         np.random.default_rng(0)
     )
     places = np.array([frame.state.robot.pose[:2] for frame in frames])
-    assert 0.12 < np.linalg.norm(places - (1.24, 0.3), axis=1).min() < 0.25
+    assert 0.08 < np.linalg.norm(places - (1.24, 0.3), axis=1).min() < 0.25
     assert places.min() < -1.2 and places[:, 1].max() > 1.2
+
+
+def test_a_mover_that_never_gives_way_does_not_keep_the_drive_at_its_start():
+    pacing = Entity(route=Route.back_and_forth((-0.02, -1.1), (0.02, -1.1)))
+    track = load_track("classic").with_entities(pacing)
+    frames = Driver(Plan("scenes", 0, (16, 9), "fast", track.text, "clear")).drive(
+        np.random.default_rng(0)
+    )
+    assert max(frame.state.robot.pose.y for frame in frames) > 1.2

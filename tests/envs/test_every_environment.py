@@ -207,11 +207,12 @@ def test_a_users_own_pybullet_calls_do_not_reach_ours():
             env = gym.make("platepatrol:PlatePatrolDrive-v0", renderer="pybullet")
             env.reset(seed=0), env.step([0.2, 0.0])
             meddle()
-            return [env.step([0.2, 0.1])[0].tobytes() for _ in range(5)], env.unwrapped.state.robot
+            return [env.step([0.5, 0.5])[0].tobytes() for _ in range(5)], env.unwrapped.state.robot
         def meddle():
             assert not pybullet.isConnected()
             pybullet.connect(pybullet.DIRECT)
             assert pybullet.getNumBodies() == 0
+            pybullet.setPhysicsEngineParameter(contactBreakingThreshold=0.001)
             pybullet.setGravity(0, 0, 5), pybullet.resetSimulation(), pybullet.disconnect()
         assert drive(meddle) == drive(lambda: None)
     """)

@@ -2,6 +2,7 @@
 
 import copy
 import math
+import pickle
 import re
 import runpy
 from dataclasses import replace
@@ -28,6 +29,7 @@ from platepatrol import (
     load_track,
     register,
     run_episode,
+    shapes,
 )
 from platepatrol.core.errors import InputError
 from platepatrol.datasets.collecting.running import collect
@@ -88,6 +90,57 @@ def test_a_row_of_props_is_all_solid():
         assert kinds(env) == [], "they have no penalty"
 
 
+@pytest.mark.parametrize("seed", range(20))
+def test_driving_over_something_that_is_not_solid_is_a_touch(seed):
+    class Target(Entity):
+        label, size, is_solid, penalty = "target", (0.3, 0.04, 0.001), False, -1
+
+    heading, beside = np.random.default_rng(seed).uniform((0, -0.3), (math.pi, 0.3))
+    reach = 0.085 + 0.15 * abs(math.sin(heading)) + 0.02 * abs(math.cos(heading))
+    track = load_track("plain").with_entities(Target(0.4, beside, heading))
+    with PlatePatrolEnv((8, 8), track=track) as env:
+        env.reset(seed=0, options={"start": (0, 0, 0)})
+        assert hold(env, 45, 0.3) == -int(abs(beside) < reach)
+        assert env.state.robot.pose[:2] == pytest.approx((0.89, 0), abs=0.02)
+
+
+def test_a_task_can_feel_walls_and_is_told_of_a_misspelt_label():
+    with PlatePatrolEnv((8, 8), track="plain") as env:
+        env.reset(seed=0, options={"start": (5.8, 0, 0)})
+        touches = [
+            (hold(env, 1, 0.3), env.state.arrays.has_touched("wall").item()) for _ in range(9)
+        ]
+        assert (touches[0], touches[-1]) == ((0, False), (0, True))
+        with pytest.raises(InputError, match="Did you mean 'wall'"):
+            env.state.arrays.has_touched("walls")
+        for array in (env.state.arrays.pose, env.state.arrays.commands):
+            with pytest.raises(ValueError, match="read-only"):
+                array *= 2
+
+
+class Slalom(Drive):
+    track, builds_each_episode = "plain", True
+
+    def build(self, track, random):
+        return track.with_entities(*(Entity(x, random.uniform(-1, 1)) for x in (1, 2)))
+
+
+register("Slalom-v0", Slalom)
+
+
+def test_a_task_can_place_its_entities_anew_for_each_seed():
+    with gym.make("Slalom-v0") as env:
+        texts = [(env.reset(seed=seed), env.unwrapped.track.text)[1] for seed in (1, 2, 1)]
+        assert texts[0] == texts[2] != texts[1]
+        assert env.unwrapped.referee.sheet.events == []
+
+
+def test_a_lambda_reward_survives_pickling():
+    with DriveEnv(rewards=[Reward("x", lambda state: state.pose[:, 0])]) as env:
+        env.reset(seed=0)
+        assert pickle.loads(pickle.dumps(env)).step([1, 0])[4] == env.step([1, 0])[4]
+
+
 def test_both_renderers_show_them_and_segmentation_names_them():
     seen = []
     for renderer in ("fast", "pybullet"):
@@ -127,6 +180,13 @@ def test_a_tracks_text_holds_its_entities_whole():
         ({"size": (50, 50, 70)}, "to 30 m"),
         ({"label": 'a"\nb'}, "label"),
         ({"penalty": 5}, "penalty"),
+        ({"colour": (1.0, 0.5, 0.0)}, "0 to 255"),
+        ({"colour": (300, 0, 0)}, "0 to 255"),
+        ({"color": (9, 9, 9)}, "Call it `colour`"),
+        ({"size": (5, 5, 8)}, "covers the start"),
+        ({"mesh": lambda self: shapes.block((0, 0, 3), (5, 5, 6), (9, 9, 9))}, "in metres"),
+        ({"__init__": lambda self: None}, "super"),
+        ({"__init__": lambda self: Entity.__init__(self, 30, 0)}, "outside the walls"),
         ({"mesh": lambda self: None}, "must return a Mesh"),
     ],
 )
@@ -215,6 +275,9 @@ def test_an_agent_with_its_own_sensor_is_unranked():
     [
         ({"name": "camera"}, "Rename"),
         ({"delay": -1}, "delay"),
+        ({"noise": (1, 2)}, "noise"),
+        ({"read": lambda self, context: context.look(5, 1, 60)}, "radians"),
+        ({"read": lambda self, context: None}, "must return numbers"),
         ({"mount": (0, 0, 0)}, "Mount"),
         ({"read": lambda self, context: [1, 2]}, r"shape of its space, \(5,\)"),
     ],
@@ -321,6 +384,7 @@ register("Odometer-v0", Odometer, scale=2.0)
 GAMES = [
     ("Park-v0", {"max_episode_steps": 25}),
     ("Odometer-v0", {}),
+    ("Slalom-v0", {"max_episode_steps": 25}),
     (
         DRIVE,
         {
@@ -333,7 +397,7 @@ GAMES = [
 ]
 
 
-@pytest.mark.parametrize(("name", "keywords"), GAMES, ids=["task", "subclass", "terms"])
+@pytest.mark.parametrize(("name", "keywords"), GAMES, ids=["task", "subclass", "built", "terms"])
 def test_a_users_game_works_in_a_batch_and_in_saved_states(name, keywords):
     ours, theirs = (
         gym.make_vec(name, 3, jobs=2, **keywords),
@@ -343,8 +407,10 @@ def test_a_users_game_works_in_a_batch_and_in_saved_states(name, keywords):
     actions = np.random.default_rng(0).uniform(-0.2, 0.5, (60, 3, 2))
     outcomes += [(ours.step(action), theirs.step(action)) for action in actions]
     ours.close()
+    outcomes.insert(0, (ours.reset(seed=7), theirs.reset(seed=7)))
+    ours.close()
     assert all(data_equivalence(*pair, exact=True) for pair in outcomes)
-    assert any(any(step[2] | step[3]) for step, _ in outcomes[1:])
+    assert any(any(step[2] | step[3]) for step, _ in outcomes[2:])
 
     env, other = (each.unwrapped for each in theirs.envs[:2])
     env.reset(seed=1)

@@ -103,7 +103,7 @@ def test_a_frame_in_one_step_is_the_same_as_a_step_for_each_tick(physics):
         ticks = []
         for state in (whole, ticked):
             advance(physics, state, *command)
-            ticks.append(physics._bullet._ticks)
+            ticks.append(physics._bullet.client.getPhysicsEngineParameters()["numSubSteps"])
         assert (whole.robot, ticks) == (ticked.robot, [TICKS, 1])
 
 

@@ -47,8 +47,9 @@ def test_a_larger_town_keeps_its_own_limit():
     assert steps == env.unwrapped.track.time_limit * 15 > 3600
 
 
-def test_a_restored_state_has_its_own_time_left():
-    env = make(DRIVE)
+@pytest.mark.parametrize("asked", [None, 300])
+def test_a_restored_state_has_its_own_time_left(asked):
+    env = make(DRIVE, max_episode_steps=asked)
     env.reset(seed=0)
     saved = env.unwrapped.save_state()
     for _ in range(3):

@@ -25,7 +25,7 @@ class OracleAgent(PrivilegedAgent):
     finishes_early = True
     """Whether it stops as soon as it has every point, before it has driven up to the last car."""
     was_lost = False
-    """Whether it has failed to keep to its plan, as when a prop blocks its lane."""
+    """Whether it has failed to keep to its plan or found none, as when its lane is blocked."""
 
     env: PlatePatrolEnv
 
@@ -38,6 +38,7 @@ class OracleAgent(PrivilegedAgent):
             self._route = route.lane
             self._place = self._route.nearest(*state.robot.pose[:2], 0, 2 * TILE_SIZE)
             self._timetable = Timetable(route, self._place, state.arrays).places()
+            self.was_lost = self._timetable[-1] < route.lane.length - TILE_SIZE
 
     def act(self, observation: Observation) -> Command:
         env, robot, sheet = self.env, self.env.model.robot, self.env.referee.sheet

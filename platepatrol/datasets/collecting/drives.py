@@ -1,6 +1,5 @@
 """The oracle's drives, from which plates and scenes are picked."""
 
-import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -54,33 +53,24 @@ class Driver:
         self._plan, self._conditions = plan, Conditions.parse(plan.conditions)
         self._tries, track = [self.env] * _TRIES, self.env.track
         if track.own_entities:
-            tables = [t if t.legs else structs.replace(t, solid=False) for t in track.own_entities]
+            tables = [structs.replace(table, solid=False) for table in track.own_entities]
             passable = replace(track, own_entities=tuple(tables))
             self._tries[2:] = [PlatePatrolEnv(_UNWATCHED, track=passable, robot=robot)] * _TRIES
 
     def drive(self, random: np.random.Generator) -> list[Frame]:
         """The frames of a new episode in which the oracle kept to its plan.
 
-        If a user's props block the road, it drives through them, and those frames are left out.
+        If a user's entities block the road, it drives through them, and those frames are left out.
         """
         for env in self._tries:
             self.env = env
             frames = self._drive(oracle := OracleAgent(), random)
             if not oracle.was_lost:
-                return list(filter(self._is_clear, frames)) or frames
+                return frames
         x, y, _ = self.env.state.robot.pose
         raise InputError(
             f"The oracle cannot drive this robot round this track, and ends at ({x:.2f}, {y:.2f}). "
             "Use a nimbler robot or less latency."
-        )
-
-    def _is_clear(self, frame: Frame) -> bool:
-        reach, place = self.env.model.robot.radius, frame.state.robot.pose[:2]
-        return self.env is self._tries[0] or all(
-            math.dist(place, entity.pose[:2]) > reach + math.hypot(*entity.size[:2]) / 2
-            for table in self._tries[0].track.own_entities
-            for entity in table.entities()
-            if entity.is_solid and not entity.route
         )
 
     def _drive(self, oracle: OracleAgent, random: np.random.Generator) -> list[Frame]:
@@ -96,9 +86,10 @@ class Driver:
         oracle.attach(env)
         oracle.reset(Briefing.of(env))
         frames, wobble = [], 0.0
-        while not env.referee.sheet.ending:
+        while not (env.referee.sheet.ending or oracle.was_lost):
             command, state = oracle.act(observation), env.state.arrays.frame_state(0)
-            frames.append(Frame(state, robot.camera_at(state.robot, lens), command))
+            if env is self._tries[0] or not env.state.arrays.touched.any():
+                frames.append(Frame(state, robot.camera_at(state.robot, lens), command))
             wobble = WOBBLE_MEMORY * wobble + random.normal(0, _FRESH_WOBBLE)
             turn = command.turn + wobble * min(command.speed, 1.0)
             observation, *_ = env.step(replace(command, turn=turn).to_action(robot))

@@ -43,16 +43,14 @@ def make_batch(
     if (type(first).step, type(first).reset) != (TaskEnv.step, TaskEnv.reset):
         # A `Batch` draws the frames after all the steps, which is too late for a subclass's own.
         return SyncVectorEnv([first.sibling] * num_envs)
-    return Batch(first, num_envs, jobs, most_steps)
+    return Batch(first, num_envs, jobs)
 
 
 class Batch(VectorEnv[Any, Any, Any]):
     """Returns just what `SyncVectorEnv` would. An episode that ends is reset by the next step."""
 
-    def __init__(
-        self, first: TaskEnv, num_envs: int, jobs: int | None, most_steps: int | None
-    ) -> None:
-        self._remotes: list[RemoteGroup] = []
+    def __init__(self, first: TaskEnv, num_envs: int, jobs: int | None) -> None:
+        self._first, self._remotes = first, list[RemoteGroup]()
         self.num_envs, self.render_mode = num_envs, first.render_mode
         self.metadata = first.metadata | {"autoreset_mode": AutoresetMode.NEXT_STEP}
         self.single_action_space = first.action_space
@@ -66,10 +64,12 @@ class Batch(VectorEnv[Any, Any, Any]):
             jobs = 1
         bounds = [num_envs * job // jobs for job in range(jobs + 1)]
         self._own, *self._slices = map(slice, bounds, bounds[1:])
-        self._remotes += [RemoteGroup(first, rows.stop - rows.start) for rows in self._slices]
-        self._group = Group(first, self._own.stop)
+        self._open()
+
+    def _open(self) -> None:
+        self._remotes = [RemoteGroup(self._first, rows.stop - rows.start) for rows in self._slices]
+        self._group, self.closed = Group(self._first, self._own.stop), False
         self._has_ended: list[bool] = []
-        self._steps, self._most_steps = np.zeros(num_envs, int), max(most_steps or 0, 0)
 
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None
@@ -81,11 +81,13 @@ class Batch(VectorEnv[Any, Any, Any]):
             seeds = range(checked_seed(seed), checked_seed(seed) + self.num_envs)
         if len(seeds) != self.num_envs:
             raise InputError(f"Give one seed, or {self.num_envs}; not {len(seeds)}.")
+        if self.closed:
+            self._open()
         observations, *_, info = self._step_all([Reset(each, options) for each in seeds])
         return observations, info
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, Info]:
-        if not self._has_ended:
+        if self.closed or not self._has_ended:
             raise gymnasium.error.ResetNeeded("Call `reset` before `step`.")
         is_plain = isinstance(self.action_space, spaces.Box)
         each = (
@@ -112,8 +114,6 @@ class Batch(VectorEnv[Any, Any, Any]):
         self._group.close()
 
     def _step_all(self, orders: list[Order]) -> tuple[Any, Any, Any, Any, Info]:
-        if self.closed:
-            raise InputError("These environments are closed. Make new ones.")
         frames = np.empty((self.num_envs, *self._frame_shape), np.uint8)
         for remote, rows in zip(self._remotes, self._slices, strict=True):
             remote.ask(orders[rows])
@@ -126,9 +126,6 @@ class Batch(VectorEnv[Any, Any, Any]):
             outcomes += remote.answer()
             frames[rows] = remote.frames
         others, rewards, terminated, truncated, infos = zip(*outcomes, strict=True)
-        if self._most_steps:
-            self._steps = (self._steps + 1) * [not isinstance(order, Reset) for order in orders]
-            truncated = tuple(np.logical_or(truncated, self._steps >= self._most_steps).tolist())
         self._has_ended = list(map(max, terminated, truncated))
         observations = _stacked(others) | {"camera": frames} if others[0] else frames
         info = _stacked(infos)

@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from itertools import product
 from operator import add
@@ -186,7 +186,7 @@ class TaskEnv(gymnasium.Env[Any, Any]):
             RewardSum(task.rewards, rewards),
             None if isinstance(steps, TaskLimit) else steps,
         )
-        world = self._built(setup.source.sample(0))
+        world = self._built(0)
         model = Model(world, load_robot(robot, latency), load_theme(theme), setup.camera_size)
         self._move_to(model, renderer)
         self._physics = BulletPhysics()
@@ -198,10 +198,12 @@ class TaskEnv(gymnasium.Env[Any, Any]):
         self.action_space = task.action_space(model.robot)
         camera = spaces.Box(0, 255, (*setup.camera_size[::-1], 3), np.uint8)
         with np.errstate(all="ignore"):  # only the shapes matter, and no episode has begun
-            observed = task.observe(self.state.arrays).items()
+            observed = task.observe(self.state.arrays)
+        if not isinstance(observed, Mapping):
+            raise InputError('`observe` must return a dict, such as {"goal": array}.')
         others: dict[str, spaces.Space[Any]] = {
             name: spaces.Box(-_UNBOUNDED, _UNBOUNDED, _row(rows, name).shape)
-            for name, rows in observed
+            for name, rows in observed.items()
         }
         others |= task.observation_spaces(self._last_frame(setup.source) / FRAME_RATE)
         self._dtypes = {name: space.dtype for name, space in others.items()}
@@ -233,7 +235,7 @@ class TaskEnv(gymnasium.Env[Any, Any]):
     ) -> tuple[Any, Info]:
         """Begin an episode. A seed gives the same one, bit for bit, in any process."""
         super().reset(seed=None if seed is None else checked_seed(seed))
-        relieve_wrapper()
+        relieve_wrapper(self._setup.max_steps)
         if unknown := set(options or {}) - set(self.reset_options):
             known = " or ".join(map(repr, self.reset_options))
             raise InputError(f"No reset option {unknown.pop()!r}. Use {known}.")
@@ -348,16 +350,17 @@ class TaskEnv(gymnasium.Env[Any, Any]):
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_window": None}
 
-    def _built(self, track: Any) -> World:
-        world: World = self.task.build(
-            track if self._setup.has_traffic else track.without_traffic()
-        )
-        return world
+    def _built(self, seed: int) -> World:
+        track = self._setup.source.sample(seed)
+        track = track if self._setup.has_traffic else track.without_traffic()
+        if isinstance(world := self.task.build(track, np.random.default_rng([seed, 1])), World):
+            return world
+        raise InputError("A task's `build` must return the track, or `track.with_entities(...)`.")
 
     def _new_world(self) -> World | None:
         """The world for the episode that is beginning, unless it is the same for all."""
-        source = self._setup.source
-        return None if isinstance(source, World) else self._built(source.sample(self._seeds.town))
+        is_fixed = isinstance(self._setup.source, World) and not self.task.builds_each_episode
+        return None if is_fixed else self._built(self._seeds.town)
 
     def _move_to(self, model: Model, renderer: str) -> None:
         self.stage = Graphics(model, renderer)

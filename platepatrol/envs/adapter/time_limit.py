@@ -32,12 +32,12 @@ def steps_asked_for(env: object) -> int | None:
     return caller.f_locals["env_spec"].max_episode_steps if asked is None else asked
 
 
-def relieve_wrapper() -> None:
-    """In a reset: stop the `TimeLimit` of a `TaskLimit` from ending the episode."""
+def relieve_wrapper(asked: int | None) -> None:
+    """In a reset: stop the `TimeLimit` that stands for the environment's own from counting."""
     for frame in _callers():
         if frame.f_code is TimeLimit.reset.__code__:
             wrapper = frame.f_locals["self"]
-            if isinstance(wrapper._max_episode_steps, TaskLimit):
+            if isinstance(steps := wrapper._max_episode_steps, TaskLimit) or steps == asked:
                 wrapper._elapsed_steps = -(2**62)
             return
 

@@ -42,7 +42,7 @@ class Group:
     """Environments in this process."""
 
     def __init__(self, first: TaskEnv, count: int) -> None:
-        self._envs = [first, *(first.sibling() for _ in range(count - 1))]
+        self._envs = [first.sibling() for _ in range(count)]
 
     def step(self, orders: list[Order], frames: Image) -> list[Outcome]:
         outcomes = []

@@ -35,9 +35,9 @@ class Entity:
     penalty = 0
     """The points for touching it, such as -2."""
     is_solid = True
-    """If not, the robot drives through it."""
-    reports_touch = True
-    """Scenery sets this to False, so that the physics need not look for contacts with it."""
+    """If not, the robot drives through it, which still counts as touching it."""
+    is_scenery = False
+    """Touching scenery is never an offence, so the physics looks for that only once in a frame."""
     offence = "obstacle"
     """The kind of event that the referee logs for touching it."""
     gets_muddy = False

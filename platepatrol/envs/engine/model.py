@@ -23,14 +23,15 @@ DETOUR_SPEED = 1.2
 BOX = np.dtype(
     [
         ("mover", np.int64),  # -1 for a prop
-        ("reports_touch", np.int64),
+        ("is_solid", np.int64),
+        ("is_scenery", np.int64),
         ("place", np.float64, 3),  # of the middle of its base; a mover's is in the state
         ("facing", np.float64, 2),  # the cosine and sine of its heading
         ("size", np.float64, 3),
         ("reach", np.float64),  # from a mover's centre, with its travel in a frame
     ]
 )
-"""The collider of a solid entity."""
+"""The box of an entity that can be touched."""
 LEG = np.dtype(
     [
         ("start", np.float64, 3),
@@ -84,13 +85,12 @@ class World:
 
 
 class Collider(NamedTuple):
-    """A solid entity's box, where it stands at some moment."""
+    """An entity's box, where it stands at some moment."""
 
     entity: int
     size: Vector
     pose: Pose
     ground: float
-    reports_touch: bool
 
 
 class Model:
@@ -109,7 +109,9 @@ class Model:
         self.alphabets = [alphabet for entity in self.entities for alphabet in entity.alphabets]
         """One for each character that is written anywhere, in the order of the entities."""
         self.colliders = [
-            self.collider(i, e.pose) for i, e in enumerate(self.entities) if e.is_solid
+            self.collider(i, e.pose)
+            for i, e in enumerate(self.entities)
+            if e.is_solid or not e.is_scenery
         ]
         self.boxes = np.array([self._box(collider) for collider in self.colliders], BOX)
         self.first_legs, self.legs = self._routes()
@@ -128,7 +130,7 @@ class Model:
     def collider(self, index: int, pose: Pose) -> Collider:
         """The box of an entity when it is at that pose."""
         entity, ground = self.entities[index], self.terrain.height_at(pose.x, pose.y)
-        return Collider(index, entity.size, pose, ground, entity.reports_touch)
+        return Collider(index, entity.size, pose, ground)
 
     def __deepcopy__(self, memo: object) -> Self:
         return self
@@ -138,9 +140,9 @@ class Model:
         return Model, (self.world, self.robot, self.theme, size)
 
     def _box(self, collider: Collider) -> tuple[Any, ...]:
-        index, size, (x, y, heading), ground, reports_touch = collider
-        mover, reach = -1, 0.0
-        if route := self.entities[index].route:
+        index, size, (x, y, heading), ground = collider
+        entity, mover, reach = self.entities[index], -1, 0.0
+        if route := entity.route:
             fastest = max(DETOUR_SPEED, *(max(leg.speeds) for leg in route.legs))
             mover, reach = (
                 self.movers.index(index),
@@ -148,7 +150,8 @@ class Model:
             )
         return (
             mover,
-            reports_touch,
+            entity.is_solid,
+            entity.is_scenery,
             (x, y, ground),
             (math.cos(heading), math.sin(heading)),
             size,
@@ -201,7 +204,7 @@ def is_hidden(boxes: Array, movers: Array, eye: Vector, point: Vector) -> bool:
             change, half = end[axis] - start[axis] or 1e-18, box.size[axis] / 2
             one, other = (-half - start[axis]) / change, (half - start[axis]) / change
             enters, leaves = max(enters, min(one, other)), min(leaves, max(one, other))
-        if enters < leaves:
+        if enters < leaves and box.is_solid:
             return True
     return False
 

@@ -123,6 +123,13 @@ class Robot:
         return max(math.hypot(*self.size[:2]) / 2, math.hypot(*wheel))
 
     @cached_property
+    def footprint(self) -> tuple[float, float]:
+        """Its length and width in metres, with its wheels."""
+        drive = self.drive
+        wheels = drive.wheelbase + 2 * drive.wheel_radius, drive.wheel_spacing + WHEEL_WIDTH
+        return max(self.size[0], wheels[0]), max(self.size[1], wheels[1])
+
+    @cached_property
     def latency_ticks(self) -> int:
         """Its latency, in steps of the physics."""
         return round(self.latency / TICK)

@@ -1,13 +1,17 @@
 """Convex solids to build meshes from. Lengths are metres, x is ahead, y is left and z is up."""
 
+import operator
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache, lru_cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from platepatrol.core.arrays import Colour
 from platepatrol.core.drawing import ORANGE
+from platepatrol.core.errors import InputError
 from platepatrol.core.geometry import Pose, Vector, rotation_matrix, yaw_and_pitch
 from platepatrol.envs.engine.render.scene import Mesh, area_vectors
 from platepatrol.envs.engine.robot import WHEEL_WIDTH, Robot
@@ -18,9 +22,18 @@ BLACK, RUBBER, STEEL = (14, 14, 14), (58, 58, 60), (190, 194, 198)
 GLASS, HEADLAMP, TAIL_LAMP = (104, 150, 158), (255, 255, 250), (214, 36, 30)
 
 
+def checked_colour(colour: Any) -> Colour:
+    """Red, green and blue as plain numbers, if each is a whole number from 0 to 255."""
+    with suppress(TypeError, ValueError):
+        red, green, blue = map(operator.index, colour)
+        if 0 <= min(red, green, blue) <= max(red, green, blue) < 256:
+            return red, green, blue
+    raise InputError(f"A colour is three whole numbers from 0 to 255, not {colour!r}.")
+
+
 def face(corners: ArrayLike, colour: Colour = (255, 255, 255)) -> Mesh:
     """One flat face. It is seen from the side on which its four corners go anticlockwise."""
-    return Mesh(np.array([corners], np.float64), np.array([colour], np.uint8))
+    return Mesh(np.array([corners], np.float64), np.array([checked_colour(colour)], np.uint8))
 
 
 def loft(rings: ArrayLike, colour: Colour) -> Mesh:
@@ -35,7 +48,9 @@ def loft(rings: ArrayLike, colour: Colour) -> Mesh:
     corners = corners[np.linalg.norm(area_vectors(corners), axis=1) > 1e-12]
     inward = np.sum(area_vectors(corners) * (corners.mean(1) - sections.mean((0, 1))), axis=1) < 0
     corners[inward] = corners[inward, ::-1]
-    return Mesh(_repeats_last(corners), np.tile(np.array(colour, np.uint8), (len(corners), 1)))
+    return Mesh(
+        _repeats_last(corners), np.full((len(corners), 3), checked_colour(colour), np.uint8)
+    )
 
 
 def prism(outline: Sequence[tuple[float, float]], y: Range, colour: Colour) -> Mesh:
@@ -50,7 +65,9 @@ def box(x: Range, y: Range, z: Range, colour: Colour) -> Mesh:
 
 def block(centre: Vector, size: Vector, colour: Colour) -> Mesh:
     """A box, from its centre and its size."""
-    return Mesh(_unit_cube().corners * size + centre, np.full((6, 3), colour, np.uint8))
+    return Mesh(
+        _unit_cube().corners * size + centre, np.full((6, 3), checked_colour(colour), np.uint8)
+    )
 
 
 @cache

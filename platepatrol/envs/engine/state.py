@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Mapping
+from difflib import get_close_matches
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from platepatrol.core.arrays import Array
 from platepatrol.core.clock import FRAME_RATE, TICKS
+from platepatrol.core.errors import InputError
 from platepatrol.core.geometry import Pose
 from platepatrol.core.jit import jit_in_place
 from platepatrol.envs.engine.model import Model
@@ -51,8 +53,7 @@ class State:
         """False once the episode has ended. After that, nothing in it changes."""
         self.robot = np.zeros((count, ROW_LENGTH))
         """The numbers of a `RobotState`. `pose`, `speed` and `turn_rate` are easier to read."""
-        self.commands = np.zeros((count, model.robot.latency_ticks // TICKS + 2, 2))
-        """The speed and turn of the latest commands, newest first: at least the last two."""
+        self.queue = np.zeros((count, model.robot.latency_ticks // TICKS + 2, 2))
         self.touched = np.zeros((count, len(model.entities)), np.bool_)
         """For each entity, whether the robot touched it in the last frame."""
         self.movers = np.zeros((count, len(model.movers)), MOVER)
@@ -68,10 +69,16 @@ class State:
         return len(self.frame)
 
     def __getitem__(self, name: str) -> Array:
-        return self._own[name]
+        try:
+            return self._own[name]
+        except KeyError:
+            raise InputError(
+                f"The state has no array {name!r}. Name it in the task's `arrays`, along with "
+                "those of `super().arrays(model)`."
+            ) from None
 
     def __setitem__(self, name: str, values: ArrayLike) -> None:
-        np.copyto(self._own[name], values)
+        np.copyto(self[name], values)
 
     def __deepcopy__(self, memo: object) -> Self:
         other = copy.copy(self)
@@ -89,8 +96,13 @@ class State:
 
     @property
     def pose(self) -> Array:
-        """The robot's x and y in metres, and its heading in radians."""
-        return self.robot[:, POSE]
+        """The robot's x and y in metres, and its heading in radians. `place_robot` sets them."""
+        return _read_only(self.robot[:, POSE])
+
+    @property
+    def commands(self) -> Array:
+        """The speed and turn of the latest commands, newest first: at least the last two."""
+        return _read_only(self.queue[:])
 
     @property
     def speed(self) -> Array:
@@ -105,12 +117,17 @@ class State:
 
     def has_touched(self, label: str) -> Array:
         """Whether the robot touched any entity with that label in the last frame."""
-        return np.asarray(self.touched[:, self.model.indices(label)].any(axis=1))
+        if not (indices := self.model.indices(label)):
+            # A generated town may lack a kind of thing, so only a near miss is taken for a mistake.
+            labels = {entity.label for entity in self.model.entities}
+            for meant in get_close_matches(label, labels, cutoff=0.8):
+                raise InputError(f"No entity has the label {label!r}. Did you mean {meant!r}?")
+        return np.asarray(self.touched[:, indices].any(axis=1))
 
     def reset(self, env: int, random: np.random.Generator) -> None:
         """Begin an episode in one environment. All that varies is sampled from `random`."""
         model = self.model
-        self.frame[env], self.is_running[env], self.commands[env], self.touched[env] = 0, 1, 0, 0
+        self.frame[env], self.is_running[env], self.queue[env], self.touched[env] = 0, 1, 0, 0
         for name, first in self._initial.items():
             self._own[name][env] = first
         self.symbols[env] = random.random(len(model.alphabets)) * model.derived(_alphabet_sizes)
@@ -152,6 +169,11 @@ class State:
         return FrameState(
             self.frame.item(env), robot, movers, self.phases(env), self.symbols[env].copy()
         )
+
+
+def _read_only(view: Array) -> Array:
+    view.flags.writeable = False
+    return view
 
 
 def _alphabet_sizes(model: Model) -> Array:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
 
+import cloudpickle
 import numpy as np
 from gymnasium import spaces
 from numpy.typing import ArrayLike
@@ -53,6 +54,9 @@ class RewardSum:
         """Each term's key in `info`, or "" if it is left out."""
         self._has_columns = not all(term.function for term in self.terms)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickled, (cloudpickle.dumps(self.terms),)  # which can hold a lambda
+
     def of(self, state: State) -> list[float]:
         """Each term after its weight, for a batch of one."""
         row = state["terms"].tolist()[0] if self._has_columns else []
@@ -61,6 +65,10 @@ class RewardSum:
             * (only(term.function(state), term.name) if term.function else row[term.column or 0])
             for term in self.terms
         ]
+
+
+def _unpickled(terms: bytes) -> RewardSum:
+    return RewardSum(cloudpickle.loads(terms), ())
 
 
 class Task:
@@ -74,12 +82,20 @@ class Task:
     """The track that it is played on, unless the user gives another."""
     camera_size = (84, 84)
     """The camera's width and height, unless the user gives others."""
-    time_limit = math.inf
-    """Simulated seconds until an episode is truncated."""
+    time_limit: float | None = None
+    """Simulated seconds until an episode is truncated, or None for no limit."""
     rewards: Sequence[Reward] = ()
     """The terms that a step's reward is the sum of."""
+    builds_each_episode = False
+    """Whether `build` is called at every reset, and not only when the track is a new one."""
 
-    def build(self, track: Any) -> Any:
+    def __init_subclass__(cls) -> None:
+        if "reward" in vars(cls):
+            raise InputError(
+                f'{cls.__name__}.reward is never called. Set rewards = [Reward("name", function)].'
+            )
+
+    def build(self, track: Any, random: np.random.Generator) -> Any:
         """The world to play in, given the track. This is the place for `track.with_entities`."""
         return track
 
@@ -95,7 +111,7 @@ class Task:
         """Set up an episode in row `env` of the state. Take all randomness from `random`."""
 
     def judge(self, state: State, contacts: Array) -> None:
-        """Bring the task's own arrays up to date after a frame of motion."""
+        """Bring the task's own arrays up to date after a frame of motion, with its `CONTACT`s."""
 
     def terminated(self, state: State) -> ArrayLike:
         """For each environment, whether its episode has been won or lost."""
@@ -129,7 +145,7 @@ class Task:
 
     def seconds_on(self, track: Any) -> float:
         """The time limit on a track, or the longest on any that a generator makes."""
-        return self.time_limit
+        return self.time_limit or math.inf
 
 
 def checked_numbers(values: Any, count: int, name: str) -> list[float]:

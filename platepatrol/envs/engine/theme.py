@@ -10,6 +10,7 @@ from platepatrol.core.arrays import Array, Colour, Image
 from platepatrol.core.errors import InputError
 from platepatrol.core.geometry import Vector
 from platepatrol.envs.engine.render.scene import Mesh, Texture, area_vectors
+from platepatrol.envs.engine.shapes import checked_colour
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,12 +28,9 @@ class Theme:
 
     def repainted(self, **colours: Colour) -> "Theme":
         """The same theme with some other colours, as in `repainted(road=(40, 40, 50))`."""
-        for name, colour in colours.items():
-            if name not in self.colours:
-                raise InputError(f"A theme has no colour {name!r}. Use {', '.join(self.colours)}.")
-            if np.shape(colour) != (3,) or not all(level in range(256) for level in colour):
-                raise InputError(f"{name} must be three whole numbers from 0 to 255, not {colour}.")
-        plain = {name: (int(r), int(g), int(b)) for name, (r, g, b) in colours.items()}
+        for name in colours.keys() - self.colours.keys():
+            raise InputError(f"A theme has no colour {name!r}. Use {', '.join(self.colours)}.")
+        plain = {name: checked_colour(colour) for name, colour in colours.items()}
         return replace(self, colours={**self.colours, **plain})
 
     def with_walls(self, picture: Image) -> "Theme":

@@ -1,5 +1,6 @@
 """What a sensor is given in each frame."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -7,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from platepatrol.core.arrays import Array
+from platepatrol.core.errors import InputError
 from platepatrol.core.optics import Camera, Intrinsics
 from platepatrol.envs.conditions.weather import Weather
 from platepatrol.envs.engine.graphics import Graphics
@@ -51,5 +53,7 @@ class SensorContext:
 
     def look(self, width: int, height: int, field_of_view: float) -> View:
         """The colour, depth and object ids from the sensor's mount, across so many radians."""
+        if not 0 < field_of_view < math.pi:
+            raise InputError(f"A field of view is in radians, below pi; not {field_of_view}.")
         camera = self.camera(Intrinsics.from_field_of_view(width, height, field_of_view))
         return self.graphics.renderer.view(camera)

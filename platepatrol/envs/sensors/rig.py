@@ -1,6 +1,7 @@
 """The sensors that one episode carries, with their noise and their delays."""
 
 import copy
+import reprlib
 import zlib
 from collections import deque
 from collections.abc import Iterable
@@ -40,9 +41,14 @@ def sensor_spaces(
             raise InputError(
                 f"Two things in the observation are called {sensor.name!r}. Rename one."
             )
-        found[sensor.name] = sensor.space(model)
-        if not isinstance(found[sensor.name], spaces.Box):
-            raise InputError(f"{type(sensor).__name__}.space must return a gymnasium.spaces.Box.")
+        kind = type(sensor).__name__
+        found[sensor.name] = space = (
+            sensor.space(model) if callable(sensor.space) else spaces.Space()
+        )
+        if not isinstance(space, spaces.Box):
+            raise InputError(f"{kind}.space must be a method that returns a gymnasium.spaces.Box.")
+        if np.shape(sensor.noise) not in ((), space.shape) or np.min(sensor.noise) < 0:
+            raise InputError(f"{kind}'s noise must be one sigma from 0 up, or one for each value.")
     return found
 
 
@@ -77,12 +83,15 @@ class Rig:
         if sensor.name not in self._spaces:
             self._spaces[sensor.name] = sensor.space(context.state.model)
         space = self._spaces[sensor.name]
-        if np.size(reading) != space.low.size or reading is None:
+        try:
+            values = np.asarray(reading, float).reshape(space.shape)
+        except (TypeError, ValueError):
+            values = np.array(np.nan)
+        if np.isnan(values).any():
             raise InputError(
-                f"{type(sensor).__name__}.read must return the shape of its space, {space.shape}, "
-                f"not {None if reading is None else np.shape(reading)}."
+                f"{type(sensor).__name__}.read must return numbers in the shape of its space, "
+                f"{space.shape}, not {reprlib.repr(reading)}."
             )
-        values = np.reshape(reading, space.shape)
         if np.any(sensor.noise):
             values = values + context.errors(np.broadcast_to(sensor.noise, space.shape))
         if space.low.dtype.kind != "f":

@@ -163,7 +163,7 @@ class _Shape(Entity):
     """A figure or a piece of scenery, with a mesh of its own."""
 
     size = 0.1, 0.1, 0.1
-    is_solid = False
+    is_solid, is_scenery = False, True
 
     def __init__(self, name: str, mesh: Mesh, pose: Iterable[float] = (), scale: float = 1) -> None:
         super().__init__(*pose, name=name)

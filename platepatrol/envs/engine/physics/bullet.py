@@ -9,7 +9,7 @@ import numpy as np
 
 from platepatrol.core.arrays import Array
 from platepatrol.core.clock import FRAME_RATE, TICK, TICKS
-from platepatrol.core.geometry import Point, Vector, yaw_and_pitch
+from platepatrol.core.geometry import Point, Pose, Vector, yaw_and_pitch
 from platepatrol.core.jit import jit_in_place
 from platepatrol.envs.engine.bullet_client import BulletClient, pybullet
 from platepatrol.envs.engine.model import Collider, Model, boxes_near
@@ -28,6 +28,7 @@ STALL_SPEED = 0.001
 REVERSING_SPEED = -0.05
 """Slower than this backwards is only the rocking of a robot that has just stopped."""
 
+_BREAKING_DISTANCE = 0.02  # Bullet's default, which any client can change for the whole process
 _PUSH = 0.044  # how far its tyres or a blow could move the robot in a frame, from rest
 _ROCKING = 0.01, 0.15, 0.0005  # the most speed, turn rate and travel in a frame that it makes
 _SPARE_BOXES = 2  # of each size
@@ -64,7 +65,7 @@ class BulletPhysics(Physics):
         if len(indices := self._near) < len(model.boxes):
             indices = self._near = np.empty(len(model.boxes), np.int64)
         arrays = (
-            state.commands,
+            state.queue,
             state.touched,
             state.movers,
             state.mover_poses,
@@ -84,7 +85,8 @@ class BulletPhysics(Physics):
         if is_quiet:
             bullet.place(near)
             bullet.body.drive(speed, turn, TICKS)
-            pybullet.stepSimulation(bullet.client.id)
+            for collider, _ in bullet.step():
+                state.touched[env, collider.entity] = True
         else:
             contacts = _tick_by_tick(bullet, state, env, commands, near, is_minded)
         after = bullet.body.read_state()
@@ -121,26 +123,24 @@ class _BulletWorld:
         self._boxes = {s: [self._add_box(s) for _ in range(box_counts[s])] for s in sizes}
         self._asked_for: list[Collider] = []
         self._placed: dict[int, Collider] = {}
-        self._ticks = 1
         self.body = RobotBody(client, model.robot)
 
     def suits(self, model: Model, near: list[Collider]) -> bool:
-        mine = self._model
+        mine, sizes = self._model, [collider.size for collider in near]
         is_alike = model is mine or (
             model.robot == mine.robot and model.terrain.heights is mine.terrain.heights
         )
-        if len(near) < 2 and model is mine:
-            return True
-        sizes = [collider.size for collider in near]
         return is_alike and not [
             size for size in sizes if sizes.count(size) > self.box_counts[size]
         ]
 
     def begin_frame(self, robot: RobotState, ticks: int) -> None:
         """Each step of the frame will be of so many ticks."""
-        if ticks != self._ticks:
-            self._ticks = ticks
-            self.client.setPhysicsEngineParameter(fixedTimeStep=ticks * TICK, numSubSteps=ticks)
+        self.client.setPhysicsEngineParameter(
+            fixedTimeStep=ticks * TICK,
+            numSubSteps=ticks,
+            contactBreakingThreshold=_BREAKING_DISTANCE,
+        )
         self.body.write_state(robot)
 
     def place(self, colliders: list[Collider]) -> None:
@@ -169,7 +169,6 @@ class _BulletWorld:
         return [
             (collider, contact[5][:2])
             for box, collider in self._placed.items()
-            if collider.reports_touch
             for contact in self.client.getContactPoints(self.body.id, box)
             if contact[8] <= TOUCHING_DISTANCE
         ]
@@ -238,7 +237,7 @@ def _begin_frame(
     )
     is_quiet = not (is_minded or late_ticks)
     for index in near[:count]:
-        is_quiet &= boxes[index].mover < 0 and not boxes[index].reports_touch
+        is_quiet &= boxes[index].is_scenery != 0
     if is_quiet:
         advance_movers(legs, movers[env], poses[env], TICKS, NOWHERE)
     return ((queue[-2, 0], queue[-2, 1]), (queue[-1, 0], queue[-1, 1])), count, is_minded, is_quiet
@@ -268,21 +267,35 @@ def _tick_by_tick(
             traffic.movers["is_touching"] = False
         else:
             traffic.advance(1)
-        bullet.place(
-            props + [model.collider(e, traffic.pose(n)) for e, n in movers.items()]
-            if movers
-            else props
-        )
-        for collider, point in bullet.step():
-            robot, entity = bullet.body.read_state(), collider.entity
+        colliders = props + [model.collider(e, traffic.pose(n)) for e, n in movers.items()]
+        bullet.place([c for c in colliders if model.entities[c.entity].is_solid])
+        touches = bullet.step()
+        if passable := [c for c in colliders if not model.entities[c.entity].is_solid]:
+            pose = bullet.body.read_state().pose
+            touches += [(c, pose[:2]) for c in passable if _overlap(pose, model.robot.footprint, c)]
+        for collider, point in touches:
+            state.touched[env, entity := collider.entity] = True
+            if model.entities[entity].is_scenery:
+                continue
+            robot = bullet.body.read_state()
             # The command counts too, because the blow itself takes the speed away.
             is_reversing = speed < 0 or robot.forward_speed < REVERSING_SPEED
             turned = collider.pose.heading - robot.pose.heading
             contacts.append((env, entity, robot.pose.relative(*point)[0], turned, is_reversing))
-            state.touched[env, entity] = True
-            if entity in movers:
+            if entity in movers and model.entities[entity].is_solid:
                 traffic.movers["is_touching"][movers[entity]] = is_minded = True
     return contacts
+
+
+def _overlap(pose: Pose, size: Point, collider: Collider) -> bool:
+    """Whether a rectangle and a collider meet as seen from above, by their separating axes."""
+    pairs = (pose, size), (collider.pose, collider.size)
+    cos, sin = (abs(ratio(pose.heading - collider.pose.heading)) for ratio in (math.cos, math.sin))
+    return all(
+        2 * abs(gap) <= own[axis] + other[axis] * cos + other[1 - axis] * sin
+        for (here, own), (there, other) in (pairs, pairs[::-1])
+        for axis, gap in enumerate(here.relative(there.x, there.y))
+    )
 
 
 def _settled(before: RobotState, after: RobotState) -> RobotState:

@@ -38,7 +38,7 @@ class Tree(Entity):
 
     label = "tree"
     size = 2 * TRUNK_RADIUS, 2 * TRUNK_RADIUS, WALL_HEIGHT
-    reports_touch = False
+    is_scenery = True
 
     def __init__(self, x: float, y: float, random: np.random.Generator) -> None:
         super().__init__(x, y)
@@ -58,7 +58,7 @@ class Wall(Entity):
 
     label = "wall"
     size = 1.0, 30.0, WALL_HEIGHT
-    reports_touch = False
+    is_scenery = True
 
     def __init__(self, half_size: Point, side: Side) -> None:
         self._half_size, self._side = half_size, side

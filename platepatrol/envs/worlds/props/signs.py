@@ -52,7 +52,7 @@ class Pole(Entity):
 
     label = "pole"
     size = POLE_WIDTH, POLE_WIDTH, WALL_HEIGHT
-    reports_touch = False
+    is_scenery = True
 
     def __init__(self, pose: Pose, height: float) -> None:
         super().__init__(*pose, name="pole")
@@ -69,7 +69,7 @@ class StopSign(Entity):
     """It faces the way that its heading points."""
 
     label = "sign"
-    is_solid = False
+    is_solid, is_scenery = False, True
 
     def parts(self, theme: Theme) -> list[Part]:
         x, half, z = POLE_WIDTH / 2 + 0.001 + 3 * _LAYER, 0.025, SIGN_PLACE[2]
@@ -85,7 +85,7 @@ class TrafficLight(Entity):
     """It faces the traffic that travels one way into a junction."""
 
     label = "light"
-    is_solid = False
+    is_solid, is_scenery = False, True
 
     def __init__(self, pose: Pose, travel: Side, signal: Signal) -> None:
         super().__init__(*pose)

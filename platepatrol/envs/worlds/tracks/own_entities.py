@@ -106,11 +106,18 @@ def check_count(tables: Sequence[EntityTable]) -> None:
 def _table(entity: Entity) -> EntityTable:
     if not isinstance(entity, Entity):
         raise InputError(f"Give each entity on its own, as in Barrel(1.2, 0.3); not {entity!r}.")
-    kind, route = type(entity).__name__, entity.route
-    checked_size(entity.size, f"{kind}'s size", (0.001, 30))
+    kind = type(entity).__name__
+    if "pose" not in vars(entity):
+        raise InputError(f"{kind}.__init__ must call super().__init__(x, y).")
+    for wrong, right in (("color", "colour"), ("solid", "is_solid")):
+        if hasattr(entity, wrong):
+            raise InputError(f"{kind} has `{wrong}`, which does nothing. Call it `{right}`.")
+    route, size = entity.route, checked_size(entity.size, f"{kind}'s size", (0.001, 30))
     mesh = entity.mesh()
     if not isinstance(mesh, Mesh):
         raise InputError(f"{kind}.mesh must return a Mesh, such as one of platepatrol.shapes.")
+    if np.abs(mesh.corners).max(initial=0) > 20 * max(size):
+        raise InputError(f"{kind}'s mesh is far larger than its size. Give both in metres.")
     if not isinstance(route, Route | None):
         raise InputError(f"{kind}'s route must be from Route.back_and_forth or Route.loop.")
     x, y, heading = entity.pose
@@ -118,7 +125,7 @@ def _table(entity: Entity) -> EntityTable:
     fields = {
         "label": entity.label,
         "name": entity.name or None,
-        "size": entity.size,
+        "size": size,
         "places": [(x, y, math.remainder(heading, math.tau))],
         "penalty": entity.penalty,
         "solid": entity.is_solid,
@@ -129,7 +136,7 @@ def _table(entity: Entity) -> EntityTable:
     try:
         return msgspec.convert(msgspec.to_builtins(fields, enc_hook=_plain), EntityTable)
     except msgspec.ValidationError as error:
-        raise InputError(f"{kind}: {error}. Lengths are in metres.") from None
+        raise InputError(f"{kind}: {error}.") from None
 
 
 def _plain(value: Any) -> Any:

@@ -8,6 +8,7 @@ from itertools import cycle, islice
 
 import numpy as np
 
+from platepatrol.core.errors import InputError
 from platepatrol.core.geometry import Point, Pose
 from platepatrol.core.plates import PLATE_SLOTS
 from platepatrol.core.tiles import (
@@ -103,6 +104,15 @@ class Track(World):
         their code.
         """
         text, added = text_with(self.text, entities, self.own_entities)
+        for entity in entities:
+            places = [leg.start for leg in entity.route.legs] if entity.route else [entity.pose]
+            if (np.abs(places)[:, :2] > self.terrain.half_size).any():
+                raise InputError(
+                    f"A {entity.label} is outside the walls. Give its place in metres."
+                )
+            gaps = np.abs(entity.pose.relative(*self.start[:2]))
+            if entity.is_solid and not entity.route and (2 * gaps < entity.size[:2]).all():
+                raise InputError(f"A {entity.label} covers the start. Move it, or check its size.")
         return replace(self, text=text, own_entities=self.own_entities + added)
 
     def without_traffic(self) -> "Track":

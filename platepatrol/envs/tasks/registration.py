@@ -12,6 +12,9 @@ from platepatrol.envs.adapter.batch import make_batch
 from platepatrol.envs.adapter.env import TaskEnv
 from platepatrol.envs.adapter.time_limit import TaskLimit
 from platepatrol.envs.engine.task import Task
+from platepatrol.envs.tasks.plates.task import PlatePatrolEnv, Plates
+from platepatrol.envs.tasks.referee import RoadRules
+from platepatrol.envs.tasks.town import TownEnv
 from platepatrol.envs.worlds.tracks import open_source
 
 
@@ -28,7 +31,8 @@ def register(name: str, game: Task | type[Task] | type[TaskEnv], **keywords: Any
         task = game.task_class()
     elif isinstance(game, Task) or (isinstance(game, type) and issubclass(game, Task)):
         task = game if isinstance(game, Task) else game()
-        make = partial(TaskEnv, task=task)
+        fitting = PlatePatrolEnv if isinstance(task, Plates) else TownEnv
+        make = partial(fitting if isinstance(task, RoadRules) else TaskEnv, task=task)
     else:
         raise InputError(f"Register a Task, or a subclass of an environment; not {game!r}.")
     seconds = task.seconds_on(open_source(Task.track))
