@@ -11,7 +11,7 @@ import sys
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -28,6 +28,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _BARE: dict[str, Any] = {"error_model": "numpy", "forceinline": True, "_nrt": False}
 _BARE |= {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
+_ENTRY_POINTS: dict[object, Callable[..., Any]] = {}
 _ROOT = Path(__file__).parents[2]
 _IMPORT = re.compile(rb"^from (platepatrol[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 _TOOLS = sys.version_info[:2], numba.__version__, llvmlite.__version__, np.__version__
@@ -54,6 +55,23 @@ def jit_inline(function: Function) -> Function:
     It counts no references either, which would cost more than many such functions do.
     """
     return cast(Function, numba.njit(**_BARE)(function))
+
+
+def bound(kernel: Any, *fixed: Any, then: tuple[Any, ...] = ()) -> Callable[..., Any]:
+    """A kernel with its first arguments fixed, to be called with others of the types of `then`.
+
+    It skips numba's look at every argument's type, which costs more than a short kernel does.
+    """
+    key = kernel, *map(_kind, (*fixed, *then))
+    if key not in _ENTRY_POINTS:
+        _ENTRY_POINTS[key] = kernel.compile(tuple(map(numba.typeof, (*fixed, *then))))
+    return partial(_ENTRY_POINTS[key], *fixed)
+
+
+def _kind(value: Any) -> object:
+    if isinstance(value, np.ndarray):
+        return value.dtype, value.ndim, value.flags.c_contiguous
+    return tuple(map(_kind, value)) if isinstance(value, tuple) else type(value)
 
 
 def _cached(function: Function, **options: Any) -> Function:

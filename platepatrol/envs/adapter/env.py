@@ -401,7 +401,7 @@ class TaskEnv(gymnasium.Env[Any, Any]):
             self._show(self.picture(image))
         state, others = self.state.arrays, {}
         for name, rows in self.task.observe(state).items():
-            others[name] = np.array(_row(rows, name), self._dtypes[name])
+            others[name] = np.array(rows, self._dtypes[name])[0, ...]
         if self._setup.sensors:
             others |= self._rig.read(state, self._shown(), self.weather)
         return {"camera": image, **others} if others else image

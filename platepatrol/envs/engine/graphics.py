@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -15,10 +15,11 @@ from platepatrol.core.optics import Camera, Intrinsics
 from platepatrol.envs.engine.model import Model
 from platepatrol.envs.engine.render import check_renderer, make_renderer
 from platepatrol.envs.engine.render.scene import OUT_OF_SIGHT, Part, Renderer, Scene, SceneObject
-from platepatrol.envs.engine.robot import Mount
+from platepatrol.envs.engine.robot import Mount, Robot
 from platepatrol.envs.engine.shapes import placed, robot_mesh
 from platepatrol.envs.engine.state import FrameState
 from platepatrol.envs.engine.terrain import ground_height
+from platepatrol.envs.engine.theme import Theme
 
 STRIDES_PER_LEG = 3
 """How many times a mover's limbs swing in one leg of its route."""
@@ -127,8 +128,9 @@ class _SceneBuilder:
             self._add(part, SceneObject("ground", "ground"))
         for index, (entity, name) in enumerate(zip(model.entities, model.world.names, strict=True)):
             ground = model.terrain.height_at(entity.pose.x, entity.pose.y)
+            whole = SceneObject(name, entity.label, index, entity.gets_muddy)
             for part in entity.parts(model.theme):
-                number = self._add(part, SceneObject(name, entity.label, index, entity.gets_muddy))
+                number = self._add(part, whole)
                 grounds[number] = ground
                 if entity.route:
                     limbs.append((number, model.movers.index(index), part.joint_height, part.swing))
@@ -137,10 +139,9 @@ class _SceneBuilder:
                 if part.glyphs:
                     characters.append((number, first_slot + part.slot, part.glyphs))
             first_slot += len(entity.alphabets)
-        body = placed(
-            model.theme.lit(robot_mesh(model.robot)), Pose(0, 0, 0), -model.robot.centre_height
+        grounds[self._add(_robot_part(model.robot, model.theme), SceneObject("robot", "robot"))] = (
+            OUT_OF_SIGHT
         )
-        grounds[self._add(Part(body), SceneObject("robot", "robot"))] = OUT_OF_SIGHT
         sky = model.theme.colours["horizon"], model.theme.colours["zenith"]
         self.scene = scene = Scene(self._parts, self._object_ids, self._objects, sky)
         scene.poses[list(grounds), 2] = list(grounds.values())
@@ -155,6 +156,11 @@ class _SceneBuilder:
         self._parts.append(part)
         self._object_ids.append(self._ids[whole.name])
         return len(self._parts) - 1
+
+
+@lru_cache(8)
+def _robot_part(robot: Robot, theme: Theme) -> Part:
+    return Part(placed(theme.lit(robot_mesh(robot)), Pose(0, 0, 0), -robot.centre_height))
 
 
 @jit_in_place

@@ -1,9 +1,7 @@
 """Convex solids to build meshes from. Lengths are metres, x is ahead, y is left and z is up."""
 
-import operator
 from collections.abc import Sequence
-from contextlib import suppress
-from functools import cache, lru_cache
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -24,11 +22,13 @@ GLASS, HEADLAMP, TAIL_LAMP = (104, 150, 158), (255, 255, 250), (214, 36, 30)
 
 def checked_colour(colour: Any) -> Colour:
     """Red, green and blue as plain numbers, if each is a whole number from 0 to 255."""
-    with suppress(TypeError, ValueError):
-        red, green, blue = map(operator.index, colour)
-        if 0 <= min(red, green, blue) <= max(red, green, blue) < 256:
-            return red, green, blue
-    raise InputError(f"A colour is three whole numbers from 0 to 255, not {colour!r}.")
+    try:
+        red, green, blue = bytes(list(colour))
+    except (TypeError, ValueError):
+        raise InputError(
+            f"A colour is three whole numbers from 0 to 255, not {colour!r}."
+        ) from None
+    return red, green, blue
 
 
 def face(corners: ArrayLike, colour: Colour = (255, 255, 255)) -> Mesh:
@@ -107,7 +107,6 @@ def placed(mesh: Mesh, pose: Pose, height: float = 0.0, scale: float = 1.0) -> M
     return Mesh(mesh.corners @ turn.T * scale + (pose.x, pose.y, height), mesh.colours)
 
 
-@lru_cache(8)
 def robot_mesh(robot: Robot) -> Mesh:
     """A patrol car stretched to a robot's size, on that robot's wheels."""
 

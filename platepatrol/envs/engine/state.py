@@ -1,9 +1,9 @@
 """What changes in an episode, as plain arrays with the environment first."""
 
 import copy
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from difflib import get_close_matches
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,7 +13,7 @@ from platepatrol.core.clock import FRAME_RATE, TICKS
 from platepatrol.core.errors import InputError
 from platepatrol.core.geometry import Pose
 from platepatrol.core.jit import jit_in_place
-from platepatrol.envs.engine.model import Model
+from platepatrol.envs.engine.model import Derived, Model
 from platepatrol.envs.engine.robot import POSE, ROW_LENGTH, SPIN, VELOCITY, RobotState
 from platepatrol.envs.engine.traffic import MOVER, Traffic
 
@@ -61,6 +61,7 @@ class State:
         """For each mover: x, y, heading, and the fraction done of its leg."""
         self.signal_offsets = np.zeros((count, len(model.signals)), np.int64)
         self.symbols = np.zeros((count, len(model.alphabets)), np.int64)
+        self._derived: dict[object, Any] = {}
         self._decoded: dict[int, tuple[bytes, RobotState]] = {}
         self._initial = {name: np.asarray(value) for name, value in own.items()}
         self._own = {name: first[None].repeat(count, 0) for name, first in self._initial.items()}
@@ -85,9 +86,17 @@ class State:
         vars(other).update(
             {n: v.copy() for n, v in vars(self).items() if isinstance(v, np.ndarray)}
         )
-        other._decoded = {}
         other._own = {name: array.copy() for name, array in self._own.items()}
         return other
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_derived": {}, "_decoded": {}}
+
+    def derived(self, make: Callable[["State"], Derived]) -> Derived:
+        """`make(state)`, worked out only once. The arrays change in place, so it can hold them."""
+        if (made := self._derived.get(make)) is None:
+            made = self._derived[make] = make(self)
+        return made
 
     @property
     def time(self) -> Array:

@@ -42,11 +42,11 @@ class Traffic(NamedTuple):
 
     def reset(self, first_legs: list[int], random: np.random.Generator) -> None:
         """Put each mover somewhere on its route."""
-        movers = self.movers
+        movers, (least, most) = self.movers, HEAD_STARTS
         movers.view(np.uint8)[:] = 0
         movers["random"] = random.bit_generator.random_raw(len(movers))
         movers["leg"] = first_legs
-        movers["began"] = -random.uniform(*HEAD_STARTS, len(movers))
+        movers["began"] = -least - (most - least) * random.random(len(movers))
         self.advance(0)
 
     def advance(self, ticks: int, robot: Point = NOWHERE) -> None:

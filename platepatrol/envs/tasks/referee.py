@@ -5,7 +5,7 @@ Judging writes numbers into a state's arrays, for any number of environments. `R
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,10 +13,10 @@ from numpy.typing import ArrayLike
 
 from platepatrol.core.arrays import Array
 from platepatrol.core.clock import FRAME_RATE
-from platepatrol.core.jit import jit_in_place, jit_inline
+from platepatrol.core.jit import bound, jit_in_place, jit_inline
 from platepatrol.core.tiles import STOP_LINE, TILE_SIZE
 from platepatrol.envs.engine.model import Model
-from platepatrol.envs.engine.physics import Physics
+from platepatrol.envs.engine.physics import CONTACT, Physics
 from platepatrol.envs.engine.state import State
 from platepatrol.envs.engine.task import Task
 from platepatrol.envs.engine.terrain import is_on_road
@@ -93,7 +93,7 @@ class RoadRules(Task):
         referee["place"] = x, y
 
     def step(self, state: State, commands: Sequence[Sequence[Any]], physics: Physics) -> None:
-        _begin_step(state["referee"])
+        state.derived(_beginning)()
         self.hear(state, commands)
         super().step(state, commands, physics)
 
@@ -101,13 +101,23 @@ class RoadRules(Task):
         """Judge whatever the commands say besides how to drive, before the robot moves."""
 
     def judge(self, state: State, contacts: Array) -> None:
-        world = state.is_running, state.frame, state.robot, state.signal_offsets, contacts
-        books = state["referee"], state["events"], state["last_offences"]
-        _judge(*world, *books, *state.model.derived(_course))
+        state.derived(_judging)(contacts)
+
+
+def _judging(state: State) -> Callable[[Array], None]:
+    world = state.is_running, state.frame, state.robot, state.signal_offsets
+    books = state["referee"], state["events"], state["last_offences"]
+    return bound(
+        _judge, *world, *books, *state.model.derived(_course), then=(np.empty(0, CONTACT),)
+    )
+
+
+def _beginning(state: State) -> Callable[[], None]:
+    return bound(_begin_step, state["referee"])
 
 
 def _course(model: Model) -> tuple[Any, ...]:
-    """The tables that judging needs, in the order of the last arguments of `_judge`."""
+    """The tables that judging needs, in the order in which `_judge` takes them."""
     track, robot = model.world, model.robot
     assert isinstance(track, Track) and model.terrain.road
     tiles = np.full((track.grid.columns, track.grid.rows), np.array((OFF_THE_LOOP, -1, 0), _TILE))
@@ -151,7 +161,6 @@ def _judge(
     frames: Array,
     robots: Array,
     signal_offsets: Array,
-    contacts: Array,
     referees: Array,
     events: Array,
     last_offences: Array,
@@ -163,6 +172,7 @@ def _judge(
     side: float,
     wheel: tuple[float, float],
     rear: float,
+    contacts: Array,
 ) -> None:
     for contact in contacts:
         env, touch = contact.env, touches[contact.entity]

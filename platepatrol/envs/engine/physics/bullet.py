@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,12 +10,12 @@ import numpy as np
 from platepatrol.core.arrays import Array
 from platepatrol.core.clock import FRAME_RATE, TICK, TICKS
 from platepatrol.core.geometry import Point, Pose, Vector, yaw_and_pitch
-from platepatrol.core.jit import jit_in_place
+from platepatrol.core.jit import bound, jit_in_place
 from platepatrol.envs.engine.bullet_client import BulletClient, pybullet
 from platepatrol.envs.engine.model import Collider, Model, boxes_near
 from platepatrol.envs.engine.physics import CONTACT, GRAVITY, Physics
 from platepatrol.envs.engine.physics.body import RobotBody
-from platepatrol.envs.engine.robot import RobotState
+from platepatrol.envs.engine.robot import VELOCITY, RobotState
 from platepatrol.envs.engine.state import State
 from platepatrol.envs.engine.traffic import NOWHERE, advance_movers, any_minding
 
@@ -31,7 +31,9 @@ REVERSING_SPEED = -0.05
 _BREAKING_DISTANCE = 0.02  # Bullet's default, which any client can change for the whole process
 _PUSH = 0.044  # how far its tyres or a blow could move the robot in a frame, from rest
 _ROCKING = 0.01, 0.15, 0.0005  # the most speed, turn rate and travel in a frame that it makes
+_VELOCITY = VELOCITY.start
 _SPARE_BOXES = 2  # of each size
+_ANY_LINKS = -2, -2
 _PUT_AWAY = (0.0, 0.0, -100.0), yaw_and_pitch(0.0)
 _NO_CONTACTS = np.empty(0, CONTACT)
 
@@ -45,7 +47,6 @@ class BulletPhysics(Physics):
 
     def __init__(self) -> None:
         self._bullet: _BulletWorld | None = None
-        self._near = np.empty(0, np.int64)
 
     def step(self, state: State, commands: Sequence[Sequence[Any]]) -> Array:
         contacts: list[tuple[Any, ...]] = []
@@ -61,23 +62,12 @@ class BulletPhysics(Physics):
 
     def _advance(self, state: State, env: int, speed: float, turn: float) -> list[tuple[Any, ...]]:
         model, before = state.model, state.robot_state(env)
-        reach = model.robot.radius + _PUSH + math.hypot(*before.velocity[:2]) / FRAME_RATE
-        if len(indices := self._near) < len(model.boxes):
-            indices = self._near = np.empty(len(model.boxes), np.int64)
-        arrays = (
-            state.queue,
-            state.touched,
-            state.movers,
-            state.mover_poses,
-            model.boxes,
-            model.legs,
-            indices,
-        )
-        commands, count, is_minded, is_quiet = _begin_frame(
-            *arrays, env, speed, turn, before.pose[:2], reach, model.robot.latency_ticks % TICKS
-        )
+        begin_frame, indices = state.derived(_beginning)
+        commands, count, is_minded, is_quiet = begin_frame(env, speed, turn)
         near = [model.colliders[index] for index in indices[:count].tolist()] if count else []
-        if not (bullet := self._bullet) or not bullet.suits(model, near):
+        if not (bullet := self._bullet) or (
+            (near or model is not bullet.model) and not bullet.suits(model, near)
+        ):
             bullet = self._rebuilt(model, near)
         bullet.begin_frame(before, TICKS if is_quiet else 1)
         speed, turn = commands[0]
@@ -109,7 +99,7 @@ class _BulletWorld:
     """A PyBullet client that holds the ground, some spare boxes and the robot."""
 
     def __init__(self, model: Model, box_counts: Counter[Vector]) -> None:
-        self._model, self.box_counts = model, box_counts
+        self.model, self.box_counts = model, box_counts
         self.client = client = BulletClient()
         client.setGravity(0, 0, -GRAVITY)
         client.setPhysicsEngineParameter(
@@ -126,7 +116,7 @@ class _BulletWorld:
         self.body = RobotBody(client, model.robot)
 
     def suits(self, model: Model, near: list[Collider]) -> bool:
-        mine, sizes = self._model, [collider.size for collider in near]
+        mine, sizes = self.model, [collider.size for collider in near]
         is_alike = model is mine or (
             model.robot == mine.robot and model.terrain.heights is mine.terrain.heights
         )
@@ -166,10 +156,12 @@ class _BulletWorld:
     def step(self) -> list[tuple[Collider, Point]]:
         """Returns what the robot is then touching, and where."""
         pybullet.stepSimulation(self.client.id)
+        if not self._placed:
+            return []
         return [
             (collider, contact[5][:2])
             for box, collider in self._placed.items()
-            for contact in self.client.getContactPoints(self.body.id, box)
+            for contact in pybullet.getContactPoints(self.body.id, box, *_ANY_LINKS, self.client.id)
             if contact[8] <= TOUCHING_DISTANCE
         ]
 
@@ -205,21 +197,28 @@ class _BulletWorld:
         return body
 
 
+def _beginning(state: State) -> tuple[Callable[..., Any], Array]:
+    model, near = state.model, np.empty(len(state.model.boxes), np.int64)
+    arrays = state.robot, state.queue, state.touched, state.movers, state.mover_poses
+    tables = model.boxes, model.legs, model.robot.radius + _PUSH, model.robot.latency_ticks % TICKS
+    return bound(_begin_frame, *arrays, *tables, near, then=(0, 0.0, 0.0)), near
+
+
 @jit_in_place
 def _begin_frame(
+    robots: Array,
     queues: Array,
     touched: Array,
     movers: Array,
     poses: Array,
     boxes: Array,
     legs: Array,
+    reach: float,
+    late_ticks: int,
     near: Array,
     env: int,
     speed: float,
     turn: float,
-    place: Point,
-    reach: float,
-    late_ticks: int,
 ) -> tuple[tuple[Point, Point], int, bool, bool]:
     """Queue a command, and list in `near` the boxes that the robot could touch in this frame.
 
@@ -231,10 +230,10 @@ def _begin_frame(
     for age in range(len(queue) - 1, 0, -1):
         queue[age, 0], queue[age, 1] = queue[age - 1, 0], queue[age - 1, 1]
     queue[0, 0], queue[0, 1] = speed, turn
-    count, is_minded = (
-        boxes_near(boxes, poses[env], place[0], place[1], reach, near),
-        any_minding(movers[env]),
-    )
+    robot, velocity = robots[env], robots[env, _VELOCITY:]
+    reach += math.hypot(velocity[0], velocity[1]) / FRAME_RATE
+    count = boxes_near(boxes, poses[env], robot[0], robot[1], reach, near)
+    is_minded = any_minding(movers[env])
     is_quiet = not (is_minded or late_ticks)
     for index in near[:count]:
         is_quiet &= boxes[index].is_scenery != 0

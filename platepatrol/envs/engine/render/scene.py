@@ -62,8 +62,7 @@ class SceneObject(NamedTuple):
     gets_muddy: bool = False
 
 
-@dataclass(frozen=True)
-class Part:
+class Part(NamedTuple):
     """A mesh that moves as one. With a texture, it is one face whose grey is its brightness."""
 
     mesh: Mesh
@@ -171,4 +170,10 @@ class Renderer(ABC):
 
 def area_vectors(corners: Floats) -> NDArray[np.floating]:
     """For each face, the outward normal whose length is its area."""
-    return np.cross(corners[:, 2] - corners[:, 0], corners[:, 3] - corners[:, 1]) / 2
+    one, other = corners[:, 2] - corners[:, 0], corners[:, 3] - corners[:, 1]
+    # Their cross product, which numpy's own function takes several times as long over.
+    ahead, behind = np.array([1, 2, 0]), np.array([2, 0, 1])
+    product = one.take(ahead, 1) * other.take(behind, 1) - one.take(behind, 1) * other.take(
+        ahead, 1
+    )
+    return np.asarray(product / 2)

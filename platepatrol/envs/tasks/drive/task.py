@@ -1,7 +1,7 @@
 """`PlatePatrolDrive-v0`: its random starts and its reward."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from platepatrol.core.arrays import Array
 from platepatrol.core.geometry import Pose
-from platepatrol.core.jit import jit_in_place
+from platepatrol.core.jit import bound, jit_in_place
 from platepatrol.core.tiles import ROAD_WIDTH, TILE_SIZE
 from platepatrol.envs.adapter.batch import make_batch
 from platepatrol.envs.engine.model import Model
@@ -76,10 +76,7 @@ class Drive(RoadRules):
 
     def judge(self, state: State, contacts: Array) -> None:
         super().judge(state, contacts)
-        road = state.model.derived(exits_of), state["fresh_from"], state["coverage"]
-        _reward(
-            state.is_running, state.robot, *road, state["referee"], state["events"], state["terms"]
-        )
+        state.derived(_rewarding)()
 
     def terminated(self, state: State) -> ArrayLike:
         return state["referee"]["penalties"]
@@ -95,6 +92,11 @@ class DriveEnv(TownEnv):
 
 
 batch = partial(make_batch, DriveEnv)
+
+
+def _rewarding(state: State) -> Callable[[], None]:
+    own = (state[name] for name in ("fresh_from", "coverage", "referee", "events", "terms"))
+    return bound(_reward, state.is_running, state.robot, state.model.derived(exits_of), *own)
 
 
 @jit_in_place

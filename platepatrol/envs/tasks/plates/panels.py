@@ -1,13 +1,14 @@
 """The rule that a panel must have been in view, close up and whole, before its report scores."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from platepatrol.core.arrays import Array
 from platepatrol.core.geometry import Quaternion, Vector, axes_of, composed
-from platepatrol.core.jit import jit_in_place, jit_inline
+from platepatrol.core.jit import bound, jit_in_place, jit_inline
 from platepatrol.core.optics import is_in_view
 from platepatrol.core.plates import PANEL_HEIGHT, PANEL_WIDTH, PLATE_COLUMNS, PLATE_ROW
 from platepatrol.envs.engine.model import Model, is_hidden
@@ -25,7 +26,13 @@ _axes_of, _composed, _is_in_view = jit_inline(axes_of), jit_inline(composed), ji
 
 def note_panels_in_view(state: State) -> None:
     """Mark in `state["is_seen"]` each panel that a camera now sees."""
-    _note(state.robot, state.mover_poses, state["is_seen"], *state.model.derived(_tables))
+    state.derived(_noting)()
+
+
+def _noting(state: State) -> Callable[[], None]:
+    return bound(
+        _note, state.robot, state.mover_poses, state["is_seen"], *state.model.derived(_tables)
+    )
 
 
 def _tables(model: Model) -> tuple[Any, ...]:

@@ -67,7 +67,11 @@ class Plates(RoadRules):
         """The speed, the turn, the report's codes, and whether the agent has finished."""
         if is_no_key(action):
             action = encode_action(0.0, 0.0, None, False, robot)
-        if not isinstance(action, Mapping) or action.keys() != {"drive", "report", "finished"}:
+        if not isinstance(action, (dict, Mapping)) or action.keys() != {
+            "drive",
+            "report",
+            "finished",
+        }:
             raise InputError(
                 "An action is a dict of `drive`, `report` and `finished`. "
                 "Make one with Command.to_action()."

@@ -1,6 +1,5 @@
 """A pedestrian, in pieces that swing as they walk."""
 
-from dataclasses import replace
 from functools import lru_cache
 
 from platepatrol.core.arrays import Colour
@@ -53,7 +52,7 @@ def at_crosswalk(crosswalk: Pose, number: int) -> Pedestrian:
 @lru_cache(64)
 def lit_person(shirt: Colour, theme: Theme) -> list[Part]:
     """A person facing +x, with the light baked in."""
-    return [replace(p, mesh=theme.lit(p.mesh)) for p in person(shirt, theme.colours["jeans"])]
+    return [p._replace(mesh=theme.lit(p.mesh)) for p in person(shirt, theme.colours["jeans"])]
 
 
 def person(shirt: Colour, jeans: Colour) -> list[Part]:

@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 
 from platepatrol.core.arrays import Array
-from platepatrol.core.jit import jit_inline, jit_nogil
+from platepatrol.core.jit import bound, jit_inline, jit_nogil
 from platepatrol.core.optics import Camera
 from platepatrol.envs.engine.render.fast import projection
 from platepatrol.envs.engine.render.fast.atlas import ATLAS
@@ -34,45 +34,64 @@ class FastRenderer(Renderer):
 
     def __init__(self, scene: Scene) -> None:
         parts, groups = projection.pack_geometry(scene)
-        self._scene = parts, groups, scene.poses, scene.part_textures
-        self._mipmaps, self._sky = ATLAS.mipmaps(scene.textures), scene.sky
-        self._polygons = np.empty(LANES * len(groups), projection.POLYGON)
-        self._extents = np.zeros((2, LANES * len(groups)), np.int32)
+        arrays = parts, groups, scene.poses, scene.part_textures
+        polygons = np.empty(LANES * len(groups), projection.POLYGON)
+        extents, mipmaps = np.zeros((2, len(polygons)), np.int32), ATLAS.mipmaps(scene.textures)
+        eye = (0.0, 0.0, 0.0), (0.0, 0.0, 0.0, 1.0), (1, 1), 1.0
+        job = (
+            ATLAS.texels,
+            np.zeros(_COUNTERS, np.int64),
+            eye,
+            _NO_COLOUR,
+            _NO_DEPTH,
+            _NO_IDS,
+            False,
+        )
+        self._draw = bound(draw_frame, arrays, polygons, extents, mipmaps, scene.sky, then=job)
 
     def draw(
         self, camera: Camera, colour: Buffer = None, depth: Buffer = None, ids: Buffer = None
     ) -> None:
-        (x, y, z), lens = camera.position, camera.intrinsics
-        size = lens.width, lens.height
-        eye = (float(x), float(y), float(z)), camera.orientation, size, lens.focal_length
-        counters = np.zeros(_COUNTERS, np.int64)
+        lens = camera.intrinsics
         job = (
-            *(self._scene, eye, self._polygons, self._extents, self._mipmaps, ATLAS.texels),
-            self._sky,
-            _NO_COLOUR if colour is None else colour,
-            _NO_DEPTH if depth is None else depth,
-            _NO_IDS if ids is None else ids,
+            ATLAS.texels,
+            np.zeros(_COUNTERS, np.int64),
+            (
+                tuple(camera.position),
+                camera.orientation,
+                (lens.width, lens.height),
+                lens.focal_length,
+            ),
+            _NO_COLOUR if colour is None else _checked(colour, _NO_COLOUR),
+            _NO_DEPTH if depth is None else _checked(depth, _NO_DEPTH),
+            _NO_IDS if ids is None else _checked(ids, _NO_IDS),
         )
         if helpers := threads_for(lens.width * lens.height) - 1:
-            call_helpers(partial(draw_frame, counters, True, *job), helpers)
-        while not draw_frame(counters, False, *job):
+            call_helpers(partial(self._draw, *job, True), helpers)
+        while not self._draw(*job, False):
             time.sleep(0)  # a helper has lost its core in the middle of its work
+
+
+def _checked(buffer: Array, like: Array) -> Array:
+    if buffer.dtype != like.dtype or buffer.ndim != like.ndim or not buffer.flags.carray:
+        raise ValueError(f"Draw into a contiguous {like.dtype} array of {like.ndim} dimensions.")
+    return buffer
 
 
 @jit_nogil
 def draw_frame(
-    counters: Array,
-    is_helper: bool,
     scene: tuple[Array, Array, Array, Array],
-    eye: projection.Eye,
     polygons: Array,
     extents: Array,
     mipmaps: Array,
-    texels: Array,
     sky: Array,
+    texels: Array,
+    counters: Array,
+    eye: projection.Eye,
     colour: Array,
     depth: Array,
     ids: Array,
+    is_helper: bool,
 ) -> bool:
     """Fill those of `colour`, `depth` and `ids` that are not empty. True once all is drawn."""
     if not atomic_add(counters, _ARRIVED, 1):

@@ -7,7 +7,7 @@ import numpy as np
 
 from platepatrol.core.arrays import Array
 from platepatrol.core.geometry import Quaternion
-from platepatrol.core.jit import jit, jit_inline
+from platepatrol.core.jit import jit_in_place, jit_inline
 from platepatrol.envs.engine.render.fast import simd
 from platepatrol.envs.engine.render.fast.atlas import LEVELS, PATCH_BITS
 from platepatrol.envs.engine.render.fast.simd import LANES, Simd
@@ -278,7 +278,7 @@ def _copy(source: Array, target: Array, count: int) -> None:
         target[n] = source[n]
 
 
-@jit
+@jit_in_place
 def sky_colour(
     shades: Array, orientation: Quaternion, focal_length: float, height: int, row: int
 ) -> int:
