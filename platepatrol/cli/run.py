@@ -5,7 +5,8 @@ import math
 import os
 import shlex
 import sys
-from contextlib import ExitStack, chdir
+from collections.abc import Callable
+from contextlib import AbstractContextManager, ExitStack, chdir
 from functools import partial
 from importlib.resources import files
 from pathlib import Path
@@ -24,7 +25,9 @@ from platepatrol.cli.terminal import (
     stdout_to_stderr,
 )
 from platepatrol.contest.settings import Settings
+from platepatrol.core.arrays import Image
 from platepatrol.core.atomic import write_atomically
+from platepatrol.core.clock import FRAME_RATE
 from platepatrol.core.errors import InputError
 from platepatrol.core.geometry import Pose
 from platepatrol.support.descriptors import STDERR, STDOUT
@@ -183,9 +186,6 @@ def _audience(
 ) -> "Audience":
     """Open the window and the outputs, by absolute paths as the agent changes the folder."""
     from platepatrol.contest.watching import Audience, frame_saver
-    from platepatrol.core.clock import FRAME_RATE
-    from platepatrol.viewer.dashboard import SIZE
-    from platepatrol.viewer.video import write_video
 
     viewer = None
     if watch:
@@ -193,14 +193,15 @@ def _audience(
 
         viewer = stack.enter_context(Viewer())
     save_frame = frame_saver(frames.absolute(), overwrite=overwrite) if frames else None
-    add_to_video = (
-        stack.enter_context(
-            write_video(video.absolute(), size=SIZE, rate=FRAME_RATE, overwrite=overwrite)
-        )
-        if video
-        else None
-    )
+    add_to_video = stack.enter_context(_video(video.absolute(), overwrite)) if video else None
     return Audience(viewer, add_to_video, save_frame)
+
+
+def _video(path: Path, overwrite: bool) -> AbstractContextManager[Callable[[Image], None]]:
+    from platepatrol.viewer.dashboard import SIZE
+    from platepatrol.viewer.video import write_video
+
+    return write_video(path, size=SIZE, rate=FRAME_RATE, overwrite=overwrite)
 
 
 def _conclude(
@@ -239,9 +240,6 @@ def replay(file: Path, video: Path | None, overwrite: bool, as_json: bool) -> No
     from platepatrol.cli.tables import print_scorecard
     from platepatrol.contest.replay import load_replay
     from platepatrol.contest.watching import FINAL_FRAMES, Playback
-    from platepatrol.core.clock import FRAME_RATE
-    from platepatrol.viewer.dashboard import SIZE
-    from platepatrol.viewer.video import write_video
 
     saved = load_replay(file)
     options.check_outputs([(video, [".mp4"])], [file], overwrite=overwrite)
@@ -251,7 +249,7 @@ def replay(file: Path, video: Path | None, overwrite: bool, as_json: bool) -> No
         print_scorecard(saved.result)
     if video:
         with (
-            write_video(video, size=SIZE, rate=FRAME_RATE, overwrite=overwrite) as add,
+            _video(video, overwrite) as add,
             compiling_announced(),
             progress_bar() as progress,
         ):

@@ -4,7 +4,8 @@ import math
 import sys
 from contextlib import ExitStack
 from functools import partial
-from typing import Any, cast
+from typing import Any
+from unittest.mock import patch
 
 import gymnasium as gym
 import numpy as np
@@ -23,6 +24,7 @@ from benchmarks.timing import (
     stepper,
 )
 from platepatrol.envs.conditions import NAMES
+from platepatrol.envs.engine.bullet_client import pybullet
 from platepatrol.envs.engine.render import make_renderer
 from platepatrol.envs.sensors import SENSORS
 from platepatrol.envs.tasks.plates.task import PlatePatrolEnv
@@ -58,11 +60,14 @@ def _bullets_fraction(size: tuple[int, int]) -> float:
     """The fraction of a step's time that PyBullet's own `stepSimulation` takes."""
     with gym.make(DRIVE, camera_size=size) as env:
         take_steps, spent = stepper(env, 3 * STEPS), []
-        whole = seconds(take_steps)  # which also makes the client
-        client: Any = cast(Any, env.unwrapped)._physics._bullet.client
-        own_step = client.stepSimulation
-        client.stepSimulation = lambda: spent.append(seconds(own_step))
-        take_steps()
+        whole = seconds(take_steps)
+        own_step = pybullet.stepSimulation
+        with patch.object(
+            pybullet,
+            "stepSimulation",
+            lambda client: spent.append(seconds(partial(own_step, client))),
+        ):
+            take_steps()
     return sum(spent) / whole
 
 
