@@ -241,7 +241,7 @@ class TaskEnv(gymnasium.Env[Any, Any]):
             raise InputError(f"No reset option {unknown.pop()!r}. Use {known}.")
         self._seeds = EpisodeSeeds.sample(self.np_random)
         self.weather = Weather(self._setup.conditions, self._seeds.weather)
-        if world := self._new_world():
+        if (world := self._new_world()) and world != self.track:
             model = Model(world, self.model.robot, self.model.theme, self._setup.camera_size)
             self._move_to(model, self.stage.renderer_name)
         state = self.state.arrays
