@@ -37,7 +37,7 @@ def track(
         "trucks": len(town.truck_loops),
         "junctions_with_lights": len(town.lights),
         "junctions_with_stop_signs": len(town.stop_signs),
-        "cones": len(town.props),
+        "cones": sum(entity.label == "cone" for entity in town.entities),
         "own_entities": sum(len(table.places) for table in town.own_entities),
     }
     columns, rows, side = town.grid.columns, town.grid.rows, town.field_side

@@ -484,3 +484,33 @@ def test_the_plain_field_is_all_road_and_pays_for_driving_forwards():
         total = sum(env.step([0.5, 0])[1] for _ in range(60))
         assert total == pytest.approx(env.unwrapped.state.robot.pose.x, abs=0.03) and total > 2.8
     assert (load_track("plain").terrain.half_size, load_track("plain").max_score) == ((6, 6), 0)
+
+
+class Changing(Drive):
+    track, builds_each_episode = "plain", True
+
+    def build(self, track, random):
+        entity = Entity(2, 2)
+        entity.label = f"kind {random.integers(10**9)}"
+        return track.with_entities(entity)
+
+
+def test_segmentation_refuses_labels_that_change_between_episodes():
+    with DriveEnv(task=Changing()) as env:
+        env.reset(seed=0)
+    with (
+        DriveEnv(task=Changing(), sensors=["segmentation"]) as env,
+        pytest.raises(InputError, match="same labels in every episode"),
+    ):
+        env.reset(seed=0)
+
+
+def test_two_entities_cannot_share_a_name():
+    with pytest.raises(InputError, match="Two entities are named 'post'"):
+        TRACK.with_entities(Entity(0, 0, name="post"), Entity(1, 0, name="post"))
+
+
+@pytest.mark.parametrize("steps", [0, -2, 2.5, "100"])
+def test_a_time_limit_that_is_no_count_of_steps_is_refused(steps):
+    with pytest.raises(InputError, match="max_episode_steps must be a whole number"):
+        DriveEnv(max_episode_steps=steps)

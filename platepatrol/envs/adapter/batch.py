@@ -15,7 +15,7 @@ from gymnasium.vector.utils import batch_space, iterate
 
 from platepatrol.core.errors import InputError
 from platepatrol.envs.adapter.env import Info, TaskEnv
-from platepatrol.envs.adapter.time_limit import TaskLimit
+from platepatrol.envs.adapter.time_limit import checked_steps
 from platepatrol.envs.adapter.workers import Group, Order, RemoteGroup, Reset
 from platepatrol.envs.engine.render.threads import CORES_ARE_TAKEN, cores
 from platepatrol.envs.engine.seeding import checked_seed
@@ -38,7 +38,7 @@ def make_batch(
     """
     if not 1 <= num_envs <= MAX_ENVIRONMENTS or (jobs is not None and jobs < 1):
         raise InputError(f"Ask for 1 to {MAX_ENVIRONMENTS} environments, and 1 job or more.")
-    most_steps = None if isinstance(max_episode_steps, TaskLimit) else max_episode_steps
+    most_steps = checked_steps(max_episode_steps)
     first = make(**keywords, **({"max_episode_steps": most_steps} if most_steps else {}))
     if (type(first).step, type(first).reset) != (TaskEnv.step, TaskEnv.reset):
         # A `Batch` draws the frames after all the steps, which is too late for a subclass's own.

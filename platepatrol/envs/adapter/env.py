@@ -19,7 +19,7 @@ from platepatrol.core.geometry import Pose
 from platepatrol.core.optics import Intrinsics, checked_camera_size
 from platepatrol.envs.adapter.time_limit import (
     NO_LIMIT,
-    TaskLimit,
+    checked_steps,
     relieve_wrapper,
     steps_asked_for,
 )
@@ -184,7 +184,7 @@ class TaskEnv(gymnasium.Env[Any, Any]):
             checked_sensors(sensors),
             sensor_noise,
             RewardSum(task.rewards, rewards),
-            None if isinstance(steps, TaskLimit) else steps,
+            checked_steps(steps),
         )
         world = self._built(0)
         model = Model(world, load_robot(robot, latency), load_theme(theme), setup.camera_size)
@@ -243,6 +243,7 @@ class TaskEnv(gymnasium.Env[Any, Any]):
         self.weather = Weather(self._setup.conditions, self._seeds.weather)
         if (world := self._new_world()) and world != self.track:
             model = Model(world, self.model.robot, self.model.theme, self._setup.camera_size)
+            self._check_classes(model)
             self._move_to(model, self.stage.renderer_name)
         state = self.state.arrays
         state.reset(0, self.np_random)
@@ -361,6 +362,15 @@ class TaskEnv(gymnasium.Env[Any, Any]):
         """The world for the episode that is beginning, unless it is the same for all."""
         is_fixed = isinstance(self._setup.source, World) and not self.task.builds_each_episode
         return None if is_fixed else self._built(self._seeds.town)
+
+    def _check_classes(self, model: Model) -> None:
+        """Refuse a world in which segmentation's numbers would mean something else."""
+        names = [getattr(sensor, "name", sensor) for sensor in self._setup.sensors]
+        if "segmentation" in names and (odd := set(classes_in(model)) ^ set(self.classes)):
+            raise InputError(
+                f"Segmentation needs the same labels in every episode, but only some have "
+                f"{min(odd)!r}. Make `build` add at least one entity of each label."
+            )
 
     def _move_to(self, model: Model, renderer: str) -> None:
         self.stage = Graphics(model, renderer)

@@ -8,10 +8,13 @@ call stack to learn what was asked for, and to keep the wrapper from counting as
 
 import sys
 from collections.abc import Iterator
+from numbers import Integral
 from types import FrameType
 
 import gymnasium
 from gymnasium.wrappers import TimeLimit
+
+from platepatrol.core.errors import InputError
 
 NO_LIMIT = -1
 """The `max_episode_steps` that removes the limit."""
@@ -19,6 +22,17 @@ NO_LIMIT = -1
 
 class TaskLimit(int):
     """A registered `max_episode_steps` that stands for the task's own limit, on whatever track."""
+
+
+def checked_steps(steps: int | None) -> int | None:
+    """A user's `max_episode_steps`, or None for the task's own limit."""
+    if steps is None or isinstance(steps, TaskLimit):
+        return None
+    if isinstance(steps, Integral) and (steps > 0 or steps == NO_LIMIT):
+        return steps
+    raise InputError(
+        f"max_episode_steps must be a whole number above 0, or -1 for no limit; not {steps!r}."
+    )
 
 
 def steps_asked_for(env: object) -> int | None:

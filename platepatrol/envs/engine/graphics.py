@@ -139,9 +139,8 @@ class _SceneBuilder:
                 if part.glyphs:
                     characters.append((number, first_slot + part.slot, part.glyphs))
             first_slot += len(entity.alphabets)
-        grounds[self._add(_robot_part(model.robot, model.theme), SceneObject("robot", "robot"))] = (
-            OUT_OF_SIGHT
-        )
+        robot = self._add(_robot_part(model.robot, model.theme), SceneObject("robot", "robot"))
+        grounds[robot] = OUT_OF_SIGHT
         sky = model.theme.colours["horizon"], model.theme.colours["zenith"]
         self.scene = scene = Scene(self._parts, self._object_ids, self._objects, sky)
         scene.poses[list(grounds), 2] = list(grounds.values())

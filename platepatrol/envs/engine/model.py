@@ -144,10 +144,8 @@ class Model:
         entity, mover, reach = self.entities[index], -1, 0.0
         if route := entity.route:
             fastest = max(DETOUR_SPEED, *(max(leg.speeds) for leg in route.legs))
-            mover, reach = (
-                self.movers.index(index),
-                math.hypot(*size[:2]) / 2 + 1.2 * fastest / FRAME_RATE,
-            )
+            mover = self.movers.index(index)
+            reach = math.hypot(*size[:2]) / 2 + 1.2 * fastest / FRAME_RATE
         return (
             mover,
             entity.is_solid,

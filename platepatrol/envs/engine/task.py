@@ -89,8 +89,9 @@ class Task:
     builds_each_episode = False
     """Whether `build` is called at every reset, and not only when the track is a new one."""
 
-    def __init_subclass__(cls) -> None:
-        if "reward" in vars(cls):
+    def __init_subclass__(cls, **keywords: Any) -> None:
+        super().__init_subclass__(**keywords)
+        if "reward" in vars(cls) and "rewards" not in vars(cls):
             raise InputError(
                 f'{cls.__name__}.reward is never called. Set rewards = [Reward("name", function)].'
             )

@@ -33,6 +33,7 @@ _PUSH = 0.044  # how far its tyres or a blow could move the robot in a frame, fr
 _ROCKING = 0.01, 0.15, 0.0005  # the most speed, turn rate and travel in a frame that it makes
 _VELOCITY = VELOCITY.start
 _SPARE_BOXES = 2  # of each size
+_MOST_KEPT_BOXES = 200  # from earlier worlds, each of which may have sizes of its own
 _ANY_LINKS = -2, -2
 _PUT_AWAY = (0.0, 0.0, -100.0), yaw_and_pitch(0.0)
 _NO_CONTACTS = np.empty(0, CONTACT)
@@ -91,7 +92,9 @@ class BulletPhysics(Physics):
         self.close()
         wanted = Counter({collider.size: _SPARE_BOXES for collider in model.colliders})
         wanted |= Counter(collider.size for collider in near * 2)
-        self._bullet = _BulletWorld(model, wanted | (bullet.box_counts if bullet else wanted))
+        if bullet and (bullet.model is model or bullet.box_counts.total() < _MOST_KEPT_BOXES):
+            wanted |= bullet.box_counts
+        self._bullet = _BulletWorld(model, wanted)
         return self._bullet
 
 
@@ -145,13 +148,8 @@ class _BulletWorld:
             move(box, *_PUT_AWAY, client)
         for box, collider in self._placed.items():
             if before.get(box) != collider:
-                x, y, heading = collider.pose
-                move(
-                    box,
-                    (x, y, collider.ground + collider.size[2] / 2),
-                    yaw_and_pitch(heading),
-                    client,
-                )
+                (x, y, heading), z = collider.pose, collider.ground + collider.size[2] / 2
+                move(box, (x, y, z), yaw_and_pitch(heading), client)
 
     def step(self) -> list[tuple[Collider, Point]]:
         """Returns what the robot is then touching, and where."""
@@ -253,10 +251,8 @@ def _tick_by_tick(
     """The contacts of a frame in which the command changes, or a touch could come and go."""
     model, traffic, contacts = state.model, state.traffic(env), []
     movers = {c.entity: model.movers.index(c.entity) for c in near if c.entity in model.movers}
-    props, late_ticks = (
-        [c for c in near if c.entity not in movers],
-        model.robot.latency_ticks % TICKS,
-    )
+    props = [c for c in near if c.entity not in movers]
+    late_ticks = model.robot.latency_ticks % TICKS
     for tick in range(TICKS):
         if tick in (0, late_ticks):
             speed, turn = commands[tick < late_ticks]

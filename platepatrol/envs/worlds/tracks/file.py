@@ -20,7 +20,7 @@ from platepatrol.envs.worlds.tracks.own_entities import (
     FORMAT_VERSION,
     MAX_FILE_BYTES,
     EntityTable,
-    check_count,
+    check_tables,
 )
 from platepatrol.envs.worlds.tracks.text_map import PARKING, STARTS, TextMap, read_map
 from platepatrol.envs.worlds.tracks.track import Stall, Track
@@ -72,7 +72,7 @@ def parse_track(text: str) -> Track:
     if fields.get("version") not in (1, FORMAT_VERSION):
         raise InputError(f"This release reads track files with `version = 1` or {FORMAT_VERSION}.")
     file = msgspec.convert(fields, _TrackFile)
-    check_count(file.entities)
+    check_tables(file.entities)
     if not file.field:
         first_line = 1 + text.count("\n", 0, max(text.find(file.map), 0))
         track = _build(read_map(file.map, first_line), file.name, text, file.stalls)

@@ -3,6 +3,7 @@
 import json
 import math
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Annotated, Any
 
@@ -85,7 +86,7 @@ def text_with(
         if tables and msgspec.structs.replace(tables[-1], places=table.places) == table:
             table = msgspec.structs.replace(table, places=tables.pop().places + table.places)
         tables.append(table)
-    check_count([*present, *tables])
+    check_tables([*present, *tables])
     text = re.sub(r"(?m)^\s*version\s*=.*", f"version = {FORMAT_VERSION}", text, count=1)
     text += "".join(map(_toml, tables))
     if len(text.encode()) > MAX_FILE_BYTES:
@@ -93,14 +94,17 @@ def text_with(
     return text, tuple(tables)
 
 
-def check_count(tables: Sequence[EntityTable]) -> None:
-    """Refuse more entities, or more labels, than a track may have."""
+def check_tables(tables: Sequence[EntityTable]) -> None:
+    """Refuse more entities, or more labels, than a track may have; and two with one name."""
     count, labels = sum(len(table.places) for table in tables), {table.label for table in tables}
     if count > MAX_ENTITIES or len(labels) > MAX_LABELS:
         raise InputError(
             f"A track has at most {MAX_ENTITIES:,} entities of its own, "
             f"with {MAX_LABELS} labels. Use fewer."
         )
+    names = Counter(table.name for table in tables if table.name for _ in table.places)
+    if shared := [name for name, uses in names.items() if uses > 1]:
+        raise InputError(f"Two entities are named {shared[0]!r}. Give each its own name, or none.")
 
 
 def _table(entity: Entity) -> EntityTable:

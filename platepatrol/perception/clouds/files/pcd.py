@@ -28,7 +28,7 @@ def read_pcd(content: bytes) -> Cloud:
         (encoding,) = header["data"]
     except (LookupError, TypeError, ValueError):
         raise damaged("has a PCD header whose lines are missing or do not fit together") from None
-    records.check_count(count)
+    records.check_tables(count)
     if width and width * height != count:
         raise damaged(f"promises both {count:,} points and {width:,} x {height:,}")
     if encoding == "ascii":

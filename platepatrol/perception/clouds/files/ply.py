@@ -41,7 +41,7 @@ def read_ply(content: bytes) -> Cloud:
     except (LookupError, StopIteration, ValueError):
         raise damaged("has a PLY header with an unknown format or type, or no vertices") from None
     _, count, fields, lists = elements[place]
-    records.check_count(count)
+    records.check_tables(count)
     if lists or not fields:
         raise BadCloudError("has vertices that are not plain numbers. Export only x, y, z, colour.")
     is_text = encoding == "ascii"

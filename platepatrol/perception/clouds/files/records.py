@@ -58,7 +58,7 @@ def split_header(content: bytes, last_word: bytes) -> tuple[list[list[str]], byt
     return [line for line in words if line], content[match.end() :]
 
 
-def check_count(count: int) -> None:
+def check_tables(count: int) -> None:
     if count <= 0:
         raise BadCloudError("has no points. Check how it was exported.")
     if count > MAX_POINTS:
