@@ -8,7 +8,7 @@ import pytest
 from platepatrol import Drivetrain, Entity, Model, Robot, State, load_robot, load_theme, load_track
 from platepatrol.core.clock import TICKS
 from platepatrol.core.geometry import wrap_angle
-from platepatrol.envs.adapter.env import Truth
+from platepatrol.envs.adapter.truth import Truth
 from platepatrol.envs.engine.graphics import Graphics
 from platepatrol.envs.engine.model import World
 from platepatrol.envs.engine.physics.bullet import BulletPhysics

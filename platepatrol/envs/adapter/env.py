@@ -4,7 +4,6 @@ import copy
 import math
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
-from itertools import product
 from operator import add
 from typing import TYPE_CHECKING, Any, Self
 
@@ -17,30 +16,30 @@ from platepatrol.core.clock import FRAME_RATE
 from platepatrol.core.errors import InputError
 from platepatrol.core.geometry import Pose
 from platepatrol.core.optics import Intrinsics, checked_camera_size
+from platepatrol.envs.adapter.keys import drives_by_keys
 from platepatrol.envs.adapter.time_limit import (
     NO_LIMIT,
     checked_steps,
     relieve_wrapper,
     steps_asked_for,
 )
+from platepatrol.envs.adapter.truth import Truth
 from platepatrol.envs.conditions import Conditions
 from platepatrol.envs.conditions.weather import Weather
 from platepatrol.envs.engine.graphics import Graphics
 from platepatrol.envs.engine.model import Model, World
 from platepatrol.envs.engine.physics.bullet import BulletPhysics
 from platepatrol.envs.engine.render.scene import View
-from platepatrol.envs.engine.robot import RobotState
 from platepatrol.envs.engine.seeding import EpisodeSeeds, checked_seed
 from platepatrol.envs.engine.state import NEVER, State
 from platepatrol.envs.engine.task import Reward, RewardSum, Task, only
 from platepatrol.envs.engine.theme import Theme
-from platepatrol.envs.engine.traffic import Traffic
 from platepatrol.envs.sensors import Sensor, checked_sensors
 from platepatrol.envs.sensors.rig import Rig, sensor_spaces
 from platepatrol.envs.sensors.segmentation import classes_in
 from platepatrol.envs.worlds.catalogue import RobotName, load_robot, load_theme
 from platepatrol.envs.worlds.props.forest import WALL_CLEARANCE
-from platepatrol.envs.worlds.tracks import Track, TrackName, open_source
+from platepatrol.envs.worlds.tracks import TrackName, open_source
 from platepatrol.viewer.dashboard import Card, Scorecard, draw_dashboard
 
 if TYPE_CHECKING:
@@ -48,9 +47,7 @@ if TYPE_CHECKING:
 
 Info = dict[str, Any]
 
-_KEYS = [tuple(b"wsad"), (0x40000052, 0x40000051, 0x40000050, 0x4000004F)]  # SDL's arrows
 _UNBOUNDED = float(np.finfo(np.float32).max)  # Gymnasium's checker warns of infinite limits
-_KEY_DRIVE = 0.3  # of the robot's limits
 
 
 @dataclass(frozen=True)
@@ -59,40 +56,6 @@ class SavedState:
 
     settings: tuple[object, ...]
     attributes: dict[str, Any]
-
-
-class Truth:
-    """The state of one environment in plain values. It follows the episode as that goes on."""
-
-    def __init__(self, arrays: State) -> None:
-        self.arrays = arrays
-        """The `State` that it reads, which is a batch of one."""
-
-    @property
-    def frame(self) -> int:
-        """The number of frames driven so far."""
-        return int(self.arrays.frame.item())
-
-    @property
-    def time(self) -> float:
-        """Simulated seconds."""
-        return self.frame / FRAME_RATE
-
-    @property
-    def robot(self) -> RobotState:
-        """Where the robot is, and how it moves."""
-        return self.arrays.robot_state(0)
-
-    @property
-    def traffic(self) -> Traffic:
-        """The movers. `traffic.poses` has a row for each of the track's `traffic_names`."""
-        return self.arrays.traffic(0)
-
-    @property
-    def plates(self) -> dict[int, str]:
-        """The plate of the car in each stall."""
-        track = self.arrays.model.world
-        return track.plates(self.arrays.symbols[0].tolist()) if isinstance(track, Track) else {}
 
 
 @dataclass(frozen=True)
@@ -293,16 +256,8 @@ class TaskEnv(gymnasium.Env[Any, Any]):
 
     def get_keys_to_action(self) -> dict[tuple[int, ...], Any]:
         """For `gymnasium.utils.play`: W, A, S and D, or the arrows, drive."""
-        limits = Task().action_space(self.model.robot).high  # type: ignore[attr-defined]
-        return {
-            keys: self._action_for_keys(np.array([ahead, left], np.float32) * _KEY_DRIVE * limits)
-            for up, down, *sides in _KEYS
-            for (first, ahead), (second, left) in product(
-                zip((None, up, down), (0, 1, -1), strict=True),
-                zip((None, *sides), (0, 1, -1), strict=True),
-            )
-            if (keys := tuple(filter(None, (first, second))))
-        }
+        drives = drives_by_keys(self.model.robot)
+        return {keys: self._action_for_keys(drive) for keys, drive in drives.items()}
 
     def save_state(self) -> SavedState:
         """A copy of all that changes, a subclass's attributes included. It can be pickled."""
