@@ -27,7 +27,8 @@ if TYPE_CHECKING:
     from platepatrol.envs.tasks.drive.task import Drive, DriveEnv
     from platepatrol.envs.tasks.plates.task import PlatePatrolEnv
     from platepatrol.envs.tasks.registration import register
-    from platepatrol.envs.worlds.catalogue import load_robot, load_theme
+    from platepatrol.envs.worlds.robots import load_robot
+    from platepatrol.envs.worlds.themes import load_theme
     from platepatrol.envs.worlds.tracks import Track, load_track
 
 __version__ = "0.2.0"
@@ -89,8 +90,8 @@ _MODULES = {
     "Drive": "envs.tasks.drive.task",
     "DriveEnv": "envs.tasks.drive.task",
     "PlatePatrolEnv": "envs.tasks.plates.task",
-    "load_robot": "envs.worlds.catalogue",
-    "load_theme": "envs.worlds.catalogue",
+    "load_robot": "envs.worlds.robots",
+    "load_theme": "envs.worlds.themes",
     "Track": "envs.worlds.tracks",
     "load_track": "envs.worlds.tracks",
 }

@@ -12,7 +12,7 @@ from platepatrol.contest.episode import EnvCache, Episode
 from platepatrol.contest.settings import Settings
 from platepatrol.envs.conditions import CLEAR, NAMES
 from platepatrol.envs.sensors.segmentation import CLASSES, classes_seen
-from platepatrol.envs.worlds.catalogue import PATROL
+from platepatrol.envs.worlds.robots import PATROL
 from platepatrol.perception.ground import GroundCamera
 from platepatrol.perception.road import RoadFinder
 

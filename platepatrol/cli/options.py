@@ -74,7 +74,7 @@ renderer = choice(
     "--renderer", ["fast", "pybullet"], "pybullet is the slow reference.", default="fast"
 )
 track = named("--track", "classic, plain, generated, generated:9x9 or a file.", default="classic")
-robot = named("--robot", "patrol or a robot file.", default="patrol")
+robot = named("--robot", "patrol, ubc-2020 or a robot file.", show_default="the track's own")
 latency = value("--latency", float, "SECONDS", "Until a command acts, in place of the robot's own.")
 conditions = click.option(
     "--conditions",

@@ -73,7 +73,7 @@ def run(
     agent: str | None,
     seed: int,
     track: str,
-    robot: str,
+    robot: str | None,
     latency: float | None,
     watch: bool,
     video: Path | None,
@@ -98,12 +98,13 @@ def run(
     from platepatrol.contest.episode import EnvCache, Episode
     from platepatrol.contest.repeatability import one_thread
     from platepatrol.contest.watching import play_for
-    from platepatrol.envs.worlds.catalogue import load_robot
+    from platepatrol.envs.worlds.robots import load_robot
     from platepatrol.envs.worlds.tracks import Track, open_source
 
     # Files are read now, since the agent changes the working folder.
-    town, own_robot = open_source(track), load_robot(robot, latency)
-    is_classic = town.text == open_source(Settings.track).text
+    town = open_source(track)
+    own_robot = load_robot(robot or town.robot, latency)
+    is_classic = town.text in (open_source(name).text for name in ("classic", "ubc-2020"))
     if (not agent or agent in SHIPPED) and isinstance(town, Track) and not town.tiles:
         say(f"{town.name} has no road for a shipped agent to follow. It is for one of your own.")
     elif agent == "scripted" and not is_classic:

@@ -15,7 +15,7 @@ from platepatrol.envs.engine.state import FrameState
 from platepatrol.envs.tasks import rules
 from platepatrol.envs.tasks.plates.task import PlatePatrolEnv
 from platepatrol.envs.tasks.scoresheet import IGNORED_REPORTS, EventKind
-from platepatrol.envs.worlds.catalogue import robot_text
+from platepatrol.envs.worlds.robots import robot_text
 
 
 class EnvCache:
@@ -40,6 +40,7 @@ class EnvCache:
                 sensors=equipment.sensors,
                 robot=settings.robot,
                 latency=settings.latency,
+                theme=settings.theme,
             )
         return self._env
 

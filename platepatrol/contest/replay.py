@@ -21,8 +21,8 @@ from platepatrol.envs.engine.robot import RobotState
 from platepatrol.envs.engine.seeding import checked_seed
 from platepatrol.envs.engine.state import FrameState
 from platepatrol.envs.tasks.scoresheet import Event, EventKind, Scoresheet
-from platepatrol.envs.worlds.catalogue import parse_robot
 from platepatrol.envs.worlds.props.signs import PHASE_FRAMES
+from platepatrol.envs.worlds.robots import parse_robot
 from platepatrol.envs.worlds.tracks.file import parse_track
 from platepatrol.envs.worlds.tracks.own_entities import MAX_FILE_BYTES
 from platepatrol.envs.worlds.tracks.track import Track

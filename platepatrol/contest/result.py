@@ -5,7 +5,7 @@ from enum import StrEnum
 from msgspec import Struct
 
 from platepatrol.envs.tasks.scoresheet import Event, StallScore
-from platepatrol.envs.worlds.catalogue import PATROL, parse_robot
+from platepatrol.envs.worlds.robots import PATROL, parse_robot
 
 FORMAT_VERSION = 2
 MOST_IGNORED_REPORTS = 10

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from platepatrol.core.geometry import Pose
 
 if TYPE_CHECKING:
-    from platepatrol.envs.worlds.catalogue import RobotName
+    from platepatrol.envs.worlds.robots import RobotName
     from platepatrol.envs.worlds.tracks import TrackName
 
 
@@ -20,8 +20,10 @@ class Settings:
     """A name such as "plain" or "generated:9x9", a track file's path, or a `Track`."""
     conditions: str = "clear"
     """Such as "fog", "dusk:0.8" or "random"."""
-    robot: "RobotName" = "patrol"
-    """Either "patrol", a robot file's path, or a `Robot`."""
+    robot: "RobotName | None" = None
+    """A name such as "patrol", a robot file's path, or a `Robot`. None is the track's own."""
+    theme: str | None = None
+    """Either "classic" or "gazebo". None is the track's own."""
     latency: float | None = None
     """Seconds from a frame until its command acts. None is the robot's own."""
     traffic: bool = True

@@ -22,7 +22,8 @@ from platepatrol.envs.engine.graphics import Graphics
 from platepatrol.envs.engine.model import Model
 from platepatrol.envs.engine.robot import RobotState
 from platepatrol.envs.engine.seeding import EpisodeSeeds
-from platepatrol.envs.worlds.catalogue import CLASSIC, parse_robot
+from platepatrol.envs.worlds.robots import parse_robot
+from platepatrol.envs.worlds.themes import CLASSIC
 from platepatrol.perception.images import png_bytes
 from platepatrol.support.files import check_writable, is_marked
 from platepatrol.viewer.dashboard import camera_area, draw_dashboard

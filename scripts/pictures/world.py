@@ -15,7 +15,7 @@ from platepatrol import Command, Sketch
 from platepatrol.core.drawing import BACKGROUND, BRIGHT
 from platepatrol.envs.conditions import NAMES
 from platepatrol.envs.tasks.plates.task import PlatePatrolEnv
-from platepatrol.envs.worlds.catalogue import PATROL
+from platepatrol.envs.worlds.robots import PATROL
 from platepatrol.envs.worlds.tracks import load_track
 from platepatrol.envs.worlds.tracks.preview import preview
 from platepatrol.perception.ground import GroundCamera

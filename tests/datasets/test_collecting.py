@@ -21,7 +21,7 @@ from platepatrol.datasets.collecting.running import collect
 from platepatrol.datasets.detector.folders import labelled_scenes
 from platepatrol.datasets.plates.characters import load_characters
 from platepatrol.envs.tasks.snapshot.task import SnapshotEnv
-from platepatrol.envs.worlds.catalogue import parse_robot
+from platepatrol.envs.worlds.robots import parse_robot
 from platepatrol.envs.worlds.tracks import parse_source
 from platepatrol.perception.colours import CAR_BLUE, to_hsv
 from platepatrol.perception.images import load_image, png_bytes

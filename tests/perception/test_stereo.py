@@ -10,7 +10,7 @@ from PIL import Image
 from platepatrol.core.errors import InputError
 from platepatrol.core.geometry import rotation_matrix
 from platepatrol.envs.tasks.plates.task import PlatePatrolEnv
-from platepatrol.envs.worlds.catalogue import PATROL
+from platepatrol.envs.worlds.robots import PATROL
 from platepatrol.perception.stereo import depth_from_disparity, disparity, find_disparity
 from platepatrol.perception.stereo.checks import check_pair
 

@@ -16,7 +16,7 @@ from platepatrol.envs.engine.render import check_renderer
 from platepatrol.envs.engine.seeding import EpisodeSeeds
 from platepatrol.envs.tasks import rules
 from platepatrol.envs.tasks.rules import DIVISIONS
-from platepatrol.envs.worlds.catalogue import PATROL, load_robot, parse_robot, robot_text
+from platepatrol.envs.worlds.robots import PATROL, load_robot, parse_robot, robot_text
 from platepatrol.envs.worlds.tracks import open_source, parse_source
 from platepatrol.envs.worlds.tracks.generator import TownGenerator
 
@@ -97,7 +97,8 @@ class Terms:
             )
         check_renderer(settings.renderer)
         track, conditions = open_source(settings.track), str(Conditions.parse(settings.conditions))
-        robot, classic = load_robot(settings.robot, settings.latency), open_source(Settings.track)
+        robot = load_robot(settings.robot or track.robot, settings.latency)
+        classic = open_source(Settings.track)
         if suite and (track.text, conditions, robot) != (classic.text, CLEAR, PATROL):
             raise InputError(
                 "A suite has its own tracks, conditions, robot and latency. Leave those out."

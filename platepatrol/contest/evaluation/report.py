@@ -21,8 +21,8 @@ from platepatrol.core.arrays import Image
 from platepatrol.core.atomic import write_atomically
 from platepatrol.core.errors import InputError
 from platepatrol.envs.conditions import Conditions
-from platepatrol.envs.worlds.catalogue import CLASSIC
 from platepatrol.envs.worlds.ground import tile_texture
+from platepatrol.envs.worlds.themes import CLASSIC
 from platepatrol.envs.worlds.tracks.file import parse_track
 from platepatrol.envs.worlds.tracks.track import Track
 from platepatrol.perception.images import png_bytes

@@ -17,7 +17,7 @@ from platepatrol.envs.engine.render.scene import View
 from platepatrol.envs.engine.seeding import EpisodeSeeds
 from platepatrol.envs.engine.state import FrameState
 from platepatrol.envs.tasks.plates.task import PlatePatrolEnv
-from platepatrol.envs.worlds.catalogue import PATROL, parse_robot
+from platepatrol.envs.worlds.robots import PATROL, parse_robot
 from platepatrol.envs.worlds.tracks import parse_source
 
 WOBBLE = 0.35

@@ -10,8 +10,8 @@ from platepatrol.datasets.collecting.plan import BLOCK, Files, Plan, Summary
 from platepatrol.datasets.snapshots.album import SPLITS, snapshot_files
 from platepatrol.envs.tasks.snapshot.subject import labels_on
 from platepatrol.envs.tasks.snapshot.task import SnapshotEnv
-from platepatrol.envs.worlds.catalogue import parse_robot
 from platepatrol.envs.worlds.meadow import FIGURES, MEADOW
+from platepatrol.envs.worlds.robots import parse_robot
 from platepatrol.envs.worlds.tracks import parse_source
 from platepatrol.perception.edges import find_edges
 from platepatrol.perception.images import load_image

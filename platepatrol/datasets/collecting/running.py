@@ -25,8 +25,8 @@ from platepatrol.envs.engine.render import check_renderer
 from platepatrol.envs.engine.seeding import checked_seed
 from platepatrol.envs.tasks import rules
 from platepatrol.envs.tasks.snapshot import task as snapshot
-from platepatrol.envs.worlds.catalogue import PATROL, RobotName, load_robot, robot_text
 from platepatrol.envs.worlds.meadow import MEADOW
+from platepatrol.envs.worlds.robots import PATROL, RobotName, load_robot, robot_text
 from platepatrol.envs.worlds.tracks import TrackName, open_source
 from platepatrol.support.files import clear_staging, locked, write_together
 from platepatrol.support.formats import read_versioned, write_json

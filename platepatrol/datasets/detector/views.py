@@ -21,7 +21,8 @@ from platepatrol.envs.engine.model import Model
 from platepatrol.envs.engine.robot import RobotState
 from platepatrol.envs.engine.state import State
 from platepatrol.envs.tasks.rules import CAMERA_SIZE
-from platepatrol.envs.worlds.catalogue import CLASSIC, PATROL
+from platepatrol.envs.worlds.robots import PATROL
+from platepatrol.envs.worlds.themes import CLASSIC
 from platepatrol.envs.worlds.tracks import load_track
 from platepatrol.envs.worlds.tracks.generator import TownGenerator
 from platepatrol.envs.worlds.tracks.track import Track

@@ -23,9 +23,10 @@ from platepatrol.envs.engine.model import Model
 from platepatrol.envs.engine.robot import RobotState
 from platepatrol.envs.engine.state import FrameState
 from platepatrol.envs.tasks import rules
-from platepatrol.envs.worlds.catalogue import CLASSIC, PATROL
 from platepatrol.envs.worlds.props import panel
 from platepatrol.envs.worlds.props.panel import CANVAS, CAPITAL, STROKES
+from platepatrol.envs.worlds.robots import PATROL
+from platepatrol.envs.worlds.themes import CLASSIC
 from platepatrol.envs.worlds.tracks import load_track
 from platepatrol.perception.images import averaged_to, is_image, load_image
 from platepatrol.perception.plates.characters import SIZE, cut_panel, to_input_size

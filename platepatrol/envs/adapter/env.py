@@ -37,8 +37,9 @@ from platepatrol.envs.engine.theme import Theme
 from platepatrol.envs.sensors import Sensor, checked_sensors
 from platepatrol.envs.sensors.rig import Rig, sensor_spaces
 from platepatrol.envs.sensors.segmentation import classes_in
-from platepatrol.envs.worlds.catalogue import RobotName, load_robot, load_theme
 from platepatrol.envs.worlds.props.forest import WALL_CLEARANCE
+from platepatrol.envs.worlds.robots import RobotName, load_robot
+from platepatrol.envs.worlds.themes import load_theme
 from platepatrol.envs.worlds.tracks import TrackName, open_source
 from platepatrol.viewer.dashboard import Card, Scorecard, draw_dashboard
 
@@ -126,9 +127,9 @@ class TaskEnv(gymnasium.Env[Any, Any]):
         sensor_noise: bool = True,
         *,
         task: Task | None = None,
-        robot: RobotName = "patrol",
+        robot: RobotName | None = None,
         latency: float | None = None,
-        theme: str | Theme = "classic",
+        theme: str | Theme | None = None,
         rewards: Iterable[Reward] = (),
         max_episode_steps: int | None = None,
     ) -> None:
@@ -150,7 +151,9 @@ class TaskEnv(gymnasium.Env[Any, Any]):
             checked_steps(steps),
         )
         world = self._built(0)
-        model = Model(world, load_robot(robot, latency), load_theme(theme), setup.camera_size)
+        own_robot = load_robot(world.robot if robot is None else robot, latency)
+        own_theme = load_theme(world.theme if theme is None else theme)
+        model = Model(world, own_robot, own_theme, setup.camera_size)
         self._move_to(model, renderer)
         self._physics = BulletPhysics()
         self._window: Window | None = None

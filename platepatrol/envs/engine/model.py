@@ -58,6 +58,10 @@ class World:
 
     terrain: Terrain
     entities: Sequence[Entity]
+    robot = "patrol"
+    """The name of the robot that drives here, unless the user gives another."""
+    theme = "classic"
+    """The name of its theme, unless the user gives another."""
 
     @cached_property
     def names(self) -> tuple[str, ...]:

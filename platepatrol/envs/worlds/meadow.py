@@ -14,9 +14,9 @@ from platepatrol.envs.engine.render.scene import Mesh, Part
 from platepatrol.envs.engine.shapes import block, joined, lathe, placed
 from platepatrol.envs.engine.terrain import Terrain
 from platepatrol.envs.engine.theme import Theme
-from platepatrol.envs.worlds.catalogue import CLASSIC
 from platepatrol.envs.worlds.props import pedestrian
 from platepatrol.envs.worlds.props.forest import LEAVES
+from platepatrol.envs.worlds.themes import CLASSIC
 
 CUBE_GREEN = (30, 190, 60)
 BARK = CLASSIC.colours["bark"]

@@ -11,7 +11,7 @@ from platepatrol.envs.conditions import NAMES
 from platepatrol.envs.engine.render import RENDERERS, make_renderer, threads
 from platepatrol.envs.engine.render.scene import SKY
 from platepatrol.envs.tasks.plates.task import PlatePatrolEnv
-from platepatrol.envs.worlds.catalogue import PATROL
+from platepatrol.envs.worlds.robots import PATROL
 from tests.helpers import hold
 
 SMALL = PATROL.intrinsics(160, 90)

@@ -23,9 +23,9 @@ from platepatrol.envs.engine.state import State
 from platepatrol.envs.engine.task import Task, checked_numbers
 from platepatrol.envs.sensors import Sensor, checked_sensors
 from platepatrol.envs.tasks.snapshot.subject import Subject, find_subject, labels_on, things_in
-from platepatrol.envs.worlds.catalogue import RobotName, load_robot
 from platepatrol.envs.worlds.meadow import FIELD_RADIUS, MEADOW, Meadow
 from platepatrol.envs.worlds.props.forest import WALL_CLEARANCE
+from platepatrol.envs.worlds.robots import RobotName, load_robot
 from platepatrol.envs.worlds.tracks import TrackName
 
 CAMERA_SIZE = (640, 480)

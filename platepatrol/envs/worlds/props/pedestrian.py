@@ -10,7 +10,7 @@ from platepatrol.envs.engine.render.scene import Mesh, Part
 from platepatrol.envs.engine.route import Route
 from platepatrol.envs.engine.shapes import box, joined, placed, with_mirror_image
 from platepatrol.envs.engine.theme import Theme
-from platepatrol.envs.worlds.catalogue import CLASSIC
+from platepatrol.envs.worlds.themes import CLASSIC
 
 WALKING_SPEEDS = (0.5, 1.0)
 WAITING_TIMES = (1.0, 2.5)

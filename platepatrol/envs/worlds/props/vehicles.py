@@ -25,8 +25,8 @@ from platepatrol.envs.engine.shapes import (
     with_mirror_image,
 )
 from platepatrol.envs.engine.theme import Theme
-from platepatrol.envs.worlds.catalogue import CLASSIC
 from platepatrol.envs.worlds.props.panel import panel_parts
+from platepatrol.envs.worlds.themes import CLASSIC
 
 CAR_SIZE = (0.2, 0.1, 0.08)
 TRUCK_SPEEDS = (0.3, 0.9)

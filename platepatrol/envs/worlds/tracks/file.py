@@ -15,6 +15,8 @@ from msgspec import Meta, Struct
 from platepatrol.core.errors import InputError
 from platepatrol.core.geometry import Pose
 from platepatrol.core.tiles import Side
+from platepatrol.envs.worlds.robots import ROBOTS
+from platepatrol.envs.worlds.themes import THEMES
 from platepatrol.envs.worlds.tracks import layout
 from platepatrol.envs.worlds.tracks.own_entities import (
     FORMAT_VERSION,
@@ -46,6 +48,9 @@ class _TrackFile(Struct, forbid_unknown_fields=True):
     map: str = ""
     field: Annotated[int, Meta(ge=1, le=18)] | None = None
     name: str = "unnamed"
+    robot: str = Track.robot
+    theme: str = Track.theme
+    clock_waits: bool = False
     stalls: list[_StallEntry] = []
     entities: tuple[EntityTable, ...] = ()
 
@@ -80,7 +85,11 @@ def parse_track(text: str) -> Track:
         raise InputError("A field has no map and no stalls. Take out either them or `field`.")
     else:
         track = Track(file.name, text, Pose(0.0, 0.0, 0.0), file.field)
-    return replace(track, own_entities=file.entities)
+    for key, name, known in (("robot", file.robot, ROBOTS), ("theme", file.theme, THEMES)):
+        if name.strip().lower() not in known:
+            raise InputError(f"A track's {key} is one of {', '.join(known)}; not {name!r}.")
+    own = {"robot": file.robot, "theme": file.theme, "clock_waits": file.clock_waits}
+    return replace(track, own_entities=file.entities, **own)  # type: ignore[arg-type]
 
 
 _parse_once = lru_cache(8)(parse_track)  # a track never changes, so environments can share one

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass
 from itertools import pairwise, product
-from typing import Self, TypeVar
+from typing import ClassVar, Self, TypeVar
 
 import numpy as np
 
@@ -42,6 +42,8 @@ class TownGenerator:
 
     columns: int = 7
     rows: int = 7
+    robot: ClassVar[str] = Track.robot
+    theme: ClassVar[str] = Track.theme
 
     @classmethod
     def named(cls, name: str) -> Self:

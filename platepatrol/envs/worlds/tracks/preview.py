@@ -9,8 +9,9 @@ from platepatrol.core.tiles import TILE_SIZE, arrivals
 from platepatrol.envs.engine.graphics import Graphics
 from platepatrol.envs.engine.model import Model
 from platepatrol.envs.engine.state import State
-from platepatrol.envs.worlds.catalogue import CLASSIC, PATROL
 from platepatrol.envs.worlds.props.forest import WALL_HEIGHT
+from platepatrol.envs.worlds.robots import PATROL
+from platepatrol.envs.worlds.themes import CLASSIC
 from platepatrol.envs.worlds.tracks.track import Track
 from platepatrol.viewer.dashboard import AerialView
 

@@ -93,6 +93,10 @@ class Track(World):
     """The mark and the place of each prop on the map, such as a cone."""
     own_entities: tuple[EntityTable, ...] = ()
     has_traffic: bool = True
+    robot: str = World.robot
+    theme: str = World.theme
+    clock_waits: bool = False
+    """Whether the clock starts only at the agent's word, or when the robot first moves."""
 
     def __getstate__(self) -> dict[str, object]:
         return {each.name: getattr(self, each.name) for each in fields(self)}

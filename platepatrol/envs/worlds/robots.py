@@ -1,4 +1,4 @@
-"""The robots and the themes that have names, and robots from a user's file."""
+"""The robots that have names, and robots from a user's file."""
 
 import tomllib
 from dataclasses import asdict, replace
@@ -10,7 +10,6 @@ import msgspec
 
 from platepatrol.core.errors import InputError
 from platepatrol.envs.engine.robot import Robot
-from platepatrol.envs.engine.theme import Theme
 from platepatrol.support.files import readable
 
 MAX_ROBOT_BYTES = 100_000
@@ -19,37 +18,10 @@ RobotName = str | PathLike[str] | Robot
 
 PATROL = Robot(name="patrol")
 """The competition's robot."""
-CLASSIC = Theme(
-    colours={
-        "horizon": (188, 208, 236),
-        "zenith": (72, 112, 196),
-        "grass": (28, 140, 68),
-        "road": (84, 84, 84),
-        "lines": (255, 255, 255),
-        "markers": (107, 119, 111),
-        "stop_bars": (255, 0, 0),
-        "cars": (0, 0, 255),
-        "trucks": (248, 236, 196),
-        "jeans": (44, 104, 178),
-        "bark": (124, 84, 50),
-        "needles": (40, 122, 78),
-    },
-    sun=(0.485, -0.098, 0.869),  # which gives the cars and their panels their published shades
-    contrast=0.24,
-)
-"""The competition's look."""
+UBC_2020 = Robot(name="ubc-2020")
+"""The robot of the original competition."""
 
-ROBOTS = {"patrol": PATROL}
-THEMES = {"classic": CLASSIC}
-
-
-def load_theme(name: str | Theme = "classic") -> Theme:
-    """The theme with a name."""
-    if isinstance(name, Theme):
-        return name
-    if theme := THEMES.get(str(name).strip().lower()):
-        return theme
-    raise InputError(f"No theme {name!r}. Use {', '.join(THEMES)}, or a Theme.")
+ROBOTS = {"patrol": PATROL, "ubc-2020": UBC_2020}
 
 
 def load_robot(name: RobotName = "patrol", latency: float | None = None) -> Robot:
