@@ -14,7 +14,7 @@ from platepatrol.core.geometry import Vector
 from platepatrol.core.optics import Intrinsics
 from platepatrol.envs.engine.robot import Robot
 from platepatrol.envs.tasks.reports import Action, Report, encode_action
-from platepatrol.envs.tasks.rules import CAMERA_SIZE
+from platepatrol.envs.tasks.rules import CAMERA_SIZE, longest_episode
 from platepatrol.perception.ground import GroundCamera
 
 Observation = dict[str, Any]
@@ -32,7 +32,7 @@ class Briefing:
     stalls: tuple[int, ...]
     """The numbers of the stalls that have cars in them."""
     time_limit: float
-    """Simulated seconds until the episode is cut short."""
+    """Simulated seconds from the start of the clock until the episode is cut short."""
     frame_time: float
     """Seconds for which each command is held."""
     intrinsics: Intrinsics
@@ -69,9 +69,10 @@ class Briefing:
         """The briefing for the episode that a `PlatePatrol-v0` environment has been reset to."""
         model = env.unwrapped.model
         track, robot, camera = model.world, model.robot, model.robot.camera
+        seconds = env.unwrapped.state.arrays.last_frame.item() / FRAME_RATE
         return cls(
             tuple(stall.number for stall in track.stalls),
-            env.unwrapped.state.arrays.last_frame.item() / FRAME_RATE,
+            track.time_limit if seconds == longest_episode(track) else seconds,
             1 / FRAME_RATE,
             model.intrinsics,
             *(camera.height, camera.ahead, camera.left, camera.pitch, camera.yaw),
@@ -92,17 +93,21 @@ class Command:
     """A stall's number and its plate, such as (4, "XR58")."""
     finished: bool = False
     """True ends the episode, after this command's report."""
+    started: bool = False
+    """True starts the clock on a track where it waits, as any movement or report does."""
 
     def __post_init__(self) -> None:
         # Plain values from here on, whichever library's numbers came in.
         for name in ("speed", "turn"):
             object.__setattr__(self, name, _finite(name, getattr(self, name)))
         object.__setattr__(self, "report", None if self.report is None else _report(self.report))
-        object.__setattr__(self, "finished", bool(self.finished))
+        for name in ("finished", "started"):
+            object.__setattr__(self, name, bool(getattr(self, name)))
 
     def to_action(self, robot: Robot | None = None) -> Action:
         """This as an action of `PlatePatrol-v0`, held to the limits of `patrol` or of `robot`."""
-        return encode_action(self.speed, self.turn, self.report, self.finished, robot or Robot)
+        fields = self.speed, self.turn, self.report, self.finished
+        return encode_action(*fields, robot or Robot, started=self.started)
 
 
 class Agent(ABC):

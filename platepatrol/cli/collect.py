@@ -19,8 +19,11 @@ from platepatrol.cli.terminal import compiling_announced, print_json, progress_b
 @options.size("640x480 for objects, else 1280x720")
 @options.named("--track", "Where to collect.", show_default="meadow for objects, else classic")
 @options.conditions
-@options.named("--robot", "Whose camera to use.", show_default="none for objects, else patrol")
+@options.named(
+    "--robot", "Whose camera to use.", show_default="none for objects, else the track's own"
+)
 @options.latency
+@options.theme
 @options.renderer
 @options.jobs
 @options.scheduler

@@ -52,6 +52,7 @@ def _limit(field: str, unit: str, text: str) -> options.Decorator:
 @options.conditions
 @options.robot
 @options.latency
+@options.theme
 @_limit("load_seconds", "SECONDS", "Processor time to load an agent, and for its reset.")
 @_limit("act_seconds", "SECONDS", "Processor time for one act.")
 @_limit("memory_gb", "GB", "For an agent's processes.")

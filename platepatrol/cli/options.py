@@ -73,8 +73,11 @@ training_seed = seed("the data and the first weights", most=2**32 - 1)
 renderer = choice(
     "--renderer", ["fast", "pybullet"], "pybullet is the slow reference.", default="fast"
 )
-track = named("--track", "classic, plain, generated, generated:9x9 or a file.", default="classic")
+track = named(
+    "--track", "classic, ubc-2020, plain, generated, generated:9x9 or a file.", default="classic"
+)
 robot = named("--robot", "patrol, ubc-2020 or a robot file.", show_default="the track's own")
+theme = value("--theme", str, "NAME", "classic or gazebo.", show_default="the track's own")
 latency = value("--latency", float, "SECONDS", "Until a command acts, in place of the robot's own.")
 conditions = click.option(
     "--conditions",

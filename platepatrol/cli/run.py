@@ -58,6 +58,7 @@ def _parse_start(context: click.Context, option: click.Parameter, text: str | No
 @options.conditions
 @options.robot
 @options.latency
+@options.theme
 @options.flag("--watch", "Show the episode in a window, which can pause and step.")
 @options.video
 @options.path("--save-frames", "DIR", "Save each camera frame as a PNG.")
@@ -142,6 +143,7 @@ def run(
 @options.conditions
 @options.robot
 @options.latency
+@options.theme
 @options.no_traffic
 @options.save_replay
 @options.overwrite

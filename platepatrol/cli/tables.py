@@ -70,6 +70,8 @@ def print_scorecard(result: "Result") -> None:
     )
     console.print(" Total      ", total, _DIVISIONS.get(result.division, ""), sep="")
     console.print(f" Time       {result.time:.1f} s{_ENDINGS[result.status]}")
+    if result.distance is not None:
+        console.print(f" Distance   {result.distance:.1f} m")
     if robot := robot_in_words(result.robot, result.latency):
         console.print(f" Robot      {robot}")
 

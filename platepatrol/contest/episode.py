@@ -1,7 +1,9 @@
 """Playing one episode with one agent, for its result and its replay."""
 
+import math
 import zlib
 from collections.abc import Callable, Iterator
+from itertools import pairwise, starmap
 from typing import Self
 
 from platepatrol.agents import Agent, Briefing, Observation, PrivilegedAgent
@@ -118,7 +120,8 @@ class Episode:
         """The result so far. An agent that failed keeps only its negative points."""
         sheet = self.env.referee.sheet
         status = Status.FINISHED if sheet.ending is EventKind.FINISHED else Status.TIME_LIMIT
-        score, time = sheet.score, self.env.state.time
+        score, time = sheet.score, sheet.clock(self.env.track, self.env.state.frame)
+        places = (frame.robot.pose[:2] for frame in self._frames)
         if self.failure:
             status, score, time = self.failure.status, min(score, 0), self.env.track.time_limit
         ignored = [event for event in sheet.events if event.kind in IGNORED_REPORTS]
@@ -128,6 +131,7 @@ class Episode:
             score=score,
             max_score=sheet.max_score,
             time=time,
+            distance=round(math.fsum(starmap(math.dist, pairwise(places))), 3),
             status=status,
             penalties=sheet.penalties,
             lap_done=sheet.lap_done,
@@ -142,6 +146,7 @@ class Episode:
             robot=robot_text(self.env.model.robot),
             latency=self.env.model.robot.latency,
             renderer=self._settings.renderer,
+            theme=self._settings.theme_on(self.env.track),
             rules_version=rules.VERSION,
             format_version=FORMAT_VERSION,
         )

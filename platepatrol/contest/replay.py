@@ -20,9 +20,11 @@ from platepatrol.envs.conditions import Conditions
 from platepatrol.envs.engine.robot import RobotState
 from platepatrol.envs.engine.seeding import checked_seed
 from platepatrol.envs.engine.state import FrameState
+from platepatrol.envs.tasks.rules import longest_episode
 from platepatrol.envs.tasks.scoresheet import Event, EventKind, Scoresheet
 from platepatrol.envs.worlds.props.signs import PHASE_FRAMES
 from platepatrol.envs.worlds.robots import parse_robot
+from platepatrol.envs.worlds.themes import load_theme
 from platepatrol.envs.worlds.tracks.file import parse_track
 from platepatrol.envs.worlds.tracks.own_entities import MAX_FILE_BYTES
 from platepatrol.envs.worlds.tracks.track import Track
@@ -95,6 +97,7 @@ def _rebuild(header: _Header, arrays: Arrays) -> Replay:
     checked_seed(result.seed)
     Conditions.parse(result.conditions)
     parse_robot(result.robot, result.latency)
+    load_theme(result.theme)
     plates = [stall.truth for stall in sorted(result.stalls, key=lambda stall: stall.stall)]
     symbols = np.array([list(map(str.index, PLATE_SLOTS, plate)) for plate in plates]).ravel()
     frames = [_unflatten(n, row, track, symbols) for n, row in enumerate(_motion(arrays, track))]
@@ -110,7 +113,7 @@ def _rebuild(header: _Header, arrays: Arrays) -> Replay:
 def _motion(arrays: Arrays, track: Track) -> np.ndarray:
     """The decoded `motion` array, with a row for each frame. The time limit bounds its size."""
     rows = _ROBOT_VALUES + _MOVER_VALUES * len(track.traffic_names) + len(track.lights)
-    changes = arrays.read("motion", rows * (round(track.time_limit * FRAME_RATE) + 1))
+    changes = arrays.read("motion", rows * (round(longest_episode(track) * FRAME_RATE) + 1))
     if changes.dtype.kind != "i" or changes.ndim != 2 or len(changes) != rows or not changes.size:
         raise ValueError
     frames: np.ndarray = np.multiply(changes.cumsum(axis=1, dtype=np.int32).T, _UNIT, order="C")

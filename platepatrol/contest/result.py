@@ -29,7 +29,9 @@ class Result(Struct, frozen=True, kw_only=True):
     max_score: int
     """The points for a lap and every plate, which is 0 on a field such as `plain`."""
     time: float
-    """Simulated seconds; the time limit for an agent that failed."""
+    """Simulated seconds on the clock; the time limit for an agent that failed."""
+    distance: float | None = None
+    """Metres driven, to the millimetre. Results in format 1 do not have it."""
     status: Status
     penalties: list[Event]
     lap_done: bool
@@ -47,6 +49,7 @@ class Result(Struct, frozen=True, kw_only=True):
     """The episode's conditions. For `random`, this is the one that was sampled."""
     sensors: tuple[str, ...]
     renderer: str
+    theme: str = "classic"
     robot: str = "patrol"
     """The name of a shipped robot, or all the fields of any other `Robot` as JSON."""
     latency: float = 0.0

@@ -23,7 +23,7 @@ from platepatrol.envs.engine.model import Model
 from platepatrol.envs.engine.robot import RobotState
 from platepatrol.envs.engine.seeding import EpisodeSeeds
 from platepatrol.envs.worlds.robots import parse_robot
-from platepatrol.envs.worlds.themes import CLASSIC
+from platepatrol.envs.worlds.themes import load_theme
 from platepatrol.perception.images import png_bytes
 from platepatrol.support.files import check_writable, is_marked
 from platepatrol.viewer.dashboard import camera_area, draw_dashboard
@@ -134,7 +134,8 @@ class Playback:
         ]
         """The numbers of the frames that have a penalty or a wrong plate."""
         robot = parse_robot(result.robot, result.latency)
-        self._graphics = Graphics(Model(replay.track, robot, CLASSIC, replay.camera_size))
+        theme = load_theme(result.theme)
+        self._graphics = Graphics(Model(replay.track, robot, theme, replay.camera_size))
         conditions = Conditions.parse(result.conditions)
         self._weather = Weather(conditions, EpisodeSeeds.of(result.seed).weather)
         self._trail = [frame.robot.pose for frame in replay.frames]
@@ -144,7 +145,7 @@ class Playback:
         replay, result = self._replay, self._replay.result
         self._graphics.show(replay.frames[frame]._replace(robot=self._robot_at(frame)))
         image = self._weather.photograph(self._graphics)
-        card = replay.scoresheet_at(frame).scorecard(replay.track)
+        card = replay.scoresheet_at(frame).scorecard(replay.track, frame)
         picture = draw_dashboard(image, card, self._trail[: frame + 1], self._graphics)
         sketch = sketch_over(picture, replay.camera_size)
         sketch.text(f"{result.agent}, seed {result.seed}", colour=BRIGHT)

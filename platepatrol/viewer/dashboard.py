@@ -66,6 +66,8 @@ class Scorecard(NamedTuple):
     """Where on the course the penalties were."""
     badges: Sequence[tuple[Point, str, Colour]] = ()
     """Short labels on the course, such as the stalls' numbers."""
+    time: float | None = None
+    """The seconds to show, if they are not those since the first frame."""
 
 
 class AerialView:
@@ -119,7 +121,8 @@ def draw_dashboard(
     _CAMERA_AREA.paste(camera_image, picture)
     _COURSE_AREA.paste(_course_view(course, card, trail), picture)
     _CHASE_AREA.paste(_chase_view(course, trail), picture)
-    _draw_score(_SCORE_AREA.of(picture), card, (len(trail) - 1) / FRAME_RATE)
+    time = (len(trail) - 1) / FRAME_RATE if card.time is None else card.time
+    _draw_score(_SCORE_AREA.of(picture), card, time)
     for area, each in zip(_card_areas(picture), card.cards, strict=False):
         write(area, each.title, (12, 7), 18, DIM)
         write(area, each.text, (12, 27), 32, each.colour)

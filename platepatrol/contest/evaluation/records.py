@@ -17,7 +17,8 @@ from platepatrol.envs.engine.seeding import EpisodeSeeds
 from platepatrol.envs.tasks import rules
 from platepatrol.envs.tasks.rules import DIVISIONS
 from platepatrol.envs.worlds.robots import PATROL, load_robot, parse_robot, robot_text
-from platepatrol.envs.worlds.tracks import open_source, parse_source
+from platepatrol.envs.worlds.themes import load_theme
+from platepatrol.envs.worlds.tracks import Track, open_source, parse_source
 from platepatrol.envs.worlds.tracks.generator import TownGenerator
 
 _source_of_text, _source_named = lru_cache(8)(parse_source), lru_cache(8)(open_source)
@@ -85,9 +86,11 @@ class Terms:
     robot: str = PATROL.name
     """A shipped robot's name, or any other as JSON, so that a worker needs no file."""
     latency: float = 0.0
+    theme: str = Track.theme
 
     def __post_init__(self) -> None:
         parse_robot(self.robot, self.latency)  # so that a damaged file is refused as it is read
+        load_theme(self.theme)
 
     @classmethod
     def of(cls, settings: Settings, limits: Limits, suite: Suite | None) -> Self:
@@ -99,12 +102,13 @@ class Terms:
         track, conditions = open_source(settings.track), str(Conditions.parse(settings.conditions))
         robot = load_robot(settings.robot or track.robot, settings.latency)
         classic = open_source(Settings.track)
-        if suite and (track.text, conditions, robot) != (classic.text, CLEAR, PATROL):
+        theme, usual = settings.theme_on(track), (classic.text, CLEAR, PATROL, classic.theme)
+        if suite and (track.text, conditions, robot, theme) != usual:
             raise InputError(
-                "A suite has its own tracks, conditions, robot and latency. Leave those out."
+                "A suite has its own tracks, conditions, robot, latency and theme. Leave those out."
             )
         course = settings.renderer, str(suite or track.text), conditions
-        return cls(rules.VERSION, *course, limits, robot_text(robot), robot.latency)
+        return cls(rules.VERSION, *course, limits, robot_text(robot), robot.latency, theme)
 
     @property
     def course(self) -> str:
@@ -114,13 +118,21 @@ class Terms:
         weather = f", in {self.conditions}" if self.conditions != CLEAR else ""
         robot = robot_in_words(self.robot, self.latency)
         driven = f", driving the robot {robot}" if robot else ""
-        return f"the {_source_of_text(self.track).name} track{weather}{driven}"
+        track = _source_of_text(self.track)
+        look = f" in the {self.theme} theme" if self.theme != track.theme else ""
+        return f"the {track.name} track{look}{weather}{driven}"
 
     def settings_for(self, seed: int) -> Settings:
         name, conditions = self._suite_episodes.get(seed, (None, self.conditions))
         track = _source_named(name) if name else _source_of_text(self.track)
         robot = parse_robot(self.robot, self.latency)
-        return Settings(renderer=self.renderer, track=track, conditions=conditions, robot=robot)
+        return Settings(
+            renderer=self.renderer,
+            track=track,
+            conditions=conditions,
+            robot=robot,
+            theme=self.theme,
+        )
 
     def difference_from(self, earlier: "Terms") -> str | None:
         """Why an evaluation on earlier terms cannot resume on these, or None if it can."""
@@ -148,7 +160,12 @@ class Terms:
         """The first setting in which `other` differs from these terms in those conditions."""
         if other.robot != self.robot:
             return "another robot (--robot)"
-        wanted = {"renderer": self.renderer, "conditions": conditions, "latency": self.latency}
+        wanted = {
+            "renderer": self.renderer,
+            "conditions": conditions,
+            "latency": self.latency,
+            "theme": self.theme,
+        }
         for name, value in wanted.items():
             if getattr(other, name) != value:
                 return f"other settings (--{name} {getattr(other, name)})"

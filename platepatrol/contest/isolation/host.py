@@ -230,7 +230,7 @@ def _serve_agent(request: StartRequest, channel: Channel, frame_file: int, log: 
             command = timed(Call.ACT, contestant.act, seen | readings)
             del frame, seen  # so that the slot is free, unless the agent has kept its frame
             slot = frames.free_slot()
-            fields = command.speed, command.turn, command.report, command.finished
+            fields = command.speed, command.turn, command.report, command.finished, command.started
             channel.send((fields, slot, contestant.thinking_seconds))
     except AgentError as failure:
         note_machine_causes(failure)

@@ -47,7 +47,9 @@ class Driver:
 
     def __init__(self, plan: Plan) -> None:
         robot = parse_robot(plan.robot or PATROL.name, plan.latency)
-        self.env = PlatePatrolEnv(_UNWATCHED, track=parse_source(str(plan.track)), robot=robot)
+        self.env = PlatePatrolEnv(
+            _UNWATCHED, track=parse_source(str(plan.track)), robot=robot, theme=plan.theme
+        )
         if not self.env.track.outer_loop:
             raise InputError("This track has no road to drive. Use a town, or `collect objects`.")
         self._plan, self._conditions = plan, Conditions.parse(plan.conditions)
@@ -55,7 +57,9 @@ class Driver:
         if track.own_entities:
             tables = [structs.replace(table, solid=False) for table in track.own_entities]
             passable = replace(track, own_entities=tuple(tables))
-            self._tries[2:] = [PlatePatrolEnv(_UNWATCHED, track=passable, robot=robot)] * _TRIES
+            self._tries[2:] = [
+                PlatePatrolEnv(_UNWATCHED, track=passable, robot=robot, theme=plan.theme)
+            ] * _TRIES
 
     def drive(self, random: np.random.Generator) -> list[Frame]:
         """The frames of a new episode in which the oracle kept to its plan.

@@ -64,4 +64,11 @@ class Objects:
     def _env(self) -> SnapshotEnv:
         plan, track = self._plan, self._track or MEADOW
         robot = parse_robot(plan.robot, 0.0) if plan.robot else None
-        return SnapshotEnv(plan.size, plan.renderer, track, conditions=plan.conditions, robot=robot)
+        return SnapshotEnv(
+            plan.size,
+            plan.renderer,
+            track,
+            conditions=plan.conditions,
+            robot=robot,
+            theme=plan.theme,
+        )

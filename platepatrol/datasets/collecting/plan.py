@@ -36,6 +36,8 @@ class Plan(msgspec.Struct, frozen=True, omit_defaults=True):
     robot: str | None = None
     """A shipped robot's name, or any other as JSON; None for the kind's usual camera."""
     latency: float = 0  # msgspec omits a default only if it is the same object, as a whole 0 is
+    theme: str | None = None
+    """The name of a theme; None for the track's own."""
 
     def random(self, *place: int) -> np.random.Generator:
         """A generator of its own for each place in the collection."""

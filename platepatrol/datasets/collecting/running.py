@@ -27,6 +27,7 @@ from platepatrol.envs.tasks import rules
 from platepatrol.envs.tasks.snapshot import task as snapshot
 from platepatrol.envs.worlds.meadow import MEADOW
 from platepatrol.envs.worlds.robots import PATROL, RobotName, load_robot, robot_text
+from platepatrol.envs.worlds.themes import load_theme
 from platepatrol.envs.worlds.tracks import TrackName, open_source
 from platepatrol.support.files import clear_staging, locked, write_together
 from platepatrol.support.formats import read_versioned, write_json
@@ -55,6 +56,7 @@ def collect(
     conditions: str = "clear",
     robot: RobotName | None = None,
     latency: float | None = None,
+    theme: str | None = None,
     workers: Workers = Workers(),  # noqa: B008 - it is frozen
     progress: Callable[[int, int], None] = lambda done, total: None,
     notice: Callable[[str], None] = lambda text: None,
@@ -63,7 +65,11 @@ def collect(
     if kind not in KINDS or not 0 < count <= MAX_COUNT:
         raise InputError(f"Collect 1 to {MAX_COUNT:,} of {', '.join(KINDS)}, not {count:,} {kind}.")
     check_renderer(renderer)
-    is_driven, own = kind != "objects", load_robot(robot or PATROL, latency)
+    is_driven, town = kind != "objects", open_source("classic")
+    if is_in_town := is_driven or track not in (None, MEADOW):
+        town = open_source(track or town)
+    own, look = load_robot(robot or town.robot, latency), (theme or town.theme).strip().lower()
+    load_theme(look)
     if latency and not is_driven:
         raise InputError("Nothing is driven for objects, so they have no latency. Leave it out.")
     is_usual = robot_text(own) == PATROL.name if is_driven else robot is None
@@ -72,10 +78,11 @@ def collect(
         checked_seed(seed),
         checked_camera_size(size or (rules.CAMERA_SIZE if is_driven else snapshot.CAMERA_SIZE)),
         renderer,
-        open_source(track or "classic").text if is_driven or track not in (None, MEADOW) else None,
+        town.text if is_in_town else None,
         str(Conditions.parse(conditions)),
         None if is_usual else robot_text(own),
         own.latency if is_driven and own.latency else 0,
+        None if look == town.theme else look,
     )
     folder, maker = Path(out), KINDS[kind](plan)
     _count_so_far(folder, plan)  # so that a folder that is refused does not even get a lock
@@ -83,7 +90,8 @@ def collect(
         clear_staging(folder)
         before = _count_so_far(folder, plan)
         listings, most = Listings(folder, maker, before), max(before, count)
-        version = FORMAT_VERSION if plan.robot or plan.latency else 1  # which has all the rest
+        is_newer = plan.robot or plan.latency or plan.theme  # version 1 has all the rest
+        version = FORMAT_VERSION if is_newer else 1
         write_json(folder / MANIFEST, _Manifest(version, plan, most))
         missing = {n for n in range(count) if not (folder / maker.marker(n)).exists()}
         progress(count - len(missing), count)
@@ -124,7 +132,9 @@ def _count_so_far(folder: Path, plan: Plan) -> int:
         return 0
     name = next(n for n in Plan.__struct_fields__ if getattr(before.plan, n) != getattr(plan, n))
     was = (
-        f"another {name}" if name in ("track", "robot") else f"{name} {getattr(before.plan, name)}"
+        f"another {name}"
+        if name in ("track", "robot", "theme")
+        else f"{name} {getattr(before.plan, name)}"
     )
     raise InputError(f"{folder} was collected with {was}. Use the same, or choose another --out.")
 

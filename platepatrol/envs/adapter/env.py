@@ -86,7 +86,7 @@ class TaskEnv(gymnasium.Env[Any, Any]):
     Args:
         camera_size: The width and height, each from 8 to 4096. The task has a default.
         renderer: "fast", or "pybullet", the reference.
-        track: "classic", "plain", a track file's path, a `Track`, or "generated" or
+        track: "classic", "ubc-2020", "plain", a track file's path, a `Track`, or "generated" or
             "generated:9x9" for a new town at each reset. The task has a default.
         traffic: False leaves out everything that moves.
         render_mode: "rgb_array" or "human", for the camera, the whole course and the score.
@@ -94,9 +94,9 @@ class TaskEnv(gymnasium.Env[Any, Any]):
         sensors: Names such as "depth", or `Sensor`s. Each adds its name to the observation.
         sensor_noise: False makes the sensors exact.
         task: The game. A subclass may name its own, as `task_class`.
-        robot: "patrol", a robot file's path, or a `Robot`.
+        robot: "patrol", "ubc-2020", a robot file's path, or a `Robot`. The track has a default.
         latency: Seconds from a frame until its command acts, in place of the robot's own.
-        theme: "classic", or a `Theme`.
+        theme: "classic", "gazebo", or a `Theme`. The track has a default.
         rewards: More terms for the reward. One that has the name of a task's term replaces it.
         max_episode_steps: The time limit in steps, in place of the task's; -1 for none.
     """

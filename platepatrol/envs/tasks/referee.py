@@ -57,7 +57,7 @@ REFEREE = np.dtype(
 _TILE = np.dtype([(name, np.int64) for name in ("on_loop", "signal", "has_stop_sign")])
 _TOUCH = np.dtype([(name, np.int64) for name in ("kind", "points", "may_hit_the_rear")])
 _ROAD, _LIGHTS, _SIGNS = -1, -2, -3  # in "last_offences", after the entities
-_OTHER_EVENTS = 6  # the most in one step, besides touches
+_OTHER_EVENTS = 7  # the most in one step, besides touches
 
 _CLEAR_FRAMES = round(rules.INCIDENT_CLEARANCE * FRAME_RATE)
 _REPEAT_FRAMES = round(rules.OFF_ROAD_REPEAT * FRAME_RATE)

@@ -18,13 +18,21 @@ OTHER_STALL = 100
 SYMBOLS = ALPHABET + "?"
 """What a report's characters index. The last stands for any other, or for a missing one."""
 REPORT_SIZES = (OTHER_STALL + 1, *[len(SYMBOLS)] * len(PLATE_SLOTS))
+START = (NO_REPORT, *[SYMBOLS.index("?")] * len(PLATE_SLOTS))
+"""The report that only starts the clock, on a track where that waits."""
 
 
 def encode_action(
-    speed: float, turn: float, report: Report | None, finished: bool, robot: Robot | type[Robot]
+    speed: float,
+    turn: float,
+    report: Report | None,
+    finished: bool,
+    robot: Robot | type[Robot],
+    *,
+    started: bool = False,
 ) -> Action:
     """The action for a speed in m/s and a turn in rad/s, held to a robot's limits."""
-    codes, length = [NO_REPORT] * len(REPORT_SIZES), len(PLATE_SLOTS)
+    codes, length = list(START) if started else [NO_REPORT] * len(REPORT_SIZES), len(PLATE_SLOTS)
     if report is not None:
         stall, plate = report[0], tidy_plate(report[1])
         plate = plate.ljust(length, "?") if len(plate) <= length else "?" * length

@@ -14,6 +14,9 @@ CAMERA_SIZE = (1280, 720)
 
 READING_DISTANCE = 0.6
 
+LONGEST_WAIT = 60.0
+"""Seconds after which a clock that waits for the agent starts by itself."""
+
 OFF_ROAD_PENALTY = -2
 RED_LIGHT_PENALTY = STOP_SIGN_PENALTY = -2
 HALT_SECONDS = 1.0
@@ -29,6 +32,11 @@ WHEEL_POINTS_NEEDED = 2
 REAR_HIT_ANGLE = math.radians(45)
 
 DIVISIONS = (CAMERA, OPEN, UNRANKED) = ("camera", "open", "unranked")
+
+
+def longest_episode(track: Any) -> float:
+    """The most simulated seconds that an episode lasts on a track, with any wait for the clock."""
+    return float(track.time_limit + LONGEST_WAIT * getattr(track, "clock_waits", False))
 
 
 class Equipment(NamedTuple):

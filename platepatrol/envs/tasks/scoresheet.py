@@ -32,6 +32,7 @@ class EventKind(StrEnum):
     OBSTACLE = "obstacle"
     FINISHED = "finished"
     TIME_LIMIT = "time_limit"
+    STARTED = "started"
 
 
 PENALTIES = frozenset(
@@ -90,6 +91,8 @@ class Scoresheet:
         self.score = 0
         self.lap_done = False
         self.ending: EventKind | None = None
+        self.started_at: int | None = None
+        """The frame in which the clock started, on a track where it waits."""
 
     def record(self, event: Event) -> None:
         """Add an event."""
@@ -104,9 +107,17 @@ class Scoresheet:
             self.ending = event.kind
         elif event.kind is EventKind.LAP:
             self.lap_done = True
+        elif event.kind is EventKind.STARTED:
+            self.started_at = event.frame
 
-    def scorecard(self, track: "Track") -> Scorecard:
-        """The sheet as a dashboard shows it."""
+    def clock(self, track: "Track", frame: int) -> float:
+        """The seconds on the competition's clock in that frame."""
+        if self.started_at is None:
+            return 0.0 if track.clock_waits else frame / FRAME_RATE
+        return (frame - self.started_at) / FRAME_RATE
+
+    def scorecard(self, track: "Track", frame: int) -> Scorecard:
+        """The sheet as a dashboard shows it in that frame."""
         lost = sum(event.points for event in self.penalties)
         lap = Card("Lap", "done", GOOD) if self.lap_done else Card("Lap", "not yet", DIM)
         return Scorecard(
@@ -119,6 +130,7 @@ class Scoresheet:
             [(event.time, event.points, event.text) for event in self.events[-2:]],
             [(event.x, event.y) for event in self.penalties],
             [(s.badge_place, str(s.number), _colour(self.stalls[s.number])) for s in track.stalls],
+            self.clock(track, frame),
         )
 
     def _stalls_to_show(self) -> list[StallScore]:

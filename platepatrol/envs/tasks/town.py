@@ -23,6 +23,7 @@ _WORDS = {
     EventKind.OFF_ROAD: "{spell} the road",
     EventKind.RED_LIGHT: "Crossed the line on red",
     EventKind.STOP_SIGN: "Did not halt at a stop sign",
+    EventKind.STARTED: "The clock started",
     EventKind.FINISHED: "Finished",
     EventKind.TIME_LIMIT: "Out of time",
 }
@@ -80,4 +81,4 @@ class TownEnv(TaskEnv):
             self.referee.note(state["events"][0, :count])
 
     def _scorecard(self) -> Scorecard:
-        return self.referee.sheet.scorecard(self.track)
+        return self.referee.sheet.scorecard(self.track, self.state.frame)

@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from gymnasium import spaces
 from numpy.typing import ArrayLike
 
 from platepatrol.core.arrays import Array
+from platepatrol.core.clock import FRAME_RATE
 from platepatrol.core.errors import InputError
 from platepatrol.core.jit import jit_in_place
 from platepatrol.core.plates import PLATE_SLOTS
@@ -20,12 +21,14 @@ from platepatrol.envs.engine.task import Reward, is_no_key
 from platepatrol.envs.tasks import rules
 from platepatrol.envs.tasks.plates.panels import note_panels_in_view
 from platepatrol.envs.tasks.referee import KINDS, RoadRules, log
-from platepatrol.envs.tasks.reports import NO_REPORT, REPORT_SIZES, SYMBOLS, encode_action
+from platepatrol.envs.tasks.reports import NO_REPORT, REPORT_SIZES, START, SYMBOLS, encode_action
 from platepatrol.envs.tasks.town import TownEnv
+from platepatrol.envs.worlds.tracks import Track
 
 _RIGHT, _WRONG, _UNSEEN = map(KINDS.index, ("plate_right", "plate_wrong", "plate_unseen"))
 _MALFORMED, _UNKNOWN = map(KINDS.index, ("malformed_plate", "unknown_stall"))
-_FINISHED, _TIME_LIMIT = map(KINDS.index, ("finished", "time_limit"))
+_STARTED, _FINISHED, _TIME_LIMIT = map(KINDS.index, ("started", "finished", "time_limit"))
+_LONGEST_WAIT = round(rules.LONGEST_WAIT * FRAME_RATE)
 _SLOT_CODES = tuple((SYMBOLS.index(slot[0]), len(slot)) for slot in PLATE_SLOTS)
 """For each character of a plate: the code of the first that it may be, and how many there are."""
 _BYTES = np.array(list(SYMBOLS.encode()))
@@ -43,16 +46,17 @@ class Plates(RoadRules):
     rewards = (Reward("score", _points_gained, is_in_info=False),)
 
     def seconds_on(self, track: Any) -> float:
-        return float(track.time_limit)
+        return rules.longest_episode(track)
 
     def arrays(self, model: Model) -> Mapping[str, ArrayLike]:
-        stalls = len(model.derived(_stalls))
+        stalls, track = len(model.derived(_stalls)), cast(Track, model.world)
         return {
             **super().arrays(model),
             "is_seen": np.zeros(stalls, np.bool_),
             "guesses": np.zeros(stalls, np.int64),
             "stall_points": np.zeros(stalls, np.int64),
             "has_finished": False,
+            "clock_waits": track.clock_waits,
         }
 
     def reset(self, state: State, env: int, random: np.random.Generator) -> None:
@@ -89,9 +93,13 @@ class Plates(RoadRules):
         )
 
     def hear(self, state: State, commands: Sequence[Sequence[Any]]) -> None:
-        for env, (_, _, report, finished) in enumerate(commands):
+        for env, (speed, turn, report, finished) in enumerate(commands):
             if not state.is_running[env]:
                 continue
+            if state["clock_waits"][env]:
+                has_spoken = report == START or report[0] != NO_REPORT or finished
+                if speed or turn or has_spoken or state.frame[env] >= _LONGEST_WAIT:
+                    _start_clock(state, env)
             if report[0] != NO_REPORT:
                 marks = state["is_seen"], state["guesses"], state["stall_points"]
                 _mark(
@@ -99,14 +107,14 @@ class Plates(RoadRules):
                 )
             if finished:
                 state["has_finished"][env], state.is_running[env] = True, False
-                _log_ending(*_books(state, env), _FINISHED)
+                _log_moment(*_books(state, env), _FINISHED)
 
     def judge(self, state: State, contacts: Array) -> None:
         super().judge(state, contacts)
         note_panels_in_view(state)
         for env in range(len(state)):
             if state.frame[env] == state.last_frame[env] and state.is_running[env]:
-                _log_ending(*_books(state, env), _TIME_LIMIT)
+                _log_moment(*_books(state, env), _TIME_LIMIT)
 
     def terminated(self, state: State) -> ArrayLike:
         return state["has_finished"]
@@ -151,12 +159,20 @@ def _stalls(model: Model) -> Array:
     return np.array([(s.number, s.points) for s in track.stalls], np.int64).reshape(-1, 2)
 
 
+def _start_clock(state: State, env: int) -> None:
+    """Count the time limit from this frame, unless the user has set a limit of their own."""
+    state["clock_waits"][env] = False
+    _log_moment(*_books(state, env), _STARTED)
+    if state.last_frame[env] == round(rules.longest_episode(state.model.world) * FRAME_RATE):
+        state.last_frame[env] -= _LONGEST_WAIT - state.frame[env]
+
+
 def _books(state: State, env: int) -> tuple[Array, Array, Array, Array, int]:
     return state["referee"], state["events"], state.frame, state.robot, env
 
 
 @jit_in_place
-def _log_ending(
+def _log_moment(
     referees: Array, events: Array, frames: Array, robots: Array, env: int, kind: int
 ) -> None:
     log(referees[env], events[env], frames[env], robots[env], kind, 0, 0)
