@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from functools import cache, partial, reduce
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +19,6 @@ from platepatrol.core.geometry import Point, Pose
 
 TILE_SIZE = 0.62
 ROAD_WIDTH = 0.22
-CORNER_CUT = 0.14
 BAY_LENGTH = 0.28
 BAY_DEPTH = 0.18
 LINE_WIDTH = 0.02
@@ -111,6 +111,16 @@ def arrivals(loop: Sequence[Cell]) -> list[Arrival]:
     return [(to, side_towards(at, to)) for at, to in pairwise([*loop, loop[0]])]
 
 
+class CornerCuts(NamedTuple):
+    """How far along each of its two edges a corner of the road is cut off at 45°, in metres."""
+
+    junction: float = 0.14
+    inside: float = 0.14
+    """The inside of a bend."""
+    outside: float = 0.14
+    """The outside of a bend."""
+
+
 @dataclass(frozen=True)
 class Tile:
     """The sides that a road leaves by, the sides that have a bay, and what is painted on it."""
@@ -119,6 +129,11 @@ class Tile:
     bays: frozenset[Side] = frozenset()
     crosswalk: bool = False
     stop_lines: bool = False
+    cuts: CornerCuts = CornerCuts()  # noqa: RUF009 - it is a tuple
+
+    @property
+    def is_bend(self) -> bool:
+        return len(self.exits) == 2 and not self.is_straight
 
     @property
     def is_straight(self) -> bool:
@@ -130,6 +145,7 @@ class Tile:
             frozenset(side.turned(quarters) for side in self.bays),
             self.crosswalk,
             self.stop_lines,
+            self.cuts,
         )
 
     @cache  # noqa: B019 - there are few different tiles
@@ -183,7 +199,8 @@ def distance_to_paving(tile: Tile, samples: int = SAMPLES) -> Floats32:
     """Each sample's distance from the paving, with mitred corners; negative on it."""
     reach = partial(towards, samples=samples)
     half = ROAD_WIDTH / 2
-    cut = 2 * half - CORNER_CUT
+    cut = 2 * half - tile.cuts.outside
+    inner_cut = tile.cuts.inside if tile.is_bend else tile.cuts.junction
     pieces = []
     for side in tile.exits:
         limits = [abs(reach(side.turned(1))) - half, -reach(side) - half]
@@ -192,7 +209,7 @@ def distance_to_paving(tile: Tile, samples: int = SAMPLES) -> Floats32:
                 limits.append((-reach(side) - reach(flank) - cut) / math.sqrt(2))
         pieces.append(_intersection(limits))
         if (flank := side.turned(1)) in tile.exits:  # the inside of a bend or a junction
-            diagonal = (reach(side) + reach(flank) - 2 * half - CORNER_CUT) / math.sqrt(2)
+            diagonal = (reach(side) + reach(flank) - 2 * half - inner_cut) / math.sqrt(2)
             pieces.append(_intersection([diagonal, -reach(side), -reach(flank)]))
     for side in tile.bays:
         along = abs(reach(side.turned(1))) - BAY_LENGTH / 2
@@ -203,7 +220,7 @@ def distance_to_paving(tile: Tile, samples: int = SAMPLES) -> Floats32:
 @cache
 def paving(tile: Tile, margin: float = 0.0) -> Mask:
     """Which samples are inside the white lines, or no more than `margin` outside them."""
-    upright, turns = Tile(tile.exits, tile.bays).upright()
+    upright, turns = Tile(tile.exits, tile.bays, cuts=tile.cuts).upright()
     if tile == upright:
         return distance_to_paving(tile) <= margin
     return np.rot90(paving(upright, margin), turns)

@@ -34,6 +34,17 @@ def expose(rows: Array, top: int, gains: Array, lifts: Array, noise: Noise, sigm
 
 
 @jit_nogil
+def add_grain(rows: Array, top: int, noise: Noise) -> None:
+    """Add whole levels from a table of `patterns.grain`. Each row's offset is in pixels."""
+    table, offsets = noise
+    for y in range(len(rows)):
+        row, grain = rows[y], table[3 * offsets[top + y] :]
+        for n in range(len(row)):
+            level = np.int16(np.int16(row[n]) + np.int16(grain[n]))
+            row[n] = min(max(level, np.int16(0)), np.int16(255))
+
+
+@jit_nogil
 def fog(rows: Array, top: int, depth: Array, rays: Array, density: float, colour: Array) -> None:
     alphas, spread = _scratch(rows)
     lengths, depth = np.empty(len(alphas), single), depth[top:]

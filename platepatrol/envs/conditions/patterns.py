@@ -71,6 +71,12 @@ def _levels(fractions: Array) -> Array:
     return np.asarray(255 * fractions.clip(0, 1), np.uint8)
 
 
+@lru_cache(8)
+def grain(sigma: float) -> Array:
+    """`GAUSSIAN` in whole levels of that deviation, with each sample once for each channel."""
+    return np.asarray(np.rint(GAUSSIAN * sigma).clip(-127, 127), np.int8).repeat(3)
+
+
 def row_offsets(random: np.random.Generator, rows: int) -> Array:
     """Sample where each row's stretch of `GAUSSIAN` begins."""
     return random.choice(_STARTS, rows, replace=False)

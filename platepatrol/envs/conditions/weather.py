@@ -16,6 +16,7 @@ from platepatrol.envs.engine.render.scene import Buffer, View
 from platepatrol.envs.engine.render.threads import do_in_bands
 
 _SHAKEN_WIDTH = 1280  # the pixels across a picture for which the shake is given
+_CAMERA_NOISE = 1 << 16  # a purpose for `frame_random` that no condition has
 
 
 @dataclass(frozen=True)
@@ -131,6 +132,12 @@ def _expose(shot: Shot, gain: ArrayLike, lift: ArrayLike, sigma: float) -> None:
     shot.filter(filters.expose, *light, (patterns.GAUSSIAN, offsets), float(sigma))
 
 
+def _add_camera_noise(shot: Shot, sigma: float) -> None:
+    """Add noise of `sigma` levels to each pixel's three channels alike, so that grey stays grey."""
+    offsets = patterns.row_offsets(shot.frame_random(_CAMERA_NOISE), len(shot.image))
+    shot.filter(filters.add_grain, (patterns.grain(sigma), offsets))
+
+
 def _onto_pattern(
     shot: Shot, texels_per_metre: float, shift: tuple[float, float], slant: tuple[float, float]
 ) -> Array:
@@ -162,7 +169,7 @@ class Weather:
         camera = camera or graphics.camera()
         if image is None:
             image = np.empty((*camera.shape, 3), np.uint8)
-        if not self.strengths:
+        if not self.strengths and not graphics.model.theme.noise:
             graphics.renderer.draw(camera, image)
             return image
         depth: Any = np.empty(camera.shape, np.float32) if self._needs_depth else None
@@ -172,7 +179,9 @@ class Weather:
         return image
 
     def apply(self, graphics: Graphics, camera: Camera, view: View, eye: int = 0) -> None:
-        """Lay the conditions over the colour of a clear view."""
+        """Lay the conditions, and then the theme's noise, over the colour of a clear view."""
         shot = Shot(graphics, camera, view.colour, view.depth, view.ids, self._seed, eye)
         for name, strength in self.strengths.items():
             EFFECTS[name](shot, strength)
+        if noise := graphics.model.theme.noise:
+            _add_camera_noise(shot, 255 * noise)

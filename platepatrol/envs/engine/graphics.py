@@ -25,7 +25,10 @@ STRIDES_PER_LEG = 3
 """How many times a mover's limbs swing in one leg of its route."""
 
 _LIMB = np.dtype(
-    [("part", np.int64), ("mover", np.int64), ("height", np.float64), ("swing", np.float64)]
+    [
+        *((name, np.int64) for name in ("part", "mover", "sector", "sectors")),
+        *((name, np.float64) for name in ("height", "swing")),
+    ]
 )
 _LAMP = np.dtype(
     [*((name, np.int64) for name in ("part", "signal", "phase")), ("ground", np.float64)]
@@ -129,11 +132,12 @@ class _SceneBuilder:
         for index, (entity, name) in enumerate(zip(model.entities, model.world.names, strict=True)):
             ground = model.terrain.height_at(entity.pose.x, entity.pose.y)
             whole = SceneObject(name, entity.label, index, entity.gets_muddy)
-            for part in entity.parts(model.theme):
+            for part in model.theme.parts_of(entity):
                 number = self._add(part, whole)
                 grounds[number] = ground
                 if entity.route:
-                    limbs.append((number, model.movers.index(index), part.joint_height, part.swing))
+                    mover = model.movers.index(index)
+                    limbs.append((number, mover, *part.sector, part.joint_height, part.swing))
                 if entity.signal and part.phase is not None:
                     lamps.append((number, model.signals.index(entity.signal), part.phase, ground))
                 if part.glyphs:
@@ -141,8 +145,7 @@ class _SceneBuilder:
             first_slot += len(entity.alphabets)
         robot = self._add(_robot_part(model.robot, model.theme), SceneObject("robot", "robot"))
         grounds[robot] = OUT_OF_SIGHT
-        sky = model.theme.colours["horizon"], model.theme.colours["zenith"]
-        self.scene = scene = Scene(self._parts, self._object_ids, self._objects, sky)
+        self.scene = scene = Scene(self._parts, self._object_ids, self._objects, model.theme.sky())
         scene.poses[list(grounds), 2] = list(grounds.values())
         self.limbs, self.lamps = np.array(limbs, _LIMB), np.array(lamps, _LAMP)
         self.characters = [(n, slot, scene.numbers_of(glyphs)) for n, slot, glyphs in characters]
@@ -172,6 +175,8 @@ def _pose_limbs(
         pose = poses[limb.part]
         pose[0], pose[1], pose[2] = x, y, ground_height(heights, half_size, x, y) + limb.height
         pose[3], pose[4], pose[5], pose[6] = _yaw_and_pitch(heading, pitch)
+        if math.floor(heading / math.tau * limb.sectors + 0.5) % limb.sectors != limb.sector:
+            pose[2] = OUT_OF_SIGHT
 
 
 @jit_in_place

@@ -90,6 +90,21 @@ def lathe(profile: Sequence[tuple[float, float]], sides: int, colour: Colour) ->
     return loft([[(x, y, z) for x, y in _circle(sides) * radius] for radius, z in profile], colour)
 
 
+def rod(start: Vector, end: Vector, radii: Range, sides: int, colour: Colour) -> Mesh:
+    """A round bar between two points, with a radius at each."""
+    along = np.subtract(end, start)
+    first = np.cross(along, np.eye(3)[np.abs(along).argmin()])
+    across = np.array([first, np.cross(along, first)])
+    across /= np.linalg.norm(across, axis=1, keepdims=True)
+    ends = zip((start, end), radii, strict=True)
+    return loft([_circle(sides) * radius @ across + place for place, radius in ends], colour)
+
+
+def stretched(mesh: Mesh, scales: ArrayLike, shift: ArrayLike = 0.0) -> Mesh:
+    """The mesh scaled along each of x, y and z, and then moved."""
+    return Mesh(mesh.corners * np.asarray(scales) + np.asarray(shift), mesh.colours)
+
+
 def joined(*meshes: Mesh) -> Mesh:
     """Several meshes as one."""
     corners, colours = [mesh.corners for mesh in meshes], [mesh.colours for mesh in meshes]
@@ -140,8 +155,7 @@ def robot_mesh(robot: Robot) -> Mesh:
     tread = (drive.wheel_spacing - WHEEL_WIDTH) / 2, (drive.wheel_spacing + WHEEL_WIDTH) / 2
     axles = sorted({drive.wheelbase / 2, -drive.wheelbase / 2})
     wheels = joined(*(wheel(x, tread, drive.wheel_radius, RUBBER, HEADLAMP) for x in axles))
-    stretch = np.divide(robot.size, Robot.size)
-    return Mesh(body.corners * stretch, body.colours) + with_mirror_image(wheels)
+    return stretched(body, np.divide(robot.size, Robot.size)) + with_mirror_image(wheels)
 
 
 def _repeats_last(corners: NDArray[np.float64]) -> NDArray[np.float64]:

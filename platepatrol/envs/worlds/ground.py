@@ -1,8 +1,9 @@
 """The ground of a track: tiles of grass and road with their markings, or an empty paved field."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property, lru_cache
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -14,8 +15,10 @@ from platepatrol.core.tiles import (
     TILE_SIZE,
     Cell,
     Grid,
+    Side,
     Tile,
     distance_to_paving,
+    neighbour,
     paving,
     towards,
 )
@@ -24,7 +27,8 @@ from platepatrol.envs.engine.shapes import face
 from platepatrol.envs.engine.terrain import RoadMap, Terrain
 from platepatrol.envs.engine.theme import Theme
 
-MARKER_WIDTH = 0.0026
+MARKER_KINDS = ("bend_markers", "inner_markers", "worn_markers")
+"""The colours that a theme may have besides "markers": at the lap's bends, off it, and worn."""
 STRIPES = 5
 STRIPE_LENGTH = 0.2
 STRIPE_SPACING = 0.04
@@ -34,18 +38,27 @@ STOP_BAR_DISTANCE = 0.18
 class TileTerrain(Terrain):
     """Level tiles. A tile's texture and its road are cut from one distance field, so they agree."""
 
-    def __init__(self, grid: Grid, tiles: Mapping[Cell, Tile]) -> None:
+    def __init__(
+        self,
+        grid: Grid,
+        tiles: Mapping[Cell, Tile],
+        lap: Collection[Cell] = (),
+        worn_markers: Collection[frozenset[Cell]] = (),
+    ) -> None:
+        """`lap` is the outer loop's tiles. A worn marker is given by the two tiles at its seam."""
         self._grid, self._tiles, self.half_size = grid, tiles, grid.half_size
+        self._lap, self._worn_markers = frozenset(lap), worn_markers
 
     def parts(self, theme: Theme) -> list[Part]:
-        parts = []
+        parts, has_kinds = [], not theme.colours.keys().isdisjoint(MARKER_KINDS)
         for (column, row), tile in self._tiles.items():
             upright, turns = tile.upright()
             square = [(column, row), (column + 1, row), (column + 1, row + 1), (column, row + 1)]
             corners = [(*self._grid.corner(*corner), 0.0) for corner in square]
-            parts.append(
-                Part(face(corners[turns:] + corners[:turns]), tile_texture(upright, theme))
-            )
+            sides = [side.turned(turns) for side in sorted(upright.exits)] if has_kinds else ()
+            markers = tuple(self._marker((column, row), side) for side in sides)
+            texture = tile_texture(upright, theme, markers)
+            parts.append(Part(face(corners[turns:] + corners[:turns]), texture))
         return parts
 
     @cached_property
@@ -55,6 +68,15 @@ class TileTerrain(Terrain):
     @cached_property
     def painted_road(self) -> RoadMap:
         return self._road_map(LINE_WIDTH)
+
+    def _marker(self, cell: Cell, side: Side) -> str:
+        """The name of the colour of the marker line on one side of a tile."""
+        seam = frozenset((cell, neighbour(cell, side)))
+        if seam in self._worn_markers:
+            return "worn_markers"
+        if not seam <= self._lap:
+            return "inner_markers"
+        return "bend_markers" if any(self._tiles[each].is_bend for each in seam) else "markers"
 
     def _road_map(self, margin: float) -> RoadMap:
         kinds = {tile: index for index, tile in enumerate(dict.fromkeys(self._tiles.values()))}
@@ -92,9 +114,10 @@ def _slab(theme: Theme) -> Texture:
 
 
 @lru_cache(512)
-def tile_texture(tile: Tile, theme: Theme) -> Texture:
-    """A tile from above, with north at the top."""
-    colours = theme.colours
+def tile_texture(tile: Tile, theme: Theme, markers: Sequence[str] = ()) -> Texture:
+    """A tile from above, with north at the top. `markers` names the colour at each exit in turn."""
+    colours, (blur, marker_width, stop_bar_gap) = theme.colours, theme.paintwork
+    kinds = dict(zip(sorted(tile.exits), markers, strict=False))
     image = np.tile(np.array(colours["grass"], np.uint8), (SAMPLES, SAMPLES, 1))
     road = distance_to_paving(tile)
     _paint(image, road - LINE_WIDTH, colours["lines"])
@@ -102,8 +125,8 @@ def tile_texture(tile: Tile, theme: Theme) -> Texture:
     for side in tile.exits:  # each of the two tiles at a seam shows half of its marker line
         _paint(
             image,
-            np.maximum(road, (TILE_SIZE - MARKER_WIDTH) / 2 - towards(side)),
-            colours["markers"],
+            np.maximum(road, (TILE_SIZE - marker_width) / 2 - towards(side)),
+            colours.get(kinds.get(side, ""), colours["markers"]),
         )
         if tile.stop_lines:
             _paint(
@@ -119,9 +142,11 @@ def tile_texture(tile: Tile, theme: Theme) -> Texture:
         _paint(image, np.maximum(stripes, along - STRIPE_LENGTH / 2), colours["lines"])
         _paint(
             image,
-            np.maximum(road, abs(along - STOP_BAR_DISTANCE) - LINE_WIDTH / 2),
+            np.maximum(road + stop_bar_gap, abs(along - STOP_BAR_DISTANCE) - LINE_WIDTH / 2),
             colours["stop_bars"],
         )
+    if blur:
+        cv2.GaussianBlur(image, (0, 0), blur * SAMPLES / TILE_SIZE, image, 0, cv2.BORDER_REFLECT)
     return Texture(image)
 
 

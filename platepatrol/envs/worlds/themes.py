@@ -3,9 +3,12 @@
 from dataclasses import replace
 
 from platepatrol.core.errors import InputError
-from platepatrol.envs.engine.theme import Theme
+from platepatrol.envs.engine.theme import CUSTOM, Dome, Paintwork, Theme
+from platepatrol.envs.worlds.gazebo import cars, mural, person, pickup, trees
+from platepatrol.envs.worlds.props import forest, pedestrian, vehicles
 
 CLASSIC = Theme(
+    name="classic",
     colours={
         "horizon": (188, 208, 236),
         "zenith": (72, 112, 196),
@@ -15,8 +18,8 @@ CLASSIC = Theme(
         "markers": (107, 119, 111),
         "stop_bars": (255, 0, 0),
         "cars": (0, 0, 255),
-        "trucks": (248, 236, 196),
-        "jeans": (44, 104, 178),
+        "trucks": vehicles.TRUCK_CREAM,
+        "jeans": pedestrian.JEANS,
         "bark": (124, 84, 50),
         "needles": (40, 122, 78),
     },
@@ -24,15 +27,52 @@ CLASSIC = Theme(
     contrast=0.24,
 )
 """The competition's look."""
-GAZEBO = replace(CLASSIC)
 
-THEMES = {"classic": CLASSIC, "gazebo": GAZEBO}
+GAZEBO = replace(
+    CLASSIC,
+    name="gazebo",
+    colours={
+        **CLASSIC.colours,
+        "horizon": (188, 201, 227),
+        "low_sky": (133, 150, 208),
+        "high_sky": (101, 117, 179),
+        "zenith": (70, 86, 145),
+        "markers": (119, 141, 127),
+        "bend_markers": (109, 114, 110),
+        "inner_markers": (76, 96, 82),
+        "worn_markers": (77, 105, 87),
+        "trucks": (170, 170, 170),
+        "jeans": (51, 90, 132),
+        "bark": (36, 24, 12),
+        "needles": (44, 80, 18),
+        "leaves": (36, 60, 14),
+    },
+    dome=Dome(((0.3, "low_sky"), (0.55, "high_sky")), lean=0.15),
+    noise=0.007,
+    paintwork=Paintwork(blur=0.0012, marker_width=0.0034, stop_bar_gap=0.01),
+    drawings={
+        forest.Wall: mural.wall,
+        forest.Tree: trees.small_tree,
+        forest.Oak: trees.oak,
+        forest.Fir: trees.fir,
+        forest.Elm: trees.elm,
+        pedestrian.Pedestrian: person.pedestrian,
+        vehicles.ParkedCar: cars.parked_car,
+        vehicles.RedCar: cars.red_car,
+        vehicles.Truck: pickup.truck,
+    },
+)
+"""The look of the original competition, as measured in Gazebo."""
+
+THEMES = {theme.name: theme for theme in (CLASSIC, GAZEBO)}
 
 
 def load_theme(name: str | Theme = "classic") -> Theme:
-    """The theme with a name."""
+    """The theme with a name. A `Theme` that differs from the one whose name it has is renamed."""
     if isinstance(name, Theme):
-        return name
+        shipped = THEMES.get(name.name, name)
+        is_unaltered = name == shipped and name.textures == shipped.textures
+        return name if is_unaltered else replace(name, name=CUSTOM)
     if theme := THEMES.get(str(name).strip().lower()):
         return theme
     raise InputError(f"No theme {name!r}. Use {', '.join(THEMES)}, or a Theme.")

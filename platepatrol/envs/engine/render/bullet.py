@@ -10,7 +10,7 @@ from platepatrol.core.arrays import Floats, Image
 from platepatrol.core.geometry import rotation_matrix
 from platepatrol.core.optics import NEAR, Camera
 from platepatrol.envs.engine.bullet_client import BulletClient
-from platepatrol.envs.engine.render.fast.shading import sky_colour
+from platepatrol.envs.engine.render.fast.shading import paint_sky
 from platepatrol.envs.engine.render.scene import SKY, Buffer, Part, Renderer, Scene
 
 FAR = 50.0
@@ -62,9 +62,8 @@ class PyBulletRenderer(Renderer):
         bodies = np.asarray(bodies, np.int32).reshape(height, width)
         if colour is not None:
             colour[:] = np.asarray(rgba, np.uint8).reshape(height, width, 4)[..., :3]
-            view = self._scene.sky, camera.orientation, camera.intrinsics.focal_length
-            shades = np.array([sky_colour(*view, height, row) for row in range(height)], "<u4")
-            sky = shades.view(np.uint8).reshape(-1, 1, 4)[..., :3]
+            sky = np.empty((height, width, 3), np.uint8)
+            paint_sky((self._scene.sky[:], camera.orientation, camera.intrinsics.focal_length), sky)
             np.copyto(colour, sky, where=bodies[..., None] < 0)
         if depth is not None:
             buffer = np.asarray(buffer, np.float64).reshape(height, width)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from platepatrol.core.arrays import Array, Colour, Floats, Floats32, Image
+from platepatrol.core.arrays import Array, Floats, Floats32, Image
 from platepatrol.core.geometry import Quaternion, Vector
 from platepatrol.core.optics import Camera
 
@@ -75,6 +75,8 @@ class Part(NamedTuple):
     """For a mover's limb, whose mesh has its joint at the origin: the joint's height."""
     swing: float = 0.0
     """The radians that a limb swings by at full stride."""
+    sector: tuple[int, int] = (0, 1)
+    """For a mover's part, (n, count): it shows while the heading is nearest to n / count turns."""
     phase: int | None = None
     """The only phase of its entity's signal in which it shows."""
     glyphs: Sequence[Texture] = ()
@@ -89,6 +91,17 @@ class Part(NamedTuple):
         return np.array([(left, 1.0), (right, 1.0), (right, 0.0), (left, 0.0)])
 
 
+class Sky(NamedTuple):
+    """What is seen behind everything."""
+
+    shades: Array
+    """256 colours by the sine of the elevation, as int32 with red in the lowest byte."""
+    is_dome: bool
+    """Whether each pixel has the shade of its own direction, or that of the middle of its row."""
+    lean: float
+    """For a dome: the fraction of the sine that is taken off due north, and added due south."""
+
+
 class Scene:
     """Everything that can be drawn. Once it is built, only `poses` and `part_textures` change."""
 
@@ -97,15 +110,14 @@ class Scene:
         parts: Sequence[Part],
         object_ids: Sequence[int],
         objects: Sequence[SceneObject],
-        sky: tuple[Colour, Colour],
+        sky: Sky,
     ) -> None:
         self.parts, self.object_ids, self.objects = tuple(parts), tuple(object_ids), tuple(objects)
         self.names = tuple(each.name for each in objects)
         """The name that each object id stands for."""
         self.owners = np.array([each.entity for each in objects])
         """The index of the entity that each object id belongs to, or -1."""
-        self.sky = np.linspace(*sky, 256).astype(np.int64) @ (1, 1 << 8, 1 << 16)
-        """The sky's shades from the horizon to overhead, with red in the lowest byte."""
+        self.sky = sky
         used = dict.fromkeys(texture for part in parts for texture in (part.texture, *part.glyphs))
         self.textures = tuple(filter(None, used))
         self._numbers = {None: NO_TEXTURE} | {t: n for n, t in enumerate(self.textures)}

@@ -12,13 +12,15 @@ from platepatrol.core.geometry import Point
 from platepatrol.core.tiles import TILE_SIZE, Side
 from platepatrol.envs.engine.entity import Entity
 from platepatrol.envs.engine.render.scene import Mesh, Part, Texture
-from platepatrol.envs.engine.shapes import face, joined, lathe, placed
+from platepatrol.envs.engine.shapes import face, joined, lathe, placed, stretched
 from platepatrol.envs.engine.theme import Theme
 
 WALL_HEIGHT = 0.5
 WALL_CLEARANCE = 0.06
 """The robot stops this far from a wall, so that no corner of its near plane pokes through."""
 TRUNK_RADIUS = 0.014
+PINES = 2
+"""Of a tree's species, so many are pines. Each of the rest has a colour of leaves."""
 LEAVES = ((112, 178, 62), (76, 156, 60))
 TILES_PER_MURAL = 5
 
@@ -33,24 +35,55 @@ _RANKS: tuple[tuple[Colour, int, float], ...] = (
 )
 
 
-class Tree(Entity):
-    """Its crown begins above the robot's camera, so that only the trunk hides anything."""
-
+class _Trunk(Entity):
     label = "tree"
-    size = 2 * TRUNK_RADIUS, 2 * TRUNK_RADIUS, WALL_HEIGHT
     is_scenery = True
-
-    def __init__(self, x: float, y: float, random: np.random.Generator) -> None:
-        super().__init__(x, y)
-        self._species = int(random.integers(2 + len(LEAVES)))
-        self._twist, self._scale = random.uniform(0, math.tau), random.uniform(0.92, 1.2)
-
-    def parts(self, theme: Theme) -> list[Part]:
-        pose = self.pose._replace(heading=self._twist)
-        return [Part(theme.lit(placed(_species(theme)[self._species], pose, scale=self._scale)))]
 
     def category(self, eye: Point, phase: int) -> None:
         return None
+
+
+class Tree(_Trunk):
+    """Its crown begins above the robot's camera, so that only the trunk hides anything."""
+
+    size = 2 * TRUNK_RADIUS, 2 * TRUNK_RADIUS, WALL_HEIGHT
+
+    def __init__(self, x: float, y: float, random: np.random.Generator) -> None:
+        super().__init__(x, y)
+        self.species = int(random.integers(PINES + len(LEAVES)))
+        self.twist, self.scale = random.uniform(0, math.tau), random.uniform(0.92, 1.2)
+
+    def parts(self, theme: Theme) -> list[Part]:
+        pose = self.pose._replace(heading=self.twist)
+        return [Part(theme.lit(placed(_species(theme)[self.species], pose, scale=self.scale)))]
+
+
+class Oak(_Trunk):
+    """A large tree, which a track places by name. Its size is its trunk's width and its height."""
+
+    size = 0.078, 0.078, 0.477
+    species = PINES
+
+    def parts(self, theme: Theme) -> list[Part]:
+        tree = _species(theme)[self.species]
+        scale = self.size[2] / tree.corners[..., 2].max()
+        # Only the trunk has corners on the ground, and it widens there to fill the tree's box.
+        widths = np.where(tree.corners[..., 2:] > 0, 1, self.size[0] / (2 * TRUNK_RADIUS * scale))
+        return [Part(theme.lit(placed(stretched(tree, widths), self.pose, scale=scale)))]
+
+
+class Fir(Oak):
+    """A tall conifer on a thin trunk."""
+
+    size = 0.022, 0.022, 0.513
+    species = 0
+
+
+class Elm(Oak):
+    """The tallest tree, for the middle of a town."""
+
+    size = 0.084, 0.084, 0.825
+    species = PINES + 1
 
 
 class Wall(Entity):
@@ -68,8 +101,11 @@ class Wall(Entity):
         )
 
     def parts(self, theme: Theme) -> list[Part]:
+        return self.papered(theme.textures.get("walls") or _mural())
+
+    def papered(self, texture: Texture) -> list[Part]:
         """In lengths of about a tile. The mural runs clockwise, from the north-west corner."""
-        texture, (east, north) = theme.textures.get("walls") or _mural(), self._half_size
+        east, north = self._half_size
         corners = [(-east, north), (east, north), (east, -north), (-east, -north), (-east, north)]
         counts = [round(math.dist(*ends) / TILE_SIZE) for ends in pairwise(corners)]
         which = (Side.NORTH - self._side) % 4
@@ -99,7 +135,7 @@ def _species(theme: Theme) -> list[Mesh]:
         (0.036, 0.276),
         (0.0, 0.282),
     ]
-    return [pine, pine, *(trunk + lathe(crown, 7, colour) for colour in LEAVES)]
+    return [*[pine] * PINES, *(trunk + lathe(crown, 7, colour) for colour in LEAVES)]
 
 
 @cache

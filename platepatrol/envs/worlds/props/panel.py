@@ -32,29 +32,29 @@ STALL_INK = (0, 0, 0)
 
 _SIZE = 256
 _CELL_SIZE = 64
-_LAYER = 0.0004
+LAYER = 0.0004
 """Metres between car, panel and characters: enough for a depth buffer to tell them apart."""
 
 
-def _arc(x: float, y: float, across: float, down: float, start: float, end: float) -> Stroke:
+def arc(x: float, y: float, across: float, down: float, start: float, end: float) -> Stroke:
     """Part of an ellipse. Angles are degrees, clockwise from three o'clock."""
     angles = np.radians(np.linspace(start, end, 16))
     return list(zip(x + across * np.cos(angles), y + down * np.sin(angles), strict=True))
 
 
-_SIX = [_arc(0.54, 0.52, 0.5, 0.52, -45, -200), _arc(0.52, 0.68, 0.46, 0.32, 0, 360)]
+_SIX = [arc(0.54, 0.52, 0.5, 0.52, -45, -200), arc(0.52, 0.68, 0.46, 0.32, 0, 360)]
 # Lines of a pen across a capital's box, from (0, 0) at top left to (1, 1).
 STROKES: dict[str, list[Stroke]] = {
-    "P": [[(0.03, 1), (0.03, 0), *_arc(0.62, 0.26, 0.38, 0.26, -90, 90), (0.03, 0.52)]],
-    "0": [_arc(0.5, 0.5, 0.47, 0.5, 0, 360)],
+    "P": [[(0.03, 1), (0.03, 0), *arc(0.62, 0.26, 0.38, 0.26, -90, 90), (0.03, 0.52)]],
+    "0": [arc(0.5, 0.5, 0.47, 0.5, 0, 360)],
     "1": [[(0.22, 0.2), (0.38, 0.13), (0.58, 0), (0.58, 1)]],
-    "2": [[*_arc(0.5, 0.25, 0.43, 0.25, -175, 35), (0, 1), (1, 1)]],
-    "3": [[(0.12, 0), (0.92, 0), (0.48, 0.38), *_arc(0.48, 0.69, 0.5, 0.31, -80, 155)]],
+    "2": [[*arc(0.5, 0.25, 0.43, 0.25, -175, 35), (0, 1), (1, 1)]],
+    "3": [[(0.12, 0), (0.92, 0), (0.48, 0.38), *arc(0.48, 0.69, 0.5, 0.31, -80, 155)]],
     "4": [[(0.68, 1), (0.68, 0), (0, 0.67), (1.03, 0.67)]],
-    "5": [[(0.86, 0), (0.16, 0), *_arc(0.47, 0.665, 0.51, 0.335, -138, 152)]],
+    "5": [[(0.86, 0), (0.16, 0), *arc(0.47, 0.665, 0.51, 0.335, -138, 152)]],
     "6": _SIX,
     "7": [[(0, 0), (1, 0), (0.3, 1)]],
-    "8": [_arc(0.5, 0.215, 0.42, 0.215, 0, 360), _arc(0.5, 0.715, 0.5, 0.285, 0, 360)],
+    "8": [arc(0.5, 0.215, 0.42, 0.215, 0, 360), arc(0.5, 0.715, 0.5, 0.285, 0, 360)],
     "9": [[(1 - x, 1 - y) for x, y in stroke] for stroke in _SIX],
 }
 
@@ -87,11 +87,11 @@ def panel_parts(pose: Pose, stall: int, alphabets: Sequence[str], theme: Theme) 
     A new plate only points these at other glyphs, as PyBullet cannot change or free a texture.
     """
     detail = SceneObject(f"panel {stall}", "panel", gets_muddy=True)
-    whole = theme.glossy(_rectangle(pose, (0.5, 0.5), (1.0, 1.0), _LAYER))
+    whole = theme.glossy(rectangle(pose, (0.5, 0.5), (1.0, 1.0), LAYER))
     parts = [Part(whole, panel_texture(stall), detail=detail)]
     size = plates.PLATE_PITCH, plates.PLATE_CAPITAL / CAPITAL
     for slot, x in enumerate(plates.PLATE_COLUMNS):
-        cell = theme.glossy(_rectangle(pose, (x, plates.PLATE_ROW), size, 2 * _LAYER))
+        cell = theme.glossy(rectangle(pose, (x, plates.PLATE_ROW), size, 2 * LAYER))
         glyphs = [_character_texture(character) for character in alphabets[slot]]
         parts.append(Part(cell, glyphs[0], detail=detail, glyphs=glyphs, slot=slot))
     return parts
@@ -109,14 +109,14 @@ def panel_texture(stall: int) -> Texture:
     top = round(_SIZE * plates.STALL_ROW - height / 2)
     for character, column in zip(f"P{stall}", columns, strict=True):
         left = round(_SIZE * column - width / 2)
-        glyph = _inked(stroke_glyph(STROKES[character]), (width, height), PAPER, STALL_INK)
+        glyph = inked(stroke_glyph(STROKES[character]), (width, height), PAPER, STALL_INK)
         image[top : top + height, left : left + width] = glyph
     return Texture(image)
 
 
 @cache
 def _character_texture(character: str) -> Texture:
-    return Texture(_inked(plate_glyph(character), (_CELL_SIZE, _CELL_SIZE), BAND, PLATE_INK))
+    return Texture(inked(plate_glyph(character), (_CELL_SIZE, _CELL_SIZE), BAND, PLATE_INK))
 
 
 def _paint_emblem(image: Image, x: int, y: int) -> None:
@@ -125,13 +125,14 @@ def _paint_emblem(image: Image, x: int, y: int) -> None:
     cv2.rectangle(image, (x - 13, y), (x + 12, y + 2), (110, 130, 190), -1)
 
 
-def _inked(glyph: Image, size: tuple[int, int], paper: Colour, ink: Colour) -> Image:
+def inked(glyph: Image, size: tuple[int, int], paper: Colour, ink: Colour) -> Image:
+    """A glyph in colour, at a width and height."""
     shades = np.rint(np.linspace(paper, ink, 256)).astype(np.uint8)
     cover = np.asarray(cv2.resize(glyph, size, interpolation=cv2.INTER_AREA), np.uint8)
     return np.asarray(shades[cover])
 
 
-def _rectangle(
+def rectangle(
     pose: Pose, centre: tuple[float, float], size: tuple[float, float], proud: float
 ) -> Mesh:
     """A face over the panel at `pose`, given in fractions of the panel from its top left."""

@@ -2,21 +2,23 @@
 
 from functools import lru_cache
 
+import numpy as np
+
 from platepatrol.core.arrays import Colour
-from platepatrol.core.geometry import Pose
+from platepatrol.core.geometry import Pose, Vector
 from platepatrol.core.tiles import KERBS
 from platepatrol.envs.engine.entity import Entity
 from platepatrol.envs.engine.render.scene import Mesh, Part
 from platepatrol.envs.engine.route import Route
-from platepatrol.envs.engine.shapes import box, joined, placed, with_mirror_image
+from platepatrol.envs.engine.shapes import box, joined, placed, stretched, with_mirror_image
 from platepatrol.envs.engine.theme import Theme
-from platepatrol.envs.worlds.themes import CLASSIC
 
 WALKING_SPEEDS = (0.5, 1.0)
 WAITING_TIMES = (1.0, 2.5)
 
 SKIN = (226, 160, 118)
 HAIR = (84, 52, 34)
+JEANS = (44, 104, 178)
 SHOES = (240, 240, 240)
 SHIRTS = ((250, 196, 24), (232, 62, 120))
 
@@ -33,19 +35,25 @@ class Pedestrian(Entity):
     shirt: Colour = SHIRTS[0]
 
     def mesh(self) -> Mesh:
-        limbs = person(self.shirt, CLASSIC.colours["jeans"])
+        limbs = person(self.shirt, JEANS)
         return joined(*(placed(limb.mesh, Pose(0, 0, 0), limb.joint_height) for limb in limbs))
 
     def parts(self, theme: Theme) -> list[Part]:
-        return lit_person(self.shirt, theme)
+        scales = np.divide(self.size, Pedestrian.size)
+        return [
+            limb._replace(
+                mesh=stretched(limb.mesh, scales), joint_height=limb.joint_height * scales[2]
+            )
+            for limb in lit_person(self.shirt, theme)
+        ]
 
 
-def at_crosswalk(crosswalk: Pose, number: int) -> Pedestrian:
+def at_crosswalk(crosswalk: Pose, number: int, size: Vector) -> Pedestrian:
     """The pedestrian of a crosswalk, whose pose faces across the road."""
     start, end = (crosswalk.point_at(kerb) for kerb in KERBS)
     route = Route.back_and_forth(start, end, WALKING_SPEEDS, WAITING_TIMES, walks_round=True)
     pedestrian = Pedestrian(route=route)
-    pedestrian.shirt = SHIRTS[number % len(SHIRTS)]
+    pedestrian.size, pedestrian.shirt = size, SHIRTS[number % len(SHIRTS)]
     return pedestrian
 
 

@@ -4,6 +4,8 @@ import math
 from collections.abc import Sequence
 from functools import lru_cache
 
+import numpy as np
+
 from platepatrol.core.arrays import Colour
 from platepatrol.core.geometry import Pose
 from platepatrol.core.plates import PLATE_SLOTS
@@ -21,14 +23,15 @@ from platepatrol.envs.engine.shapes import (
     joined,
     placed,
     prism,
+    stretched,
     wheel,
     with_mirror_image,
 )
 from platepatrol.envs.engine.theme import Theme
 from platepatrol.envs.worlds.props.panel import panel_parts
-from platepatrol.envs.worlds.themes import CLASSIC
 
 CAR_SIZE = (0.2, 0.1, 0.08)
+TRUCK_CREAM = (248, 236, 196)
 TRUCK_SPEEDS = (0.3, 0.9)
 TRUCK_CORNER_RADIUS = 0.2
 
@@ -51,6 +54,20 @@ class ParkedCar(Entity):
         return [Part(car), *panel_parts(panel_of(self.pose), self.stall, self.alphabets, theme)]
 
 
+class RedCar(Entity):
+    """A car with no panel, which a track leaves on the grass."""
+
+    label, offence = "car", "vehicle"
+    size = 0.242, 0.104, 0.069
+    penalty = -5
+
+    def __init__(self, x: float, y: float, heading: float) -> None:
+        super().__init__(x, y, heading, name="red car")
+
+    def mesh(self) -> Mesh:
+        return stretched(joined(*_paint_and_trim((170, 40, 40))), np.divide(self.size, CAR_SIZE))
+
+
 class Truck(Entity):
     """A pale box lorry, which waits for as long as it is touching the robot."""
 
@@ -59,10 +76,11 @@ class Truck(Entity):
     penalty = -5
 
     def mesh(self) -> Mesh:
-        return _truck(CLASSIC.colours["trucks"])
+        return _truck(TRUCK_CREAM)
 
     def parts(self, theme: Theme) -> list[Part]:
-        return [Part(theme.lit(_truck(theme.colours["trucks"])))]
+        truck = stretched(_truck(theme.colours["trucks"]), np.divide(self.size, Truck.size))
+        return [Part(theme.lit(truck))]
 
 
 def panel_of(car: Pose) -> Pose:

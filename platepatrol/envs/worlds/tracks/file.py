@@ -1,6 +1,7 @@
 """A track file: a bare text map, or TOML that holds one and can place cars and entities."""
 
 import json
+import math
 import re
 import tomllib
 from collections.abc import Iterable
@@ -14,7 +15,7 @@ from msgspec import Meta, Struct
 
 from platepatrol.core.errors import InputError
 from platepatrol.core.geometry import Pose
-from platepatrol.core.tiles import Side
+from platepatrol.core.tiles import TILE_SIZE, Cell, CornerCuts, Side, neighbour
 from platepatrol.envs.worlds.robots import ROBOTS
 from platepatrol.envs.worlds.themes import THEMES
 from platepatrol.envs.worlds.tracks import layout
@@ -25,7 +26,7 @@ from platepatrol.envs.worlds.tracks.own_entities import (
     check_tables,
 )
 from platepatrol.envs.worlds.tracks.text_map import PARKING, STARTS, TextMap, read_map
-from platepatrol.envs.worlds.tracks.track import Stall, Track
+from platepatrol.envs.worlds.tracks.track import SCENERY, Stall, Track
 from platepatrol.support.files import readable
 
 STALL_NUMBERS = range(1, 100)
@@ -33,6 +34,11 @@ STALL_NUMBERS = range(1, 100)
 _STALLS_NOTE = "# These place the cars exactly. Without its line here, a P parks itself."
 _FACING = ("+x", "+y", "-x", "-y")
 _Coordinate = Annotated[float, Meta(ge=-100, le=100)]
+_Cut = Annotated[float, Meta(ge=0.1, le=0.16)]
+_Height = Annotated[float, Meta(ge=0.02, le=0.15)]
+_PersonSide = Annotated[float, Meta(ge=0.01, le=0.06)]
+_TruckLength = Annotated[float, Meta(ge=0.05, le=0.3)]
+_TruckWidth = Annotated[float, Meta(ge=0.02, le=0.14)]
 
 
 class _StallEntry(Struct, forbid_unknown_fields=True):
@@ -41,6 +47,19 @@ class _StallEntry(Struct, forbid_unknown_fields=True):
     y: _Coordinate
     faces: Literal["+x", "+y", "-x", "-y"]
     points: Annotated[int, Meta(ge=0, le=1000)] | None = None
+
+
+class _SceneryEntry(Struct, forbid_unknown_fields=True):
+    kind: str
+    x: _Coordinate
+    y: _Coordinate
+    heading: _Coordinate = 0.0
+
+
+class _CutsEntry(Struct, forbid_unknown_fields=True):
+    junction: _Cut = CornerCuts().junction
+    inside: _Cut = CornerCuts().inside
+    outside: _Cut = CornerCuts().outside
 
 
 class _TrackFile(Struct, forbid_unknown_fields=True):
@@ -52,6 +71,11 @@ class _TrackFile(Struct, forbid_unknown_fields=True):
     theme: str = Track.theme
     clock_waits: bool = False
     stalls: list[_StallEntry] = []
+    scenery: Annotated[list[_SceneryEntry], Meta(max_length=500)] | None = None
+    corner_cuts: _CutsEntry | None = None
+    worn_markers: list[tuple[_Coordinate, _Coordinate]] = []
+    pedestrian_size: tuple[_PersonSide, _PersonSide, _Height] = Track.pedestrian_size
+    truck_size: tuple[_TruckLength, _TruckWidth, _Height] = Track.truck_size
     entities: tuple[EntityTable, ...] = ()
 
 
@@ -88,8 +112,20 @@ def parse_track(text: str) -> Track:
     for key, name, known in (("robot", file.robot, ROBOTS), ("theme", file.theme, THEMES)):
         if name.strip().lower() not in known:
             raise InputError(f"A track's {key} is one of {', '.join(known)}; not {name!r}.")
-    own = {"robot": file.robot, "theme": file.theme, "clock_waits": file.clock_waits}
-    return replace(track, own_entities=file.entities, **own)  # type: ignore[arg-type]
+    if file.corner_cuts:
+        cuts = CornerCuts(*msgspec.structs.astuple(file.corner_cuts))
+        track = replace(track, tiles={c: replace(t, cuts=cuts) for c, t in track.tiles.items()})
+    return replace(
+        track,
+        robot=file.robot,
+        theme=file.theme,
+        clock_waits=file.clock_waits,
+        scenery=None if file.scenery is None else tuple(_placed(e, track) for e in file.scenery),
+        worn_markers=tuple(_seam_at(x, y, track) for x, y in file.worn_markers),
+        pedestrian_size=file.pedestrian_size,
+        truck_size=file.truck_size,
+        own_entities=file.entities,
+    )
 
 
 _parse_once = lru_cache(8)(parse_track)  # a track never changes, so environments can share one
@@ -112,6 +148,31 @@ def renamed(track: Track, name: str) -> str:
     """A track's text, under another name."""
     line = f"name = {json.dumps(name, ensure_ascii=False)}"
     return re.sub(r"^name = .*", lambda _: line, track.text, count=1, flags=re.MULTILINE)
+
+
+def _placed(entry: _SceneryEntry, track: Track) -> tuple[str, Pose]:
+    kind, x, y, (east, north) = entry.kind, entry.x, entry.y, track.terrain.half_size
+    if kind not in SCENERY:
+        raise InputError(f"The kinds of scenery are {', '.join(SCENERY)}; not {kind!r}.")
+    is_outside = max(abs(x) - east, abs(y) - north) > 1e-6
+    if is_outside or (track.tiles and track.is_road(x, y)):
+        raise InputError(
+            f"The {kind} at {x:g}, {y:g} is {'outside the walls' if is_outside else 'on a road'}. "
+            "Move it, or delete its line from `scenery`."
+        )
+    return kind, Pose(x, y, entry.heading)
+
+
+def _seam_at(x: float, y: float, track: Track) -> frozenset[Cell]:
+    """The two tiles whose marker line has its middle at a point."""
+    cell = track.grid.cell_at(x, y)
+    for side in track.tiles[cell].exits if cell in track.tiles else ():
+        if math.dist(track.grid.middle(cell, side).point_at(TILE_SIZE / 2), (x, y)) < 0.05:
+            return frozenset((cell, neighbour(cell, side)))
+    raise InputError(
+        f"No marker line has its middle at {x:g}, {y:g}. Correct it, or take it out of "
+        "`worn_markers`."
+    )
 
 
 def _build(plan: TextMap, name: str, text: str, entries: list[_StallEntry]) -> Track:

@@ -10,8 +10,8 @@ from platepatrol.envs.engine.graphics import Graphics
 from platepatrol.envs.engine.model import Model
 from platepatrol.envs.engine.state import State
 from platepatrol.envs.worlds.props.forest import WALL_HEIGHT
-from platepatrol.envs.worlds.robots import PATROL
-from platepatrol.envs.worlds.themes import CLASSIC
+from platepatrol.envs.worlds.robots import load_robot
+from platepatrol.envs.worlds.themes import CLASSIC, load_theme
 from platepatrol.envs.worlds.tracks.track import Track
 from platepatrol.viewer.dashboard import AerialView
 
@@ -22,7 +22,7 @@ _PIXELS_FOR_A_TILE = 170
 def preview(track: Track) -> Image:
     """The track, with arrows for the start, the trucks' ways, and the way up to each car."""
     side = int(np.clip(_PIXELS_FOR_A_TILE * max(track.grid.columns, track.grid.rows), *_SIDES))
-    model = Model(track, PATROL, CLASSIC, (side, side))
+    model = Model(track, load_robot(track.robot), load_theme(track.theme), (side, side))
     state, graphics, view = (
         State(model),
         Graphics(model),

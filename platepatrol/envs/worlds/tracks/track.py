@@ -9,7 +9,7 @@ from itertools import cycle, islice
 import numpy as np
 
 from platepatrol.core.errors import InputError
-from platepatrol.core.geometry import Point, Pose
+from platepatrol.core.geometry import Point, Pose, Vector
 from platepatrol.core.plates import PLATE_SLOTS
 from platepatrol.core.tiles import (
     LIGHT_PLACE,
@@ -28,7 +28,7 @@ from platepatrol.envs.engine.route import Route
 from platepatrol.envs.engine.terrain import Terrain
 from platepatrol.envs.worlds.ground import PavedField, TileTerrain
 from platepatrol.envs.worlds.props import pedestrian, signs, vehicles
-from platepatrol.envs.worlds.props.forest import Tree, Wall
+from platepatrol.envs.worlds.props.forest import Elm, Fir, Oak, Tree, Wall
 from platepatrol.envs.worlds.tracks.own_entities import EntityTable, text_with
 from platepatrol.envs.worlds.tracks.text_map import PROPS
 
@@ -38,6 +38,8 @@ SECONDS_PER_ROAD_TILE = 10.0
 SECONDS_ON_A_FIELD = 240.0
 START_JITTER = (0.01, 0.01, math.radians(3))
 """The most that an episode's seed moves the start by, in x, y and heading."""
+SCENERY: dict[str, type[Entity]] = {"oak": Oak, "fir": Fir, "elm": Elm, "red car": vehicles.RedCar}
+"""By kind: what a track file's `scenery` can place."""
 
 _SMALL_TOWN = 36  # tiles
 _NO_TILES = Grid(0, 0)
@@ -91,6 +93,12 @@ class Track(World):
     """The junctions that have a stop sign for each road that enters."""
     props: tuple[tuple[str, Point], ...] = ()
     """The mark and the place of each prop on the map, such as a cone."""
+    scenery: tuple[tuple[str, Pose], ...] | None = None
+    """The kind and the pose of each thing on the grass, or None for the usual `trees`."""
+    worn_markers: tuple[frozenset[Cell], ...] = ()
+    """The two tiles at each marker line that a theme may paint fainter than the rest."""
+    pedestrian_size: Vector = pedestrian.Pedestrian.size
+    truck_size: Vector = vehicles.Truck.size
     own_entities: tuple[EntityTable, ...] = ()
     has_traffic: bool = True
     robot: str = World.robot
@@ -150,9 +158,9 @@ class Track(World):
 
     @cached_property
     def terrain(self) -> Terrain:  # type: ignore[override]
-        return (
-            PavedField(self.field_side) if self.field_side else TileTerrain(self.grid, self.tiles)
-        )
+        if self.field_side:
+            return PavedField(self.field_side)
+        return TileTerrain(self.grid, self.tiles, self.outer_loop, self.worn_markers)
 
     @cached_property
     def entities(self) -> tuple[Entity, ...]:  # type: ignore[override]
@@ -161,10 +169,14 @@ class Track(World):
         return (
             *(Wall(self.terrain.half_size, Side(side)) for side in (2, 0, 3, 1)),
             *(vehicles.ParkedCar(stall.car, stall.number) for stall in self.stalls),
-            *(Tree(*place, random) for place in self.trees),
+            *(Tree(*place, random) for place in self.trees if self.scenery is None),
+            *(SCENERY[kind](*pose) for kind, pose in self.scenery or ()),
             *(PROPS[mark](*place) for mark, place in self.props),
             *self._signs(),
-            *(pedestrian.at_crosswalk(pose, n) for n, pose in enumerate(self.pedestrian_crossings)),
+            *(
+                pedestrian.at_crosswalk(pose, n, self.pedestrian_size)
+                for n, pose in enumerate(self.pedestrian_crossings)
+            ),
             *self._trucks(),
             *(entity for entity in own if self.has_traffic or not entity.route),
         )
@@ -216,7 +228,7 @@ class Track(World):
 
     @cached_property
     def trees(self) -> tuple[Point, ...]:
-        """Where trees stand: on each tile without a road, and where four tiles meet.
+        """Where trees grow if there is no `scenery`: on tiles with no road, and where four meet.
 
         None hides a sign. A large town has one at only every other corner, so as not to be a wood.
         """
@@ -249,4 +261,6 @@ class Track(World):
         for n, loop in enumerate(self.truck_loops):
             centres = [self.grid.centre(cell) for cell in loop]
             route = Route.loop(centres, vehicles.TRUCK_SPEEDS, vehicles.TRUCK_CORNER_RADIUS)
-            yield vehicles.Truck(route=route, name="" if n else "truck")
+            truck = vehicles.Truck(route=route, name="" if n else "truck")
+            truck.size = self.truck_size
+            yield truck

@@ -47,7 +47,9 @@ class FastRenderer(Renderer):
             _NO_IDS,
             False,
         )
-        self._draw = bound(draw_frame, arrays, polygons, extents, mipmaps, scene.sky, then=job)
+        self._draw = bound(
+            draw_frame, arrays, polygons, extents, mipmaps, tuple(scene.sky), then=job
+        )
 
     def draw(
         self, camera: Camera, colour: Buffer = None, depth: Buffer = None, ids: Buffer = None
@@ -84,7 +86,7 @@ def draw_frame(
     polygons: Array,
     extents: Array,
     mipmaps: Array,
-    sky: Array,
+    sky: tuple[Array, bool, float],
     texels: Array,
     counters: Array,
     eye: projection.Eye,

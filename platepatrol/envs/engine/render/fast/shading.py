@@ -7,7 +7,7 @@ import numpy as np
 
 from platepatrol.core.arrays import Array
 from platepatrol.core.geometry import Quaternion
-from platepatrol.core.jit import jit_in_place, jit_inline
+from platepatrol.core.jit import jit, jit_inline
 from platepatrol.envs.engine.render.fast import simd
 from platepatrol.envs.engine.render.fast.atlas import LEVELS, PATCH_BITS
 from platepatrol.envs.engine.render.fast.simd import LANES, Simd
@@ -22,6 +22,9 @@ _SHORTEST_LEAP = 4
 """A leap of fewer pixels is not worth another look at the texture."""
 _ROWS_AHEAD = 6, 7
 """The rows of a texture to prefetch for the image's next rows, as it is too large to cache."""
+SkyView = tuple[tuple[Array, bool, float], Quaternion, float]
+"""The fields of a `Sky`, and the camera's orientation and focal length."""
+
 _WHITE = 0xFFFFFF
 _RED_BLUE, _GREEN = 0xFF00FF, 0x00FF00  # with room between, so one product weights both
 _COUNT, _COUNT_FLOAT = np.arange(LANES, dtype=np.int32), np.arange(LANES, dtype=np.float32)
@@ -35,21 +38,18 @@ def paint_colour(
     polygons: Array,
     mipmaps: Array,
     texels: Array,
-    view: tuple[Array, Quaternion, float],
+    view: SkyView,
     band: Array,
     image: Array,
 ) -> None:
-    """Paint runs into `band`, and copy each finished row into the image.
-
-    `view` is the sky's shades, and the camera's orientation and focal length.
-    """
+    """Paint runs into `band`, and copy each finished row into the image."""
     height, width, _ = image.shape
     for n in range(len(runs)):
         run = runs[n]
         row, start, end = run.row, run.start, run.end
         polygon, pixels = polygons[max(run.polygon, 0)], band[row & (LANES - 1)]
         if run.polygon == BACKDROP:
-            _fill(pixels, start, end, sky_colour(*view, height, row))
+            _paint_sky(pixels, start, end, row, (width, height), view)
         elif polygon.texture < 0:
             _fill(pixels, start, end, polygon.colour)
         else:
@@ -278,13 +278,33 @@ def _copy(source: Array, target: Array, count: int) -> None:
         target[n] = source[n]
 
 
-@jit_in_place
-def sky_colour(
-    shades: Array, orientation: Quaternion, focal_length: float, height: int, row: int
-) -> int:
-    """The sky's shade for one row of a camera's image: pale at the horizon, and deep overhead."""
-    x, y, z, w = orientation
-    ahead, up = 2 * (x * z - y * w), 1 - 2 * (x * x + y * y)  # how steeply each rises
-    slope = (height / 2 - 0.5 - row) / focal_length
-    rise = max((ahead + up * slope) / math.sqrt(1 + slope * slope), 0.0)
-    return int(shades[min(int(rise * (len(shades) - 1)), len(shades) - 1)])
+@jit
+def paint_sky(view: SkyView, image: Array) -> None:
+    """Fill a whole image with the sky."""
+    height, width, _ = image.shape
+    pixels = np.empty(3 * width + simd.SPILL, np.uint8)
+    for row in range(height):
+        _paint_sky(pixels, 0, width, row, (width, height), view)
+        _copy(pixels, image[row].flat, 3 * width)
+
+
+@jit_inline
+def _paint_sky(
+    pixels: Array, start: int, end: int, row: int, size: tuple[int, int], view: SkyView
+) -> None:
+    (shades, is_dome, lean), (x, y, z, w), focal_length = view
+    top, slope = len(shades) - 1, (size[1] / 2 - 0.5 - row) / focal_length
+    # How far the ray through the middle of the row goes up, for each metre along the optical axis.
+    rise = 2 * (x * z - y * w) + (1 - 2 * (x * x + y * y)) * slope
+    if not is_dome:
+        sine = max(rise / math.sqrt(1 + slope * slope), 0.0)
+        _fill(pixels, start, end, shades[min(int(sine * top), top)])
+        return
+    north = 2 * (x * y + z * w) + 2 * (y * z - x * w) * slope
+    left_rise, left_north = 2 * (y * z + x * w), 1 - 2 * (x * x + z * z)
+    for column in range(start, end, LANES):
+        left = (size[0] / 2 - 0.5 - column - simd.load(_COUNT_FLOAT, 0)) * (1 / focal_length)
+        scale = 1 / math.sqrt(1 + slope * slope + left * left)
+        sines = (rise + left_rise * left) * scale * (1 - lean * (north + left_north * left) * scale)
+        places = simd.to_int32(max(min(sines * top, top), 0))
+        simd.put_pixels(pixels, column, simd.gather(shades, places))

@@ -1,8 +1,8 @@
 """SIMD vectors of eight lanes, and other machine instructions that numba has no word for.
 
 They are for loops too short for numba to vectorise. In a kernel, a `Simd` takes arithmetic,
-comparisons, `min`, `max` and `math.ceil`, beside another of its type or a plain number. LLVM turns
-that into whichever instructions the machine has. No index is checked.
+comparisons, `min` and `max`, beside another of its type or a plain number; and `math.ceil` and
+`math.sqrt`. LLVM turns that into whichever instructions the machine has. No index is checked.
 """
 
 import math
@@ -188,14 +188,18 @@ _define(operator.ne, _comparison("!="), _MASK)
 _define(min, _choice("<"))
 _define(max, _choice(">"))
 
-type_callable(math.ceil)(
-    lambda _: lambda lanes: lanes if lanes == SimdType(types.float64) else None
-)
-lower_builtin(math.ceil, SimdType)(
-    lambda context, builder, signature, values: call(
-        builder, f"ceil.v{LANES}f64", values[0].type, values[0]
+
+def _define_unary(function: Any, dtype: Any) -> None:
+    """Let one of `math`'s functions take lanes of a floating-point type, by LLVM's of that name."""
+    name = f"{function.__name__}.v{LANES}f{dtype.bitwidth}"
+    type_callable(function)(lambda _: lambda lanes: lanes if lanes == SimdType(dtype) else None)
+    lower_builtin(function, SimdType)(
+        lambda context, builder, signature, values: call(builder, name, values[0].type, values[0])
     )
-)
+
+
+_define_unary(math.ceil, types.float64)
+_define_unary(math.sqrt, types.float32)
 
 
 def _pixel_writer(colours: Any, count: int) -> Any:

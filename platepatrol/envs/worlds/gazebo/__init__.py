@@ -1,0 +1,1 @@
+"""How the `gazebo` theme draws each kind of prop, from measurements of the original competition."""

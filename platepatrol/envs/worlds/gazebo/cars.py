@@ -1,0 +1,148 @@
+"""The parked cars, which are boxes with a panel standing proud; and the red car."""
+
+from functools import cache
+from itertools import product
+
+import cv2
+import numpy as np
+from PIL import Image as Pillow
+from PIL import ImageDraw, ImageFont
+
+from platepatrol import assets
+from platepatrol.core import plates
+from platepatrol.core.arrays import Colour, Image
+from platepatrol.envs.engine.render.scene import Part, SceneObject, Texture
+from platepatrol.envs.engine.shapes import (
+    block,
+    box,
+    face,
+    joined,
+    placed,
+    prism,
+    wheel,
+    with_mirror_image,
+)
+from platepatrol.envs.engine.theme import Theme
+from platepatrol.envs.worlds.gazebo import light
+from platepatrol.envs.worlds.props import panel
+from platepatrol.envs.worlds.props.vehicles import ParkedCar, RedCar, panel_of
+
+PROUD = 0.005
+"""Metres that a panel, which is a thin sheet, stands out from its car."""
+STRIP: Colour = (220, 221, 225)
+INK: Colour = (8, 8, 255)
+SLOGAN, SLOGAN_INK = "Patrolling Every Little Street", (96, 150, 222)
+
+# As in `core.plates`, these are fractions of the panel's width or height from its top left corner.
+STRIP_ROWS = 0.695, 0.8625
+PLATE_ROW = 0.786
+PLATE_COLUMNS = 0.163, 0.33, 0.663, 0.83
+CELL_ROWS = 0.741, 0.838
+"""What is redrawn for a new character, which leaves the slogan and the bolts showing."""
+STALL_LAYOUTS = {1: ((0.283, 0.752), 0.3), 2: ((0.19, 0.5, 0.81), 0.19)}
+"""For a stall's number of digits: where the "P" and each digit stand, and their width."""
+STALL_ROWS = 0.429, 0.57
+"""The middle of the pen's stroke, at a capital's top and at its foot."""
+STALL_PEN = 0.052, 0.018
+
+_SIZE, _CELL_SIZE = 256, 64
+_SOFTNESS = 0.009, 0.0025  # the deviation of the blur, across and down
+_STROKES = panel.STROKES | {
+    "P": [[(0, 1), (0, 0), (0.66, 0), (0.9, 0.11), (1, 0.3), (0.9, 0.44), (0.66, 0.55), (0, 0.55)]],
+    "3": [
+        [*panel.arc(0.5, 0.22, 0.5, 0.22, -160, 90)],
+        [*panel.arc(0.5, 0.72, 0.5, 0.28, -90, 160)],
+    ],
+    "4": [[(0.74, 1), (0.74, 0), (-0.12, 0.66), (1.18, 0.66)]],
+}
+
+
+def parked_car(car: ParkedCar, theme: Theme) -> list[Part]:
+    """The box, its panel, and then the four characters of its plate."""
+    body = block((0.0, 0.0, car.size[2] / 2), car.size, theme.colours["cars"])
+    pose, detail = panel_of(car.pose), SceneObject(f"panel {car.stall}", "panel", gets_muddy=True)
+    front = panel.rectangle(pose, (0.5, 0.5), (1.0, 1.0), PROUD)
+    parts = [
+        Part(theme.glossy(placed(body, car.pose))),
+        Part(theme.glossy(front), panel_texture(car.stall), detail=detail),
+    ]
+    top, bottom = CELL_ROWS
+    for slot, column in enumerate(PLATE_COLUMNS):
+        place, size = (column, (top + bottom) / 2), (plates.PLATE_PITCH, bottom - top)
+        cell = theme.glossy(panel.rectangle(pose, place, size, PROUD + panel.LAYER / 2))
+        glyphs = [_character_texture(character) for character in car.alphabets[slot]]
+        parts.append(Part(cell, glyphs[0], detail=detail, glyphs=glyphs, slot=slot))
+    return parts
+
+
+def red_car(car: RedCar, theme: Theme) -> list[Part]:
+    """A long, low saloon."""
+    red, black, chrome, glass = (100, 5, 5), (0, 0, 0), (255, 255, 255), (14, 70, 170)
+    body = [(-0.121, 0.014), (0.118, 0.014), (0.121, 0.038), (0.05, 0.046), (-0.121, 0.044)]
+    cabin = [(-0.075, 0.044), (0.048, 0.044), (0.02, car.size[2]), (-0.04, car.size[2])]
+    low, high = (0.046, 0.037, 0.047), (0.0232, 0.034, 0.067)
+    windscreen = np.array([low, low, high, high]) * [(1, side, 1) for side in (-1, 1, 1, -1)]
+    wheels = joined(*(wheel(x, (0.034, 0.052), 0.015, black, black) for x in (-0.065, 0.075)))
+    mesh = joined(
+        prism(body, (-0.051, 0.051), red),
+        prism(cabin, (-0.04, 0.04), red),
+        face(windscreen, glass),
+        box((0.117, 0.1212), (-0.047, 0.047), (0.026, 0.035), black),
+        prism([(0.117, 0.019), (0.123, 0.019), (0.121, 0.025)], (-0.05, 0.05), chrome),
+        with_mirror_image(wheels),
+    )
+    return [Part(light.scenery(placed(mesh, car.pose), theme))]
+
+
+@cache
+def panel_texture(stall: int) -> Texture:
+    """Everything on the front of a stall's panel but the plate's characters."""
+    image = _blank_panel().copy()
+    text, (top, foot) = f"P{stall}", STALL_ROWS
+    columns, width = STALL_LAYOUTS[len(text) - 1]
+    # The pen is round on a sheet that is then squashed to the panel's height.
+    sheet = np.zeros(np.rint(24 / np.array(STALL_PEN[::-1])).astype(int), np.uint8)
+    for character, column in zip(text, columns, strict=True):
+        for stroke in _STROKES[character]:
+            places = np.array(stroke) * (width, foot - top) + (column - width / 2, top)
+            line = np.rint(places * sheet.shape[::-1]).astype(np.int32)
+            cv2.polylines(sheet, [line], False, (255,), 24)
+    label = panel.inked(sheet, (_SIZE, _SIZE), panel.PAPER, panel.STALL_INK)
+    return Texture(_softened(np.minimum(image, label), (1.0, 1.0)))
+
+
+@cache
+def _blank_panel() -> Image:
+    """The strip, with its slogan, its emblem and the holes for its bolts."""
+    image = np.full((_SIZE, _SIZE, 3), panel.PAPER, np.uint8)
+
+    def area(columns: tuple[float, float], rows: tuple[float, float]) -> Image:
+        (left, right), (top, bottom) = np.rint(_SIZE * np.array([columns, rows])).astype(int)
+        return image[top:bottom, left:right]
+
+    area((0, 1), STRIP_ROWS)[:] = STRIP
+    font = ImageFont.truetype(assets.FONT, 24)
+    words = Pillow.new("L", (12 * len(SLOGAN), 20))
+    ImageDraw.Draw(words).text((0, 16), SLOGAN, 255, font, anchor="ls", stroke_width=1)
+    line = area((0.095, 0.915), (0.716, 0.741))
+    line[:] = panel.inked(np.asarray(words), line.shape[1::-1], STRIP, SLOGAN_INK)
+    area((0.45, 0.56), (0.768, 0.778))[:] = 190, 130, 150
+    area((0.435, 0.555), (0.778, 0.788))[:] = 90, 110, 190
+    area((0.435, 0.54), (0.788, 0.797))[:] = 170, 160, 100
+    for x, y in product((0.205, 0.79), (0.711, 0.844)):
+        area((x - 0.02, x + 0.02), (y - 0.004, y + 0.004))[:] = 90
+    return image
+
+
+@cache
+def _character_texture(character: str) -> Texture:
+    rows_per_panel = panel.CANVAS * panel.CAPITAL / plates.PLATE_CAPITAL
+    top, bottom = (round(panel.CANVAS / 2 + (y - PLATE_ROW) * rows_per_panel) for y in CELL_ROWS)
+    cell = panel.inked(panel.plate_glyph(character)[top:bottom], (_CELL_SIZE,) * 2, STRIP, INK)
+    return Texture(_softened(cell, (plates.PLATE_PITCH, CELL_ROWS[1] - CELL_ROWS[0])))
+
+
+def _softened(image: Image, size: tuple[float, float]) -> Image:
+    """A square picture of a part of the panel that has this size, blurred as Gazebo's is."""
+    across, down = np.divide(_SOFTNESS, size) * len(image)
+    return np.asarray(cv2.GaussianBlur(image, (0, 0), across, sigmaY=down), np.uint8)
