@@ -30,6 +30,10 @@ def _check(record: object, **limits: tuple[float, float]) -> None:
         object.__setattr__(record, name, float(value))
 
 
+def _check_if_given(record: object, **limits: tuple[float, float]) -> None:
+    _check(record, **{name: limits[name] for name in limits if getattr(record, name) is not None})
+
+
 @dataclass(frozen=True, kw_only=True)
 class Mount:
     """Where a camera or a sensor sits on the robot, and which way it points."""
@@ -69,10 +73,28 @@ class Drivetrain:
     """The most that each wheel's motor gives, in N·m."""
     friction: float = 0.87
     """The tyres' coefficient of friction on the ground."""
+    sideways_grip: float = 0.3
+    """The fraction of that friction which four tyres have sideways. They must slide to turn."""
+    contact_spacing: float | None = None
+    """Metres between the lines along which four tyres touch the ground; by default, their outer
+    edges. The robot turns by at most `wheel_spacing / contact_spacing` of what it is asked."""
+    wheel_inertia: float | None = None
+    """The moment of inertia of each wheel and its motor, in kg·m²; by default, to suit the mass."""
+    slow_turn_loss: float = 0.0
+    """The fraction of the slowest turns that the motors lose, because the tyres cling."""
+    slow_turn: float = 0.25
+    """The turn rate, in rad/s, over which that loss fades by a factor of e."""
 
     def __post_init__(self) -> None:
         _check(self, wheel_radius=(0.01, 0.25), wheel_spacing=(0.03, 1), wheelbase=(0, 1))
-        _check(self, torque=(0.001, 100), friction=(0, 10))
+        _check(self, torque=(0.001, 100), friction=(0, 10), sideways_grip=(0.01, 1))
+        _check(self, slow_turn_loss=(0, 1), slow_turn=(0.001, 30))
+        _check_if_given(self, contact_spacing=(0.03, 1.5), wheel_inertia=(1e-7, 10))
+
+    @cached_property
+    def width(self) -> float:
+        """Metres across the outsides of its tyres."""
+        return max(self.wheel_spacing + WHEEL_WIDTH, self.contact_spacing or 0.0)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -84,9 +106,17 @@ class Robot:
     size: Vector = (0.13, 0.12, 0.08)
     """The length and width of its body, and the height of its top, in metres."""
     centre_height: float = 0.03
-    """Metres from the ground to its centre of mass, which is the origin of its own frame."""
+    """Metres from the ground to its centre, which is the origin of its own frame."""
+    clearance: float | None = None
+    """Metres from the ground to the underside of its body; by default, an eighth of its top's."""
     mass: float = 0.85
     """In kilograms, with its wheels."""
+    mass_ahead: float = 0.0
+    """Metres by which its body's centre of mass is ahead of its centre."""
+    mass_above: float = 0.0
+    """Metres by which its body's centre of mass is above its centre."""
+    inertia: Vector | None = None
+    """Its body's moments of inertia in roll, pitch and yaw, in kg·m²; by default, a solid box's."""
     drive: Drivetrain = Drivetrain()
     """Its wheels and motors."""
     max_speed: float = SPEED_UNIT
@@ -111,7 +141,10 @@ class Robot:
             if not isinstance(getattr(self, name), kind):
                 raise InputError(f"A robot's {name} must be a {kind.__name__}(...).")
         object.__setattr__(self, "size", checked_size(self.size, "A robot's size", (0.03, 1)))
-        _check(self, centre_height=(0.001, 5))
+        if self.inertia is not None:
+            object.__setattr__(self, "inertia", _checked_inertia(self.inertia))
+        _check(self, centre_height=(0.001, 5), mass_ahead=(-0.5, 0.5), mass_above=(-1, 1))
+        _check_if_given(self, clearance=(0.001, 0.9 * self.size[2]))
         _check(self, mass=(0.05, 100), max_speed=(0.01, 5), max_turn=(0.01, 30))
         _check(self, latency=(0, MAX_LATENCY), field_of_view=(0.05, 3), stereo_baseline=(0.001, 1))
 
@@ -119,14 +152,14 @@ class Robot:
     def radius(self) -> float:
         """Metres from its centre to its farthest corner, as seen from above."""
         drive = self.drive
-        wheel = drive.wheelbase / 2 + drive.wheel_radius, (drive.wheel_spacing + WHEEL_WIDTH) / 2
+        wheel = drive.wheelbase / 2 + drive.wheel_radius, drive.width / 2
         return max(math.hypot(*self.size[:2]) / 2, math.hypot(*wheel))
 
     @cached_property
     def footprint(self) -> tuple[float, float]:
         """Its length and width in metres, with its wheels."""
         drive = self.drive
-        wheels = drive.wheelbase + 2 * drive.wheel_radius, drive.wheel_spacing + WHEEL_WIDTH
+        wheels = drive.wheelbase + 2 * drive.wheel_radius, drive.width
         return max(self.size[0], wheels[0]), max(self.size[1], wheels[1])
 
     @cached_property
@@ -164,7 +197,7 @@ class RobotState:
     """Where a robot is and how it moves, in the world's axes. It is never changed once made."""
 
     position: Vector
-    """Its centre of mass, in metres."""
+    """Its centre, in metres."""
     orientation: Quaternion
     velocity: Vector = (0.0, 0.0, 0.0)
     angular_velocity: Vector = (0.0, 0.0, 0.0)
@@ -208,6 +241,19 @@ _ROW = struct.Struct(f"{ROW_LENGTH}d")
 def held(value: float, limit: float) -> float:
     """The value, but no farther from 0 than the limit."""
     return -limit if value < -limit else limit if value > limit else value
+
+
+def _checked_inertia(inertia: Any) -> Vector:
+    try:
+        roll, pitch, yaw = moments = tuple(map(float, inertia))
+        if all(1e-7 <= moment <= min(sum(moments) / 2, 100) for moment in moments):
+            return roll, pitch, yaw
+    except (TypeError, ValueError):
+        pass
+    raise InputError(
+        "inertia must be the moments in roll, pitch and yaw, each from 1e-07 to 100 kg·m² and no "
+        f"greater than the other two together, not {inertia!r}."
+    )
 
 
 def checked_size(size: Any, subject: str, limits: tuple[float, float]) -> Vector:

@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from platepatrol.core.errors import InputError
-from platepatrol.envs.engine.robot import Robot
+from platepatrol.envs.engine.robot import Drivetrain, Robot
 from platepatrol.support.files import readable
 
 MAX_ROBOT_BYTES = 100_000
@@ -18,8 +18,26 @@ RobotName = str | PathLike[str] | Robot
 
 PATROL = Robot(name="patrol")
 """The competition's robot."""
-UBC_2020 = Robot(name="ubc-2020")
-"""The robot of the original competition."""
+UBC_2020 = Robot(
+    name="ubc-2020",
+    size=(0.111, 0.12, 0.08),
+    centre_height=0.0525,
+    clearance=0.014,
+    mass=0.432,
+    mass_ahead=0.0113,
+    mass_above=-0.0082,
+    inertia=(0.0017, 0.00189, 0.00085),
+    drive=Drivetrain(
+        wheelbase=0.0486,
+        torque=0.078,
+        friction=1.7,
+        sideways_grip=0.87,
+        contact_spacing=0.179,
+        wheel_inertia=7.6e-5,
+    ),
+    field_of_view=2.35,
+)
+"""The original competition's robot. Its build and its grip are fitted to its drives in Gazebo."""
 
 ROBOTS = {"patrol": PATROL, "ubc-2020": UBC_2020}
 

@@ -1,20 +1,22 @@
 """A robot's body in PyBullet. Nothing but its tyres' grip moves it."""
 
+import math
 import tempfile
 from pathlib import Path
 
 from platepatrol.envs.engine.bullet_client import BulletClient, pybullet
 from platepatrol.envs.engine.robot import WHEEL_WIDTH, Robot, RobotState
 
-SIDEWAYS_GRIP = 0.3
-"""The fraction of their grip that four tyres have sideways, since they must slide to turn.
-
-With more, or with Bullet's friction cone, how well they turn depends on the robot's heading.
-"""
-
 _SKID_GAP = 0.0005
 """With less, the wheels sink far enough in a corner for the skids to take the robot's weight."""
 _WHEELS_FRACTION = 2 / 17  # of the robot's mass
+_GEARED_WHEEL = 0.15
+"""The default inertia of each of four wheels, as a fraction of the robot's mass at its rim.
+
+It includes a geared motor's. With bare wheels, Bullet's solver loses most of a slow turn.
+"""
+_BODY_FRICTION = 0.5  # of a robot with no skids, so that it slides to a stop if it falls over
+_RIM_WIDTH = 0.002  # a wider tyre touches the ground at either edge, as chance has it
 _FAR_AWAY = (0.0, 0.0, 1000.0)
 
 
@@ -27,13 +29,20 @@ class RobotBody:
         with tempfile.TemporaryDirectory() as folder:  # PyBullet reads a URDF only from a file
             (path := Path(folder, "robot.urdf")).write_text(_urdf(robot))
             self.id: int = bullet.loadURDF(str(path), flags=flags)
-        self._wheels = tuple(range(bullet.getNumJoints(self.id)))
-        bullet.changeDynamics(self.id, -1, lateralFriction=0, linearDamping=0, angularDamping=0)
+        has_four = robot.drive.wheelbase > 0
+        self._wheels = tuple(range(4 if has_four else 2))
+        bullet.changeDynamics(
+            self.id,
+            -1,
+            lateralFriction=_BODY_FRICTION * has_four,
+            linearDamping=0,
+            angularDamping=0,
+        )
         for wheel in self._wheels:
             bullet.changeDynamics(self.id, wheel, lateralFriction=robot.drive.friction)
-            if robot.drive.wheelbase:
-                bullet.changeDynamics(self.id, wheel, anisotropicFriction=(1, SIDEWAYS_GRIP, 1))
-                bullet.setPhysicsEngineParameter(enableConeFriction=0)
+            if has_four:
+                grips = 1, robot.drive.sideways_grip, 1
+                bullet.changeDynamics(self.id, wheel, anisotropicFriction=grips)
         fastest = (
             robot.max_speed + robot.max_turn * robot.drive.wheel_spacing
         ) / robot.drive.wheel_radius
@@ -65,6 +74,8 @@ class RobotBody:
         Bullet allows a motor the impulse of a whole step in each of that step's `ticks`.
         """
         drive, count = self._drive, len(self._wheels)
+        if drive.slow_turn_loss:
+            turn *= 1 - drive.slow_turn_loss * math.exp(-abs(turn) / drive.slow_turn)
         difference = turn * drive.wheel_spacing / 2
         sides = [
             (speed - difference) / drive.wheel_radius,
@@ -80,36 +91,60 @@ class RobotBody:
 
 
 def _urdf(robot: Robot) -> str:
-    """The base's origin is the robot's centre of mass, with x ahead and y to the left."""
-    (length, width, top), drive, centre = robot.size, robot.drive, robot.centre_height
-    clearance, radius = top / 8, drive.wheel_radius
-    axles = (drive.wheelbase / 2, -drive.wheelbase / 2) if drive.wheelbase else (0.0,)
+    """The base's origin is the robot's centre, with x ahead and y to the left."""
+    (length, width, top), centre = robot.size, robot.centre_height
+    clearance = robot.clearance or top / 8
     height, mass = top - clearance, robot.mass * (1 - _WHEELS_FRACTION)
-    spreads = width**2 + height**2, length**2 + height**2, length**2 + width**2
     hull = f'<box size="{_numbers(length, width, height)}"/>'
-    base = _inertia(mass, *(spread / 12 for spread in spreads))
-    base += _collider(hull, (0, 0, clearance + height / 2 - centre))
-    for end in () if drive.wheelbase else (1, -1):
+    colliders = _collider(hull, (0, 0, clearance + height / 2 - centre))
+    for end in () if robot.drive.wheelbase else (1, -1):
         place = end * max(length / 2 - clearance, length / 4), 0, clearance + _SKID_GAP - centre
-        base += _collider(f'<sphere radius="{_numbers(clearance)}"/>', place)
+        colliders += _collider(f'<sphere radius="{_numbers(clearance)}"/>', place)
 
-    across = (3 * radius**2 + WHEEL_WIDTH**2) / 12
-    wheel = _inertia(robot.mass * _WHEELS_FRACTION / len(axles) / 2, across, radius**2 / 2, across)
-    tyre = f'<cylinder radius="{_numbers(radius)}" length="{WHEEL_WIDTH}"/>'
+    spreads = width**2 + height**2, length**2 + height**2, length**2 + width**2
+    moments = robot.inertia or _rounded(mass, *(spread / 12 for spread in spreads))
+    inertia, links = _inertia(mass, *moments), _wheels(robot)
+    if robot.mass_ahead or robot.mass_above:
+        # PyBullet places a body by its base's centre of mass, so the mass needs a link of its own.
+        links += _link("ballast", inertia, "fixed", (robot.mass_ahead, 0, robot.mass_above))
+        inertia = _inertia(*(1e-4 * value for value in (mass, *moments)))
+    return f'<robot name="robot"><link name="body">{inertia}{colliders}</link>{links}</robot>'
+
+
+def _wheels(robot: Robot) -> str:
+    """The left wheel and the right, and then the same for a rear axle."""
+    drive, radius = robot.drive, robot.drive.wheel_radius
+    axles = (drive.wheelbase / 2, -drive.wheelbase / 2) if drive.wheelbase else (0.0,)
+    mass, across = robot.mass * _WHEELS_FRACTION / len(axles) / 2, 3 * radius**2 + WHEEL_WIDTH**2
+    tilting, rolling = _rounded(mass, across / 12, radius**2 / 2)
+    spacing, width = drive.wheel_spacing, WHEEL_WIDTH
+    if drive.wheelbase:
+        spacing, width = drive.contact_spacing or drive.width, _RIM_WIDTH
+    if geared := drive.wheel_inertia or (
+        drive.wheelbase and _GEARED_WHEEL * robot.mass * radius**2
+    ):
+        tilting, rolling = 0.51 * geared, geared
+    tyre = f'<cylinder radius="{_numbers(radius)}" length="{width}"/>'
+    wheel = _inertia(mass, tilting, rolling, tilting)
     wheel += _collider(tyre, (0, 0, 0), roll=1.5707963267949)
-    hubs = [(x, side * drive.wheel_spacing / 2, radius - centre) for x in axles for side in (1, -1)]
-    wheels = "".join(
-        f'<link name="wheel{n}">{wheel}</link>'
-        f'<joint name="axle{n}" type="continuous"><parent link="body"/><child link="wheel{n}"/>'
-        f'<origin xyz="{_numbers(*hub)}"/><axis xyz="0 1 0"/></joint>'
-        for n, hub in enumerate(hubs)
+    hubs = [(x, y * spacing / 2, radius - robot.centre_height) for x in axles for y in (1, -1)]
+    return "".join(_link(f"wheel{n}", wheel, "continuous", hub) for n, hub in enumerate(hubs))
+
+
+def _link(name: str, parts: str, joint: str, place: tuple[float, ...]) -> str:
+    return (
+        f'<link name="{name}">{parts}</link>'
+        f'<joint name="to_{name}" type="{joint}"><parent link="body"/><child link="{name}"/>'
+        f'<origin xyz="{_numbers(*place)}"/><axis xyz="0 1 0"/></joint>'
     )
-    return f'<robot name="robot"><link name="body">{base}</link>{wheels}</robot>'
 
 
-def _inertia(mass: float, *per_kilogram: float) -> str:
-    """To two figures, which is as true as a solid block is to a real robot."""
-    moments = [float(f"{mass * moment:.2g}") for moment in per_kilogram]
+def _rounded(mass: float, *per_kilogram: float) -> list[float]:
+    """Moments of inertia to two figures, which is as true as a solid block is to a real robot."""
+    return [float(f"{mass * moment:.2g}") for moment in per_kilogram]
+
+
+def _inertia(mass: float, *moments: float) -> str:
     # Bullet refuses a moment that rounding has made greater than the other two together.
     xx, yy, zz = (min(moment, 0.99 * (sum(moments) - moment)) for moment in moments)
     return (

@@ -9,7 +9,7 @@ import numpy as np
 
 from platepatrol.core.arrays import Array
 from platepatrol.core.clock import FRAME_RATE, TICK, TICKS
-from platepatrol.core.geometry import Point, Pose, Vector, yaw_and_pitch
+from platepatrol.core.geometry import Point, Pose, Vector, composed, yaw_and_pitch
 from platepatrol.core.jit import bound, jit_in_place
 from platepatrol.envs.engine.bullet_client import BulletClient, pybullet
 from platepatrol.envs.engine.model import Collider, Model, boxes_near
@@ -21,6 +21,8 @@ from platepatrol.envs.engine.traffic import NOWHERE, advance_movers, any_minding
 
 SOLVER_ITERATIONS = 20
 """With 10, the robot spins out of fast corners."""
+SKID_STEERING_ITERATIONS = 40
+"""Four tyres work against each other in a turn, which takes longer to solve."""
 TOUCHING_DISTANCE = 0.0005
 """Bullet also lists pairs that are merely near, and lets resting ones hover a hair apart."""
 STALL_SPEED = 0.001
@@ -80,7 +82,7 @@ class BulletPhysics(Physics):
                 state.touched[env, collider.entity] = True
         else:
             contacts = _tick_by_tick(bullet, state, env, commands, near, is_minded)
-        after = bullet.body.read_state()
+        after = bullet.read_robot()
         is_stopped = abs(speed) + abs(turn) * model.robot.drive.wheel_spacing / 2 < STALL_SPEED
         state.set_robot(env, _settled(before, after) if is_stopped else after)
         state.frame[env] += 1
@@ -94,7 +96,8 @@ class BulletPhysics(Physics):
         wanted |= Counter(collider.size for collider in near * 2)
         if bullet and (bullet.model is model or bullet.box_counts.total() < _MOST_KEPT_BOXES):
             wanted |= bullet.box_counts
-        self._bullet = _BulletWorld(model, wanted)
+        kind = _SkidSteeringWorld if model.robot.drive.wheelbase else _BulletWorld
+        self._bullet = kind(model, wanted)
         return self._bullet
 
 
@@ -110,7 +113,9 @@ class _BulletWorld:
             numSolverIterations=SOLVER_ITERATIONS,
             deterministicOverlappingPairs=1,
         )
-        self._add_ground(model.terrain.heights, model.terrain.half_size)
+        self._ground, self._ground_origin = self._add_ground(
+            model.terrain.heights, model.terrain.half_size
+        )
         # Bullet solves contacts in the order of their bodies, so that must not depend on the past.
         sizes = sorted(box_counts, key=lambda size: size[::-1])
         self._boxes = {s: [self._add_box(s) for _ in range(box_counts[s])] for s in sizes}
@@ -135,6 +140,9 @@ class _BulletWorld:
             contactBreakingThreshold=_BREAKING_DISTANCE,
         )
         self.body.write_state(robot)
+
+    def read_robot(self) -> RobotState:
+        return self.body.read_state()
 
     def place(self, colliders: list[Collider]) -> None:
         if colliders == self._asked_for:
@@ -163,7 +171,7 @@ class _BulletWorld:
             if contact[8] <= TOUCHING_DISTANCE
         ]
 
-    def _add_ground(self, heights: Array, half_size: Point) -> None:
+    def _add_ground(self, heights: Array, half_size: Point) -> tuple[int, Vector]:
         client, (rows, columns) = self.client, heights.shape
         if heights.any():
             shape = client.createCollisionShape(
@@ -179,6 +187,7 @@ class _BulletWorld:
         ground = client.createMultiBody(0, shape, basePosition=middle, useMaximalCoordinates=True)
         # Bullet multiplies the two surfaces' frictions, so this leaves the tyres' as stated.
         client.changeDynamics(ground, -1, lateralFriction=1.0)
+        return ground, middle
 
     def _add_box(self, size: Vector) -> int:
         client = self.client
@@ -193,6 +202,62 @@ class _BulletWorld:
         # Asleep it is as solid as before, but Bullet no longer reports on it after each step.
         client.changeDynamics(body, -1, activationState=client.ACTIVATION_STATE_SLEEP)
         return body
+
+
+class _SkidSteeringWorld(_BulletWorld):
+    """The client for a robot with four wheels, in which the world is turned to suit the robot.
+
+    Bullet solves friction along its own x and y axes, so sliding tyres would grip differently on
+    each heading. Each frame is therefore simulated with the robot heading along x.
+    """
+
+    def __init__(self, model: Model, box_counts: Counter[Vector]) -> None:
+        super().__init__(model, box_counts)
+        self.client.setPhysicsEngineParameter(
+            numSolverIterations=SKID_STEERING_ITERATIONS, enableConeFriction=0
+        )
+        self._is_hilly = bool(model.terrain.heights.any())
+        self._heading = 0.0  # of Bullet's x axis in the world
+
+    def begin_frame(self, robot: RobotState, ticks: int) -> None:
+        mean_turn = robot.angular_velocity[2] * TICK * (TICKS - 1) / 2  # over the frame's ticks
+        self._heading = robot.pose.heading + mean_turn
+        if self._is_hilly:
+            place = self._ground_origin, yaw_and_pitch(-self._heading)
+            self.client.resetBasePositionAndOrientation(self._ground, *place)
+        super().begin_frame(_turned_robot(robot, -self._heading), ticks)
+
+    def read_robot(self) -> RobotState:
+        return _turned_robot(super().read_robot(), self._heading)
+
+    def place(self, colliders: list[Collider]) -> None:
+        super().place([_turned_collider(collider, -self._heading) for collider in colliders])
+
+    def step(self) -> list[tuple[Collider, Point]]:
+        return [
+            (_turned_collider(collider, self._heading), _turned_point(*point, self._heading))
+            for collider, point in super().step()
+        ]
+
+
+def _turned_point(x: float, y: float, angle: float) -> Point:
+    """A point after the whole world is turned anticlockwise about its origin."""
+    cos, sin = math.cos(angle), math.sin(angle)
+    return cos * x - sin * y, sin * x + cos * y
+
+
+def _turned_collider(collider: Collider, angle: float) -> Collider:
+    x, y, heading = collider.pose
+    return collider._replace(pose=Pose(*_turned_point(x, y, angle), heading + angle))
+
+
+def _turned_robot(robot: RobotState, angle: float) -> RobotState:
+    position, velocity, spin = [
+        (*_turned_point(x, y, angle), z)
+        for x, y, z in (robot.position, robot.velocity, robot.angular_velocity)
+    ]
+    orientation = composed(yaw_and_pitch(angle), robot.orientation)
+    return RobotState(position, orientation, velocity, spin, robot.wheel_speeds, robot.wheel_turns)
 
 
 def _beginning(state: State) -> tuple[Callable[..., Any], Array]:
@@ -258,7 +323,7 @@ def _tick_by_tick(
             speed, turn = commands[tick < late_ticks]
             bullet.body.drive(speed, turn, 1)
         if is_minded:
-            traffic.advance(1, bullet.body.read_state().pose[:2])
+            traffic.advance(1, bullet.read_robot().pose[:2])
             traffic.movers["is_touching"] = False
         else:
             traffic.advance(1)
@@ -266,13 +331,13 @@ def _tick_by_tick(
         bullet.place([c for c in colliders if model.entities[c.entity].is_solid])
         touches = bullet.step()
         if passable := [c for c in colliders if not model.entities[c.entity].is_solid]:
-            pose = bullet.body.read_state().pose
+            pose = bullet.read_robot().pose
             touches += [(c, pose[:2]) for c in passable if _overlap(pose, model.robot.footprint, c)]
         for collider, point in touches:
             state.touched[env, entity := collider.entity] = True
             if model.entities[entity].is_scenery:
                 continue
-            robot = bullet.body.read_state()
+            robot = bullet.read_robot()
             # The command counts too, because the blow itself takes the speed away.
             is_reversing = speed < 0 or robot.forward_speed < REVERSING_SPEED
             turned = collider.pose.heading - robot.pose.heading
