@@ -30,13 +30,15 @@ class Dome(NamedTuple):
 
 
 class Paintwork(NamedTuple):
-    """How the markings on a road are painted, in metres."""
+    """How the markings on a road are painted. Lengths are metres."""
 
-    blur: float = 0.0
-    """The deviation of the Gaussian that softens their edges."""
+    soft_edge: float = 0.0
+    """The width over which a line fades into what is beside it."""
     marker_width: float = 0.0026
     stop_bar_gap: float = 0.0
     """The bare road between each end of a crosswalk's bar and the road's line."""
+    is_sharp_far_off: bool = True
+    """If not, lines blur and thin ones fade with distance, as with no anisotropic filtering."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,9 +1,8 @@
 """The ground of a track: tiles of grass and road with their markings, or an empty paved field."""
 
 from collections.abc import Collection, Mapping, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -116,12 +115,13 @@ def _slab(theme: Theme) -> Texture:
 @lru_cache(512)
 def tile_texture(tile: Tile, theme: Theme, markers: Sequence[str] = ()) -> Texture:
     """A tile from above, with north at the top. `markers` names the colour at each exit in turn."""
-    colours, (blur, marker_width, stop_bar_gap) = theme.colours, theme.paintwork
+    colours, (soft_edge, marker_width, stop_bar_gap, is_sharp) = theme.colours, theme.paintwork
     kinds = dict(zip(sorted(tile.exits), markers, strict=False))
     image = np.tile(np.array(colours["grass"], np.uint8), (SAMPLES, SAMPLES, 1))
     road = distance_to_paving(tile)
-    _paint(image, road - LINE_WIDTH, colours["lines"])
-    _paint(image, road, colours["road"])
+    paint = partial(_paint, image, soft_edge=soft_edge)
+    paint(road - LINE_WIDTH, colours["lines"])
+    paint(road, colours["road"])
     for side in tile.exits:  # each of the two tiles at a seam shows half of its marker line
         _paint(
             image,
@@ -129,8 +129,7 @@ def tile_texture(tile: Tile, theme: Theme, markers: Sequence[str] = ()) -> Textu
             colours.get(kinds.get(side, ""), colours["markers"]),
         )
         if tile.stop_lines:
-            _paint(
-                image,
+            paint(
                 np.maximum(road, abs(towards(side) - STOP_LINE) - LINE_WIDTH / 2),
                 colours["lines"],
             )
@@ -139,20 +138,19 @@ def tile_texture(tile: Tile, theme: Theme, markers: Sequence[str] = ()) -> Textu
         along, across = abs(towards(side)), towards(side.turned(1))
         middles = (np.arange(STRIPES) - STRIPES // 2) * STRIPE_SPACING
         stripes = np.min([abs(across - middle) for middle in middles], axis=0) - LINE_WIDTH / 2
-        _paint(image, np.maximum(stripes, along - STRIPE_LENGTH / 2), colours["lines"])
-        _paint(
-            image,
+        paint(np.maximum(stripes, along - STRIPE_LENGTH / 2), colours["lines"])
+        paint(
             np.maximum(road + stop_bar_gap, abs(along - STOP_BAR_DISTANCE) - LINE_WIDTH / 2),
             colours["stop_bars"],
         )
-    if blur:
-        cv2.GaussianBlur(image, (0, 0), blur * SAMPLES / TILE_SIZE, image, 0, cv2.BORDER_REFLECT)
-    return Texture(image)
+    return Texture(image, is_anisotropic=is_sharp)
 
 
-def _paint(image: Image, distance: NDArray[np.floating], colour: Colour) -> None:
+def _paint(
+    image: Image, distance: NDArray[np.floating], colour: Colour, soft_edge: float = 0.0
+) -> None:
     """Colour the samples at a negative distance, and blend those on the outline."""
-    cover = 0.5 - distance * (SAMPLES / TILE_SIZE)
+    cover = 0.5 - distance * (SAMPLES / max(TILE_SIZE, SAMPLES * soft_edge))
     image[cover >= 1] = colour
     outline = (cover > 0) & (cover < 1)
     weight = cover[outline][:, None]

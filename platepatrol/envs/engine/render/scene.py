@@ -46,9 +46,11 @@ class Texture:
     """A picture to stretch over a face."""
 
     pixels: Image
-    """The RGB picture, with sides that are powers of two."""
+    """The RGB picture, with sides that can be halved several times."""
     fine_detail: bool = True
     """Whether it has lettering or thin lines, which are worth the cost of filtering."""
+    is_anisotropic: bool = True
+    """Whether that detail stays sharp at a slant. If not, it blurs as much across as along."""
 
 
 class SceneObject(NamedTuple):

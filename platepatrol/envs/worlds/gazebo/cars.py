@@ -30,12 +30,12 @@ from platepatrol.envs.worlds.props.vehicles import ParkedCar, RedCar, panel_of
 PROUD = 0.005
 """Metres that a panel, which is a thin sheet, stands out from its car."""
 STRIP: Colour = (220, 221, 225)
-INK: Colour = (8, 8, 255)
+INK: Colour = (0, 0, 255)
 SLOGAN, SLOGAN_INK = "Patrolling Every Little Street", (96, 150, 222)
 
 # As in `core.plates`, these are fractions of the panel's width or height from its top left corner.
 STRIP_ROWS = 0.695, 0.8625
-PLATE_ROW = 0.786
+PLATE_ROW = 0.7845
 PLATE_COLUMNS = 0.163, 0.33, 0.663, 0.83
 CELL_ROWS = 0.741, 0.838
 """What is redrawn for a new character, which leaves the slogan and the bolts showing."""
@@ -45,13 +45,14 @@ STALL_ROWS = 0.429, 0.57
 """The middle of the pen's stroke, at a capital's top and at its foot."""
 STALL_PEN = 0.052, 0.018
 
-_SIZE, _CELL_SIZE = 256, 64
-_SOFTNESS = 0.009, 0.0025  # the deviation of the blur, across and down
+# Texels are wider than they are high, as the original's are, so distance smears lettering sideways.
+_SIZE, _CELL_SIZE = (192, 704), (32, 72)
 _STROKES = panel.STROKES | {
-    "P": [[(0, 1), (0, 0), (0.66, 0), (0.9, 0.11), (1, 0.3), (0.9, 0.44), (0.66, 0.55), (0, 0.55)]],
+    "P": [[(0, 1), (0, 0), (0.66, 0), (1, 0.12), (1, 0.42), (0.66, 0.55), (0, 0.55)]],
+    "2": [[(0, 0.14), (0.33, 0), (0.66, 0), (1, 0.14), (1, 0.36), (0, 1), (1, 1)]],
     "3": [
-        [*panel.arc(0.5, 0.22, 0.5, 0.22, -160, 90)],
-        [*panel.arc(0.5, 0.72, 0.5, 0.28, -90, 160)],
+        [(0, 0.12), (0.33, 0), (0.66, 0), (1, 0.12), (1, 0.33), (0.66, 0.45), (0.45, 0.45)],
+        [(0.66, 0.45), (1, 0.56), (1, 0.88), (0.66, 1), (0.33, 1), (0, 0.88)],
     ],
     "4": [[(0.74, 1), (0.74, 0), (-0.12, 0.66), (1.18, 0.66)]],
 }
@@ -97,7 +98,6 @@ def red_car(car: RedCar, theme: Theme) -> list[Part]:
 @cache
 def panel_texture(stall: int) -> Texture:
     """Everything on the front of a stall's panel but the plate's characters."""
-    image = _blank_panel().copy()
     text, (top, foot) = f"P{stall}", STALL_ROWS
     columns, width = STALL_LAYOUTS[len(text) - 1]
     # The pen is round on a sheet that is then squashed to the panel's height.
@@ -107,17 +107,17 @@ def panel_texture(stall: int) -> Texture:
             places = np.array(stroke) * (width, foot - top) + (column - width / 2, top)
             line = np.rint(places * sheet.shape[::-1]).astype(np.int32)
             cv2.polylines(sheet, [line], False, (255,), 24)
-    label = panel.inked(sheet, (_SIZE, _SIZE), panel.PAPER, panel.STALL_INK)
-    return Texture(_softened(np.minimum(image, label), (1.0, 1.0)))
+    label = panel.inked(sheet, _SIZE, panel.PAPER, panel.STALL_INK)
+    return Texture(np.minimum(_blank_panel(), label), is_anisotropic=False)
 
 
 @cache
 def _blank_panel() -> Image:
     """The strip, with its slogan, its emblem and the holes for its bolts."""
-    image = np.full((_SIZE, _SIZE, 3), panel.PAPER, np.uint8)
+    image = np.full((*_SIZE[::-1], 3), panel.PAPER, np.uint8)
 
     def area(columns: tuple[float, float], rows: tuple[float, float]) -> Image:
-        (left, right), (top, bottom) = np.rint(_SIZE * np.array([columns, rows])).astype(int)
+        (left, right), (top, bottom) = np.rint(np.diag(_SIZE) @ [columns, rows]).astype(int)
         return image[top:bottom, left:right]
 
     area((0, 1), STRIP_ROWS)[:] = STRIP
@@ -138,11 +138,5 @@ def _blank_panel() -> Image:
 def _character_texture(character: str) -> Texture:
     rows_per_panel = panel.CANVAS * panel.CAPITAL / plates.PLATE_CAPITAL
     top, bottom = (round(panel.CANVAS / 2 + (y - PLATE_ROW) * rows_per_panel) for y in CELL_ROWS)
-    cell = panel.inked(panel.plate_glyph(character)[top:bottom], (_CELL_SIZE,) * 2, STRIP, INK)
-    return Texture(_softened(cell, (plates.PLATE_PITCH, CELL_ROWS[1] - CELL_ROWS[0])))
-
-
-def _softened(image: Image, size: tuple[float, float]) -> Image:
-    """A square picture of a part of the panel that has this size, blurred as Gazebo's is."""
-    across, down = np.divide(_SOFTNESS, size) * len(image)
-    return np.asarray(cv2.GaussianBlur(image, (0, 0), across, sigmaY=down), np.uint8)
+    cell = panel.inked(panel.plate_glyph(character)[top:bottom], _CELL_SIZE, STRIP, INK)
+    return Texture(cell, is_anisotropic=False)

@@ -25,7 +25,7 @@ SIZE = 0.255, 0.112, 0.083
 AXLES_AHEAD = 0.0055
 """Metres from the middle of its length to the point midway between its axles."""
 
-_TYRE, _HUB, _TRIM, _WINDOW = (20, 20, 20), (84, 84, 84), (24, 24, 24), (72, 72, 72)
+_TYRE, _HUB, _TRIM, _WINDOW = (22, 22, 22), (100, 100, 100), (24, 24, 24), (72, 72, 72)
 _TAIL_LAMP, _HEADLAMP = (120, 26, 28), (190, 190, 190)
 _HALF = 0.046  # of the body's width
 _BELT = 0.06  # the height of the windows' sills
@@ -46,20 +46,27 @@ def _lit(size: Vector, theme: Theme) -> list[Part]:
 
 def _body(paint: Colour) -> Mesh:
     across = -_HALF, _HALF
-    bonnet = [(0.062, 0.05), (0.118, 0.05), (0.113, 0.055), (0.095, 0.0585), (0.062, _BELT)]
+    bonnet = [_nose(0.118, _HALF, 0.05), _nose(0.113, 0.043, 0.0555), _nose(0.09, 0.04, _BELT)]
     return joined(
-        box((-0.129, 0.118), across, (0.038, 0.05), paint),
+        box((-0.129, 0.062), across, (0.038, 0.05), paint),
+        loft([_nose(0.118, _HALF, z) for z in (0.038, 0.05)], paint),
         box((-0.129, 0.062), across, (0.05, _BELT), _dimmed(paint, 1.1)),
-        prism(bonnet, across, _dimmed(paint, 1.1)),
+        loft(bonnet, paint),
         box((-0.129, 0.1), across, (0.03, 0.038), _dimmed(paint, 0.88)),
         box((-0.1, 0.1), across, (0.018, 0.03), _dimmed(paint, 0.45)),
         box((-0.127, -0.036), (-0.044, 0.044), (_BELT, 0.0612), _TRIM),  # the bed
         box((-0.133, -0.1), across, (0.02, 0.03), paint),  # the bumpers
         box((-0.1334, -0.13), (-0.02, 0.02), (0.02, 0.028), _dimmed(paint, 0.4)),
-        box((0.1, 0.122), (-0.047, 0.047), (0.018, 0.038), _dimmed(paint, 0.22)),
-        box((0.11, 0.119), (-0.031, 0.031), (0.038, 0.051), _dimmed(paint, 0.8)),  # the grille
+        loft([_nose(0.122, 0.047, z, 0.1) for z in (0.018, 0.038)], _dimmed(paint, 0.2)),
+        box((0.11, 0.119), (-0.029, 0.029), (0.038, 0.051), _dimmed(paint, 0.8)),  # the grille
         box((-0.1295, -0.128), (-0.0045, 0.0045), (0.051, 0.055), _WINDOW),
     )
+
+
+def _nose(front: float, half: float, height: float, back: float = 0.062) -> list[Vector]:
+    """A level section of the front end, with its corners cut off."""
+    left = [(back, half), (front - 0.011, half), (front, half - 0.016)]
+    return [(x, y, height) for x, y in (*left, *((x, -y) for x, y in left[::-1]))]
 
 
 def _cab(paint: Colour) -> Mesh:
@@ -93,7 +100,15 @@ def _left_side(paint: Colour) -> Mesh:
         box((-0.002, 0.007), skin, (0.048, 0.054), _TRIM),  # the door's handle
         box((0.04, 0.045), (0.042, SIZE[1] / 2), (0.061, 0.068), _dimmed(paint, 0.3)),  # a mirror
         box((-0.1295, -0.12), (0.039, skin[1]), (0.04, 0.054), _TAIL_LAMP),
-        box((0.106, 0.1186), (0.033, skin[1]), (0.039, 0.051), _HEADLAMP),
+        face(
+            [
+                (0.1183, 0.031, 0.04),
+                (0.1083, 0.0455, 0.04),
+                (0.1083, 0.0455, 0.05),
+                (0.1183, 0.031, 0.05),
+            ],
+            _HEADLAMP,
+        ),
     )
 
 

@@ -17,7 +17,10 @@ PATCH_BITS = 2
 """A patch is 4 x 4 texels. Patches stay in the cache, so plain areas are drawn from them."""
 
 MIPMAP = np.dtype(
-    [(name, np.int64) for name in ("first", "pitch", "width", "height", "fine_detail", "patches")]
+    [
+        (name, np.int64)
+        for name in ("first", "pitch", "width", "height", "patches", "fine_detail", "anisotropic")
+    ]
 )
 """One level of one texture. `first` and `patches` index its top left texel and patch."""
 
@@ -43,6 +46,7 @@ class Atlas:
 
     def _pack(self, texture: Texture) -> Array:
         mipmaps = np.empty(LEVELS, MIPMAP)
+        filtering = texture.fine_detail, texture.is_anisotropic
         pixels: Array = texture.pixels
         for level in range(LEVELS):
             height, width, _ = pixels.shape
@@ -50,7 +54,7 @@ class Atlas:
             patches = self._append(_patches(rgba)) if texture.fine_detail else 0
             framed = cv2.copyMakeBorder(rgba, MARGIN, MARGIN, MARGIN, MARGIN, cv2.BORDER_REPLICATE)
             first = self._append(framed) + MARGIN * (framed.shape[1] + 1)
-            mipmaps[level] = first, framed.shape[1], width, height, texture.fine_detail, patches
+            mipmaps[level] = first, framed.shape[1], width, height, patches, *filtering
             half = max(width // 2, 1), max(height // 2, 1)
             pixels = cv2.resize(pixels, half, interpolation=cv2.INTER_AREA)
         return mipmaps

@@ -16,6 +16,8 @@ from platepatrol.envs.engine.render.scene import SKY
 
 _TAPS = 4
 """Samples along a pixel's footprint, which keep thin lines on the ground visible far ahead."""
+_ONE_TAP = 0.7
+"""A lone tap covers this much of a footprint, and so blurs as much as trilinear filtering does."""
 _MOST_BEND = 0.1
 """Pixels by which a texture may slip, where perspective is left out of a stretch of a row."""
 _SHORTEST_LEAP = 4
@@ -115,12 +117,13 @@ def _paint_filtered(
 ) -> None:
     """Filter a run in stretches that are straight in the texture. On the ground, most are one."""
     nearness, full = polygon.nearness, mipmaps[polygon.texture, 0]
+    share = 1 / _TAPS if full.anisotropic else _ONE_TAP  # of a footprint's length, for each tap
     while start < end:
         straight = 2 * math.sqrt(_MOST_BEND * abs(_at(nearness, start + 0.5, y) / nearness[0]))
         count = int(_within(straight, end - start - 1.0)) + 1
         u, v, du_dx, dv_dx, du_dy, dv_dy = _footprint(polygon, start + count / 2, y, full)
         across, down = max(abs(du_dx), abs(dv_dx)), max(abs(du_dy), abs(dv_dy))
-        level = _level_for(max(min(across, down), max(across, down) / _TAPS))
+        level = _level_for(max(min(across, down), max(across, down) * share))
         mipmap, shrink = mipmaps[polygon.texture, level], _SHRINK[level]
         length = max(across, down) * shrink
         du, dv = (du_dx, dv_dx) if across > down else (du_dy, dv_dy)
