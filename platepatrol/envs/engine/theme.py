@@ -38,7 +38,7 @@ class Paintwork(NamedTuple):
     stop_bar_gap: float = 0.0
     """The bare road between each end of a crosswalk's bar and the road's line."""
     is_sharp_far_off: bool = True
-    """If not, lines blur and thin ones fade with distance, as with no anisotropic filtering."""
+    """If not, lines blur with distance, and the markers vanish."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -122,17 +122,9 @@ def tile_texture(tile: Tile, theme: Theme, markers: Sequence[str] = ()) -> Textu
     paint = partial(_paint, image, soft_edge=soft_edge)
     paint(road - LINE_WIDTH, colours["lines"])
     paint(road, colours["road"])
-    for side in tile.exits:  # each of the two tiles at a seam shows half of its marker line
-        _paint(
-            image,
-            np.maximum(road, (TILE_SIZE - marker_width) / 2 - towards(side)),
-            colours.get(kinds.get(side, ""), colours["markers"]),
-        )
-        if tile.stop_lines:
-            paint(
-                np.maximum(road, abs(towards(side) - STOP_LINE) - LINE_WIDTH / 2),
-                colours["lines"],
-            )
+    for side in tile.exits if tile.stop_lines else ():
+        line = abs(towards(side) - STOP_LINE) - LINE_WIDTH / 2
+        paint(np.maximum(road, line), colours["lines"])
     if tile.crosswalk:
         side = min(tile.exits)
         along, across = abs(towards(side)), towards(side.turned(1))
@@ -143,7 +135,14 @@ def tile_texture(tile: Tile, theme: Theme, markers: Sequence[str] = ()) -> Textu
             np.maximum(road + stop_bar_gap, abs(along - STOP_BAR_DISTANCE) - LINE_WIDTH / 2),
             colours["stop_bars"],
         )
-    return Texture(image, is_anisotropic=is_sharp)
+    unmarked = None if is_sharp else image.copy()
+    for side in tile.exits:  # each of the two tiles at a seam shows half of its marker line
+        _paint(
+            image,
+            np.maximum(road, (TILE_SIZE - marker_width) / 2 - towards(side)),
+            colours.get(kinds.get(side, ""), colours["markers"]),
+        )
+    return Texture(image, is_anisotropic=is_sharp, from_afar=unmarked)
 
 
 def _paint(

@@ -51,6 +51,8 @@ class Texture:
     """Whether it has lettering or thin lines, which are worth the cost of filtering."""
     is_anisotropic: bool = True
     """Whether that detail stays sharp at a slant. If not, it blurs as much across as along."""
+    from_afar: Image | None = None
+    """The picture without whatever is too thin to show once it is drawn at a quarter size."""
 
 
 class SceneObject(NamedTuple):

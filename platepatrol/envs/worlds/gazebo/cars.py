@@ -31,13 +31,13 @@ PROUD = 0.005
 """Metres that a panel, which is a thin sheet, stands out from its car."""
 STRIP: Colour = (220, 221, 225)
 INK: Colour = (0, 0, 255)
-SLOGAN, SLOGAN_INK = "Patrolling Every Little Street", (96, 150, 222)
+SLOGAN, SLOGAN_INK = "Patrolling Every Little Street", (134, 170, 226)
 
 # As in `core.plates`, these are fractions of the panel's width or height from its top left corner.
 STRIP_ROWS = 0.695, 0.8625
-PLATE_ROW = 0.7845
+PLATE_ROW, PLATE_CAPITAL = 0.7845, 0.0715
 PLATE_COLUMNS = 0.163, 0.33, 0.663, 0.83
-CELL_ROWS = 0.741, 0.838
+CELL_ROWS = 0.743, 0.838
 """What is redrawn for a new character, which leaves the slogan and the bolts showing."""
 STALL_LAYOUTS = {1: ((0.283, 0.752), 0.3), 2: ((0.19, 0.5, 0.81), 0.19)}
 """For a stall's number of digits: where the "P" and each digit stand, and their width."""
@@ -124,11 +124,11 @@ def _blank_panel() -> Image:
     font = ImageFont.truetype(assets.FONT, 24)
     words = Pillow.new("L", (12 * len(SLOGAN), 20))
     ImageDraw.Draw(words).text((0, 16), SLOGAN, 255, font, anchor="ls", stroke_width=1)
-    line = area((0.095, 0.915), (0.716, 0.741))
+    line = area((0.1, 0.91), (0.717, 0.743))
     line[:] = panel.inked(np.asarray(words), line.shape[1::-1], STRIP, SLOGAN_INK)
-    area((0.45, 0.56), (0.768, 0.778))[:] = 190, 130, 150
-    area((0.435, 0.555), (0.778, 0.788))[:] = 90, 110, 190
-    area((0.435, 0.54), (0.788, 0.797))[:] = 170, 160, 100
+    area((0.45, 0.56), (0.768, 0.778))[:] = 200, 160, 175
+    area((0.435, 0.555), (0.778, 0.788))[:] = 110, 130, 195
+    area((0.435, 0.54), (0.788, 0.797))[:] = 180, 170, 120
     for x, y in product((0.205, 0.79), (0.711, 0.844)):
         area((x - 0.02, x + 0.02), (y - 0.004, y + 0.004))[:] = 90
     return image
@@ -136,7 +136,7 @@ def _blank_panel() -> Image:
 
 @cache
 def _character_texture(character: str) -> Texture:
-    rows_per_panel = panel.CANVAS * panel.CAPITAL / plates.PLATE_CAPITAL
+    rows_per_panel = panel.CANVAS * panel.CAPITAL / PLATE_CAPITAL
     top, bottom = (round(panel.CANVAS / 2 + (y - PLATE_ROW) * rows_per_panel) for y in CELL_ROWS)
     cell = panel.inked(panel.plate_glyph(character)[top:bottom], _CELL_SIZE, STRIP, INK)
     return Texture(cell, is_anisotropic=False)

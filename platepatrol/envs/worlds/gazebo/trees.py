@@ -14,23 +14,37 @@ from platepatrol.envs.engine.theme import Theme
 from platepatrol.envs.worlds.gazebo import light
 from platepatrol.envs.worlds.props.forest import PINES, Elm, Fir, Oak, Tree
 
-Clump = tuple[float, float, float, float, float, float]
-"""The x, y and z of the middle of a clump of leaves, and then its radius along each."""
+Clump = tuple[int, int, int, int, int, int]
+"""The x, y and z of the middle of a clump of leaves, and its radius along each, in millimetres."""
 
+# These give about the outlines that the original's trees have against the sky.
 _OAK_CLUMPS: tuple[Clump, ...] = (
-    (-0.11, 0.0, 0.24, 0.07, 0.07, 0.035),
-    (0.11, 0.0, 0.25, 0.065, 0.07, 0.035),
-    (0.0, -0.07, 0.29, 0.08, 0.065, 0.035),
-    (0.0, 0.06, 0.3, 0.08, 0.06, 0.035),
-    (-0.08, 0.0, 0.35, 0.08, 0.07, 0.04),
-    (0.08, 0.0, 0.36, 0.08, 0.07, 0.04),
-    (0.0, 0.0, 0.435, 0.09, 0.07, 0.04),
+    (-105, 15, 210, 55, 55, 20),
+    (-75, 60, 210, 45, 20, 20),
+    (-55, 80, 240, 45, 20, 20),
+    (70, 15, 250, 100, 65, 60),
+    (65, 35, 260, 65, 85, 50),
+    (-80, 30, 300, 100, 85, 60),
+    (-40, -40, 300, 80, 90, 55),
+    (110, 65, 305, 60, 55, 40),
+    (-90, 10, 360, 95, 75, 45),
+    (65, 50, 365, 90, 50, 40),
+    (60, 25, 400, 45, 40, 40),
+    (-85, -5, 410, 35, 35, 35),
+    (-45, 15, 420, 55, 60, 55),
+    (15, 5, 435, 40, 35, 35),
 )
 _ELM_CLUMPS: tuple[Clump, ...] = (
-    (-0.25, 0.0, 0.55, 0.2, 0.15, 0.1),
-    (0.25, 0.0, 0.55, 0.2, 0.15, 0.1),
-    (0.0, 0.2, 0.7, 0.2, 0.15, 0.12),
-    (0.0, 0.33, 0.45, 0.1, 0.1, 0.07),
+    (-110, -80, 340, 40, 40, 40),
+    (240, 140, 370, 80, 50, 50),
+    (340, 330, 380, 90, 100, 90),
+    (50, -100, 400, 70, 90, 70),
+    (-310, -100, 480, 130, 120, 120),
+    (280, 210, 490, 50, 90, 50),
+    (-200, 70, 530, 60, 80, 60),
+    (-120, -40, 590, 200, 190, 190),
+    (190, 270, 660, 150, 150, 150),
+    (30, 40, 710, 110, 100, 100),
 )
 _FIR_TIERS, _FIR_BOUGHS = 9, 6
 _FIR_REACH = 0.169
@@ -50,7 +64,7 @@ def fir(tree: Fir, theme: Theme) -> list[Part]:
 
 def elm(tree: Elm, theme: Theme) -> list[Part]:
     """A few large clumps on long branches."""
-    mesh = _broadleaf(_ELM_CLUMPS, tree.size[0], 0.2, 6, theme)
+    mesh = _broadleaf(_ELM_CLUMPS, tree.size[0], 0.2, 1, theme)
     return _planted(mesh, tree.pose, theme)
 
 
@@ -69,21 +83,22 @@ def _planted(mesh: Mesh, pose: Pose, theme: Theme) -> list[Part]:
 
 @lru_cache(16)
 def _oak(theme: Theme, trunk_width: float) -> Mesh:
-    return _broadleaf(_OAK_CLUMPS, trunk_width, 0.15, 7, theme)
+    return _broadleaf(_OAK_CLUMPS, trunk_width, 0.17, 3, theme)
 
 
 def _broadleaf(
-    clumps: Sequence[Clump], trunk_width: float, fork: float, sides: int, theme: Theme
+    clumps: Sequence[Clump], trunk_width: float, fork: float, spacing: int, theme: Theme
 ) -> Mesh:
-    """A trunk up to the height of its `fork`, and a branch from there to each clump."""
+    """A trunk up to the height of its `fork`, and a branch to one clump in every `spacing`."""
     bark, radius = theme.colours["bark"], trunk_width / 2
     trunk = lathe([(radius, 0.0), (0.9 * radius, fork / 2), (0.62 * radius, fork)], 7, bark)
     ball = lathe(
-        [(0, -1), (0.75, -0.7), (1.05, 0), (0.75, 0.7), (0, 1)], sides, theme.colours["leaves"]
+        [(0, -1), (0.75, -0.7), (1.05, 0), (0.75, 0.7), (0, 1)], 7, theme.colours["leaves"]
     )
     meshes = [trunk]
-    for n, (x, y, z, *radii) in enumerate(clumps):
-        meshes.append(rod((0, 0, 0.85 * fork), (x, y, z), (0.4 * radius, 0.12 * radius), 3, bark))
+    for n, (x, y, z, *radii) in enumerate(np.divide(clumps, 1000)):
+        if n % spacing == 0:
+            meshes.append(rod((0, 0, 0.8 * fork), (x, y, z), (radius / 2, radius / 5), 4, bark))
         meshes.append(stretched(placed(ball, Pose(0, 0, n)), radii, (x, y, z)))
     return joined(*meshes)
 

@@ -56,6 +56,8 @@ class Atlas:
             first = self._append(framed) + MARGIN * (framed.shape[1] + 1)
             mipmaps[level] = first, framed.shape[1], width, height, patches, *filtering
             half = max(width // 2, 1), max(height // 2, 1)
+            if level == 1 and texture.from_afar is not None:
+                pixels = texture.from_afar
             pixels = cv2.resize(pixels, half, interpolation=cv2.INTER_AREA)
         return mipmaps
 
