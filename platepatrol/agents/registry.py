@@ -3,6 +3,7 @@
 from pkgutil import resolve_name
 
 SHIPPED = {
+    "textbook": "platepatrol.agents.textbook:TextbookAgent",
     "explorer": "platepatrol.agents.explorer:ExplorerAgent",
     "scripted": "platepatrol.agents.scripted:ScriptedAgent",
     "random": "platepatrol.agents.random_agent:RandomAgent",
