@@ -129,6 +129,14 @@ class Agent(ABC):
         """Draw on the frame that `act` has just had. It is called only while somebody watches."""
 
 
+class ClosableAgent(Agent):
+    """An agent that starts processes or opens connections, which must end with its episode."""
+
+    @abstractmethod
+    def close(self) -> None:
+        """End them. It may be called more than once, and without a `reset`."""
+
+
 class PrivilegedAgent(Agent):
     """An agent that is given the environment itself, and so is never ranked.
 

@@ -1,16 +1,19 @@
 """What an agent draws over its camera's frame, for whoever is watching."""
 
+from collections.abc import Mapping
+
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
 from platepatrol.core.arrays import Array, Colour, Image
-from platepatrol.core.drawing import BACKGROUND, text_width, write
+from platepatrol.core.drawing import BACKGROUND, BRIGHT, Area, text_width, write
 
 YELLOW = (255, 214, 10)
 _TEXT_SIZE = 20
 _MASK_OPACITY = 0.55
 _FRACTION_BITS = 4
+_MOST_INSETS, _GAP, _TITLE_HEIGHT = 8, 6, 20
 
 
 class Sketch:
@@ -71,6 +74,21 @@ class Sketch:
                 self._canvas, (left, bottom - height), (left + width, bottom - 1), BACKGROUND, -1
             )
             write(self._canvas, line, (left + 6, bottom - height + 3), _TEXT_SIZE, colour)
+
+    def insets(self, pictures: Mapping[str, Image]) -> None:
+        """Show up to eight RGB pictures along the top, each with its title."""
+        shown = list(pictures.items())[:_MOST_INSETS]
+        columns = min(max(len(shown), 3), _MOST_INSETS // 2)
+        width = (self._canvas.shape[1] - _GAP) // columns - _GAP
+        height = min(width * 9 // 16, self._canvas.shape[0] // 3)
+        for number, (title, picture) in enumerate(shown):
+            row, column = divmod(number, columns)
+            top = _GAP + row * (_TITLE_HEIGHT + height + _GAP)
+            inset = Area(_GAP + column * (width + _GAP), top, width, _TITLE_HEIGHT + height)
+            area = inset.of(self._canvas)
+            area[:] = BACKGROUND
+            write(area, title, (6, 2), 16, BRIGHT)
+            Area(0, _TITLE_HEIGHT, width, height).paste(picture, area)
 
     def _pixels(self, points: ArrayLike) -> Array:
         return np.asarray(np.rint(np.reshape(np.asarray(points), (-1, 2)) * self._scale), np.int32)

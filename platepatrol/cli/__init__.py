@@ -10,13 +10,13 @@ from platepatrol.cli.collect import collect, snapshot
 from platepatrol.cli.detect import detect
 from platepatrol.cli.evaluate import evaluate, report
 from platepatrol.cli.images import classify, read, stereo
-from platepatrol.cli.run import new_agent, play, replay, run
+from platepatrol.cli.run import new_agent, play, replay, ros, run
 from platepatrol.cli.segment import segment
 from platepatrol.cli.track import track
 from platepatrol.cli.train import train
 from platepatrol.core.errors import InputError
 
-_CONTEST = run, new_agent, evaluate, report, replay, play, track
+_CONTEST = run, new_agent, evaluate, report, replay, play, ros, track
 _PERCEPTION = read, snapshot, collect, train, classify, segment, stereo, detect
 
 

@@ -89,6 +89,8 @@ conditions = click.option(
 )
 as_json = flag("--json", "Print only JSON, one object to a line.", parameter="as_json")
 overwrite = flag("--overwrite", "Replace output files that exist.")
+watch = flag("--watch", "Show the episode in a window, which can pause and step.")
+save_frames = path("--save-frames", "DIR", "Save each camera frame as a PNG.")
 video = path("--video", "FILE.mp4", "Write a video that plays in a browser.")
 save_replay = path("--save-replay", "FILE.npz", "Keep a replay of the episode.")
 no_traffic = flag("--no-traffic", "Leave out everything that moves; unranked.")

@@ -1,19 +1,21 @@
-"""The commands for one agent and one episode: `run`, `play`, `replay` and `new-agent`."""
+"""The commands for one agent and one episode: `run`, `ros`, `play`, `replay` and `new-agent`."""
 
 import atexit
 import math
 import os
 import shlex
+import signal
 import sys
 from collections.abc import Callable
-from contextlib import AbstractContextManager, ExitStack, chdir
+from contextlib import AbstractContextManager, ExitStack, chdir, closing
 from functools import partial
 from importlib.resources import files
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
+from platepatrol.agents import Agent
 from platepatrol.agents.registry import SHIPPED
 from platepatrol.cli import options
 from platepatrol.cli.terminal import (
@@ -50,6 +52,23 @@ def _parse_start(context: click.Context, option: click.Parameter, text: str | No
     return Pose(x, y, math.radians(degrees))
 
 
+_start = options.value(
+    "--start", str, "X,Y,HEADING", "Metres, and degrees from +x; unranked.", callback=_parse_start
+)
+_SPEEDS = click.FloatRange(0.01, 20)
+
+
+class _Outputs(NamedTuple):
+    """What the user has asked to see or to keep of an episode."""
+
+    watch: bool
+    video: Path | None
+    save_frames: Path | None
+    save_replay: Path | None
+    overwrite: bool
+    as_json: bool
+
+
 @click.command()
 @click.argument("agent", required=False)
 @options.episode_seed
@@ -59,13 +78,11 @@ def _parse_start(context: click.Context, option: click.Parameter, text: str | No
 @options.robot
 @options.latency
 @options.theme
-@options.flag("--watch", "Show the episode in a window, which can pause and step.")
+@options.watch
 @options.video
-@options.path("--save-frames", "DIR", "Save each camera frame as a PNG.")
+@options.save_frames
 @options.save_replay
-@options.value(
-    "--start", str, "X,Y,HEADING", "Metres, and degrees from +x; unranked.", callback=_parse_start
-)
+@_start
 @options.no_traffic
 @options.flag("--pdb", "Open the debugger where the agent raises.", parameter="post_mortem")
 @options.overwrite
@@ -76,29 +93,20 @@ def run(
     track: str,
     robot: str | None,
     latency: float | None,
-    watch: bool,
-    video: Path | None,
-    save_frames: Path | None,
-    save_replay: Path | None,
     no_traffic: bool,
     post_mortem: bool,
-    overwrite: bool,
-    as_json: bool,
     **others: Any,
 ) -> None:
     """Drive one episode and print its scorecard.
 
-    AGENT is scripted, explorer, random, oracle, file.py, file.py:Class, a folder with an agent.py,
-    package.module:Class, or the name of an installed agent. The default is scripted on the classic
-    course, and explorer on any other.
+    AGENT is scripted, textbook, explorer, random, oracle, file.py, file.py:Class, a folder with an
+    agent.py, package.module:Class, the name of an installed agent, or ROS code: a node's file, a
+    launch file or a package's folder. The default is scripted on the classic course and on
+    ubc-2020, and explorer on any other.
     """
     if agent and agent not in SHIPPED:
         _restart_with_fixed_hashes()
-    from platepatrol.contest.contestant import LocalContestant
     from platepatrol.contest.entrants.loading import make_agent, resolve
-    from platepatrol.contest.episode import EnvCache, Episode
-    from platepatrol.contest.repeatability import one_thread
-    from platepatrol.contest.watching import play_for
     from platepatrol.envs.worlds.robots import load_robot
     from platepatrol.envs.worlds.tracks import Track, open_source
 
@@ -111,19 +119,79 @@ def run(
     elif agent == "scripted" and not is_classic:
         say("scripted knows only the classic course. For any other, use explorer.")
     entrant = resolve(agent or ("scripted" if is_classic else "explorer"))
+    if entrant.is_ros and town.name == Settings.track:
+        say("If this code was written for Gazebo's colours and robot, add --track ubc-2020.")
+    outputs = _Outputs(*map(others.pop, _Outputs._fields))
     settings = Settings(track=town, robot=own_robot, traffic=not no_traffic, **others)
-    if save_replay:
-        check_writable(save_replay, overwrite=overwrite)
+    episode = _drive(partial(make_agent, entrant), entrant.name, seed, settings, outputs)
+    _conclude(episode, outputs.save_replay, as_json=outputs.as_json, post_mortem=post_mortem)
+
+
+@click.command()
+@options.episode_seed
+@options.named("--track", "As for `run`.", default="ubc-2020")
+@options.conditions
+@options.robot
+@options.latency
+@options.theme
+@options.value("--speed", _SPEEDS, "TIMES", "Simulated seconds in a real one.", default=1.0)
+@options.watch
+@options.video
+@options.save_frames
+@options.save_replay
+@_start
+@options.no_traffic
+@options.overwrite
+@options.as_json
+def ros(seed: int, speed: float, no_traffic: bool, **others: Any) -> None:
+    """Take Gazebo's place for the nodes on a real ROS 1 network.
+
+    Start roscore, then this, and then your nodes. It publishes the camera and the clock, takes
+    commands and reports, and prints the scorecard. For Python nodes, `run` needs no ROS.
+    """
+    from platepatrol.agents.ros.bridge import RosBridge
+
+    if math.isnan(speed):
+        raise InputError("--speed must be a number, such as 0.5.")
+    outputs = _Outputs(*map(others.pop, _Outputs._fields))
+    settings = Settings(traffic=not no_traffic, **others)
+    with closing(RosBridge(speed, say)) as bridge:
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda *_: setattr(bridge, "is_interrupted", True))
+        episode = _drive(lambda: bridge, "ros", seed, settings, outputs, ranked=False)
+    _conclude(episode, outputs.save_replay, as_json=outputs.as_json)
+
+
+def _drive(
+    make_agent: Callable[[], Agent],
+    name: str,
+    seed: int,
+    settings: Settings,
+    outputs: _Outputs,
+    *,
+    ranked: bool = True,
+) -> "Episode":
+    """Play an episode with an agent in this process, and show how it is going."""
+    from platepatrol.contest.contestant import LocalContestant
+    from platepatrol.contest.episode import EnvCache, Episode
+    from platepatrol.contest.watching import play_for
+    from platepatrol.envs.worlds.tracks import open_source
+    from platepatrol.support.repeatability import one_thread
+
+    if outputs.save_replay:
+        check_writable(outputs.save_replay, overwrite=outputs.overwrite)
     with ExitStack() as stack:
-        audience = _audience(stack, watch, video, save_frames, overwrite)
-        stack.enter_context(stdout_to_stderr(as_json))
+        audience = _audience(stack, outputs)
+        stack.enter_context(stdout_to_stderr(outputs.as_json))
         stack.enter_context(compiling_announced())
         stack.enter_context(chdir(Path.cwd()))  # to come back from the agent's own folder
         stack.enter_context(one_thread())
-        say(f"Driving {entrant.name} on {town.name}, seed {seed}, {settings.conditions}.")
-        contestant = LocalContestant(partial(make_agent, entrant))
-        episode = Episode(stack.enter_context(EnvCache(settings)), contestant, entrant.name, seed)
-        show = stack.enter_context(status_line(plain_seconds=0.5))
+        town = open_source(settings.track).name
+        say(f"Driving {name} on {town}, seed {seed}, {settings.conditions}.")
+        contestant, envs = LocalContestant(make_agent), stack.enter_context(EnvCache(settings))
+        stack.callback(contestant.close)
+        episode = Episode(envs, contestant, name, seed, ranked=ranked)
+        show = stack.enter_context(status_line(plain_seconds=0.5 if ranked else 5.0))
         for _ in play_for(audience, episode, contestant.agent):
             sheet = episode.env.referee.sheet
             reported = sum(stall.guess is not None for stall in sheet.stalls.values())
@@ -132,9 +200,9 @@ def run(
                 f"{reported} of {len(sheet.stalls)} plates reported, "
                 f"score {sheet.score}"
             )
-    if video:
-        say(f"Wrote {video}.")
-    _conclude(episode, save_replay, as_json=as_json, post_mortem=post_mortem)
+    if outputs.video:
+        say(f"Wrote {outputs.video}.")
+    return episode
 
 
 @click.command()
@@ -184,13 +252,11 @@ def _restart_with_fixed_hashes() -> None:
         os.execve(sys.executable, command, os.environ | {"PYTHONHASHSEED": "0"})
 
 
-def _audience(
-    stack: ExitStack, watch: bool, video: Path | None, frames: Path | None, overwrite: bool
-) -> "Audience":
+def _audience(stack: ExitStack, outputs: _Outputs) -> "Audience":
     """Open the window and the outputs, by absolute paths as the agent changes the folder."""
     from platepatrol.contest.watching import Audience, frame_saver
 
-    viewer = None
+    viewer, (watch, video, frames, _, overwrite, _) = None, outputs
     if watch:
         from platepatrol.viewer.viewer import Viewer
 

@@ -7,13 +7,14 @@ from contextlib import contextmanager
 from typing import Protocol
 
 from platepatrol.agents import Agent, Briefing, Command, Observation
-from platepatrol.contest.repeatability import seed_generators
+from platepatrol.agents.interface import ClosableAgent
 from platepatrol.contest.result import Status
 from platepatrol.core.arrays import Image
 from platepatrol.core.errors import InputError
 from platepatrol.core.optics import checked_camera_size
 from platepatrol.envs.sensors import checked_sensors
 from platepatrol.envs.tasks.rules import Equipment
+from platepatrol.support.repeatability import seed_generators
 from platepatrol.support.user_code import explain
 
 
@@ -46,6 +47,9 @@ class Contestant(Protocol):
     def reset(self, briefing: Briefing, seed: int) -> None: ...
 
     def act(self, observation: Observation) -> Command: ...
+
+    def close(self) -> None:
+        """End whatever was started for the episode."""
 
 
 class LocalContestant:
@@ -81,6 +85,10 @@ class LocalContestant:
                 )
         self.thinking_seconds += time.perf_counter() - began
         return command
+
+    def close(self) -> None:
+        if isinstance(self.agent, ClosableAgent):
+            self.agent.close()
 
 
 @contextmanager

@@ -8,7 +8,6 @@ from typing import Self
 
 from platepatrol.agents import Agent, Briefing, Observation, PrivilegedAgent
 from platepatrol.contest.contestant import AgentError, Contestant, LocalContestant, blamed_on_agent
-from platepatrol.contest.repeatability import one_thread
 from platepatrol.contest.replay import Replay
 from platepatrol.contest.result import FORMAT_VERSION, MOST_IGNORED_REPORTS, Result, Status
 from platepatrol.contest.settings import Settings
@@ -18,6 +17,7 @@ from platepatrol.envs.tasks import rules
 from platepatrol.envs.tasks.plates.task import PlatePatrolEnv
 from platepatrol.envs.tasks.scoresheet import IGNORED_REPORTS, EventKind
 from platepatrol.envs.worlds.robots import robot_text
+from platepatrol.support.repeatability import one_thread
 
 
 class EnvCache:
@@ -109,6 +109,8 @@ class Episode:
                     self._frames.append(self.env.state.arrays.frame_state(0))
         except AgentError as failure:
             self.failure = failure
+        finally:
+            self._contestant.close()
 
     def play(self) -> Result:
         """Play to the end, and return the result."""

@@ -1,8 +1,9 @@
-"""File descriptors: redirecting what C code prints, sharing memory, and waiting on a pipe."""
+"""File descriptors: redirecting what C code prints, sharing memory, and talking on a socket."""
 
 import ctypes
 import mmap
 import os
+import pickle
 import select
 import sys
 import tempfile
@@ -12,7 +13,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 STDOUT, STDERR = 1, 2
 
@@ -21,6 +22,36 @@ _silencing = threading.RLock()  # two threads at once could leave standard error
 SPIN_SECONDS = 0.003
 
 _CLOSE_ON_EXEC = 1
+
+
+class Channel:
+    """A socket for pickled messages between two processes that speak in turn.
+
+    A message goes in each direction in every frame, and `multiprocessing`'s own connection adds a
+    pickler and a second read to each.
+    """
+
+    def __init__(self, socket: int) -> None:
+        self._socket = socket
+        self._reader = os.fdopen(socket, "rb")
+
+    def fileno(self) -> int:
+        return self._socket
+
+    def send(self, message: object) -> None:
+        rest = memoryview(pickle.dumps(message, pickle.HIGHEST_PROTOCOL))
+        while rest:
+            rest = rest[os.write(self._socket, rest) :]
+
+    def receive(self) -> Any:
+        """Wait for the next message. It raises EOFError if the other end has gone."""
+        try:
+            return pickle.load(self._reader)
+        except (ConnectionError, pickle.UnpicklingError):
+            raise EOFError from None
+
+    def close(self) -> None:
+        self._reader.close()
 
 
 @contextmanager

@@ -174,7 +174,7 @@ def _reachable(first: list[Path], folder: Path) -> set[Path]:
         if path in found:
             continue
         found.add(path)
-        if path.suffix.lower() == ".py":
+        if path.suffix.lower() == ".py" or (path in first and path.is_file()):
             for name in _names_in(path):
                 waiting += _module_files(folder, name) + _named_files(folder, name)
     return found

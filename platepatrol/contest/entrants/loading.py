@@ -7,6 +7,7 @@ import re
 import sys
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from importlib.machinery import PathFinder
 from importlib.metadata import entry_points
@@ -16,6 +17,7 @@ from types import ModuleType
 
 from platepatrol.agents import Agent
 from platepatrol.agents.registry import SHIPPED, TRUSTED
+from platepatrol.agents.ros import packages
 from platepatrol.core.errors import InputError
 from platepatrol.support.files import readable
 from platepatrol.support.user_code import import_file
@@ -37,6 +39,8 @@ class Entrant:
     """The folder of its code, unless that is installed. It is the agent's working folder too."""
     owns_folder: bool = False
     """Whether everything in the folder belongs to it."""
+    is_ros: bool = False
+    """Whether `module` is the path in `folder` of a ROS node, a launch file or a package."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "name", readable(self.name))
@@ -49,7 +53,7 @@ class Entrant:
 
     @property
     def is_file(self) -> bool:
-        return self.module.lower().endswith(".py")
+        return self.is_ros or self.module.lower().endswith(".py")
 
     @property
     def is_trusted(self) -> bool:
@@ -67,6 +71,8 @@ def resolve(text: str) -> Entrant:
         location, class_name = match.groups()
     path = Path(os.path.abspath(location))  # noqa: PTH100 - a link keeps its own name
     suffix = f":{class_name}" if class_name else ""
+    if not class_name and (entrant := _ros_file(path)):
+        return entrant
     if path.suffix.lower() == ".py" and path.is_file():
         name = path.parent.name if path.name.lower() == TEAM_FILE else path.stem
         return Entrant(name + suffix, path.name, class_name, path.parent)
@@ -76,14 +82,16 @@ def resolve(text: str) -> Entrant:
     for point in entry_points(group=ENTRY_POINTS, name=text):
         return Entrant(text, point.module, point.attr)
     if text and path.is_dir():  # with no agent.py it fails as it loads, which costs only this team
+        if not class_name and _is_ros_folder(path, team_file):
+            return Entrant(path.name, ".", None, path, owns_folder=True, is_ros=True)
         file = team_file or path / TEAM_FILE
         return Entrant(path.name + suffix, file.name, class_name, file.parent, owns_folder=True)
-    if path.suffix.lower() == ".py":
+    if path.suffix.lower() == ".py" or packages.is_launch_file(path):
         raise InputError(f"There is no file {path}. Check the path.")
     known = ", ".join([*SHIPPED, *sorted(entry_points(group=ENTRY_POINTS).names)])
     raise InputError(
         f"No agent '{text}'. Give a .py file, a folder with {TEAM_FILE}, package.module:Class, "
-        f"or one of: {known}."
+        f"a ROS launch file or package, or one of: {known}."
     )
 
 
@@ -120,6 +128,27 @@ def _qualified(entrant: Entrant, depth: int) -> str:
     return readable("/".join([*parents[-depth:], entrant.name]))
 
 
+def _ros_file(path: Path) -> Entrant | None:
+    """The entrant for a node or a launch file, which comes with the package that it is in."""
+    is_launch_file = packages.is_launch_file(path) and path.is_file()
+    if not (is_launch_file or packages.is_node(path)):
+        return None
+    root = packages.root_of(path)
+    if is_launch_file and not root:
+        root = path.parents[path.parent.name == "launch"]
+    name = path.parent.name if path.name.lower() == TEAM_FILE else path.stem
+    target = str(path.relative_to(root or path.parent))
+    return Entrant(name, target, None, root or path.parent, owns_folder=bool(root), is_ros=True)
+
+
+def _is_ros_folder(folder: Path, team_file: Path | None) -> bool:
+    if team_file:
+        return packages.is_node(team_file)
+    with suppress(InputError, OSError):  # it then fails as it loads, which costs only this team
+        return packages.holds_ros_code(folder)
+    return False
+
+
 def _team_file(folder: Path) -> Path | None:
     """A folder's agent.py, in any letter case, or one folder down, where a zip may leave it."""
     for pattern in ("*", "[!._]*/*"):
@@ -141,6 +170,10 @@ def _module(text: str, module: str, class_name: str) -> Entrant | None:
 
 def make_agent(entrant: Entrant) -> Agent:
     """Import an agent and make one, taking over this process as if started on its file."""
+    if entrant.is_ros and entrant.folder:
+        from platepatrol.agents.ros.master import RosNodes
+
+        return RosNodes(entrant.folder, entrant.module)
     sys.argv[:], sys.orig_argv[1:] = [entrant.module], [entrant.module]
     if entrant.folder:
         os.chdir(entrant.folder)

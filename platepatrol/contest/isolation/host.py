@@ -34,7 +34,6 @@ from platepatrol.contest.isolation.monitoring import (
 from platepatrol.contest.isolation.protocol import (
     SPARE,
     Call,
-    Channel,
     ExitReport,
     SharedFrames,
     StartRequest,
@@ -43,6 +42,7 @@ from platepatrol.contest.isolation.protocol import (
 from platepatrol.contest.isolation.workspace import remove_tree
 from platepatrol.contest.settings import LIMIT_OPTIONS, Limits
 from platepatrol.envs.tasks.rules import UNRANKED
+from platepatrol.support.descriptors import Channel
 
 LOG_BYTES = 32_000
 """The bytes kept from the start of an agent's output, and from its end."""

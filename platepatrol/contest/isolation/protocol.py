@@ -1,12 +1,9 @@
 """What the world's process, the host and the agent's process send one another, and how."""
 
-import os
-import pickle
 import weakref
 from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -21,36 +18,6 @@ from platepatrol.support.descriptors import mapped
 SLOTS = 4
 SPARE = SLOTS - 1
 """The slot that is only copied from, for an agent that keeps all the others."""
-
-
-class Channel:
-    """A socket for pickled messages between the world and the agent, who speak in turn.
-
-    A message goes in each direction in every frame, and `multiprocessing`'s own connection adds a
-    pickler and a second read to each.
-    """
-
-    def __init__(self, socket: int) -> None:
-        self._socket = socket
-        self._reader = os.fdopen(socket, "rb")
-
-    def fileno(self) -> int:
-        return self._socket
-
-    def send(self, message: object) -> None:
-        rest = memoryview(pickle.dumps(message, pickle.HIGHEST_PROTOCOL))
-        while rest:
-            rest = rest[os.write(self._socket, rest) :]
-
-    def receive(self) -> Any:
-        """Wait for the next message. It raises EOFError if the other end has gone."""
-        try:
-            return pickle.load(self._reader)
-        except (ConnectionError, pickle.UnpicklingError):
-            raise EOFError from None
-
-    def close(self) -> None:
-        self._reader.close()
 
 
 @dataclass(frozen=True)

@@ -22,26 +22,19 @@ from platepatrol.contest.isolation.monitoring import (
 from platepatrol.contest.isolation.protocol import (
     SLOTS,
     Call,
-    Channel,
     ExitReport,
     SharedFrames,
     StartRequest,
     StopReason,
 )
 from platepatrol.contest.isolation.workspace import Workspace, remove_tree
-from platepatrol.contest.repeatability import ONE_THREAD
 from platepatrol.core.arrays import Image
 from platepatrol.envs.tasks.rules import Equipment
-from platepatrol.support.descriptors import answers_within, memory_file
+from platepatrol.support.descriptors import Channel, answers_within, memory_file
+from platepatrol.support.repeatability import AGENT_ENVIRONMENT
 
 WAITING_ALLOWANCE = 5.0
 """Seconds beyond a call's limit for which the agent may sleep or block in it."""
-
-# Or glibc hands an agent's image-sized temporaries back to the system, and faults them in again.
-_KEEP_FREED_MEMORY = {
-    "MALLOC_MMAP_THRESHOLD_": str(16 << 20),
-    "MALLOC_TRIM_THRESHOLD_": str(32 << 20),
-}
 
 
 class Host:
@@ -52,14 +45,14 @@ class Host:
         self._control, theirs = Pipe()
         # The working folders are left out, as they lead to the results and so to the seeds.
         inherited = {k: v for k, v in os.environ.items() if k not in ("PWD", "OLDPWD")}
-        own = {"PYTHONHASHSEED": "0", "TMPDIR": str(self.workspace.temporary)}
+        own = {"TMPDIR": str(self.workspace.temporary)}
         # -P keeps a student's `random.py` in the working folder from standing in for the real one.
         command = [sys.executable, "-P", "-u", "-m", f"{__package__}.host"]
         with theirs:
             self._process = subprocess.Popen(
                 [*command, str(theirs.fileno()), str(self.workspace.root)],
                 pass_fds=[theirs.fileno()],
-                env=inherited | ONE_THREAD | _KEEP_FREED_MEMORY | own,
+                env=inherited | AGENT_ENVIRONMENT | own,
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 start_new_session=True,
@@ -131,6 +124,9 @@ class RemoteContestant:
         fields, slot, self.thinking_seconds = self._answer(Call.ACT)
         self.canvas = self._slots[slot]
         return Command(*fields)
+
+    def close(self) -> None:
+        """The host ends the agent's processes, at `finish`."""
 
     def finish(self, reason: StopReason = StopReason.DONE) -> ExitReport:
         if self._exit is None:

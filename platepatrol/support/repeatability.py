@@ -18,6 +18,14 @@ ONE_THREAD = {
 } | {"VECLIB_MAXIMUM_THREADS": "1", "TF_NUM_INTRAOP_THREADS": "1"}
 """For libraries that have yet to load. A sum's last bits depend on how many threads share it."""
 
+AGENT_ENVIRONMENT = ONE_THREAD | {
+    "PYTHONHASHSEED": "0",
+    # Or glibc hands image-sized temporaries back to the system, and faults them in again.
+    "MALLOC_MMAP_THRESHOLD_": str(16 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(32 << 20),
+}
+"""The variables for a new process that is to run an agent's code."""
+
 _SEEDERS: dict[str, Callable[[Any, int], object]] = {
     "torch": lambda torch, seed: torch.manual_seed(seed),
     "tensorflow": lambda tensorflow, seed: tensorflow.random.set_seed(seed),
