@@ -11,6 +11,7 @@ from types import ModuleType
 from platepatrol.agents.ros.launch import USE_REAL_ROS
 from platepatrol.agents.ros.node import importing
 from platepatrol.agents.ros.node.link import link
+from platepatrol.agents.ros.node.scheduler import scheduler
 from platepatrol.agents.ros.packages import files_in
 from platepatrol.agents.ros.protocol import Failure
 from platepatrol.support.user_code import explain
@@ -51,7 +52,8 @@ def failure_of(error: BaseException) -> Failure:
     """What to say of an exception: the line and what to change if known, or else a traceback."""
     remedy = _python_2(error) or _part_of_ros(error) or _missing_file(error) or _old_library(error)
     if not remedy:
-        return Failure(explain(error), is_fatal=isinstance(error, ImportError | SyntaxError))
+        is_loading = not scheduler.now or isinstance(error, ImportError | SyntaxError)
+        return Failure(explain(error), is_fatal=is_loading)
     file, line = _place_of(error)
     return Failure(f"{_short(file)}, line {line}: {remedy}", is_fatal=True)
 
@@ -129,6 +131,10 @@ def _old_library(error: BaseException) -> str | None:
     frames = traceback.extract_tb(error.__traceback__)
     if "(expected 3, got 2)" in str(error) and "findContours" in (frames[-1].line or ""):
         return "findContours gave three values in OpenCV 3, and now gives two. Leave out the first."
+    if re.match(
+        r"module 'tensorflow' has no attribute '(Session|ConfigProto|get_default)", str(error)
+    ):
+        return f"{error}, as that is TensorFlow 1's. Take out the sessions and graphs."
     if isinstance(error, ModuleNotFoundError) and error.name and "." not in error.name:
         return (
             f"ModuleNotFoundError: {error}. Install it with {sys.executable} -m pip install, "

@@ -60,7 +60,8 @@ def install() -> None:
 
 def is_teams(file: str) -> bool:
     """Whether a file is the team's own, and not a library's."""
-    return not file.startswith("<") and not any(map(Path(file).is_relative_to, _LIBRARIES))
+    path = Path(file)
+    return path.is_absolute() and not any(map(path.is_relative_to, _LIBRARIES))
 
 
 def is_stand_in(module: str) -> bool:
@@ -110,7 +111,11 @@ class _Finder(MetaPathFinder):
         if part in ("msg", "srv") and (kinds := _definitions_in(package, part)):
             return ModuleSpec(name, _Filler(partial(_add_classes, kinds)))
         found = PathFinder.find_spec(name, path)
-        if found and isinstance(found.loader, SourceFileLoader) and is_teams(found.loader.path):
+        if (
+            found
+            and isinstance(found.loader, SourceFileLoader)
+            and is_teams(str(Path(found.loader.path).absolute()))
+        ):
             is_ros = PART_OF_ROS.fullmatch(package) or is_stand_in(package)
             if not is_ros or Path(found.loader.path).is_relative_to(link.start.root):
                 found.loader = _TeamLoader(name, found.loader.path)

@@ -25,7 +25,9 @@ def fact(name, *functions):
 
 
 def connected(topic, kind):
-    publisher = rospy.Publisher(topic, kind)  # with no queue, a message has left once it is published
+    publisher = rospy.Publisher(
+        topic, kind
+    )  # with no queue, a message has left once it is published
     while not publisher.get_num_connections():
         rospy.sleep(0.01)
     return publisher
