@@ -150,7 +150,7 @@ def _paint(
 ) -> None:
     """Colour the samples at a negative distance, and blend those on the outline."""
     cover = 0.5 - distance * (SAMPLES / max(TILE_SIZE, SAMPLES * soft_edge))
-    image[cover >= 1] = colour
-    outline = (cover > 0) & (cover < 1)
-    weight = cover[outline][:, None]
-    image[outline] = np.rint(image[outline] * (1 - weight) + weight * colour)
+    image.view("V3")[..., 0][cover >= 1] = bytes(list(colour))  # quicker than a channel at a time
+    outline = np.flatnonzero((cover > 0) & (cover < 1))
+    samples, weight = image.reshape(-1, 3), cover.ravel()[outline, None]
+    samples[outline] = np.rint(samples[outline] * (1 - weight) + weight * colour)

@@ -54,7 +54,7 @@ def _mural() -> Texture:
         _paint_trunk(image, top, foot, width, colour)
     image = _blend(image, _MIST, 0.4 * (1 - down) ** 2 * (1 - 0.7 * _hump(*_THICKET)))
     fronds = _noise(random, 24, 30) + _noise(random, 90, 170)
-    ferns = np.clip(0.42 + 0.2 * fronds + 0.3 * _hump(*_BUSH), 0, 1)
+    ferns = np.clip(0.42 + 0.2 * fronds + 2.2 * _hump(*_BUSH) * (0.87 - down), 0, 1)
     undergrowth = _blend(np.full_like(image, _FERNS[0]), _FERNS[1], ferns)
     cover = np.clip(14 * (down - 0.8 + 0.2 * _hump(*_BUSH)) + 0.6 * fronds, 0, 1)
     image = _blend(image, undergrowth, cover)

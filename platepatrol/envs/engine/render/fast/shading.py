@@ -20,6 +20,8 @@ _ONE_TAP = 0.7
 """A lone tap covers this much of a footprint, and so blurs as much as trilinear filtering does."""
 _MOST_BEND = 0.1
 """Pixels by which a texture may slip, where perspective is left out of a stretch of a row."""
+_SKY_STEP = 0.028
+"""The radians of a row that share a shade of a dome, over which it changes by less than a level."""
 _SHORTEST_LEAP = 4
 """A leap of fewer pixels is not worth another look at the texture."""
 _ROWS_AHEAD = 6, 7
@@ -305,9 +307,12 @@ def _paint_sky(
         return
     north = 2 * (x * y + z * w) + 2 * (y * z - x * w) * slope
     left_rise, left_north = 2 * (y * z + x * w), 1 - 2 * (x * x + z * z)
-    for column in range(start, end, LANES):
-        left = (size[0] / 2 - 0.5 - column - simd.load(_COUNT_FLOAT, 0)) * (1 / focal_length)
+    step = min(int(focal_length * _SKY_STEP) + 1, simd.BLOCK)
+    for first in range(start - start % step, end, LANES * step):
+        middles = first + step * (simd.load(_COUNT_FLOAT, 0) + 0.5)
+        left = (size[0] / 2 - middles) * (1 / focal_length)
         scale = 1 / math.sqrt(1 + slope * slope + left * left)
         sines = (rise + left_rise * left) * scale * (1 - lean * (north + left_north * left) * scale)
-        places = simd.to_int32(max(min(sines * top, top), 0))
-        simd.put_pixels(pixels, column, simd.gather(shades, places))
+        colours = simd.gather(shades, simd.to_int32(max(min(sines * top, top), 0)))
+        for lane in range(min((end - first + step - 1) // step, LANES)):
+            simd.put_block(pixels, max(first + lane * step, start), simd.extract(colours, lane))
