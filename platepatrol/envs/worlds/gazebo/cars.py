@@ -78,7 +78,7 @@ def parked_car(car: ParkedCar, theme: Theme) -> list[Part]:
 
 def red_car(car: RedCar, theme: Theme) -> list[Part]:
     """A long, low saloon."""
-    red, black, chrome, glass = (100, 5, 5), (0, 0, 0), (255, 255, 255), (14, 70, 170)
+    red, black, chrome, glass = (141, 46, 46), (41, 41, 41), (255, 255, 255), (55, 111, 211)
     body = [(-0.121, 0.014), (0.118, 0.014), (0.121, 0.038), (0.05, 0.046), (-0.121, 0.044)]
     cabin = [(-0.075, 0.044), (0.048, 0.044), (0.02, car.size[2]), (-0.04, car.size[2])]
     low, high = (0.046, 0.037, 0.047), (0.0232, 0.034, 0.067)

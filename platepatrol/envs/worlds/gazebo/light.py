@@ -19,8 +19,9 @@ _ROUNDING = 0.23  # how far a mover's upright faces count as tilted towards the 
 
 
 def scenery(mesh: Mesh, theme: Theme) -> Mesh:
-    """The mesh in dark grey, to which the sun adds each face's colour."""
-    return _coloured(mesh, SHADE + mesh.colours * np.maximum(theme.towards_sun(mesh), 0))
+    """The mesh with each face dark grey in the shade, and its own colour in full sun."""
+    sunny = np.maximum(theme.towards_sun(mesh), 0)
+    return _coloured(mesh, SHADE * (1 - sunny) + mesh.colours * sunny)
 
 
 def turning(mesh: Mesh, theme: Theme, glow: float, sunshine: float) -> list[Part]:

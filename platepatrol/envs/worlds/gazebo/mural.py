@@ -19,7 +19,7 @@ SUNLIT = 201 / 255
 
 _WIDTH, _HEIGHT = 1024, 512
 _MIST, _BARK, _NEEDLES = (176, 184, 182), (62, 62, 48), (52, 78, 62)
-_FERNS = (22, 34, 20), (112, 138, 76)
+_FERNS = (22, 32, 22), (112, 136, 82)
 # In fractions of the picture's width: where a trunk meets the top and the ground, and its width.
 _NEAR_TRUNKS: tuple[tuple[float, float, float, Colour], ...] = (
     (0.078, 0.108, 0.024, (76, 76, 68)),
@@ -58,7 +58,9 @@ def _mural() -> Texture:
     undergrowth = _blend(np.full_like(image, _FERNS[0]), _FERNS[1], ferns)
     cover = np.clip(14 * (down - 0.8 + 0.2 * _hump(*_BUSH)) + 0.6 * fronds, 0, 1)
     image = _blend(image, undergrowth, cover)
-    return Texture(np.tile(_toned(image, 3 * _noise(random, 400, 160)), (1, 2, 1)), False)
+    grainy = image + 3 * _noise(random, 400, 160)[..., None]
+    pixels = (_toned(_toned(grainy)) / SUNLIT).clip(0, 255).astype(np.uint8)
+    return Texture(np.tile(pixels, (1, 2, 1)), fine_detail=False)
 
 
 def _paint_trunk(image: Array, top: float, foot: float, width: float, colour: Colour) -> None:
@@ -96,15 +98,15 @@ def _blend(image: Array, paint: Colour | Array, cover: Array) -> Array:
     return np.asarray(cv2.blendLinear(over, image, cover, 1 - cover))
 
 
-def _toned(image: Array, grain: Array) -> Array:
-    """The picture with some grain, and with the measured mean and deviation at each height."""
-    bands = image.reshape(-1, 3)[: _HEIGHT // len(MEANS) * len(MEANS) * _WIDTH]
-    bands = bands.reshape(len(MEANS), -1, 3)[:, ::7].astype(np.float32)
+def _toned(image: Array) -> Array:
+    """The picture brought smoothly towards the measured mean and deviation of each band."""
+    bands = [band.reshape(-1, 3) for band in np.array_split(image[:, ::5], len(MEANS))]
+    means = np.array([band.mean(axis=0) for band in bands])
+    gains = np.divide(DEVIATIONS, [band.mean(axis=1).std() for band in bands])
 
     def by_row(values: Array) -> Array:
         column = np.asarray(values, np.float32).reshape(len(MEANS), 1, -1)
         return np.atleast_3d(cv2.resize(column, (1, _HEIGHT), interpolation=cv2.INTER_LINEAR))
 
-    gains = by_row(np.divide(DEVIATIONS, bands.mean(axis=2).std(axis=1)))
-    toned = (image - by_row(bands.mean(axis=1))) * gains + by_row(np.array(MEANS))
-    return np.asarray(((toned + grain[..., None]) / SUNLIT).clip(0, 255), np.uint8)
+    rows = by_row(np.array(MEANS)) - by_row(means) * by_row(gains)
+    return np.asarray(image * by_row(gains) + rows.repeat(_WIDTH, axis=1))

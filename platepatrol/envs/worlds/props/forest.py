@@ -58,11 +58,10 @@ class Tree(_Trunk):
         return [Part(theme.lit(placed(_species(theme)[self.species], pose, scale=self.scale)))]
 
 
-class Oak(_Trunk):
-    """A large tree, which a track places by name. Its size is its trunk's width and its height."""
+class _LargeTree(_Trunk):
+    """A tree that a track places by name. Its size is its trunk's width, and its whole height."""
 
-    size = 0.078, 0.078, 0.477
-    species = PINES
+    species: int
 
     def parts(self, theme: Theme) -> list[Part]:
         tree = _species(theme)[self.species]
@@ -72,14 +71,21 @@ class Oak(_Trunk):
         return [Part(theme.lit(placed(stretched(tree, widths), self.pose, scale=scale)))]
 
 
-class Fir(Oak):
+class Oak(_LargeTree):
+    """A broad tree on a stout trunk."""
+
+    size = 0.078, 0.078, 0.477
+    species = PINES
+
+
+class Fir(_LargeTree):
     """A tall conifer on a thin trunk."""
 
     size = 0.022, 0.022, 0.513
     species = 0
 
 
-class Elm(Oak):
+class Elm(_LargeTree):
     """The tallest tree, for the middle of a town."""
 
     size = 0.084, 0.084, 0.825
