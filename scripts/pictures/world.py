@@ -1,4 +1,4 @@
-"""Rebuild the pictures of a generated town, the conditions, the sensors and the road.
+"""Rebuild the pictures of a generated town, `ubc-2020`, the conditions, sensors and road.
 
 python scripts/pictures/world.py
 """
@@ -89,9 +89,29 @@ def photograph_road() -> None:
     save_sheet("road", tiles, 2)
 
 
+def photograph_ubc_2020() -> None:
+    """Four views, each with the robot's pose and, for some, a mover's name and pose."""
+    north = math.pi / 2
+    views = {
+        "A parked car": ((0.96, 1.22, math.pi), {}),
+        "A crosswalk": ((1.24, 0.28, north), {"pedestrian 2": (1.2, 0.62, 0.0)}),
+        "The pickup": ((0.0, -1.1, 1.4), {"truck": (0.05, -0.62, math.pi)}),
+        "A marker line, in a corner": ((1.24, 0.75, north), {}),
+    }
+    tiles = {}
+    with PlatePatrolEnv(track="ubc-2020") as env:
+        for caption, (start, movers) in views.items():
+            env.reset(seed=0, options={"start": start})
+            for name, pose in movers.items():
+                env.state.arrays.mover_poses[0, env.track.traffic_names.index(name), :3] = pose
+            tiles[caption] = env.camera_image()
+    save_sheet("ubc-2020", tiles, 2)
+
+
 if __name__ == "__main__":
     Image.fromarray(preview(load_track("generated:8x6", 0))).save(IMAGES / "track.webp", quality=85)
     photograph_conditions("conditions", 0.5)
     photograph_conditions("conditions-full", 1.0)
     photograph_sensors()
     photograph_road()
+    photograph_ubc_2020()

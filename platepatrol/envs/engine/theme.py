@@ -59,6 +59,8 @@ class Theme:
     """Without one, the sky has one shade along each row of a picture."""
     noise: float = 0.0
     """The deviation of each pixel's brightness in the camera, as a fraction of full scale."""
+    panel_proud: float = 0.0
+    """The metres by which a parked car's panel is drawn standing out from it."""
     paintwork: Paintwork = Paintwork()  # noqa: RUF009 - it is a tuple
     drawings: Mapping[type, Callable[[Any, "Theme"], list[Part]]] = field(
         default_factory=dict, hash=False

@@ -27,8 +27,6 @@ from platepatrol.envs.worlds.gazebo import light
 from platepatrol.envs.worlds.props import panel
 from platepatrol.envs.worlds.props.vehicles import ParkedCar, RedCar, panel_of
 
-PROUD = 0.005
-"""Metres that a panel, which is a thin sheet, stands out from its car."""
 STRIP: Colour = (220, 221, 225)
 INK: Colour = (0, 0, 255)
 SLOGAN, SLOGAN_INK = "Patrolling Every Little Street", (134, 170, 226)
@@ -39,14 +37,15 @@ PLATE_ROW, PLATE_CAPITAL = 0.7845, 0.0715
 PLATE_COLUMNS = 0.163, 0.33, 0.663, 0.83
 CELL_ROWS = 0.743, 0.838
 """What is redrawn for a new character, which leaves the slogan and the bolts showing."""
-STALL_LAYOUTS = {1: ((0.283, 0.752), 0.3), 2: ((0.19, 0.5, 0.81), 0.19)}
-"""For a stall's number of digits: where the "P" and each digit stand, and their width."""
+STALL_LAYOUTS = {1: ((0.283, 0.752), 0.3, 0.052), 2: ((0.19, 0.5, 0.81), 0.215, 0.026)}
+"""By a stall's number of digits: where its characters stand, their width, and the pen's."""
 STALL_ROWS = 0.429, 0.57
 """The middle of the pen's stroke, at a capital's top and at its foot."""
-STALL_PEN = 0.052, 0.018
+STALL_PEN_HEIGHT = 0.018
 
 # Texels are wider than they are high, as the original's are, so distance smears lettering sideways.
 _SIZE, _CELL_SIZE = (192, 704), (32, 72)
+_PEN = 24  # pixels
 _STROKES = panel.STROKES | {
     "P": [[(0, 1), (0, 0), (0.66, 0), (1, 0.12), (1, 0.42), (0.66, 0.55), (0, 0.55)]],
     "2": [[(0, 0.14), (0.33, 0), (0.66, 0), (1, 0.14), (1, 0.36), (0, 1), (1, 1)]],
@@ -59,10 +58,11 @@ _STROKES = panel.STROKES | {
 
 
 def parked_car(car: ParkedCar, theme: Theme) -> list[Part]:
-    """The box, its panel, and then the four characters of its plate."""
+    """The box, its panel, which is a thin sheet, and then the four characters of its plate."""
     body = block((0.0, 0.0, car.size[2] / 2), car.size, theme.colours["cars"])
     pose, detail = panel_of(car.pose), SceneObject(f"panel {car.stall}", "panel", gets_muddy=True)
-    front = panel.rectangle(pose, (0.5, 0.5), (1.0, 1.0), PROUD)
+    proud = theme.panel_proud
+    front = panel.rectangle(pose, (0.5, 0.5), (1.0, 1.0), proud)
     parts = [
         Part(theme.glossy(placed(body, car.pose))),
         Part(theme.glossy(front), panel_texture(car.stall), detail=detail),
@@ -70,7 +70,7 @@ def parked_car(car: ParkedCar, theme: Theme) -> list[Part]:
     top, bottom = CELL_ROWS
     for slot, column in enumerate(PLATE_COLUMNS):
         place, size = (column, (top + bottom) / 2), (plates.PLATE_PITCH, bottom - top)
-        cell = theme.glossy(panel.rectangle(pose, place, size, PROUD + panel.LAYER / 2))
+        cell = theme.glossy(panel.rectangle(pose, place, size, proud + panel.LAYER / 2))
         glyphs = [_character_texture(character) for character in car.alphabets[slot]]
         parts.append(Part(cell, glyphs[0], detail=detail, glyphs=glyphs, slot=slot))
     return parts
@@ -99,14 +99,14 @@ def red_car(car: RedCar, theme: Theme) -> list[Part]:
 def panel_texture(stall: int) -> Texture:
     """Everything on the front of a stall's panel but the plate's characters."""
     text, (top, foot) = f"P{stall}", STALL_ROWS
-    columns, width = STALL_LAYOUTS[len(text) - 1]
+    columns, width, pen_width = STALL_LAYOUTS[len(text) - 1]
     # The pen is round on a sheet that is then squashed to the panel's height.
-    sheet = np.zeros(np.rint(24 / np.array(STALL_PEN[::-1])).astype(int), np.uint8)
+    sheet = np.zeros((round(_PEN / STALL_PEN_HEIGHT), round(_PEN / pen_width)), np.uint8)
     for character, column in zip(text, columns, strict=True):
         for stroke in _STROKES[character]:
             places = np.array(stroke) * (width, foot - top) + (column - width / 2, top)
             line = np.rint(places * sheet.shape[::-1]).astype(np.int32)
-            cv2.polylines(sheet, [line], False, (255,), 24)
+            cv2.polylines(sheet, [line], False, (255,), _PEN)
     label = panel.inked(sheet, _SIZE, panel.PAPER, panel.STALL_INK)
     return Texture(np.minimum(_blank_panel(), label), is_anisotropic=False)
 

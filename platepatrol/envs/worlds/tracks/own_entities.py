@@ -19,7 +19,7 @@ from platepatrol.envs.engine.robot import checked_size
 from platepatrol.envs.engine.route import Leg, Route
 
 FORMAT_VERSION = 2
-"""The version of a track file that has entities or is a field. Any other is still version 1."""
+"""The version of a track file that has more than a map and stalls. Any other is version 1."""
 MAX_FILE_BYTES = 1_000_000
 MAX_ENTITIES, MAX_LABELS = 2000, 200
 
