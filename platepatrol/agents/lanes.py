@@ -66,13 +66,13 @@ def shortest_way(
 
 
 def turn_rate(
-    lane: RoundedPath, place: float, pose: Pose, speed: float, frame_time: float
+    lane: RoundedPath, place: float, pose: Pose, speed: float, frame_time: float, lead: float = LEAD
 ) -> float:
     """The turn rate in rad/s that keeps to a lane: PD control, with its curvature fed forward."""
     wanted = lane.pose_at(place)
     _, offset = wanted.relative(pose.x, pose.y)
     heading_error = math.sin(pose.heading - wanted.heading)
     step = max(speed * frame_time, 0.01)
-    first, last = (lane.pose_at(place + (LEAD + n) * step).heading for n in (0, 1))
+    first, last = (lane.pose_at(place + (lead + n) * step).heading for n in (0, 1))
     bend = wrap_angle(last - first) / step
     return speed * (bend - PROPORTIONAL_GAIN * offset - DERIVATIVE_GAIN * heading_error)

@@ -102,12 +102,12 @@ class ScriptedAgent(DrivingAgent):
     round beyond P8, and comes back the other way.
     """
 
-    motion = MotionLimits(top_speed=1.5, corner_speed=1.15, acceleration=4.2)
+    motion = MotionLimits(top_speed=1.5, corner_speed=1.15, acceleration=3.7, braking=5.25)
     reading_speed = 1.1
 
     def reset(self, briefing: Briefing) -> None:
         self.start_episode(briefing, TOWN, START)
-        self.driver.follow(LAP + WITH_THE_TRUCK, 0, START)
+        self.driver.follow(LAP + WITH_THE_TRUCK, 0)
         self._give_way = self.driver.seams[len(LAP) - 1]
         self._truck = TruckBelief(self.half_view)
         self.leg = Leg.LAP
@@ -155,7 +155,7 @@ class ScriptedAgent(DrivingAgent):
             return self._choose_way_in()
         if self.leg is Leg.AGAINST_THE_TRUCK:
             return self._turn_round_past_p8()
-        gap = self._truck.nearest_after(pose.x, pose.y)
+        gap = self._truck.nearest_after(*driver.pose[:2])
         final_speed = TRUCK_SPEEDS[0] if gap > 0.22 else 0.0
         return driver.speed_to_reach(driver.place + gap - FOLLOWING_GAP, final_speed)
 
@@ -169,17 +169,17 @@ class ScriptedAgent(DrivingAgent):
             is_just_past = self._truck.could_be(0, WORTH_TURNING_ROUND)
             if is_just_past and not self._truck.could_be(WORTH_TURNING_ROUND + 0.3, 4.5):
                 self.leg = Leg.AGAINST_THE_TRUCK
-                driver.follow(LAP + AGAINST_THE_TRUCK, driver.index, self.localiser.pose)
+                driver.follow(LAP + AGAINST_THE_TRUCK, driver.index)
         return NO_LIMIT
 
     def _turn_round_past_p8(self) -> float:
-        driver, pose = self.driver, self.localiser.pose
+        driver = self.driver
         place = driver.seams[-1] + TURNING_PLACE
         if not driver.has_halted_at(place):
             return driver.speed_to_reach(place)
         self.leg = Leg.WITH_THE_TRUCK
-        driver.turn_round(pose)
-        driver.follow(AFTER_TURNING, 0, pose)
+        driver.turn_round()
+        driver.follow(AFTER_TURNING, 0)
         return NO_LIMIT
 
 

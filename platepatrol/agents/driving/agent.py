@@ -39,6 +39,8 @@ PATIENCE = 8
 """The most frames to stand at the best place, for a plate that stays in doubt."""
 WATCHING_DISTANCE = 1.75
 """Metres before a crosswalk's tile from which its pedestrians are watched."""
+DELAY_DOUBT = 0.03
+"""The most metres that it drives in one standard deviation of its delay, so it sets off gently."""
 RIM = math.radians(5.5)
 """The margin at each side of the view, in which things may be cut off."""
 
@@ -63,8 +65,6 @@ class DrivingAgent(Agent):
         """The camera that all perception assumes. Pass each frame through `mounted.levelled`."""
         self.half_view = math.atan2(lens.width / 2, lens.focal_length) - abs(self.mounted.yaw) - RIM
         """Radians to either side of straight ahead within which things are seen whole."""
-        if briefing.wheelbase:
-            raise InputError("This agent cannot steer four wheels, which skid. Use two.")
         _, near_row = self.camera.to_image(self.camera.ahead + 0.2, 0)
         sees_horizon = abs(self.mounted.pitch) < math.atan2(lens.height / 2, lens.focal_length)
         if self.half_view + RIM < math.radians(35) or near_row > lens.height or not sees_horizon:
@@ -73,7 +73,7 @@ class DrivingAgent(Agent):
                 "each side. Use a wider, lower or straighter camera."
             )
         self.localiser = Localiser(town, self.camera, start)
-        self.driver = Driver(self.motion, briefing)
+        self.driver = Driver(self.motion, briefing, start)
         self.objects = ObjectLocator(self.camera, self.localiser)
         self.plate_log = PlateLog(self.camera, self._plate_reader)
         self.sightings: list[Sighting] = []
@@ -96,14 +96,14 @@ class DrivingAgent(Agent):
         """Find the road outside the boxes `obstacles`, and update the pose. Call it each frame."""
         road = self._road = self._road_finder.look(image, obstacles)
         self.plate_log.latest = []
-        self.localiser.predict(*self.driver.odometry)
+        self.localiser.predict(self.driver.commands)
         self.localiser.update_from_edges(road.edges)
         # The lines are too faint to count in bad weather.
         may_count = road.is_clear and self.localiser.is_near_marker()
         self._marker = self._marker_finder.find(image) if may_count else None
         if self._marker is not None:
             self.localiser.update_from_marker(*self._marker.mean(axis=0).tolist())
-        self.driver.locate(self.localiser.pose)
+        self.driver.locate(self.localiser.pose, self.localiser.response)
         return road
 
     def read_plates(self, image: Image, *, is_clear: bool) -> float:
@@ -164,9 +164,10 @@ class DrivingAgent(Agent):
     def steer(self, speed_limits: dict[str, float], *, is_done: bool) -> Command:
         """Make this frame's command, within the lowest of the speed limits, keyed by reason."""
         is_done |= self.localiser.is_lost  # as it could only lose points
+        speed_limits = speed_limits | {"Feeling its way": DELAY_DOUBT / self.localiser.delay_sigma}
         reason, limit = min(speed_limits.items(), key=lambda entry: entry[1])
-        speed, turn = self.driver.drive(self.localiser.pose, limit)
-        is_limited = limit <= speed and math.isfinite(limit)
+        speed, turn = self.driver.drive(limit)
+        is_limited = limit <= self.driver.speed + 1e-6 and math.isfinite(limit)
         activity = reason if is_limited else "Driving"
         self._activity = "Turning round" if self.driver.is_turning_round else activity
         report = self.plate_log.next_report()

@@ -8,7 +8,8 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from platepatrol.agents.driving.localisation import centre_of
+from platepatrol.agents.driving.localisation import FIRST_GUESS, centre_of
+from platepatrol.agents.driving.odometry import CommandLog, Response
 from platepatrol.agents.interface import Briefing
 from platepatrol.agents.lanes import CORNER_RADIUS, TURN_SPENT, lane_through, seams_along, turn_rate
 from platepatrol.core.geometry import Point, Pose, wrap_angle
@@ -21,37 +22,48 @@ TURNING_PLACE = 0.08
 """Metres past a seam at which to turn round, for a good look at a car on the tile before."""
 NO_LIMIT = math.inf
 
-_GRIP = 5.5  # m/s², roughly
-_ACCELERATION_FRACTION = 0.88  # of braking, since speeding up takes weight off the wheels
+_GRAVITY = 9.81
+_BRAKING_PLANNED, _BRAKING_COUNTED_ON = 0.68, 0.8  # of the hardest, which leaves some for errors
 
 
 @dataclass(frozen=True)
 class MotionLimits:
-    """How fast an agent drives, with speeds in m/s."""
+    """How fast an agent drives, in m/s and m/s². It is all within the grip of the tyres."""
 
     top_speed: float
     corner_speed: float
     acceleration: float
-    """In m/s², for braking too. It is within the tyres' grip, so commands can serve as odometry."""
+    braking: float
+
+    def for_robot(self, briefing: Briefing) -> "MotionLimits":
+        """These limits, lowered to what a robot can do without tipping over."""
+        top = min(self.top_speed, briefing.max_speed)
+        corner = min(self.corner_speed, top, TURN_SPENT * briefing.max_turn * CORNER_RADIUS)
+        # Four wheels have no skids to fall on. The centre of mass is taken to be half way up, and
+        # at least a quarter of the wheelbase from each axle.
+        lever = briefing.wheelbase / 4 or math.inf
+        tipping = _GRAVITY * lever / (briefing.robot_size[2] / 2)
+        return MotionLimits(top, corner, min(self.acceleration, tipping), min(self.braking, tipping))
 
 
 class Driver:
-    """Chooses each frame's speed and turn rate along a `route`, through which `lane` runs."""
+    """Chooses each frame's speed and turn rate along a `route`, through which `lane` runs.
 
-    def __init__(self, motion: MotionLimits, briefing: Briefing) -> None:
-        top = min(motion.top_speed, briefing.max_speed)
-        corner = min(motion.corner_speed, top, TURN_SPENT * briefing.max_turn * CORNER_RADIUS)
-        self.motion = MotionLimits(top, corner, motion.acceleration)
+    It drives from the future: its `pose` and `place` are where the robot will be when this frame's
+    command acts. Its `speed` and `turn` are what the last command will then have brought about.
+    """
+
+    def __init__(self, motion: MotionLimits, briefing: Briefing, start: Pose) -> None:
+        self.motion = motion.for_robot(briefing)
         self._frame_time = briefing.frame_time
-        # A robot that can spin is asked for more than it has only when it is lost already.
-        self._max_turn = briefing.max_turn if briefing.max_turn < SPIN_RATE else math.inf
+        self._max_speed, self._max_turn = briefing.max_speed, briefing.max_turn
+        self.commands, self.response = CommandLog(briefing.frame_time), FIRST_GUESS
+        self.pose = start
         self.speed = self.turn = 0.0
         self.is_turning_round = False
-        self.odometry = 0.0, 0.0, 0.0
-        """The last command's distance in metres, turn in radians, and fraction of the grip used."""
 
     def follow(
-        self, route: list[Arrival], index: int, pose: Pose, cones: Iterable[Point] = ()
+        self, route: list[Arrival], index: int, cones: Iterable[Point] = ()
     ) -> None:
         """Take a new route, and so a new lane. The robot is on or near the tile at `index`."""
         self.route = route
@@ -59,11 +71,12 @@ class Driver:
         self.lane = lane_through(centres, cones)
         self.seams = seams_along(self.lane, centres)
         seam = self.seams[index]
-        self.place = self.lane.nearest(pose.x, pose.y, seam - 0.3, seam + 0.9)
+        self.place = self.lane.nearest(*self.pose[:2], seam - 0.3, seam + 0.9)
 
-    def locate(self, pose: Pose) -> None:
-        """Set `place` to the point on the lane that is nearest to a pose."""
-        self.place = self.lane.nearest(pose.x, pose.y, self.place - 0.3, self.place + 0.3)
+    def locate(self, pose: Pose, response: Response) -> None:
+        """Take in this frame's pose, and look ahead over the commands that have yet to act."""
+        self.pose, self.response = self.commands.pose_after(pose, response), response
+        self.place = self.lane.nearest(*self.pose[:2], self.place - 0.3, self.place + 0.3)
 
     @property
     def index(self) -> int:
@@ -77,7 +90,7 @@ class Driver:
 
     def speed_to_reach(self, place: float, final_speed: float = 0.0) -> float:
         """The highest speed now, in m/s, from which it can slow to `final_speed` by a place."""
-        room, step = place - self.place, 0.85 * self.motion.acceleration * self._frame_time
+        room, step = place - self.place, _BRAKING_PLANNED * self.motion.braking * self._frame_time
         if room <= 0.004:
             return final_speed
         # This frame's travel, and then braking by `step` in each frame, just fill the room.
@@ -86,43 +99,50 @@ class Driver:
 
     def can_stop_by(self, place: float) -> bool:
         """Whether braking now would stop the robot by a place."""
-        return self.place + self.speed**2 / (2 * self.motion.acceleration) <= place
+        return self.place + self.speed**2 / (2 * _BRAKING_COUNTED_ON * self.motion.braking) <= place
 
     def seconds_to(self, place: float, top_speed: float) -> float:
-        """The time to reach a place, accelerating all the way to no more than `top_speed`."""
+        """The time from this frame to reach a place, accelerating all the way to no more than `top_speed`."""
         distance, top_speed = max(place - self.place, 0.0), min(top_speed, self.motion.top_speed)
-        rate = _ACCELERATION_FRACTION * self.motion.acceleration
+        rate = self.motion.acceleration
         speed = min(self.speed, top_speed)
         final = min(math.sqrt(speed**2 + 2 * rate * distance), top_speed)
-        return (final - speed) / rate + (distance - (final**2 - speed**2) / (2 * rate)) / top_speed
+        cruising = distance - (final**2 - speed**2) / (2 * rate)
+        return self.response.delay + (final - speed) / rate + cruising / top_speed
 
-    def drive(self, pose: Pose, speed_limit: float) -> tuple[float, float]:
+    def drive(self, speed_limit: float) -> tuple[float, float]:
         """The speed in m/s and the turn rate in rad/s to command in this frame."""
         if self.is_turning_round:
-            return self._command(0.0, self._spin(pose))
-        step = self.motion.acceleration * self._frame_time
+            return self._command(0.0, self._spin())
         # The grip that a turn takes is not there for speeding up.
-        spare = max(_ACCELERATION_FRACTION - 0.2 * abs(self.turn), 0.0 if self.speed == 0 else 0.4)
-        wanted = min(self.speed + spare * step, speed_limit, self._speed_for_bends())
-        speed = max(self.speed - 1.25 * step, wanted, 0.0)
-        return self._command(speed, turn_rate(self.lane, self.place, pose, speed, self._frame_time))
+        spare = max(1 - 0.23 * abs(self.turn), 0.0 if self.speed == 0 else 0.45)
+        fastest = self.speed + spare * self.motion.acceleration * self._frame_time
+        slowest = max(self.speed - self.motion.braking * self._frame_time, 0.0)
+        speed = max(min(fastest, speed_limit, self._speed_for_bends()), slowest)
+        turn = turn_rate(self.lane, self.place, self.pose, speed, self._frame_time, lead=0.0)
+        return self._command(speed, turn)
+
+    @property
+    def can_halt(self) -> bool:
+        """Whether the robot is slow enough to stop in one frame."""
+        return self.speed < self.motion.braking * self._frame_time
 
     def has_halted_at(self, place: float) -> bool:
         """Whether the robot has reached a place, slowly enough to stop in this frame."""
-        return self.place > place - 0.03 and self.speed < 0.35
+        return self.place > place - 0.03 and self.can_halt
 
-    def turn_round(self, pose: Pose, cones: Iterable[Point] = ()) -> None:
+    def turn_round(self, cones: Iterable[Point] = ()) -> None:
         """Start a half turn on the spot, from rest. The route leads back until `follow`."""
         index = self.index
         leaving = self.route[min(index + 1, len(self.route) - 1)][1]
         back = [(self.route[index][0], leaving.turned(2)), way_back(self.route[index])]
-        self.follow(back, 0, pose, cones)
+        self.follow(back, 0, cones)
         self.is_turning_round = True
 
-    def _spin(self, pose: Pose) -> float:
+    def _spin(self) -> float:
         """The turn rate on the spot. It is always leftward, so half a turn is never ambiguous."""
-        left = wrap_angle(self.lane.pose_at(self.place).heading - pose.heading - 2.5) + 2.5
-        last_step = abs(left) <= min(SPIN_STEP, self._max_turn) * self._frame_time
+        left = wrap_angle(self.lane.pose_at(self.place).heading - self.pose.heading - 2.5) + 2.5
+        last_step = abs(left) <= min(SPIN_STEP, self.response.turn_gain * self._max_turn) * self._frame_time
         self.is_turning_round = not last_step
         at_once = left / self._frame_time
         wanted = at_once if last_step else max(at_once - SPIN_STEP, SPIN_STEP)
@@ -131,19 +151,15 @@ class Driver:
     def _speed_for_bends(self) -> float:
         if self.lane.stretch_at(self.place + 0.03).curvature:
             return self.motion.corner_speed
-        ahead = (
-            self.lane.stretch_at(self.place + distance) for distance in (0.07, 0.14, 0.21, 0.28)
-        )
+        ahead = (self.lane.stretch_at(self.place + 0.07 * n) for n in range(1, 7))
         bend = next((stretch.offset for stretch in ahead if stretch.curvature), NO_LIMIT)
         return min(self.motion.top_speed, self.speed_to_reach(bend, self.motion.corner_speed))
 
     def _command(self, speed: float, turn: float) -> tuple[float, float]:
-        """Record a command and its odometry. The tyres take part of the frame to make a change."""
-        turn = min(max(turn, -self._max_turn), self._max_turn)
-        seconds, change, swerve = self._frame_time, speed - self.speed, turn - self.turn
-        effort = (abs(change) + 0.04 * abs(swerve)) / (_GRIP * seconds)
-        lag = min(effort, 1.0) / 2
-        grip_used = effort + (speed * turn / _GRIP) ** 2
-        self.odometry = (speed - lag * change) * seconds, (turn - lag * swerve) * seconds, grip_used
-        self.speed, self.turn = speed, turn
+        """Record and return the command that brings about a speed and a turn rate, if one can."""
+        _, speed_gain, turn_gain = self.response
+        speed = min(speed / speed_gain, self._max_speed)
+        turn = min(max(turn / turn_gain, -self._max_turn), self._max_turn)
+        self.commands.add(speed, turn)
+        self.speed, self.turn = speed * speed_gain, turn * turn_gain
         return speed, turn

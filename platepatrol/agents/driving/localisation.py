@@ -1,8 +1,9 @@
-"""Where the robot is on its map of the town: an extended Kalman filter on x, y and heading.
+"""Where the robot is on its map, and how it answers commands: an extended Kalman filter.
 
 The robot's own commands predict the pose from frame to frame. The road's edges correct it across
 the road, and along it too at a bend or a bay. Each marker line that is counted corrects it along
-the road. The centre of tile (0, 0) is the map's origin.
+the road. The delay and the gains of the drive are part of the state, so every correction of the
+pose also corrects them. The centre of tile (0, 0) is the map's origin.
 """
 
 import math
@@ -10,6 +11,7 @@ from functools import cache
 
 import numpy as np
 
+from platepatrol.agents.driving.odometry import MAX_DELAY, CommandLog, Response
 from platepatrol.core.arrays import Array
 from platepatrol.core.geometry import Point, Pose
 from platepatrol.core.jit import jit, jit_inline
@@ -22,8 +24,18 @@ _SAMPLES = 124  # along a tile: 5 mm apart
 _REACH = 32  # tiles each way from the origin, which is more than any town has
 _UNKNOWN = np.zeros((_SAMPLES, _SAMPLES, 3), np.float32)
 
-# The filter's standard deviations and distances are in metres and radians.
+# The state is x, y, heading, the camera's pitch, and then a `Response`.
+_POSE, _PITCH, _RESPONSE, _STATES = slice(0, 3), 3, slice(4, 7), 7
+_DELAY, _SPEED_GAIN, _TURN_GAIN = range(4, 7)
+_GRIP = 5.5  # m/s², roughly
+
+# The filter's standard deviations and distances are in metres, radians and seconds.
 START_SIGMAS = (0.008, 0.008, 0.04)
+FIRST_GUESS = Response(delay=0.08, speed_gain=1.0, turn_gain=0.95)
+RESPONSE_SIGMAS = Response(delay=0.1, speed_gain=0.03, turn_gain=0.12)
+RESPONSE_DRIFT = Response(delay=0.002, speed_gain=0.002, turn_gain=0.002)
+"""How far each may wander in a frame, so that the filter never stops learning."""
+RESPONSE_LIMITS = Response(0.0, 0.6, 0.4), Response(MAX_DELAY, 1.4, 1.4)
 LOST_AFTER = 25
 """The robot is lost after this many frames in a row in which the edges do not fit the map."""
 MARKER_AHEAD = 0.21
@@ -92,38 +104,63 @@ def _edge_field(tile: Tile) -> Array:
 
 
 class Localiser:
-    """Estimates the robot's `pose` on a map, and the camera's `pitch` in radians."""
+    """Estimates the robot's `pose` on a map, its `response`, and its `pitch` in radians."""
 
     def __init__(self, town: TownMap, camera: GroundCamera, start: Pose) -> None:
         self._town, self._camera = town, camera
-        self.pose = start
-        self.pitch = 0.0
         self.lines_counted = self._failed_fits = 0
-        self._covariance = np.diag(np.square(START_SIGMAS))
+        self._state = np.array([*start, 0.0, *FIRST_GUESS])
+        self._covariance = np.diag(np.square([*START_SIGMAS, 0.0, *RESPONSE_SIGMAS]))
         self._last_line: tuple[int, int, int] | None = None
+        self._publish()
+
+    def _publish(self) -> None:
+        """Hold the response to its limits, and give the state's parts their names."""
+        state = self._state.tolist()
+        self.pose, self.pitch = Pose(*state[_POSE]), state[_PITCH]
+        self.response = Response(*map(min, map(max, state[_RESPONSE], RESPONSE_LIMITS[0]), RESPONSE_LIMITS[1]))
+        self._state[_RESPONSE] = self.response
+
+    @property
+    def delay_sigma(self) -> float:
+        """The standard deviation of the delay, in seconds."""
+        return math.sqrt(self._covariance[_DELAY, _DELAY])
 
     @property
     def is_lost(self) -> bool:
         """Whether the edges in view have long failed to fit the map."""
         return self._failed_fits > LOST_AFTER
 
-    def predict(self, distance: float, turn: float, grip_used: float) -> None:
-        """Advance by odometry, in metres and radians. Its noise grows with the tyres' grip used."""
-        before, self.pose = self.pose, self.pose.advanced(distance, turn)
-        position_sigma = 0.001 + 0.05 * abs(distance) + 0.003 * grip_used
-        heading_sigma = 0.003 + 0.06 * abs(turn) + 0.025 * grip_used
-        jacobian = before.y - self.pose.y, self.pose.x - before.x
-        _predict_covariance(self._covariance, jacobian, position_sigma, heading_sigma)
+    def predict(self, commands: CommandLog) -> None:
+        """Advance by one frame, by the commands that acted in it."""
+        (delay, speed_gain, turn_gain), seconds = self.response, commands.frame_time
+        (speed, turn), slopes, misfits = commands.acting(delay, self.delay_sigma)
+        distance, angle = speed_gain * speed * seconds, turn_gain * turn * seconds
+        before, after = self.pose, self.pose.advanced(distance, angle)
+        self._state[_POSE], self._state[_PITCH] = after, 0.0
+
+        east, north = Pose(0.0, 0.0, before.heading + angle / 2).point_at(seconds)
+        jacobian = np.eye(_STATES)
+        jacobian[:4, 2:] = (
+            # heading, pitch, delay, speed gain, turn gain
+            (before.y - after.y, 0, east * speed_gain * slopes[0], east * speed, 0),
+            (after.x - before.x, 0, north * speed_gain * slopes[0], north * speed, 0),
+            (1, 0, seconds * turn_gain * slopes[1], 0, seconds * turn),
+            (0, 0, 0, 0, 0),
+        )
+        grip_used = (abs(slopes[0]) + 0.04 * abs(slopes[1])) / _GRIP + (speed * turn / _GRIP) ** 2
+        position_sigma = 0.001 + 0.05 * abs(distance) + 0.003 * grip_used + seconds * misfits[0]
+        heading_sigma = 0.003 + 0.06 * abs(angle) + 0.025 * grip_used + seconds * misfits[1]
+        sigmas = position_sigma, position_sigma, heading_sigma, PITCH_SIGMA, *RESPONSE_DRIFT
+        self._covariance = jacobian @ self._covariance @ jacobian.T + np.diag(np.square(sigmas))
+        self._publish()
 
     def update_from_edges(self, edges: Metres) -> None:
-        """Correct the pose from points on the road's edges, in metres ahead and to the left."""
-        camera, state = self._camera, np.array([*self.pose, self.pitch])
-        fits = _fit_edges(
-            state, self._covariance, edges, camera.height, camera.ahead, *self._town.edge_fields
-        )
-        x, y, heading, self.pitch = state.tolist()
-        self.pose = Pose(x, y, heading)
+        """Correct the state from points on the road's edges, in metres ahead and to the left."""
+        mount = self._camera.height, self._camera.ahead
+        fits = _fit_edges(self._state, self._covariance, edges, *mount, *self._town.edge_fields)
         self._failed_fits = 0 if fits else self._failed_fits + 1
+        self._publish()
 
     def is_near_marker(self) -> bool:
         """Whether a marker line is due within the short range at which it can be made out."""
@@ -142,8 +179,9 @@ class Localiser:
             self.lines_counted += line != self._last_line
             self._last_line = line
             gain = self._covariance[axis] / (self._covariance[axis, axis] + MARKER_SIGMA**2)
-            self.pose = Pose(*np.subtract(self.pose, gain * innovation).tolist())
-            self._covariance = self._covariance - np.outer(gain, self._covariance[axis])
+            self._state -= gain * innovation
+            self._covariance -= np.outer(gain, self._covariance[axis])
+            self._publish()
 
     def to_world(self, ahead: float, left: float) -> Point:
         """The map position of a ground point that was measured as if the camera were level."""
@@ -155,23 +193,7 @@ def warm_up() -> None:
     """Load the kernels that find and fit the road's edges, whose first calls are slow."""
     camera = GroundCamera(Intrinsics(128, 128, 60.0), height=0.08, ahead=0.07)  # any will do
     localiser = Localiser(TownMap(), camera, Pose(0.0, 0.0, 0.0))
-    localiser.predict(0.0, 0.0, 0.0)
     localiser.update_from_edges(RoadFinder(camera).look(np.zeros((128, 128, 3), np.uint8)).edges)
-
-
-@jit
-def _predict_covariance(
-    covariance: Array, jacobian: Point, position_sigma: float, heading_sigma: float
-) -> None:
-    """Propagate the covariance in place. `jacobian` is that of x and y with respect to heading."""
-    for axis in range(2):
-        for other in range(3):
-            covariance[axis, other] += jacobian[axis] * covariance[2, other]
-    for axis in range(2):
-        for other in range(3):
-            covariance[other, axis] += jacobian[axis] * covariance[other, 2]
-        covariance[axis, axis] += position_sigma * position_sigma
-    covariance[2, 2] += heading_sigma * heading_sigma
 
 
 @jit
@@ -184,19 +206,16 @@ def _fit_edges(
     shapes: Array,
     fields: Array,
 ) -> bool:
-    """An iterated Kalman update of `state` (x, y, heading, pitch). Returns whether the edges fit.
+    """An iterated Kalman update of `state`, in place. Returns whether the edges fit.
 
     Each iteration starts from the prior and takes the points one at a time, linearised about the
     last iteration's estimate. Points far from an edge get less and less weight.
     """
-    prior, posterior = (state[0], state[1], state[2], 0.0), np.empty((4, 4))
-    estimate, jacobian, gain = np.empty(4), np.empty(4), np.empty(4)
+    prior, posterior = state.copy(), covariance.copy()
+    estimate, jacobian, gain = state.copy(), np.empty(_PITCH + 1), np.empty(_STATES)
     known = inliers = 0
     for tolerance in (1.5, 0.5, 0.5):
-        for n in range(4):
-            estimate[n] = prior[n]
-            for m in range(4):
-                posterior[n, m] = covariance[n, m] if max(n, m) < 3 else (n == m) * PITCH_SIGMA**2
+        _copy(prior, covariance, estimate, posterior)
         cos, sin, known, inliers = math.cos(state[2]), math.sin(state[2]), 0, 0
         for point in range(len(edges)):
             reach = edges[point, 0] - mount
@@ -218,11 +237,9 @@ def _fit_edges(
                 for n in range(4):
                     innovation += jacobian[n] * (estimate[n] - state[n])
                 _kalman_update(estimate, posterior, jacobian, innovation, variance, gain)
-        for n in range(4):
+        for n in range(_STATES):
             state[n] = estimate[n]
-    for n in range(3):
-        for m in range(3):
-            covariance[n, m] = posterior[n, m]
+    _copy(estimate, posterior, state, covariance)
     return inliers >= MIN_INLIER_FRACTION * known
 
 
@@ -248,12 +265,22 @@ def _kalman_update(
     gain: Array,
 ) -> None:
     """Take in one scalar measurement, in place. `innovation` is predicted less measured."""
-    for n in range(4):
+    for n in range(_STATES):
         gain[n] = 0.0
         for m in range(4):
             gain[n] += covariance[n, m] * jacobian[m]
-        variance += jacobian[n] * gain[n]
     for n in range(4):
-        estimate[n] -= gain[n] * innovation / variance
-        for m in range(4):
-            covariance[n, m] -= gain[n] * gain[m] / variance
+        variance += jacobian[n] * gain[n]
+    for n in range(_STATES):
+        weight = gain[n] / variance
+        estimate[n] -= weight * innovation
+        for m in range(_STATES):
+            covariance[n, m] -= weight * gain[m]
+
+
+@jit_inline
+def _copy(state: Array, covariance: Array, to_state: Array, to_covariance: Array) -> None:
+    for n in range(_STATES):
+        to_state[n] = state[n]
+        for m in range(_STATES):
+            to_covariance[n, m] = covariance[n, m]

@@ -29,7 +29,7 @@ _TILES_BEHIND, _TILES_AHEAD = 2, 4
 class ExplorerAgent(DrivingAgent):
     """Maps the town as it goes, drives to the nearest thing still unknown, and then laps it."""
 
-    motion = MotionLimits(top_speed=1.0, corner_speed=0.92, acceleration=4.0)
+    motion = MotionLimits(top_speed=1.0, corner_speed=0.92, acceleration=3.5, braking=5.0)
     reading_speed = 0.85
 
     def reset(self, briefing: Briefing) -> None:
@@ -42,7 +42,7 @@ class ExplorerAgent(DrivingAgent):
         self._oncoming: dict[Arrival, float] = {}
         self.driven: list[Arrival] = []
         """Every tile that the robot has entered, in order."""
-        self.driver.follow([((0, 0), Side.EAST), ((1, 0), Side.EAST)], 0, START)
+        self.driver.follow([((0, 0), Side.EAST), ((1, 0), Side.EAST)], 0)
         self._mapper.note_driven((1, 0), Side.EAST)
         self._index = self._frames_stuck = self._plates_read = 0
         self._turns_round = self._is_fleeing = self._is_done = False
@@ -105,7 +105,7 @@ class ExplorerAgent(DrivingAgent):
         route, self._turns_round = up_to_turning_round(route)
         self._is_done = not planned and route[-1][0] in self.town.tiles and not settled
         self._index = index - first
-        driver.follow(route, self._index, self.localiser.pose, self.town.cones.values())
+        driver.follow(route, self._index, self.town.cones.values())
 
     def _limit_for_end_of_route(self) -> float:
         """Slow for where it turns round, has finished, or has yet to see what the road does."""
@@ -124,11 +124,11 @@ class ExplorerAgent(DrivingAgent):
         if driver.is_turning_round:
             return NO_LIMIT
         self._is_fleeing |= self._trucks.is_head_on(driver, self._oncoming)
-        if self._is_fleeing and driver.speed < 0.35:
+        if self._is_fleeing and driver.can_halt:
             self._turn_round()
         return 0.0 if self._is_fleeing else self._trucks.speed_limit(driver)
 
     def _turn_round(self) -> None:
-        self.driver.turn_round(self.localiser.pose, self.town.cones.values())
+        self.driver.turn_round(self.town.cones.values())
         self._index, self._frames_stuck = 0, 0
         self._turns_round = self._is_fleeing = False
