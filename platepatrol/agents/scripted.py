@@ -9,7 +9,7 @@ import numpy as np
 
 from platepatrol.agents.driving.agent import DrivingAgent
 from platepatrol.agents.driving.driver import NO_LIMIT, TURNING_PLACE, MotionLimits
-from platepatrol.agents.driving.localisation import TownMap, centre_of, middle_of
+from platepatrol.agents.driving.localisation import TownMap, centre_of
 from platepatrol.agents.driving.plate_log import Bay
 from platepatrol.agents.driving.traffic import TRUCK, Sighting
 from platepatrol.agents.interface import Briefing, Command, Observation
@@ -114,12 +114,12 @@ class ScriptedAgent(DrivingAgent):
 
     def act(self, observation: Observation) -> Command:
         image, time = self.mounted.levelled(observation["camera"]), float(observation["time"])
-        is_clear = self.locate(image).is_clear
-        self.sightings = self._find_traffic(image, is_clear=is_clear)
+        self.locate(image)
+        self.sightings = self._find_traffic(image)
         speed_limits = {
-            "Reading a plate": self.read_plates(image, is_clear=is_clear),
+            "Reading a plate": self.read_plates(image),
             "Waiting for a pedestrian": self.limit_for_pedestrians(time),
-            "Giving way to the truck": self._limit_for_truck(is_clear=is_clear),
+            "Giving way to the truck": self._limit_for_truck(),
         }
         is_at_end = self.driver.index == len(self.driver.route) - 1
         has_read_all = self.plate_log.sure_stalls() >= {7, 8}
@@ -134,23 +134,21 @@ class ScriptedAgent(DrivingAgent):
     def _is_near_truck(self) -> bool:
         return self.leg is not Leg.LAP or self.driver.place > self._give_way - WATCH_TRUCK_FROM
 
-    def _find_traffic(self, image: Image, *, is_clear: bool) -> list[Sighting]:
+    def _find_traffic(self, image: Image) -> list[Sighting]:
         """Look only for the traffic that matters here, and by colour if the weather allows."""
-        objects, crosswalks = self.objects, self.crosswalks_ahead()
-        if not is_clear:
-            matters = crosswalks or self._is_near_truck
-            return objects.locate(objects.detect(image)) if matters else []
+        objects = self.objects
+        if not self.is_clear:
+            matters = self.crosswalks_ahead() or self._is_near_truck
+            return objects.locate(objects.detect(image, is_clear=False)) if matters else []
         sightings = objects.truck_by_colour(image) if self._is_near_truck else []
-        for _, cell, travel in crosswalks:
-            sightings += objects.pedestrians_by_colour(image, middle_of(cell, travel))
-        return sightings
+        return sightings + self.pedestrians_by_colour(image)
 
-    def _limit_for_truck(self, *, is_clear: bool) -> float:
+    def _limit_for_truck(self) -> float:
         if not self._is_near_truck:
             return NO_LIMIT
         driver, pose = self.driver, self.localiser.pose
         truck = next((thing.place for thing in self.sightings if thing.label == TRUCK), None)
-        self._truck.update(Pose(*self.camera_position, pose.heading), truck, is_clear=is_clear)
+        self._truck.update(Pose(*self.camera_position, pose.heading), truck, is_clear=self.is_clear)
         if self.leg is Leg.LAP:
             return self._choose_way_in()
         if self.leg is Leg.AGAINST_THE_TRUCK:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from platepatrol.core.arrays import Image
+from platepatrol.core.arrays import Array, Image
+from platepatrol.core.jit import jit, jit_inline
 from platepatrol.core.optics import Intrinsics
 from platepatrol.perception.boxes import Box, Detection
 from platepatrol.perception.colours import CAR_BLUE, JEANS, PANEL_GREY, TRUCK_PAINT, TYRES, to_hsv
@@ -17,6 +18,13 @@ _JEANS_HEM = 0.003  # metres above the ground
 _TRUCK_SILL = 0.012
 _MIN_JEANS_PIXELS = 6
 _MIN_TRUCK_PIXELS = 24
+
+_SHORTEST_JEANS = 0.1  # camera heights; a plate's pale lettering has their colour, but is lower
+
+# Levels of grey: the lightest tyre, tree trunk and road, and the darkest road.
+_TYRE, _TRUNK, _ROAD, _DARKEST_ROAD = 30, 44, 92, 70
+_FARTHEST_TYRE = 24  # camera heights
+_TRUCK_SPAN = 2.4  # camera heights across the view, within which tyres are one truck's
 
 _MIN_CAR_PIXELS = 24
 _PANEL_FRACTION = 0.6  # of the gap between two blue pieces; the lettering takes the rest
@@ -58,10 +66,33 @@ class ObstacleFinder:
             return []
         jeans = np.zeros((len(searched), image.shape[1]), np.uint8)
         jeans[:, left:right] = JEANS.mask(to_hsv(searched))
-        return [self._sighting(box, jeans, _JEANS_HEM) for box in _blobs(jeans, _MIN_JEANS_PIXELS)]
+        boxes = [b for b in _blobs(jeans, _MIN_JEANS_PIXELS) if _height(b) > _SHORTEST_JEANS * b[3]]
+        return [self._sighting(box, jeans, _JEANS_HEM) for box in boxes]
 
     def find_truck(self, image: Image) -> Sighting | None:
-        """Find the truck in an RGB frame, or return None if it is not in view."""
+        """Find the truck, cream or grey, in an RGB frame, or return None if it is not in view."""
+        return self._find_cream_truck(image) or next(iter(self.find_grey_trucks(image)), None)
+
+    def find_grey_trucks(self, image: Image) -> list[Sighting]:
+        """Find trucks that are as grey as the road, by their black tyres. The nearest is first."""
+        band, camera = image[self._top : self._bottom], self._camera
+        feet = _feet_of_tyres(band, max(int(camera.intrinsics.focal_length / _FARTHEST_TYRE), 1))
+        trucks = []
+        while np.count_nonzero(feet) > 1:
+            nearest, bottom = int(feet.argmax()), int(feet.max())
+            span = round(_TRUCK_SPAN * bottom)
+            first = max(nearest - span, 0)
+            columns = first + np.flatnonzero(feet[first : nearest + span])
+            feet[columns] = 0
+            if len(columns) > 1:
+                left, right = int(columns[0]), int(columns[-1]) + 1
+                tyres = TYRES.mask(to_hsv(band[:bottom, left:right]))
+                ahead, to_left = camera.to_ground((left + right) / 2, self._top + bottom)
+                box = left, self._top, right, self._top + bottom
+                trucks.append(Sighting(box, float(ahead), float(to_left), tyres))
+        return trucks
+
+    def _find_cream_truck(self, image: Image) -> Sighting | None:
         band = image[self._top : self._bottom]
         # Its paint reaches almost to the horizon, so a look at the top rows rules out most frames.
         glance = TRUCK_PAINT.mask(to_hsv(band[: len(band) // 3 + 1]))
@@ -92,6 +123,44 @@ class ObstacleFinder:
         ahead, to_left = self._camera.to_ground(foot, self._top + bottom, lowest_height)
         in_frame = left, self._top + top, right, self._top + bottom
         return Sighting(in_frame, float(ahead), float(to_left), mask)
+
+
+@jit
+def _feet_of_tyres(band: Array, first_row: int) -> Array:
+    """For each column below the horizon, the row of paving that a tyre stands on, or else 0."""
+    feet = np.zeros(band.shape[1], np.int64)
+    for row in range(first_row, len(band) - 2):
+        greens = band[row, :, 1]
+        for column in range(len(feet)):
+            if greens[column] <= _TYRE and _is_foot_of_tyre(band, row, column):
+                feet[column] = row + 1
+    return feet
+
+
+@jit_inline
+def _is_foot_of_tyre(band: Array, row: int, column: int) -> bool:
+    """Whether a pixel ends a black stroke, with paving below it and a grey body above."""
+    if band[row + 1, column, 1] <= _TYRE or band[row - 1, column, 1] > _TYRE:
+        return False
+    is_black = min(_grey(band, row - 1, column), _grey(band, row, column)) >= 0
+    ground = max(_grey(band, row + 1, column), _grey(band, row + 2, column))
+    high, middle, low = (
+        _grey(band, int(0.3 * row), column),
+        _grey(band, int(0.45 * row), column),
+        _grey(band, int(0.6 * row), column),
+    )
+    darkest, lightest = min(high, middle, low), max(high, middle, low)
+    is_body = (high >= 0) + (middle >= 0) + (low >= 0) >= 2 and lightest > _TRUNK
+    is_panel = darkest > _ROAD and lightest - darkest < 12  # whose stall number is black too
+    return is_black and ground >= _DARKEST_ROAD and is_body and not is_panel
+
+
+@jit_inline
+def _grey(band: Array, row: int, column: int) -> int:
+    """A pixel's level of grey, or -1 if it has a colour."""
+    red, green, blue = band[row, column, 0], band[row, column, 1], band[row, column, 2]
+    spread = max(red, green, blue) - min(red, green, blue)
+    return int(np.int64(green)) if spread <= 8 + green // 8 else -1
 
 
 def _blobs(mask: Image, fewest_pixels: int) -> list[Box]:

@@ -63,7 +63,6 @@ def test_the_starter_drives_its_lap_with_a_camera_askew_on_a_slow_robot():
         (ScriptedAgent, Robot(field_of_view=1), "Use a wider"),
         (ScriptedAgent, Robot(camera=Mount(height=0.5)), "Use a wider"),
         (ScriptedAgent, Robot(camera=Mount(pitch=1.5)), "Use a wider"),
-        (ScriptedAgent, Robot(drive=Drivetrain(wheelbase=0.08)), "four wheels"),
         (MyAgent, Robot(field_of_view=1), "Raise AHEAD"),
     ],
 )

@@ -77,6 +77,8 @@ class DrivingAgent(Agent):
         self.objects = ObjectLocator(self.camera, self.localiser)
         self.plate_log = PlateLog(self.camera, self._plate_reader)
         self.sightings: list[Sighting] = []
+        self.is_clear = True
+        """Whether the weather has been clear in every frame that `locate` has had."""
         self._road: RoadView | None = None
         self._marker: Metres | None = None
         self._activity = ""
@@ -95,7 +97,7 @@ class DrivingAgent(Agent):
     def locate(self, image: Image, obstacles: Collection[tuple[float, ...]] = ()) -> RoadView:
         """Find the road outside the boxes `obstacles`, and update the pose. Call it each frame."""
         road = self._road = self._road_finder.look(image, obstacles)
-        self.plate_log.latest = []
+        self.is_clear, self.plate_log.latest = road.is_clear, []
         self.localiser.predict(self.driver.commands)
         self.localiser.update_from_edges(road.edges)
         # The lines are too faint to count in bad weather.
@@ -106,9 +108,9 @@ class DrivingAgent(Agent):
         self.driver.locate(self.localiser.pose, self.localiser.response)
         return road
 
-    def read_plates(self, image: Image, *, is_clear: bool) -> float:
+    def read_plates(self, image: Image) -> float:
         """Read the panels just ahead, and return the speed limit in m/s that reading needs."""
-        self._is_cautious |= self.plate_log.has_seen_blur or not is_clear
+        self._is_cautious |= self.plate_log.has_seen_blur or not self.is_clear
         limits = [
             self._read_plate(image, (cell, side), travel, seam)
             for seam, cell, travel in self.driver.tiles_ahead(0.5)
@@ -130,7 +132,9 @@ class DrivingAgent(Agent):
         if entry.is_sure or driver.place > best + 0.07:
             return NO_LIMIT
         # With no reading at all, the car may only be facing the other way.
-        is_due = driver.place > best - SURE_BY and (entry.readings > 0 or len(stalls) == 1)
+        is_due = driver.place - driver.speed * driver.response.delay > best - SURE_BY and (
+            entry.readings > 0 or len(stalls) == 1
+        )
         is_in_doubt = is_due and entry.plate.confidence < 0.99
         self._is_cautious |= is_in_doubt and driver.speed < 0.6
         self._frames_stood[bay] += driver.speed < 0.1
@@ -148,6 +152,14 @@ class DrivingAgent(Agent):
             (seam + TILE_SIZE / 2, cell, travel)
             for seam, cell, travel in self.driver.tiles_ahead(WATCHING_DISTANCE)
             if cell in tiles and tiles[cell].crosswalk and self.driver.place < seam + TILE_SIZE / 2
+        ]
+
+    def pedestrians_by_colour(self, image: Image) -> list[Sighting]:
+        """Find the pedestrians on the crosswalks ahead, in clear weather."""
+        return [
+            sighting
+            for _, cell, travel in self.crosswalks_ahead()
+            for sighting in self.objects.pedestrians_by_colour(image, middle_of(cell, travel))
         ]
 
     def limit_for_pedestrians(self, time: float) -> float:

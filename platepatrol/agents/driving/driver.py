@@ -23,7 +23,7 @@ TURNING_PLACE = 0.08
 NO_LIMIT = math.inf
 
 _GRAVITY = 9.81
-_BRAKING_PLANNED, _BRAKING_COUNTED_ON = 0.68, 0.8  # of the hardest, which leaves some for errors
+_BRAKING_PLANNED, _BRAKING_COUNTED_ON = 0.7, 0.8  # of the hardest, which leaves some for errors
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,9 @@ class MotionLimits:
         # at least a quarter of the wheelbase from each axle.
         lever = briefing.wheelbase / 4 or math.inf
         tipping = _GRAVITY * lever / (briefing.robot_size[2] / 2)
-        return MotionLimits(top, corner, min(self.acceleration, tipping), min(self.braking, tipping))
+        return MotionLimits(
+            top, corner, min(self.acceleration, tipping), min(self.braking, 0.75 * tipping)
+        )
 
 
 class Driver:
@@ -62,9 +64,7 @@ class Driver:
         self.speed = self.turn = 0.0
         self.is_turning_round = False
 
-    def follow(
-        self, route: list[Arrival], index: int, cones: Iterable[Point] = ()
-    ) -> None:
+    def follow(self, route: list[Arrival], index: int, cones: Iterable[Point] = ()) -> None:
         """Take a new route, and so a new lane. The robot is on or near the tile at `index`."""
         self.route = route
         centres = [centre_of(cell) for cell in cells_along(route)]
@@ -75,6 +75,7 @@ class Driver:
 
     def locate(self, pose: Pose, response: Response) -> None:
         """Take in this frame's pose, and look ahead over the commands that have yet to act."""
+        self.speed *= response.speed_gain / self.response.speed_gain
         self.pose, self.response = self.commands.pose_after(pose, response), response
         self.place = self.lane.nearest(*self.pose[:2], self.place - 0.3, self.place + 0.3)
 
@@ -102,7 +103,7 @@ class Driver:
         return self.place + self.speed**2 / (2 * _BRAKING_COUNTED_ON * self.motion.braking) <= place
 
     def seconds_to(self, place: float, top_speed: float) -> float:
-        """The time from this frame to reach a place, accelerating all the way to no more than `top_speed`."""
+        """The time from this frame to reach a place, speeding up to at most `top_speed`."""
         distance, top_speed = max(place - self.place, 0.0), min(top_speed, self.motion.top_speed)
         rate = self.motion.acceleration
         speed = min(self.speed, top_speed)
@@ -117,10 +118,23 @@ class Driver:
         # The grip that a turn takes is not there for speeding up.
         spare = max(1 - 0.23 * abs(self.turn), 0.0 if self.speed == 0 else 0.45)
         fastest = self.speed + spare * self.motion.acceleration * self._frame_time
-        slowest = max(self.speed - self.motion.braking * self._frame_time, 0.0)
+        # Tyres that slide in a turn are braking already.
+        drag = min(self.response.slip * self.speed * self.turn**2, self.motion.braking / 2)
+        slowest = max(self.speed - (self.motion.braking - drag) * self._frame_time, 0.0)
         speed = max(min(fastest, speed_limit, self._speed_for_bends()), slowest)
-        turn = turn_rate(self.lane, self.place, self.pose, speed, self._frame_time, lead=0.0)
+        # The nose must lead the lane by the slip.
+        slip, wanted = self.response.slip, self.lane.pose_at(self.place).heading
+        led = wrap_angle(self.lane.pose_at(self.place + slip * speed).heading - wanted)
+        course = self.pose._replace(heading=self.pose.heading - led)
+        turn = turn_rate(
+            self.lane, self.place, course, speed, self._frame_time, slip / self._frame_time
+        )
         return self._command(speed, turn)
+
+    @property
+    def present_speed(self) -> float:
+        """The speed in m/s at this frame, before the commands that are on their way have acted."""
+        return self.response.speed_gain * self.commands.at(self.response.delay)[0]
 
     @property
     def can_halt(self) -> bool:
@@ -142,7 +156,9 @@ class Driver:
     def _spin(self) -> float:
         """The turn rate on the spot. It is always leftward, so half a turn is never ambiguous."""
         left = wrap_angle(self.lane.pose_at(self.place).heading - self.pose.heading - 2.5) + 2.5
-        last_step = abs(left) <= min(SPIN_STEP, self.response.turn_gain * self._max_turn) * self._frame_time
+        last_step = (
+            abs(left) <= min(SPIN_STEP, self.response.turn_gain * self._max_turn) * self._frame_time
+        )
         self.is_turning_round = not last_step
         at_once = left / self._frame_time
         wanted = at_once if last_step else max(at_once - SPIN_STEP, SPIN_STEP)
@@ -157,7 +173,7 @@ class Driver:
 
     def _command(self, speed: float, turn: float) -> tuple[float, float]:
         """Record and return the command that brings about a speed and a turn rate, if one can."""
-        _, speed_gain, turn_gain = self.response
+        _, speed_gain, turn_gain, _ = self.response
         speed = min(speed / speed_gain, self._max_speed)
         turn = min(max(turn / turn_gain, -self._max_turn), self._max_turn)
         self.commands.add(speed, turn)

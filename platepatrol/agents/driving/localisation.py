@@ -25,24 +25,24 @@ _REACH = 32  # tiles each way from the origin, which is more than any town has
 _UNKNOWN = np.zeros((_SAMPLES, _SAMPLES, 3), np.float32)
 
 # The state is x, y, heading, the camera's pitch, and then a `Response`.
-_POSE, _PITCH, _RESPONSE, _STATES = slice(0, 3), 3, slice(4, 7), 7
-_DELAY, _SPEED_GAIN, _TURN_GAIN = range(4, 7)
+_POSE, _PITCH, _RESPONSE, _STATES = slice(0, 3), 3, slice(4, 8), 8
+_DELAY = _RESPONSE.start
 _GRIP = 5.5  # m/s², roughly
 
 # The filter's standard deviations and distances are in metres, radians and seconds.
 START_SIGMAS = (0.008, 0.008, 0.04)
-FIRST_GUESS = Response(delay=0.08, speed_gain=1.0, turn_gain=0.95)
-RESPONSE_SIGMAS = Response(delay=0.1, speed_gain=0.03, turn_gain=0.12)
-RESPONSE_DRIFT = Response(delay=0.002, speed_gain=0.002, turn_gain=0.002)
+FIRST_GUESS = Response(delay=0.08, speed_gain=1.0, turn_gain=0.95, slip=0.02)
+RESPONSE_SIGMAS = Response(delay=0.1, speed_gain=0.03, turn_gain=0.12, slip=0.02)
+RESPONSE_DRIFT = Response(delay=0.002, speed_gain=0.002, turn_gain=0.002, slip=0.0005)
 """How far each may wander in a frame, so that the filter never stops learning."""
-RESPONSE_LIMITS = Response(0.0, 0.6, 0.4), Response(MAX_DELAY, 1.4, 1.4)
+RESPONSE_LIMITS = Response(0.0, 0.6, 0.4, 0.0), Response(MAX_DELAY, 1.4, 1.4, 0.12)
 LOST_AFTER = 25
 """The robot is lost after this many frames in a row in which the edges do not fit the map."""
 MARKER_AHEAD = 0.21
 MARKER_SIGMA = 0.004
 MARKER_TOLERANCE = 0.04
 """Metres by which a marker line may miss its expected position, plus four standard deviations."""
-PITCH_SIGMA = 0.008
+PITCH_SIGMA = 0.012
 """The robot rocks on its skids, moving far points by centimetres, so each fit estimates pitch."""
 EDGE_SIGMAS = (0.004, 0.03)
 """An edge point's standard deviation in metres: beside the camera, and more per metre ahead."""
@@ -118,7 +118,9 @@ class Localiser:
         """Hold the response to its limits, and give the state's parts their names."""
         state = self._state.tolist()
         self.pose, self.pitch = Pose(*state[_POSE]), state[_PITCH]
-        self.response = Response(*map(min, map(max, state[_RESPONSE], RESPONSE_LIMITS[0]), RESPONSE_LIMITS[1]))
+        self.response = Response(
+            *map(min, map(max, state[_RESPONSE], RESPONSE_LIMITS[0]), RESPONSE_LIMITS[1])
+        )
         self._state[_RESPONSE] = self.response
 
     @property
@@ -133,23 +135,24 @@ class Localiser:
 
     def predict(self, commands: CommandLog) -> None:
         """Advance by one frame, by the commands that acted in it."""
-        (delay, speed_gain, turn_gain), seconds = self.response, commands.frame_time
-        (speed, turn), slopes, misfits = commands.acting(delay, self.delay_sigma)
-        distance, angle = speed_gain * speed * seconds, turn_gain * turn * seconds
-        before, after = self.pose, self.pose.advanced(distance, angle)
+        response, seconds, before = self.response, commands.frame_time, self.pose
+        (speed, turn), slopes, misfits = commands.acting(response.delay, self.delay_sigma)
+        after = response.moved(before, (speed, turn), seconds)
         self._state[_POSE], self._state[_PITCH] = after, 0.0
 
+        dx, dy, turn_rate = after.x - before.x, after.y - before.y, response.turn_gain * turn
+        distance, angle = math.hypot(dx, dy), turn_rate * seconds
         east, north = Pose(0.0, 0.0, before.heading + angle / 2).point_at(seconds)
         jacobian = np.eye(_STATES)
         jacobian[:4, 2:] = (
-            # heading, pitch, delay, speed gain, turn gain
-            (before.y - after.y, 0, east * speed_gain * slopes[0], east * speed, 0),
-            (after.x - before.x, 0, north * speed_gain * slopes[0], north * speed, 0),
-            (1, 0, seconds * turn_gain * slopes[1], 0, seconds * turn),
-            (0, 0, 0, 0, 0),
+            # heading, pitch, delay, speed gain, turn gain, slip
+            (-dy, 0, east * slopes[0], east * speed, 0, dy * turn_rate),
+            (dx, 0, north * slopes[0], north * speed, 0, -dx * turn_rate),
+            (1, 0, seconds * response.turn_gain * slopes[1], 0, seconds * turn, 0),
+            (0, 0, 0, 0, 0, 0),
         )
         grip_used = (abs(slopes[0]) + 0.04 * abs(slopes[1])) / _GRIP + (speed * turn / _GRIP) ** 2
-        position_sigma = 0.001 + 0.05 * abs(distance) + 0.003 * grip_used + seconds * misfits[0]
+        position_sigma = 0.001 + 0.05 * distance + 0.003 * grip_used + seconds * misfits[0]
         heading_sigma = 0.003 + 0.06 * abs(angle) + 0.025 * grip_used + seconds * misfits[1]
         sigmas = position_sigma, position_sigma, heading_sigma, PITCH_SIGMA, *RESPONSE_DRIFT
         self._covariance = jacobian @ self._covariance @ jacobian.T + np.diag(np.square(sigmas))

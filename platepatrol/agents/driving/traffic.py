@@ -11,11 +11,12 @@ from platepatrol.agents.driving.driver import NO_LIMIT, Driver
 from platepatrol.agents.driving.localisation import Localiser
 from platepatrol.core.arrays import Image
 from platepatrol.core.geometry import Point, Pose
+from platepatrol.perception.boxes import Detection
+from platepatrol.perception.colours import JEANS, TRUCK_PAINT, to_hsv
 from platepatrol.perception.ground import GroundCamera
 from platepatrol.perception.obstacles import ObstacleFinder
 
 if TYPE_CHECKING:
-    from platepatrol.perception.boxes import Detection
     from platepatrol.perception.detection.cnn import CnnDetector
 
 PEDESTRIAN, TRUCK = "pedestrian", "truck"
@@ -37,6 +38,8 @@ DESERTED_AFTER = 1.5
 """A crosswalk is taken for empty after this many seconds of watching it from close by."""
 
 _CLOSE, _FARTHEST = 0.4, 3.0  # metres
+_COLOURS = {PEDESTRIAN: JEANS, TRUCK: TRUCK_PAINT}
+_LEAST_COLOURED = 0.05  # of a box
 
 
 class Sighting(NamedTuple):
@@ -69,11 +72,19 @@ class ObjectLocator:
         seen = self._finder.find_truck(image)
         return [self._sighting(TRUCK, seen.box, seen.ahead)] if seen else []
 
-    def detect(self, image: Image) -> "list[Detection]":
-        """Find everything that the CNN knows except parked cars, in any weather."""
-        return [d for d in self._detector.detect(image) if d.label != "car"]
+    def detect(self, image: Image, *, is_clear: bool) -> list[Detection]:
+        """Find everything that the CNN knows except parked cars, in any weather.
 
-    def locate(self, detections: "list[Detection]") -> list[Sighting]:
+        It knows only the classic look. So in clear weather its traffic must have the right
+        colours, and grey trucks are found by their tyres.
+        """
+        found = [d for d in self._detector.detect(image) if d.label != "car"]
+        if not is_clear:
+            return found
+        grey = [Detection(seen.box, TRUCK, 1.0) for seen in self._finder.find_grey_trucks(image)]
+        return [d for d in found if _has_its_colour(image, d)] + grey
+
+    def locate(self, detections: list[Detection]) -> list[Sighting]:
         """Put detections on the map, taking the bottom of each box to be on the ground."""
         farthest_row = float(self._camera.to_image(_FARTHEST, 0)[1])
         feet = [self._camera.to_ground(0, max(d.box[3], farthest_row))[0] for d in detections]
@@ -94,6 +105,16 @@ class ObjectLocator:
         from platepatrol.perception.detection.cnn import CnnDetector
 
         return CnnDetector()
+
+
+def _has_its_colour(image: Image, found: Detection) -> bool:
+    if found.label not in _COLOURS:
+        return True
+    x0, y0, x1, y1 = (max(round(side), 0) for side in found.box)
+    patch = image[y0:y1, x0:x1]
+    return bool(
+        patch.size and _COLOURS[found.label].mask(to_hsv(patch)).mean() > 255 * _LEAST_COLOURED
+    )
 
 
 class PedestrianTracker:

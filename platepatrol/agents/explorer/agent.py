@@ -7,7 +7,7 @@ from platepatrol.agents.driving.agent import DrivingAgent
 from platepatrol.agents.driving.driver import NO_LIMIT, TURNING_PLACE, MotionLimits
 from platepatrol.agents.driving.localisation import TownMap
 from platepatrol.agents.driving.plate_log import Bay
-from platepatrol.agents.driving.traffic import TRUCK
+from platepatrol.agents.driving.traffic import PEDESTRIAN, TRUCK
 from platepatrol.agents.explorer.mapper import Mapper
 from platepatrol.agents.explorer.planner import Planner, up_to_turning_round
 from platepatrol.agents.explorer.traffic import SignalTracker, TruckTracker
@@ -49,21 +49,24 @@ class ExplorerAgent(DrivingAgent):
 
     def act(self, observation: Observation) -> Command:
         image, time = self.mounted.levelled(observation["camera"]), float(observation["time"])
-        boxes = self.objects.detect(image)
+        boxes = self.objects.detect(image, is_clear=self.is_clear)
         road = self.locate(image, [found.box for found in boxes if found.box[3] > len(image) / 2])
         self.sightings = self.objects.locate(boxes)
+        if self.is_clear:
+            others = [thing for thing in self.sightings if thing.label != PEDESTRIAN]
+            self.sightings = others + self.pedestrians_by_colour(image)
         if self._learn(road, time) and not self.driver.is_turning_round:
             self._plan()
         speed_limits = {
             "Looking at the road": self._limit_for_end_of_route(),
-            "Reading a plate": self.read_plates(image, is_clear=road.is_clear),
+            "Reading a plate": self.read_plates(image),
             "Waiting for a pedestrian": self.limit_for_pedestrians(time),
             "Waiting at the line": self._signals.speed_limit(
                 self.driver, self.localiser.pose, self.sightings, time
             ),
             "Giving way to a truck": self._limit_for_trucks(),
         }
-        return self.steer(speed_limits, is_done=self._is_done and self.driver.speed < 0.3)
+        return self.steer(speed_limits, is_done=self._is_done and self.driver.present_speed < 0.3)
 
     def stalls_in(self, bay: Bay, travel: Side) -> Collection[int]:
         return set(self._stalls) - self.plate_log.sure_stalls()
