@@ -2,8 +2,8 @@
 
     xvfb-run python scripts/benchmark.py [PART...]
 
-The parts are batch, steps, towns, extras, renderers, episode, start, isolation, cores, library,
-commands and windows; with none named, all of them run, in 10 to 20 minutes. ViZDoom,
+The parts are batch, steps, towns, extras, renderers, episode, start, isolation, ros, cores,
+library, commands and windows; with none named, all of them run, in 10 to 20 minutes. ViZDoom,
 MiniWorld and CarRacing are timed too if they are installed, and Duckietown if DUCKIETOWN_PYTHON
 names a Python that has it. Only the windows, MiniWorld and Duckietown need the display.
 """
@@ -16,14 +16,14 @@ from contextlib import chdir
 import cv2
 from benchmarks.batch import batch
 from benchmarks.commands import commands
-from benchmarks.episodes import cores, episode, isolation, start
+from benchmarks.episodes import cores, episode, isolation, ros, start
 from benchmarks.library import library
 from benchmarks.simulator import extras, renderers, steps, towns
 from benchmarks.windows import windows
 
 _PARTS: tuple[Callable[[], None], ...] = (
     *(batch, steps, towns, extras, renderers),
-    *(episode, start, isolation, cores, library, commands, windows),
+    *(episode, start, isolation, ros, cores, library, commands, windows),
 )
 PARTS = {part.__name__: part for part in _PARTS}
 

@@ -17,6 +17,7 @@ from platepatrol.envs.tasks import rules
 from platepatrol.envs.tasks.plates.task import PlatePatrolEnv
 from platepatrol.envs.tasks.scoresheet import IGNORED_REPORTS, EventKind
 from platepatrol.envs.worlds.robots import robot_text
+from platepatrol.envs.worlds.themes import shipped_name
 from platepatrol.support.repeatability import one_thread
 
 
@@ -42,7 +43,7 @@ class EnvCache:
                 sensors=equipment.sensors,
                 robot=settings.robot,
                 latency=settings.latency,
-                theme=settings.theme,
+                theme=settings.theme and shipped_name(settings.theme),
             )
         return self._env
 
@@ -148,7 +149,7 @@ class Episode:
             robot=robot_text(self.env.model.robot),
             latency=self.env.model.robot.latency,
             renderer=self._settings.renderer,
-            theme=self._settings.theme_on(self.env.track),
+            theme=self.env.model.theme.name,
             rules_version=rules.VERSION,
             format_version=FORMAT_VERSION,
         )

@@ -7,7 +7,7 @@ from platepatrol.core.geometry import Pose
 
 if TYPE_CHECKING:
     from platepatrol.envs.worlds.robots import RobotName
-    from platepatrol.envs.worlds.tracks import TrackName, TrackSource
+    from platepatrol.envs.worlds.tracks import TrackName
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,16 +35,6 @@ class Settings:
     def is_practice(self) -> bool:
         """Whether it is easier than the competition, and so never ranked."""
         return self.start is not None or not self.traffic
-
-    def __post_init__(self) -> None:
-        if self.theme is not None:
-            from platepatrol.envs.worlds.themes import load_theme
-
-            load_theme(str(self.theme))
-
-    def theme_on(self, track: "TrackSource") -> str:
-        """The name of the theme in which that track is drawn."""
-        return (self.theme or track.theme).strip().lower()
 
 
 @dataclass(frozen=True, kw_only=True)

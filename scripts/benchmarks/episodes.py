@@ -1,6 +1,8 @@
 """Whole episodes, and what it costs to start them and to share them out."""
 
+import json
 import os
+import subprocess
 import sys
 import tempfile
 import time
@@ -19,6 +21,25 @@ from platepatrol.contest.episode import EnvCache, Episode, run_episode
 from platepatrol.contest.isolation.protocol import StartRequest
 from platepatrol.contest.isolation.remote import Host, RemoteContestant
 from platepatrol.contest.settings import Limits, Settings
+
+_SIMPLE_NODE = """
+import cv2, rospy
+from cv_bridge import CvBridge
+from geometry_msgs.msg import Twist
+from sensor_msgs.msg import Image
+
+def steer(message):
+    rows = CvBridge().imgmsg_to_cv2(message, "bgr8")[550:570]
+    road = cv2.moments(cv2.inRange(rows, (75, 75, 75), (95, 95, 95)))
+    move = Twist()
+    move.linear.x, move.angular.z = 0.2, 0.01 * (640 - road["m10"] / max(road["m00"], 1))
+    wheels.publish(move)
+
+rospy.init_node("simple")
+wheels = rospy.Publisher("/R1/cmd_vel", Twist, queue_size=1)
+rospy.Subscriber("/R1/pi_camera/image_raw", Image, steer, queue_size=1)
+rospy.sleep(60)
+"""
 
 
 def episode(count: int = 20) -> None:
@@ -69,6 +90,18 @@ def isolation(count: int = 20) -> None:
         f"Agent in its own process: {apart:.3f} s an episode against {here:.3f} s, "
         f"{apart / here - 1:+.1%}"
     )
+
+
+def ros() -> None:
+    """ROS nodes on the stand-in, from launching the command to its end."""
+    Path("node.py").write_text(_SIMPLE_NODE)
+    package = Path(__file__).parents[2] / "examples/ros_package"
+    for name, target in (("A simple node", "node.py"), ("The example package", str(package))):
+        for track in ("classic", "ubc-2020"):
+            command = [*COMMAND, "run", target, "--track", track, "--seed", str(FIRST_SEED)]
+            printed = subprocess.run([*command, "--json"], capture_output=True, check=True).stdout
+            wall, simulated = median(run_command(command)[0] for _ in range(5)), json.loads(printed)
+            print(f"{name} on {track}: {simulated['time'] / wall:.1f} times real time")
 
 
 def cores(count: int = 60) -> None:

@@ -18,6 +18,9 @@ SIMULATION = re.compile(
 
 _ROS_IMPORT = re.compile(rb"^[ \t]*(import|from)[ \t]+([\w.]+[ \t]*,[ \t]*)*rospy\b", re.MULTILINE)
 _IMPORT = re.compile(rb"^(?:import|from)[ \t]+([\w.]+)", re.MULTILINE)
+_IMPORTS_AGENT = re.compile(
+    rb"\bplatepatrol\b.*Agent\b|^from platepatrol\S* import \([^)]*Agent", re.MULTILINE
+)
 _STARTS_NODE = re.compile(rb"^[^#\n]*\binit_node\s*\(", re.MULTILINE)
 _NAME = re.compile(rb"<name>\s*([\w-]+)\s*</name>")
 _LEFT_OUT = ("build", "devel", "install", "__pycache__", "__MACOSX", "site-packages")
@@ -33,7 +36,7 @@ def is_node(path: Path) -> bool:
     """Whether a file is Python that uses rospy, itself or through a neighbour, and is no Agent."""
     source = python_source(path)
     imported = [name.decode() for name in _IMPORT.findall(source)]
-    if any(name.partition(".")[0] == "platepatrol" for name in imported):
+    if _IMPORTS_AGENT.search(source):
         return False
     neighbours = (path.parent / f"{name.replace('.', '/')}.py" for name in imported)
     return any(map(_ROS_IMPORT.search, (source, *map(python_source, neighbours))))

@@ -17,7 +17,7 @@ from platepatrol.envs.engine.seeding import EpisodeSeeds
 from platepatrol.envs.tasks import rules
 from platepatrol.envs.tasks.rules import DIVISIONS
 from platepatrol.envs.worlds.robots import PATROL, load_robot, parse_robot, robot_text
-from platepatrol.envs.worlds.themes import load_theme
+from platepatrol.envs.worlds.themes import shipped_name
 from platepatrol.envs.worlds.tracks import Track, open_source, parse_source
 from platepatrol.envs.worlds.tracks.generator import TownGenerator
 
@@ -90,7 +90,7 @@ class Terms:
 
     def __post_init__(self) -> None:
         parse_robot(self.robot, self.latency)  # so that a damaged file is refused as it is read
-        load_theme(self.theme)
+        shipped_name(self.theme)
 
     @classmethod
     def of(cls, settings: Settings, limits: Limits, suite: Suite | None) -> Self:
@@ -102,7 +102,8 @@ class Terms:
         track, conditions = open_source(settings.track), str(Conditions.parse(settings.conditions))
         robot = load_robot(settings.robot or track.robot, settings.latency)
         classic = open_source(Settings.track)
-        theme, usual = settings.theme_on(track), (classic.text, CLEAR, PATROL, classic.theme)
+        theme = shipped_name(settings.theme or track.theme)
+        usual = classic.text, CLEAR, PATROL, classic.theme
         if suite and (track.text, conditions, robot, theme) != usual:
             raise InputError(
                 "A suite has its own tracks, conditions, robot, latency and theme. Leave those out."

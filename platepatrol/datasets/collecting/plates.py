@@ -74,7 +74,8 @@ class Plates:
             own = [
                 (stall, frame, corners)
                 for frame in frames
-                if (corners := _legible_corners(stall, frame)) is not None
+                if (corners := _legible_corners(stall, frame, env.model.theme.panel_proud))
+                is not None
             ]
             looks.append([own[n] for n in random.permutation(len(own))])
         looks = [looks[n] for n in random.permutation(len(looks))]
@@ -106,9 +107,9 @@ class Plates:
         return Driver(self._plan)
 
 
-def _legible_corners(stall: Stall, frame: Frame) -> Corners | None:
+def _legible_corners(stall: Stall, frame: Frame, proud: float) -> Corners | None:
     """The panel's true corners, if it is whole, faces the camera and is large enough."""
-    panel, camera = stall.panel, frame.camera
+    panel, camera = stall.panel.advanced(proud), frame.camera
     if not 0 < panel.relative(*camera.position[:2])[0] < 2:
         return None
     left, right = (panel.point_at(0, side * plates.PANEL_WIDTH / 2) for side in (-1, 1))

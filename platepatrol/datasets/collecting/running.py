@@ -27,7 +27,7 @@ from platepatrol.envs.tasks import rules
 from platepatrol.envs.tasks.snapshot import task as snapshot
 from platepatrol.envs.worlds.meadow import MEADOW
 from platepatrol.envs.worlds.robots import PATROL, RobotName, load_robot, robot_text
-from platepatrol.envs.worlds.themes import load_theme
+from platepatrol.envs.worlds.themes import shipped_name
 from platepatrol.envs.worlds.tracks import TrackName, open_source
 from platepatrol.support.files import clear_staging, locked, write_together
 from platepatrol.support.formats import read_versioned, write_json
@@ -68,8 +68,7 @@ def collect(
     is_driven, town = kind != "objects", open_source("classic")
     if is_in_town := is_driven or track not in (None, MEADOW):
         town = open_source(track or town)
-    own, look = load_robot(robot or town.robot, latency), (theme or town.theme).strip().lower()
-    load_theme(look)
+    own, look = load_robot(robot or town.robot, latency), shipped_name(theme or town.theme)
     if latency and not is_driven:
         raise InputError("Nothing is driven for objects, so they have no latency. Leave it out.")
     is_usual = robot_text(own) == PATROL.name if is_driven else robot is None

@@ -79,3 +79,13 @@ def load_theme(name: str | Theme = "classic") -> Theme:
     if theme := THEMES.get(str(name).strip().lower()):
         return theme
     raise InputError(f"No theme {name!r}. Use {', '.join(THEMES)}, or a Theme.")
+
+
+def shipped_name(theme: str | Theme) -> str:
+    """The name by which results and collections keep a theme, so that they can draw it again."""
+    if (name := load_theme(theme).name) not in THEMES:
+        raise InputError(
+            f"Saved work keeps only a theme's name, so give one of {', '.join(THEMES)}. "
+            "A Theme of your own is for `gymnasium.make`."
+        )
+    return name

@@ -16,7 +16,6 @@ from typing import Any
 
 import numpy as np
 
-import platepatrol
 from platepatrol.agents.ros import messages
 from platepatrol.agents.ros.node import loops, threads
 from platepatrol.agents.ros.node.link import link
@@ -44,7 +43,8 @@ PART_OF_ROS = re.compile(
 
 _LIBRARIES = (
     *(Path(folder) for folder in (*site.getsitepackages(), site.getusersitepackages())),
-    *(Path(str(module.__file__)).parent for module in (ast, platepatrol)),
+    Path(ast.__file__).parent,
+    Path(__file__).parents[3],
 )
 
 

@@ -70,14 +70,15 @@ class _Rewriter(ast.NodeTransformer):
         return node if is_compiled else self.generic_visit(node)
 
     def visit_While(self, node: ast.While) -> list[ast.stmt]:
-        kind, name = _kind_of(node), f"{HOOK}_{node.lineno}"
+        kind, name = kind_of(node), f"{HOOK}_{node.lineno}"
         self.generic_visit(node)
         begin = ast.Call(ast.Name(HOOK, ast.Load()), [ast.Constant(kind.value)], [])
         node.test = ast.BoolOp(ast.And(), [ast.Call(ast.Name(name, ast.Load()), [], []), node.test])
         return [ast.copy_location(ast.Assign([ast.Name(name, ast.Store())], begin), node), node]
 
 
-def _kind_of(loop: ast.While) -> Kind:
+def kind_of(loop: ast.While) -> Kind:
+    """What a loop is for, as far as its text shows."""
     inside, tested = list(ast.walk(loop)), _variables(loop.test)
     always = (getattr(statement, "value", None) or statement for statement in loop.body)
     stepped = {_stepped(node) for node in (*loop.body, *always)}

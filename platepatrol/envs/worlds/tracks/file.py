@@ -16,8 +16,8 @@ from msgspec import Meta, Struct
 from platepatrol.core.errors import InputError
 from platepatrol.core.geometry import Pose
 from platepatrol.core.tiles import TILE_SIZE, Cell, CornerCuts, Side, neighbour
-from platepatrol.envs.worlds.robots import ROBOTS
-from platepatrol.envs.worlds.themes import THEMES
+from platepatrol.envs.worlds.robots import ROBOTS, load_robot
+from platepatrol.envs.worlds.themes import THEMES, load_theme
 from platepatrol.envs.worlds.tracks import layout
 from platepatrol.envs.worlds.tracks.own_entities import (
     FORMAT_VERSION,
@@ -70,6 +70,7 @@ class _TrackFile(Struct, forbid_unknown_fields=True):
     robot: str = Track.robot
     theme: str = Track.theme
     clock_waits: bool = False
+    exact_start: bool = False
     stalls: list[_StallEntry] = []
     scenery: Annotated[list[_SceneryEntry], Meta(max_length=500)] | None = None
     corner_cuts: _CutsEntry | None = None
@@ -117,9 +118,10 @@ def parse_track(text: str) -> Track:
         track = replace(track, tiles={c: replace(t, cuts=cuts) for c, t in track.tiles.items()})
     return replace(
         track,
-        robot=file.robot,
-        theme=file.theme,
+        robot=load_robot(file.robot).name,
+        theme=load_theme(file.theme).name,
         clock_waits=file.clock_waits,
+        exact_start=file.exact_start,
         scenery=None if file.scenery is None else tuple(_placed(e, track) for e in file.scenery),
         worn_markers=tuple(_seam_at(x, y, track) for x, y in file.worn_markers),
         pedestrian_size=file.pedestrian_size,

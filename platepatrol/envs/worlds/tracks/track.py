@@ -93,6 +93,8 @@ class Track(World):
     """The junctions that have a stop sign for each road that enters."""
     props: tuple[tuple[str, Point], ...] = ()
     """The mark and the place of each prop on the map, such as a cone."""
+    exact_start: bool = False
+    """Whether every episode begins at `start` itself, which the seed otherwise moves a little."""
     scenery: tuple[tuple[str, Pose], ...] | None = None
     """The kind and the pose of each thing on the grass, or None for the usual `trees`."""
     worn_markers: tuple[frozenset[Cell], ...] = ()
@@ -131,7 +133,8 @@ class Track(World):
         return replace(self, truck_loops=(), has_traffic=False)
 
     def sample_start(self, random: np.random.Generator) -> Pose:
-        samples = zip(random.random(3).tolist(), START_JITTER, self.start, strict=True)
+        jitter = (0.0, 0.0, 0.0) if self.exact_start else START_JITTER
+        samples = zip(random.random(3).tolist(), jitter, self.start, strict=True)
         return Pose(*[(2 * sample - 1) * most + own for sample, most, own in samples])
 
     def plates(self, symbols: Iterable[int]) -> dict[int, str]:

@@ -1,0 +1,173 @@
+import ast
+
+import pytest
+
+from platepatrol.agents.ros.node.loops import Kind, kind_of
+from tests.agents.ros.helpers import play, said, write_node, write_package
+
+
+def test_every_clock_follows_simulated_time_and_a_timed_drive_is_exact(tmp_path, capfd):
+    code = """
+        from datetime import datetime
+        from time import sleep, perf_counter
+        import cv2, subprocess, timeit
+        ticks = lambda: cv2.getTickCount() / cv2.getTickFrequency()
+        clocks = time.time, time.monotonic, perf_counter, time.process_time, timeit.default_timer
+        clocks += (rospy.get_time, ticks, lambda: datetime.now().timestamp())
+        before = [clock() for clock in clocks]
+        drive(0.1)
+        sleep(20.025)
+        subprocess.run(["sleep", "0.05"], timeout=60)
+        drive(0)
+        say(*(round(clock() - then, 3) for clock, then in zip(clocks, before)))
+        say(time.time() < time.time())
+        sleep(1)
+    """
+    result = play(tmp_path, write_node(tmp_path / "node.py", code))
+    assert said(capfd)[0] == [(20.025,) * 8, (True,)]
+    assert (result.status, result.time) == ("finished", 21)
+    assert result.distance == pytest.approx(2.0025, abs=0.002)
+
+
+def test_threads_locks_queues_and_pools_take_turns(tmp_path, capfd):
+    code = """
+        import queue
+        from concurrent.futures import ThreadPoolExecutor
+        now = lambda: round(rospy.get_time(), 2)
+        lock, items = threading.RLock(), queue.Queue()
+        def hold(name):
+            for _ in range(2):
+                with lock:
+                    time.sleep(0.5)
+                    items.put((name, now()))
+        threads = [threading.Thread(target=hold, args=name) for name in "ab"]
+        for thread in threads: thread.start()
+        say(*(items.get() for _ in range(4)))
+        threads[1].join()
+        say(threads[1].is_alive(), threading.Event().wait(0.25), now())
+        pool = ThreadPoolExecutor(2)
+        say(*pool.map(lambda s: time.sleep(s) or now(), [1, 2, 0.5]))
+        threading.Thread(target=lambda: 1 / 0).start()
+        threading.Timer(1, lambda: say(now())).start()
+    """
+    result = play(tmp_path, write_node(tmp_path / "node.py", code))
+    lines, errors = said(capfd)
+    assert lines == [
+        (("a", 0.5), ("b", 1), ("a", 1.5), ("b", 2)),
+        (False, False, 2.25),
+        (3.25, 4.25, 3.75),
+        (5.25,),
+    ]
+    assert "ZeroDivisionError" in errors
+    assert result.status == "finished"
+
+
+def test_busy_loops_let_time_pass_and_work_takes_none(tmp_path, capfd):
+    (tmp_path / "helper.py").write_text("def wait(box):\n    while not box: pass\n")
+    code = """
+        import itertools, helper
+        def took(function):
+            box, began = [], rospy.get_time()
+            rospy.Timer(rospy.Duration(1), box.append, oneshot=True)
+            function(box, time.time() + 1)
+            say(function.__name__, round(rospy.get_time() - began, 1))
+        @took
+        def flag(box, end): helper.wait(box)
+        @took
+        def clock(box, end):
+            while time.time() < end: drive(0)
+        @took
+        def state_machine(box, end):
+            while not rospy.is_shutdown():
+                if not box: continue
+                return
+        @took
+        def counting(box, end):
+            laps = 0
+            while True:
+                laps += 1
+                if box: break
+        @took
+        def for_loop(box, end):
+            for _ in itertools.count():
+                if time.time() > end: break
+        @took
+        def work(box, end):
+            row = found = 0
+            while row < 300:
+                column = 0
+                while True:
+                    column += 1
+                    if column == 300: break
+                row += 1
+    """
+    play(tmp_path, write_node(tmp_path / "node.py", code))
+    seconds = dict(said(capfd)[0])
+    assert seconds.pop("work") == 0
+    assert list(seconds.values()) == [1] * 5
+
+
+@pytest.mark.parametrize(
+    ("loop", "kind"),
+    [
+        ("while i < n:\n i += 1", Kind.COUNTS),
+        ("while self.i < n:\n self.i = self.i + 2", Kind.COUNTS),
+        ("while stack:\n top = stack.pop()", Kind.COUNTS),
+        ("while True:\n yield 1", Kind.COUNTS),
+        ("while not found:\n i += 1\n found = row[i]", Kind.SEARCHES),
+        ("while self.plates < 6:\n if read(): self.plates += 1", Kind.SEARCHES),
+        ("while True:\n self.mask = find(self.frame)", Kind.WAITS),
+        ("while self.running:\n self.frames += 1", Kind.WAITS),
+        ("while True:\n if self.done: break", Kind.WAITS),
+    ],
+)
+def test_a_loop_is_known_by_its_text(loop, kind):
+    assert kind_of(ast.parse(loop).body[0]) is kind
+
+
+def test_a_sleeping_callback_misses_frames_and_holds_up_no_other_topic(tmp_path, capfd):
+    code = """
+        from rosgraph_msgs.msg import Clock
+        frames, ticks = [], []
+        def slow(message):
+            frames.append(round(message.header.stamp.to_sec() * 15))
+            if len(frames) == 2: rospy.sleep(0.5)
+        rospy.Subscriber(CAMERA, Image, slow, queue_size=1)
+        rospy.Subscriber("/clock", Clock, ticks.append)
+        rospy.sleep(0.7)
+        say(frames, len(ticks))
+    """
+    play(tmp_path, write_node(tmp_path / "node.py", code))
+    assert said(capfd)[0] == [([0, 1, 8, 9, 10], 42)]
+
+
+def test_nodes_share_nothing_but_ros_and_can_answer_each_other_for_ever(tmp_path, capfd):
+    talk = """
+        import os, state
+        state.names.append(rospy.get_name())
+        out = rospy.Publisher("{}", Int32, queue_size=1)
+        rospy.Subscriber("{}", Int32, lambda number: out.publish(number.data + 1))
+        out.publish(0)
+        rospy.sleep(0.1)
+        say(*state.names)
+    """
+    write_package(tmp_path, one=talk.format("ping", "pong"), two=talk.format("pong", "ping"))
+    (tmp_path / "nodes/state.py").write_text("names = []")
+    assert play(tmp_path).status == "finished"
+    assert said(capfd)[0] == [("/one",), ("/two",)]
+
+
+def test_the_end_of_an_episode_shuts_a_node_down(tmp_path, capfd):
+    code = """
+        notes = open("notes.txt", "w")
+        notes.write("kept")
+        rospy.on_shutdown(lambda: say("hook"))
+        plates.publish("team,password,-1,XR58")
+        try:
+            rospy.sleep(100)
+        except rospy.ROSInterruptException:
+            say("interrupted")
+    """
+    assert play(tmp_path, write_node(tmp_path / "node.py", code)).time == 0
+    assert said(capfd)[0] == [("hook",), ("interrupted",)]
+    assert (tmp_path / "notes.txt").read_text() == "kept"
