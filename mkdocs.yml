@@ -10,7 +10,9 @@ nav:
       - docs/installing.md
       - Rules: docs/rules.md
       - docs/agents.md
+      - Tutorial: docs/tutorial.md
       - docs/ros.md
+      - docs/ubc-2020.md
       - docs/evaluation.md
       - docs/benchmark.md
   - Simulator:

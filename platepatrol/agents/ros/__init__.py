@@ -3,7 +3,7 @@
 import bdb
 from abc import abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import cv2
@@ -11,13 +11,25 @@ import numpy as np
 
 from platepatrol.agents.interface import Agent, Command, Observation
 from platepatrol.agents.ros.controls import Controls
-from platepatrol.agents.ros.messages import message_class
 from platepatrol.core.arrays import Image
 from platepatrol.support.user_code import explain
 
-Twist = message_class("geometry_msgs/Twist")
-"""A velocity: `linear.x` in m/s and `angular.z` in rad/s."""
-Vector3 = message_class("geometry_msgs/Vector3")
+
+@dataclass(slots=True)
+class Vector3:
+    """A vector like `geometry_msgs/Vector3`."""
+
+    x: float = 0.0
+    y: float = 0.0
+    z: float = 0.0
+
+
+@dataclass(slots=True)
+class Twist:
+    """A velocity like `geometry_msgs/Twist`: `linear.x` in m/s and `angular.z` in rad/s."""
+
+    linear: Vector3 = field(default_factory=Vector3)
+    angular: Vector3 = field(default_factory=Vector3)
 
 
 @dataclass(frozen=True)

@@ -36,10 +36,9 @@ def is_node(path: Path) -> bool:
     """Whether a file is Python that uses rospy, itself or through a neighbour, and is no Agent."""
     source = python_source(path)
     imported = [name.decode() for name in _IMPORT.findall(source)]
-    if _IMPORTS_AGENT.search(source):
-        return False
     neighbours = (path.parent / f"{name.replace('.', '/')}.py" for name in imported)
-    return any(map(_ROS_IMPORT.search, (source, *map(python_source, neighbours))))
+    sources = source, *map(python_source, neighbours)
+    return any(map(_ROS_IMPORT.search, sources)) and not any(map(_IMPORTS_AGENT.search, sources))
 
 
 def python_source(path: Path) -> bytes:

@@ -2,8 +2,9 @@ import ast
 
 import pytest
 
+from platepatrol import Agent, Command, Settings, run_episode
 from platepatrol.agents.ros.node.loops import Kind, kind_of
-from tests.agents.ros.helpers import play, said, write_node, write_package
+from tests.agents.ros.helpers import SmallNodes, play, said, write_node, write_package
 
 
 def test_every_clock_follows_simulated_time_and_a_timed_drive_is_exact(tmp_path, capfd):
@@ -16,7 +17,7 @@ def test_every_clock_follows_simulated_time_and_a_timed_drive_is_exact(tmp_path,
         clocks += (rospy.get_time, ticks, lambda: datetime.now().timestamp())
         before = [clock() for clock in clocks]
         drive(0.1)
-        sleep(20.025)
+        sleep(20.035)
         subprocess.run(["sleep", "0.05"], timeout=60)
         drive(0)
         say(*(round(clock() - then, 3) for clock, then in zip(clocks, before)))
@@ -24,9 +25,17 @@ def test_every_clock_follows_simulated_time_and_a_timed_drive_is_exact(tmp_path,
         sleep(1)
     """
     result = play(tmp_path, write_node(tmp_path / "node.py", code))
-    assert said(capfd)[0] == [(20.025,) * 8, (True,)]
+    assert said(capfd)[0] == [(20.035,) * 8, (True,)]
     assert (result.status, result.time) == ("finished", 21)
-    assert result.distance == pytest.approx(2.0025, abs=0.002)
+
+    class ByFrames(Agent):
+        camera_size = SmallNodes.camera_size
+
+        def act(self, observation):
+            frame = round(float(observation["time"]) * 15)
+            return Command(0.1 if frame < 300 else 0.05 * (frame == 300), finished=frame == 315)
+
+    assert result.distance == run_episode(ByFrames, settings=Settings(track="plain")).distance > 1.9
 
 
 def test_threads_locks_queues_and_pools_take_turns(tmp_path, capfd):

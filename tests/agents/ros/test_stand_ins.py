@@ -83,7 +83,7 @@ def test_a_package_has_its_own_messages_modules_and_path(tmp_path, capfd):
         from team.maths import double
         roslib.load_manifest("team")
         rospy.Service("add", Add, lambda request: AddResponse(request.a + double(request.b)))
-        say(rospy.ServiceProxy("add", Add)(1, 2).sum, Plate(stall=3).where.x, Plate.LAST)
+        say(rospy.ServiceProxy("add", Add)(1, 2).sum, Plate(stall=3).at.x, Plate.LAST)
         say(rospkg.RosPack().get_path("team"), roslib.packages.get_pkg_dir("team"))
         say(tf.transformations.euler_from_quaternion([0, 0, 0, 1]), int(np.int0(2.5)))
         say(rospy.ServiceProxy("/gazebo/set_model_state", SetModelState)(ModelState()).success)
@@ -94,7 +94,7 @@ def test_a_package_has_its_own_messages_modules_and_path(tmp_path, capfd):
             sleep(0.1)
     """
     files = {
-        "msg/Plate.msg": "# a note\r\nint8 LAST=8\r\nint8 stall # its number\r\ngeometry_msgs/Point where",
+        "msg/Plate.msg": "#\r\nint8 LAST=8\r\nint8 stall # note\r\ngeometry_msgs/Point at",
         "srv/Add.srv": "int64 a\nint64 b\n---\nint64 sum\n",
         "src/team/__init__.py": "",
         "src/team/maths.py": "def double(x): return 2 * x",
