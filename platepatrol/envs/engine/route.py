@@ -64,23 +64,22 @@ class Route:
         wait: float | Range = 0.0,
         *,
         walks_round: bool = False,
+        waits_first: bool = False,
     ) -> Self:
         """Go to `end`, turn about and wait, and then do the same back to `start`.
 
         `speed` is in m/s and `wait` in seconds. Each is a number, or a range that is sampled anew
-        for each crossing.
+        for each crossing. With `waits_first`, it waits before it turns about.
         """
         out = math.atan2(end[1] - start[1], end[0] - start[0]) % math.tau
         still, no_pause, about_turn = _range(1.0), _range(0.0), _range(math.pi / TURNING_RATE)
         legs = []
         for here, there, heading in ((start, end, out), (end, start, out + math.pi)):
-            legs += [
-                Leg(
-                    Pose(*here, heading), math.dist(here, there), 0.0, _range(speed), no_pause, True
-                ),
-                Leg(Pose(*there, heading), 0.0, math.pi, still, about_turn, False),
-                Leg(Pose(*there, heading + math.pi), 0.0, 0.0, still, _range(wait), True),
-            ]
+            length, resting = math.dist(here, there), heading if waits_first else heading + math.pi
+            turn = Leg(Pose(*there, heading), 0.0, math.pi, still, about_turn, False)
+            rest = Leg(Pose(*there, resting), 0.0, 0.0, still, _range(wait), True)
+            legs.append(Leg(Pose(*here, heading), length, 0.0, _range(speed), no_pause, True))
+            legs += [rest, turn] if waits_first else [turn, rest]
         return cls(tuple(legs), walks_round)
 
     @classmethod

@@ -48,10 +48,14 @@ class Pedestrian(Entity):
         ]
 
 
-def at_crosswalk(crosswalk: Pose, number: int, size: Vector) -> Pedestrian:
+def at_crosswalk(
+    crosswalk: Pose, number: int, size: Vector, *, waits_first: bool = False
+) -> Pedestrian:
     """The pedestrian of a crosswalk, whose pose faces across the road."""
     start, end = (crosswalk.point_at(kerb) for kerb in KERBS)
-    route = Route.back_and_forth(start, end, WALKING_SPEEDS, WAITING_TIMES, walks_round=True)
+    route = Route.back_and_forth(
+        start, end, WALKING_SPEEDS, WAITING_TIMES, walks_round=True, waits_first=waits_first
+    )
     pedestrian = Pedestrian(route=route)
     pedestrian.size, pedestrian.shirt = size, SHIRTS[number % len(SHIRTS)]
     return pedestrian

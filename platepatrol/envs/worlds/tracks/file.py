@@ -76,6 +76,7 @@ class _TrackFile(Struct, forbid_unknown_fields=True):
     corner_cuts: _CutsEntry | None = None
     worn_markers: list[tuple[_Coordinate, _Coordinate]] = []
     pedestrian_size: tuple[_PersonSide, _PersonSide, _Height] = Track.pedestrian_size
+    pedestrians_wait_first: bool = False
     truck_size: tuple[_TruckLength, _TruckWidth, _Height] = Track.truck_size
     entities: tuple[EntityTable, ...] = ()
 
@@ -125,6 +126,7 @@ def parse_track(text: str) -> Track:
         scenery=None if file.scenery is None else tuple(_placed(e, track) for e in file.scenery),
         worn_markers=tuple(_seam_at(x, y, track) for x, y in file.worn_markers),
         pedestrian_size=file.pedestrian_size,
+        pedestrians_wait_first=file.pedestrians_wait_first,
         truck_size=file.truck_size,
         own_entities=file.entities,
     )

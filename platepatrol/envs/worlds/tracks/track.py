@@ -100,6 +100,8 @@ class Track(World):
     worn_markers: tuple[frozenset[Cell], ...] = ()
     """The two tiles at each marker line that a theme may paint fainter than the rest."""
     pedestrian_size: Vector = pedestrian.Pedestrian.size
+    pedestrians_wait_first: bool = False
+    """Whether a pedestrian who has crossed waits before turning about, and not after."""
     truck_size: Vector = vehicles.Truck.size
     own_entities: tuple[EntityTable, ...] = ()
     has_traffic: bool = True
@@ -177,7 +179,9 @@ class Track(World):
             *(PROPS[mark](*place) for mark, place in self.props),
             *self._signs(),
             *(
-                pedestrian.at_crosswalk(pose, n, self.pedestrian_size)
+                pedestrian.at_crosswalk(
+                    pose, n, self.pedestrian_size, waits_first=self.pedestrians_wait_first
+                )
                 for n, pose in enumerate(self.pedestrian_crossings)
             ),
             *self._trucks(),

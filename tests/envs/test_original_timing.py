@@ -1,3 +1,6 @@
+from itertools import groupby
+
+import numpy as np
 import pytest
 
 from platepatrol import Agent, Briefing, Command, PlatePatrolEnv, Settings, run_episode
@@ -70,3 +73,18 @@ def test_a_replay_keeps_the_clock_the_theme_and_the_distance(tmp_path):
     assert replay.result == result
     assert [replay.scoresheet_at(n).clock(replay.track, n) for n in (10, 30)] == [0, 1]
     assert abs(Playback(replay).draw(45)[1] - live.astype(int)).mean() < 1
+
+
+def test_the_original_course_starts_alike_and_its_pedestrians_turn_just_before_they_cross():
+    with PlatePatrolEnv((8, 8), track="ubc-2020") as env:
+        starts, poses = set(), []
+        for seed in range(3):
+            env.reset(seed=seed)
+            starts.add(env.state.robot.pose)
+        for _ in range(200):
+            hold(env, 1)
+            poses.append(env.state.traffic.poses[0, :3].copy())
+    assert len(starts) == 1
+    changes = np.abs(np.diff(poses, axis=0)) > 1e-9
+    doings = ["walks" if x or y else "turns" if heading else "waits" for x, y, heading in changes]
+    assert "waits turns walks waits turns walks" in " ".join(key for key, _ in groupby(doings))
