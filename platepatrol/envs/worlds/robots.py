@@ -20,20 +20,22 @@ PATROL = Robot(name="patrol")
 """The competition's robot."""
 UBC_2020 = Robot(
     name="ubc-2020",
-    size=(0.111, 0.12, 0.08),
+    size=(0.12, 0.12, 0.08),  # if its wheels stood out in front, it would rear at every wall
     centre_height=0.0525,
-    clearance=0.014,
+    clearance=0.019,
     mass=0.432,
-    mass_ahead=0.0113,
-    mass_above=-0.0082,
-    inertia=(0.0017, 0.00189, 0.00085),
+    mass_ahead=0.0109,
+    mass_above=-0.0095,
+    inertia=(0.0017, 0.0017, 0.0009),
     drive=Drivetrain(
-        wheelbase=0.0486,
+        wheelbase=0.05,
         torque=0.078,
-        friction=1.7,
-        sideways_grip=0.87,
-        contact_spacing=0.179,
-        wheel_inertia=7.6e-5,
+        friction=1.0,
+        sideways_grip=0.5,
+        contact_spacing=0.1786,
+        wheel_inertia=8.2e-5,
+        slow_turn_loss=0.28,
+        slow_turn=0.21,
     ),
     field_of_view=2.35,
 )

@@ -15,7 +15,8 @@ _GEARED_WHEEL = 0.15
 
 It includes a geared motor's. With bare wheels, Bullet's solver loses most of a slow turn.
 """
-_BODY_FRICTION = 0.5  # of a robot with no skids, so that it slides to a stop if it falls over
+_BODY_FRICTION = 1.0  # of a robot with no skids, which trips on its nose if it tips far
+_CORNER_RADIUS = 0.001
 _RIM_WIDTH = 0.002  # a wider tyre touches the ground at either edge, as chance has it
 _FAR_AWAY = (0.0, 0.0, 1000.0)
 
@@ -97,9 +98,15 @@ def _urdf(robot: Robot) -> str:
     height, mass = top - clearance, robot.mass * (1 - _WHEELS_FRACTION)
     hull = f'<box size="{_numbers(length, width, height)}"/>'
     colliders = _collider(hull, (0, 0, clearance + height / 2 - centre))
-    for end in () if robot.drive.wheelbase else (1, -1):
-        place = end * max(length / 2 - clearance, length / 4), 0, clearance + _SKID_GAP - centre
-        colliders += _collider(f'<sphere radius="{_numbers(clearance)}"/>', place)
+    if robot.drive.wheelbase:
+        # Bullet finds one of a box's contacts in each tick, so a fallen box would never lie still.
+        radius = _CORNER_RADIUS
+        ahead, left = length / 2 - radius, width / 2 - radius
+        balls = [(x, y, top - radius - centre) for x in (ahead, -ahead) for y in (left, -left)]
+    else:
+        radius, ahead = clearance, max(length / 2 - clearance, length / 4)
+        balls = [(x, 0, clearance + _SKID_GAP - centre) for x in (ahead, -ahead)]
+    colliders += "".join(_collider(f'<sphere radius="{_numbers(radius)}"/>', at) for at in balls)
 
     spreads = width**2 + height**2, length**2 + height**2, length**2 + width**2
     moments = robot.inertia or _rounded(mass, *(spread / 12 for spread in spreads))

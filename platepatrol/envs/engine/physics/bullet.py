@@ -9,7 +9,7 @@ import numpy as np
 
 from platepatrol.core.arrays import Array
 from platepatrol.core.clock import FRAME_RATE, TICK, TICKS
-from platepatrol.core.geometry import Point, Pose, Vector, composed, yaw_and_pitch
+from platepatrol.core.geometry import Point, Pose, Vector, axes_of, composed, yaw_and_pitch
 from platepatrol.core.jit import bound, jit_in_place
 from platepatrol.envs.engine.bullet_client import BulletClient, pybullet
 from platepatrol.envs.engine.model import Collider, Model, boxes_near
@@ -21,8 +21,8 @@ from platepatrol.envs.engine.traffic import NOWHERE, advance_movers, any_minding
 
 SOLVER_ITERATIONS = 20
 """With 10, the robot spins out of fast corners."""
-SKID_STEERING_ITERATIONS = 40
-"""Four tyres work against each other in a turn, which takes longer to solve."""
+SKID_STEERING_ITERATIONS = 60
+"""Four tyres work against each other in a turn. With fewer, slow turns are left half solved."""
 TOUCHING_DISTANCE = 0.0005
 """Bullet also lists pairs that are merely near, and lets resting ones hover a hair apart."""
 STALL_SPEED = 0.001
@@ -33,6 +33,7 @@ REVERSING_SPEED = -0.05
 _BREAKING_DISTANCE = 0.02  # Bullet's default, which any client can change for the whole process
 _PUSH = 0.044  # how far its tyres or a blow could move the robot in a frame, from rest
 _ROCKING = 0.01, 0.15, 0.0005  # the most speed, turn rate and travel in a frame that it makes
+_LANDING = 0.0002  # radians in a frame: a robot that tilts by more has yet to land
 _VELOCITY = VELOCITY.start
 _SPARE_BOXES = 2  # of each size
 _MOST_KEPT_BOXES = 200  # from earlier worlds, each of which may have sizes of its own
@@ -84,7 +85,9 @@ class BulletPhysics(Physics):
             contacts = _tick_by_tick(bullet, state, env, commands, near, is_minded)
         after = bullet.read_robot()
         is_stopped = abs(speed) + abs(turn) * model.robot.drive.wheel_spacing / 2 < STALL_SPEED
-        state.set_robot(env, _settled(before, after) if is_stopped else after)
+        if is_stopped and bullet.only_rocks(before, after):
+            after = RobotState(before.position, before.orientation)
+        state.set_robot(env, after)
         state.frame[env] += 1
         return contacts
 
@@ -143,6 +146,19 @@ class _BulletWorld:
 
     def read_robot(self) -> RobotState:
         return self.body.read_state()
+
+    def only_rocks(self, before: RobotState, after: RobotState) -> bool:
+        """Whether a robot that has been told to stop moved so little in a frame that it may sleep.
+
+        Real tyres' rolling resistance holds a stopped robot still. Bullet's costs a quarter of
+        every step and still creeps, so the robot is put to sleep in its place.
+        """
+        most_speed, most_spin, most_travel = _ROCKING
+        return math.dist(before.position, after.position) < most_travel and all(
+            math.hypot(*state.velocity) < most_speed
+            and math.hypot(*state.angular_velocity) < most_spin
+            for state in (before, after)
+        )
 
     def place(self, colliders: list[Collider]) -> None:
         if colliders == self._asked_for:
@@ -229,6 +245,11 @@ class _SkidSteeringWorld(_BulletWorld):
 
     def read_robot(self) -> RobotState:
         return _turned_robot(super().read_robot(), self._heading)
+
+    def only_rocks(self, before: RobotState, after: RobotState) -> bool:
+        # At the top of a small bounce it is still, but has two wheels in the air.
+        tilt = math.dist(axes_of(before.orientation)[2], axes_of(after.orientation)[2])
+        return tilt < _LANDING and super().only_rocks(before, after)
 
     def place(self, colliders: list[Collider]) -> None:
         super().place([_turned_collider(collider, -self._heading) for collider in colliders])
@@ -356,17 +377,3 @@ def _overlap(pose: Pose, size: Point, collider: Collider) -> bool:
         for (here, own), (there, other) in (pairs, pairs[::-1])
         for axis, gap in enumerate(here.relative(there.x, there.y))
     )
-
-
-def _settled(before: RobotState, after: RobotState) -> RobotState:
-    """A robot that has been told to stop: `after`, unless it only rocks.
-
-    Real tyres' rolling resistance holds a stopped robot still. Bullet's costs a quarter of every
-    step and still creeps, so the robot is put to sleep in its place.
-    """
-    most_speed, most_spin, most_travel = _ROCKING
-    only_rocks = math.dist(before.position, after.position) < most_travel and all(
-        math.hypot(*state.velocity) < most_speed and math.hypot(*state.angular_velocity) < most_spin
-        for state in (before, after)
-    )
-    return RobotState(before.position, before.orientation) if only_rocks else after
