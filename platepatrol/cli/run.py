@@ -119,6 +119,8 @@ def run(
     elif agent == "scripted" and not is_classic:
         say("scripted knows only the classic course. For any other, use explorer.")
     entrant = resolve(agent or ("scripted" if is_classic else "explorer"))
+    if entrant.is_ros and post_mortem:
+        raise InputError("--pdb cannot reach a node's process. Put breakpoint() in the node.")
     if entrant.is_ros and town.name == Settings.track:
         say("If this code was written for Gazebo's colours and robot, add --track ubc-2020.")
     outputs = _Outputs(*map(others.pop, _Outputs._fields))

@@ -38,6 +38,17 @@ def test_every_clock_follows_simulated_time_and_a_timed_drive_is_exact(tmp_path,
     assert result.distance == run_episode(ByFrames, settings=Settings(track="plain")).distance > 1.9
 
 
+def test_a_library_that_reads_the_clock_changes_nothing_for_the_team(tmp_path, capfd):
+    code = """
+        import logging
+        first = time.perf_counter_ns()
+        for _ in range(500): logging.makeLogRecord({})
+        say(time.perf_counter_ns() - first, rospy.get_time())
+    """
+    play(tmp_path, write_node(tmp_path / "node.py", code))
+    assert said(capfd)[0] == [(1000, 0)]
+
+
 def test_threads_locks_queues_and_pools_take_turns(tmp_path, capfd):
     code = """
         import queue

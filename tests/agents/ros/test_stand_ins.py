@@ -75,6 +75,9 @@ def test_rotations_agree_with_one_another():
 def test_a_package_has_its_own_messages_modules_and_path(tmp_path, capfd):
     code = """
         import numpy as np, roslib, rospkg, tf
+        import geometry_msgs, cv2.cv2
+        from std_msgs.msg._String import String as Same
+        assert Same is String and geometry_msgs.msg.Twist is Twist
         from rospy.timer import sleep
         from gazebo_msgs.msg import ModelState
         from gazebo_msgs.srv import SetModelState

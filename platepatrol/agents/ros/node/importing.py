@@ -108,8 +108,11 @@ class _Finder(MetaPathFinder):
         package, _, part = name.partition(".")
         if name in STAND_INS:
             return ModuleSpec(name, _Filler(_copy_names), is_package=not part)
-        if part in ("msg", "srv") and (kinds := _definitions_in(package, part)):
-            return ModuleSpec(name, _Filler(partial(_add_classes, kinds)))
+        # Each class also has a module of its own, such as `std_msgs.msg._String`.
+        match = re.fullmatch(r"(msg|srv)(?:\._(\w+))?", part)
+        kinds = _definitions_in(package, match[1]) if match else []
+        if match and kinds and (not match[2] or f"{package}/{match[2]}" in kinds):
+            return ModuleSpec(name, _Filler(partial(_add_classes, kinds)), is_package=True)
         found = PathFinder.find_spec(name, path)
         if (
             found
@@ -121,7 +124,7 @@ class _Finder(MetaPathFinder):
                 found.loader = _TeamLoader(name, found.loader.path)
                 return found
         if not part and is_stand_in(package):
-            return ModuleSpec(name, _Filler(lambda module: None), is_package=True)
+            return ModuleSpec(name, _Filler(_import_messages), is_package=True)
         if not part and PART_OF_ROS.fullmatch(package):  # a real one would need the real rospy
             raise ModuleNotFoundError(f"No module named {name!r}", name=name)
         return None
@@ -135,6 +138,13 @@ def _copy_names(module: ModuleType) -> None:
     for other in STAND_INS:
         if other.startswith(f"{name}."):
             import_module(other)
+
+
+def _import_messages(package: ModuleType) -> None:
+    """Real rospy imports these itself, so that code gets by with a bare `import std_msgs`."""
+    for part in ("msg", "srv"):
+        if _definitions_in(package.__name__, part):
+            import_module(f"{package.__name__}.{part}")
 
 
 def _definitions_in(package: str, part: str) -> list[str]:

@@ -1,6 +1,7 @@
 """OpenCV's windows without a screen. What is shown is kept, in case somebody is watching."""
 
 import os
+import sys
 import time
 from typing import Any
 
@@ -30,6 +31,7 @@ def install() -> None:
     cv2.setNumThreads(1)
     vars(cv2).update(
         dict.fromkeys(_NO_EFFECT, lambda *arguments, **keywords: None),
+        cv2=sys.modules.setdefault("cv2.cv2", cv2),  # as older wheels had it
         imshow=_show,
         imread=_read,
         waitKey=_wait_for_key,

@@ -15,6 +15,7 @@ from functools import partial
 from types import ModuleType
 from typing import Any, Self
 
+from platepatrol.agents.ros.node.loops import HOOK
 from platepatrol.agents.ros.node.scheduler import scheduler
 from platepatrol.agents.ros.times import SECOND
 
@@ -29,7 +30,7 @@ _WAIT_FOR_PROCESSES = ("subprocess", "multiprocessing", "concurrent.futures.proc
 _start, _is_alive, _join = threading.Thread.start, threading.Thread.is_alive, threading.Thread.join
 _sleep = time.sleep
 _living: list[threading.Thread] = []
-_last_reading = 0
+_last_readings: dict[str | None, int] = {}
 
 
 def install() -> None:
@@ -119,12 +120,16 @@ vars(DATETIME).update(vars(datetime), datetime=_SimulatedDatetime)
 
 
 def _read(real: Callable[[], float], origin: int, unit: int | None) -> float:
-    global _last_reading
+    """Each library is counted apart, since how often one looks may depend on its caches."""
     if not scheduler.has_this_thread:
         return real()
-    scheduler.poll()
-    _last_reading = max(_last_reading + READING_TAKES, scheduler.now)
-    return (origin + _last_reading) / unit if unit else origin + _last_reading
+    caller = sys._getframe(1)
+    is_teams = HOOK in caller.f_builtins or caller.f_code is _SimulatedDatetime.now.__code__
+    if is_teams:
+        scheduler.poll()
+    reader = None if is_teams else caller.f_globals.get("__name__")
+    now = _last_readings[reader] = max(_last_readings.get(reader, 0) + READING_TAKES, scheduler.now)
+    return (origin + now) / unit if unit else origin + now
 
 
 def _is_simulated() -> bool:
