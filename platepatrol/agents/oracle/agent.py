@@ -5,16 +5,18 @@ import math
 from platepatrol.agents.interface import Briefing, Command, Observation, PrivilegedAgent
 from platepatrol.agents.lanes import turn_rate
 from platepatrol.agents.oracle.route import plan_route
-from platepatrol.agents.oracle.timetable import Timetable
+from platepatrol.agents.oracle.timetable import Timetable, safe_accelerations
 from platepatrol.core.clock import TICKS
 from platepatrol.core.tiles import TILE_SIZE
-from platepatrol.envs.engine.robot import held
+from platepatrol.envs.engine.robot import Robot
 from platepatrol.envs.tasks.plates.task import PlatePatrolEnv
 
 CATCH_UP = 3.0
 """m/s of extra speed for each metre behind the timetable."""
-SKID_GAIN = 0.8
-"""Four wheels skid in a turn. So much of each frame's shortfall is added to later commands."""
+SPEED_MARGIN = 1.3
+"""To catch up, the speed may change by so many times as much in a frame as the timetable's does."""
+SKID_GAIN = 0.5
+"""The weight of each frame in the running mean of the turn rate that four wheels lose."""
 LOST_BEHIND, LOST_BESIDE = 0.6, 0.2
 """The robot is lost if it is ever so many metres behind its timetable, or beside its lane."""
 
@@ -31,7 +33,10 @@ class OracleAgent(PrivilegedAgent):
 
     def reset(self, briefing: Briefing) -> None:
         self._frame_time, state = briefing.frame_time, self.env.state
-        self._shortfall = 0.0
+        self._shortfall, robot = 0.0, self.env.model.robot
+        self._turn_gain = robot.drive.wheel_spacing / robot.drive.tread
+        self._pivot = _pivot(robot)
+        self._speed_change = SPEED_MARGIN * safe_accelerations(robot)[0] * self._frame_time
         self._timetable: list[float] = []
         if self.env.track.outer_loop:
             route = plan_route(self.env.track, state.robot.pose)
@@ -50,19 +55,30 @@ class OracleAgent(PrivilegedAgent):
         pose, frame = env.state.robot.pose, env.state.frame + frames
         if (is_done and self.finishes_early) or frame + 1 >= len(self._timetable):
             return Command(report=report, finished=True)
+        sent = env.state.arrays.commands[0].tolist()
+        if robot.drive.wheelbase:
+            lost = self._turn_gain * sent[frames][1] - env.state.robot.angular_velocity[2]
+            self._shortfall += SKID_GAIN * (lost - self._shortfall)
+        pivot = pose.advanced(self._pivot, 0.0) if self._pivot else pose
         for n in reversed(range(frames + bool(ticks))):
             seconds = self._frame_time * (ticks / TICKS if n == frames else 1)
-            pose = pose.advanced(*(env.state.arrays.commands[0, n] * seconds).tolist())
+            speed, turn = sent[n][0], self._turn_gain * sent[n][1] - self._shortfall
+            pivot = pivot.advanced(speed * seconds, turn * seconds)
 
-        self._place = self._route.nearest(pose.x, pose.y, self._place - 0.3, self._place + 0.3)
+        self._place = self._route.nearest(pivot.x, pivot.y, self._place - 0.3, self._place + 0.3)
         due_now, due_next = self._timetable[frame : frame + 2]
-        beside = math.dist(pose[:2], self._route.pose_at(self._place)[:2])
-        self.was_lost |= due_now - self._place > LOST_BEHIND or beside > LOST_BESIDE
-        speed = (due_next - due_now) / self._frame_time + CATCH_UP * (due_now - self._place)
+        behind = due_now - (self._place - self._pivot)
+        beside = math.dist(pivot[:2], self._route.pose_at(self._place)[:2])
+        self.was_lost |= behind > LOST_BEHIND or beside > LOST_BESIDE
+        speed = (due_next - due_now) / self._frame_time + CATCH_UP * behind
         speed = min(max(speed, 0.0), robot.max_speed) if due_next > due_now else 0.0
-        turn = turn_rate(self._route, self._place, pose, speed, self._frame_time)
+        speed = min(max(speed, sent[0][0] - self._speed_change), sent[0][0] + self._speed_change)
+        turn = turn_rate(self._route, self._place, pivot, speed, self._frame_time)
         if robot.drive.wheelbase:
-            self._shortfall += SKID_GAIN * (turn - env.state.robot.angular_velocity[2])
-            self._shortfall = held(self._shortfall, robot.max_turn)
-            turn += self._shortfall
+            turn = (turn + self._shortfall) / self._turn_gain
         return Command(speed, turn, report)
+
+
+def _pivot(robot: Robot) -> float:
+    """Metres ahead of its centre of the point that never slides sideways: its heavier axle."""
+    return math.copysign(robot.drive.wheelbase / 2, robot.mass_ahead) if robot.mass_ahead else 0.0

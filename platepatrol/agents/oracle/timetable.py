@@ -12,6 +12,7 @@ from platepatrol.agents.lanes import CORNER_RADIUS, TURN_SPENT
 from platepatrol.agents.oracle.route import Route
 from platepatrol.core.arrays import Array
 from platepatrol.core.clock import FRAME_RATE, TICKS
+from platepatrol.envs.engine.physics import GRAVITY
 from platepatrol.envs.engine.robot import SPEED_UNIT, Robot
 from platepatrol.envs.engine.state import State
 from platepatrol.envs.tasks import rules
@@ -21,8 +22,8 @@ SPEED_STEP = 0.25
 """The most that the speed changes in a frame, in m/s. A slow robot has smaller steps."""
 CORNER_SPEED = 1.25
 SWERVE_SPEED = 1.0
-SKIDDING_SPEED = 0.5
-"""The m/s at which four wheels take a bend, as they have to skid round it."""
+GRIP_SPENT = 0.5
+"""The fraction that four wheels may use of the acceleration at which they would slide or tip."""
 BLIND_TRAVEL = 0.16
 """The most metres to drive, in a bend, before a command acts."""
 PEDESTRIAN_CLEARANCE = 0.18
@@ -33,11 +34,23 @@ LINE_CLEARANCE = 0.085
 """Metres kept from a stop line while its light is red. A halt for a sign is just short of this."""
 HALT_FRAMES = round(rules.HALT_SECONDS * FRAME_RATE) + 3
 
-_GEARS = round(SPEED_UNIT / SPEED_STEP) + 1
+_LEAST_ACCELERATION = 0.5  # m/s², for a robot that has hardly any grip or balance
 _PEDESTRIAN_RADIUS = 0.03
 _LONGEST = 60_000  # frames, which ends the search when there is no time limit
 _WINDOW = 256
 """Steps behind the farthest that are kept in the search, so a long route costs no more for each."""
+
+
+def safe_accelerations(robot: Robot) -> tuple[float, float]:
+    """The m/s² that a robot can be given along its way and across it, and keep its footing."""
+    drive = robot.drive
+    if not drive.wheelbase:
+        return math.inf, math.inf  # its skids hold it up, and the speeds above suit its grip
+    height = max(robot.centre_height + robot.mass_above, drive.wheel_radius / 2)
+    along = min(drive.friction, (drive.wheelbase / 2 - abs(robot.mass_ahead)) / height)
+    across = min(drive.friction * drive.sideways_grip, drive.tread / 2 / height)
+    along, across = (max(GRIP_SPENT * GRAVITY * g, _LEAST_ACCELERATION) for g in (along, across))
+    return along, across
 
 
 class Timetable:
@@ -47,19 +60,22 @@ class Timetable:
         self._movers, self._offsets, self._clearances = _spines(state)
         self._widest = self._clearances.max(initial=TRUCK_CLEARANCE)
         robot = state.model.robot
+        along, across = safe_accelerations(robot)
         turning_speed = min(
             TURN_SPENT * robot.max_turn * CORNER_RADIUS,
-            SKIDDING_SPEED if robot.drive.wheelbase else math.inf,
+            math.sqrt(across * CORNER_RADIUS),
             BLIND_TRAVEL / robot.latency if robot.latency else math.inf,
         )
-        speed_step = min(SPEED_STEP, robot.max_speed, turning_speed)
+        largest_step = min(SPEED_STEP, along / FRAME_RATE)
+        self._gears = round(SPEED_UNIT / largest_step) + 1
+        speed_step = min(largest_step, robot.max_speed, turning_speed)
         self._step = speed_step / FRAME_RATE
         self._places = np.arange(start, lane.length + _WINDOW * self._step, self._step)
         self._points = np.array([complex(*lane.pose_at(place)[:2]) for place in self._places])
         bends = [min(speed, turning_speed) for speed in (SWERVE_SPEED, CORNER_SPEED)]
         stretches = map(lane.stretch_at, self._places)
         limits = [bends[s.length > 0.3] if s.curvature else np.inf for s in stretches]
-        speeds = np.arange(_GEARS)[:, None] * speed_step
+        speeds = np.arange(self._gears)[:, None] * speed_step
         self._allowed = speeds <= np.minimum(limits, robot.max_speed)
         self._bodies = self._half_a_frame_on()
 
@@ -81,14 +97,14 @@ class Timetable:
 
     def _leg(self, start: int, goal: int, *, halts: bool) -> list[int]:
         """The quickest steps from rest at `start` to `goal`, one for each frame."""
-        first, reached = start, np.zeros((_GEARS, _WINDOW), bool)
+        first, reached = start, np.zeros((self._gears, _WINDOW), bool)
         reached[0, 0] = True
         searches = [(first, reached)]  # for each frame: its first step, and the gears at each
         while self._future.frame.item() < self._last_frame:
             if reached[0, goal - first :].any() if halts else reached[:, goal - first :].any():
                 break
             farthest = int(np.flatnonzero(reached.any(axis=0))[-1])
-            shift = max(farthest + _GEARS - _WINDOW, 0)
+            shift = max(farthest + self._gears - _WINDOW, 0)
             first += shift
             window = slice(first, first + _WINDOW)
             moves = _one_frame_on(reached, shift)
@@ -146,8 +162,8 @@ def _one_frame_on(reached: Array, shift: int) -> Array:
     could_change = reached.copy()
     could_change[1:] |= reached[:-1]
     could_change[:-1] |= reached[1:]
-    onward = np.zeros((_GEARS, _WINDOW + _GEARS), bool)
-    for gear in range(_GEARS):
+    onward = np.zeros((len(reached), _WINDOW + len(reached)), bool)
+    for gear in range(len(reached)):
         onward[gear, gear : gear + _WINDOW] = could_change[gear]
     return onward[:, shift : shift + _WINDOW]
 
@@ -160,8 +176,7 @@ def _trace_back(searches: list[tuple[int, Array]]) -> list[int]:
     for first, reached in searches[-2::-1]:
         step -= gear
         # Holding the speed is preferred, for a smooth ride.
-        gear = next(
-            g for g in (gear, gear - 1, gear + 1) if 0 <= g < _GEARS and reached[g, step - first]
-        )
+        near = (g for g in (gear, gear - 1, gear + 1) if 0 <= g < len(reached))
+        gear = next(g for g in near if reached[g, step - first])
         steps.append(step)
     return steps[::-1]

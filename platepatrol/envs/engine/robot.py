@@ -96,6 +96,11 @@ class Drivetrain:
         """Metres across the outsides of its tyres."""
         return max(self.wheel_spacing + WHEEL_WIDTH, self.contact_spacing or 0.0)
 
+    @cached_property
+    def tread(self) -> float:
+        """Metres between the lines along which its tyres touch the ground."""
+        return (self.contact_spacing or self.width) if self.wheelbase else self.wheel_spacing
+
 
 @dataclass(frozen=True, kw_only=True)
 class Robot:

@@ -124,9 +124,7 @@ def _wheels(robot: Robot) -> str:
     axles = (drive.wheelbase / 2, -drive.wheelbase / 2) if drive.wheelbase else (0.0,)
     mass, across = robot.mass * _WHEELS_FRACTION / len(axles) / 2, 3 * radius**2 + WHEEL_WIDTH**2
     tilting, rolling = _rounded(mass, across / 12, radius**2 / 2)
-    spacing, width = drive.wheel_spacing, WHEEL_WIDTH
-    if drive.wheelbase:
-        spacing, width = drive.contact_spacing or drive.width, _RIM_WIDTH
+    spacing, width = drive.tread, _RIM_WIDTH if drive.wheelbase else WHEEL_WIDTH
     if geared := drive.wheel_inertia or (
         drive.wheelbase and _GEARED_WHEEL * robot.mass * radius**2
     ):
