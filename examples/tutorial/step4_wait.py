@@ -1,0 +1,41 @@
+"""Step 4 of the tutorial: wait for pedestrians. Step 5 is the shipped agent, `textbook`."""
+
+from platepatrol.agents import Agent, Briefing, Command, Observation, Sketch
+from platepatrol.agents.textbook import (
+    CROSSWALKS,
+    FINISH,
+    PEDESTRIAN,
+    SPEED,
+    EdgeFollower,
+    LineCounter,
+    PlateVotes,
+    Throttle,
+    Wait,
+    edge_to_follow,
+)
+
+
+class MyAgent(Agent):
+    def reset(self, briefing: Briefing) -> None:
+        self.follower = EdgeFollower(briefing.frame_time)
+        self.plates = PlateVotes(briefing.stalls)
+        self.lines = LineCounter()
+        self.throttle = Throttle(briefing.frame_time)
+        self.wait: Wait | None = None
+
+    def act(self, observation: Observation) -> Command:
+        self.image, time = observation["camera"], float(observation["time"])
+        if self.lines.update(self.image) and self.lines.count in CROSSWALKS:
+            self.wait = Wait(PEDESTRIAN, time)
+        if self.wait and self.wait.is_over(self.image, time):
+            self.wait = None
+
+        speed = self.throttle.towards(0 if self.wait else SPEED)
+        turn = self.follower.steer(self.image, edge_to_follow(self.lines.count))
+        turn *= speed / SPEED  # the same curve at any speed
+        report = self.plates.report(self.image)
+        return Command(speed, turn, report, finished=self.lines.count == FINISH)
+
+    def draw(self, sketch: Sketch) -> None:
+        if self.wait:
+            PEDESTRIAN.draw(sketch, self.image)
