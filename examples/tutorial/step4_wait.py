@@ -27,7 +27,8 @@ class MyAgent(Agent):
         self.image, time = observation["camera"], float(observation["time"])
         if self.lines.update(self.image) and self.lines.count in CROSSWALKS:
             self.wait = Wait(PEDESTRIAN, time)
-        if self.wait and self.wait.is_over(self.image, time):
+        is_still = self.throttle.speed == 0  # until then, things cross the box as the robot moves
+        if self.wait and is_still and self.wait.is_over(self.image, time):
             self.wait = None
 
         speed = self.throttle.towards(0 if self.wait else SPEED)

@@ -83,7 +83,7 @@ class EdgeFollower:
 
 
 class PlateVotes:
-    """Reads plates with the CNN. Each frame votes, and a surer reading has more weight."""
+    """Reads plates with the CNN. Each frame votes, and a nearer or surer look has more weight."""
 
     def __init__(self, stalls: tuple[int, ...]) -> None:
         self.reader = PlateReader()
@@ -92,20 +92,26 @@ class PlateVotes:
 
     def report(self, image: np.ndarray) -> tuple[int, str] | None:
         """The stall of the nearest panel in view and its likeliest plate so far, or None."""
+        self.in_view = None
         readings = self.reader.guess(image, self.stalls, thorough=False)
-        self.nearest = readings[0] if readings else None
-        if self.nearest is None or self.nearest.stall is None:
+        if not readings:
             return None
-        votes = self.votes[self.nearest.stall]
-        votes[self.nearest.text] = votes.get(self.nearest.text, 0) + self.nearest.confidence
-        return self.nearest.stall, max(votes, key=lambda text: votes[text])
+        nearest = readings[0]
+        assert nearest.stall is not None and nearest.corners is not None  # every panel has both
+        height = np.ptp(nearest.corners[:, 1]) / 100  # hundreds of pixels
+        weight = nearest.confidence * float(height) ** 4  # one close look outweighs many far ones
+        votes = self.votes[nearest.stall]
+        votes[nearest.text] = votes.get(nearest.text, 0) + weight
+        self.in_view = (nearest.corners, votes)
+        return nearest.stall, max(votes, key=lambda text: votes[text])
 
     def draw(self, sketch: Sketch) -> None:
-        """Outline the nearest panel, and list the votes for its plate."""
-        if self.nearest and self.nearest.stall and self.nearest.corners is not None:
-            sketch.line(self.nearest.corners, closed=True)
-            for text, weight in self.votes[self.nearest.stall].items():
-                sketch.text(f"P{self.nearest.stall} {text}: {weight:.1f} votes")
+        """Outline the panel in view, and list the votes for its plate."""
+        if self.in_view:
+            corners, votes = self.in_view
+            sketch.line(corners, closed=True)
+            for text, weight in votes.items():
+                sketch.text(f"{text}: {weight:.1f} votes")
 
 
 # ---- Counting marker lines ----
@@ -215,14 +221,14 @@ class Wait:
 
 
 JEANS = ((98, 70, 30), (112, 255, 255))  # new or faded, but not the deeper blue of a car
-PEDESTRIAN = Hazard("pedestrian", (540, 385, 740, 470), JEANS, patience=6)
+PEDESTRIAN = Hazard("pedestrian", (540, 385, 740, 470), JEANS, patience=6)  # they cross within 5 s
 CROSSWALKS = (5, 13)  # the lines just before them
 
 
 # ---- Following the truck ----
 
 TYRES = ((0, 0, 0), (179, 255, 28))  # black, whatever the colour of the truck
-TRUCK = Hazard("truck", (540, 400, 740, 560), TYRES, patience=17)
+TRUCK = Hazard("truck", (500, 400, 780, 500), TYRES, patience=17)  # its slowest lap takes 16 s
 INNER_LOOP = 17  # the line just before it
 FOLLOWING_SPEED = 0.25  # m/s; the truck never goes slower than 0.3
 
@@ -244,7 +250,8 @@ class TextbookAgent(Agent):
                 self.wait = Wait(PEDESTRIAN, time)
             elif self.lines.count == INNER_LOOP:
                 self.wait = Wait(TRUCK, time)
-        if self.wait and self.wait.is_over(self.image, time):
+        is_still = self.throttle.speed == 0  # until then, things cross the box as the robot moves
+        if self.wait and is_still and self.wait.is_over(self.image, time):
             self.wait = None
 
         speed = self.throttle.towards(self.safe_speed())
