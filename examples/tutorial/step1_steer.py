@@ -12,12 +12,13 @@ class MyAgent(Agent):
 
     def act(self, observation: Observation) -> Command:
         image, time = observation["camera"], float(observation["time"])
-        turn = self.follower.steer(image, LEFT if time < 1 else RIGHT)
+        side = LEFT if time < 1 else RIGHT  # it takes a second to turn on to the outer loop
+        turn = self.follower.steer(image, side)
         report = None
         for plate in self.reader.guess(image)[:1]:
             if plate.stall and plate.confidence > 0.9:
                 report = (plate.stall, plate.text)
-        return Command(SPEED, turn, report, finished=time > 21)
+        return Command(SPEED, turn, report, finished=time > 21)  # a lap takes 21 s
 
     def draw(self, sketch: Sketch) -> None:
         self.follower.draw(sketch)

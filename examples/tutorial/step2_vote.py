@@ -11,8 +11,10 @@ class MyAgent(Agent):
 
     def act(self, observation: Observation) -> Command:
         image, time = observation["camera"], float(observation["time"])
-        turn = self.follower.steer(image, LEFT if time < 1 else RIGHT)
-        return Command(SPEED, turn, self.plates.report(image), finished=time > 21)
+        side = LEFT if time < 1 else RIGHT  # it takes a second to turn on to the outer loop
+        turn = self.follower.steer(image, side)
+        report = self.plates.report(image)
+        return Command(SPEED, turn, report, finished=time > 21)  # a lap takes 21 s
 
     def draw(self, sketch: Sketch) -> None:
         self.plates.draw(sketch)

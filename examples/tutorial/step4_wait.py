@@ -25,7 +25,8 @@ class MyAgent(Agent):
 
     def act(self, observation: Observation) -> Command:
         self.image, time = observation["camera"], float(observation["time"])
-        if self.lines.update(self.image) and self.lines.count in CROSSWALKS:
+        has_passed_line = self.lines.update(self.image)
+        if has_passed_line and self.lines.count in CROSSWALKS:
             self.wait = Wait(PEDESTRIAN, time)
         is_still = self.throttle.speed == 0  # until then, things cross the box as the robot moves
         if self.wait and is_still and self.wait.is_over(self.image, time):

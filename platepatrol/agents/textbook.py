@@ -1,4 +1,4 @@
-"""The plain method, with no map and no filter. The tutorial builds this file step by step.
+"""The plain method, with no map and no filter. docs/tutorial.md builds it step by step.
 
 It steers by the road's edge, reads plates with the CNN, knows where it is by counting the marker
 lines that cross the road, and waits for traffic that it finds by colour. Its pixels are those of
@@ -36,8 +36,9 @@ LEFT, RIGHT = -1, 1  # the way that the columns run, from the middle of the imag
 MIDDLE, HORIZON = 640, 360  # the column that is straight ahead, and the row that is level
 NEAR_ROW = 560  # shows the ground 0.11 m ahead of the camera
 FAR_ROW = 410  # shows it 0.44 m ahead, which is past the end of a parking bay
-EDGE_SLOPE = 1.58  # columns out for each row down: the grass is 0.13 m out, the camera 0.0825 up
-GRASS = ((60, 150, 90), (80, 255, 180))
+GRASS_DISTANCE = 0.13  # metres from the middle of the road
+CAMERA_HEIGHT = 0.0825  # metres
+GRASS = ((60, 150, 90), (80, 255, 180))  # a strong green
 
 P_GAIN = 0.019  # rad/s for each pixel of error
 D_GAIN = 0.001  # rad/s for each pixel a second by which the error grows
@@ -51,23 +52,28 @@ class EdgeFollower:
     def __init__(self, frame_time: float) -> None:
         self.frame_time = frame_time
         self.error = 0  # pixels by which the edge is to the left of its place
+        self.last_look = (NEAR_ROW, MIDDLE, MIDDLE)  # a row and two columns, kept for drawing
 
     def steer(self, image: np.ndarray, side: int) -> float:
         """The turn to the left, in rad/s, that follows the edge on that side."""
-        too_far = min(self.measure(image, side, NEAR_ROW), MAX_ERROR)
-        if side == RIGHT and too_far == MAX_ERROR:  # a parking bay, so look past it
-            too_far = min(self.measure(image, side, FAR_ROW), MAX_FAR_ERROR)
-        error = too_far if side == LEFT else -too_far
+        error = self.find_error(image, side)
         growth = (error - self.error) / self.frame_time
         self.error = error
         return P_GAIN * error + D_GAIN * growth
 
+    def find_error(self, image: np.ndarray, side: int) -> int:
+        """The pixels by which the edge on that side is to the left of its place."""
+        too_far = min(self.measure(image, side, NEAR_ROW), MAX_ERROR)
+        if side == RIGHT and too_far == MAX_ERROR:  # a parking bay, so look past it
+            too_far = min(self.measure(image, side, FAR_ROW), MAX_FAR_ERROR)
+        return too_far if side == LEFT else -too_far
+
     def measure(self, image: np.ndarray, side: int, row: int) -> int:
         """The pixels by which the first grass along a row is farther out than it should be."""
         grass = find_colours(image, (0, row, 2 * MIDDLE, row + 1), GRASS)[0]
-        outwards = grass[MIDDLE::side]
-        found = int(outwards.argmax()) if outwards.any() else MIDDLE
-        wanted = round(EDGE_SLOPE * (row - HORIZON))
+        outwards = grass[MIDDLE::side]  # from the middle to that side
+        found = int(outwards.argmax()) if outwards.any() else len(outwards)
+        wanted = round((row - HORIZON) * GRASS_DISTANCE / CAMERA_HEIGHT)  # by similar triangles
         self.last_look = (row, MIDDLE + side * found, MIDDLE + side * wanted)
         return found - wanted
 
@@ -89,6 +95,7 @@ class PlateVotes:
         self.reader = PlateReader()
         self.stalls = stalls
         self.votes: dict[int, dict[str, float]] = {stall: {} for stall in stalls}
+        self.in_view: tuple[np.ndarray, dict[str, float]] | None = None  # a panel and its votes
 
     def report(self, image: np.ndarray) -> tuple[int, str] | None:
         """The stall of the nearest panel in view and its likeliest plate so far, or None."""
@@ -119,7 +126,7 @@ class PlateVotes:
 LINE_BOX = (560, 520, 720, 720)  # the road from 0.14 to 0.06 m ahead, where a line looks thickest
 ROAD_GREEN = 87  # out of 255; bare road has 84, and the faintest line has 96
 PAINT_GREEN = 160  # the brightest line has 141, and white paint has 255
-LINE_COVER = 0.8  # of the box's columns; the ends of a crosswalk's stripes cover fewer
+LINE_COVER = 0.75  # of the box's columns; the ends of a crosswalk's stripes cover up to 0.7
 DEBOUNCE = 3  # frames without a line, after which the last one has surely gone by
 
 # The route, by the count of lines passed. It keeps to the right edge, except at these counts.
@@ -147,11 +154,14 @@ class LineCounter:
 
     def __init__(self) -> None:
         self.count = 0
-        self.frames_without = DEBOUNCE
+        self.frames_without = DEBOUNCE  # frames in a row that have shown no line
 
     def update(self, image: np.ndarray) -> bool:
         """Look at the next frame, and say whether the count has just gone up."""
-        self.frames_without = 0 if sees_line(image) else self.frames_without + 1
+        if sees_line(image):
+            self.frames_without = 0
+        else:
+            self.frames_without += 1
         has_passed = self.frames_without == DEBOUNCE
         if has_passed:
             self.count += 1
@@ -222,14 +232,14 @@ class Wait:
 
 JEANS = ((98, 70, 30), (112, 255, 255))  # new or faded, but not the deeper blue of a car
 PEDESTRIAN = Hazard("pedestrian", (540, 385, 740, 470), JEANS, patience=6)  # they cross within 5 s
-CROSSWALKS = (5, 13)  # the lines just before them
+CROSSWALKS = (5, 13)  # the counts of the lines just before them
 
 
 # ---- Following the truck ----
 
 TYRES = ((0, 0, 0), (179, 255, 28))  # black, whatever the colour of the truck
 TRUCK = Hazard("truck", (500, 400, 780, 500), TYRES, patience=17)  # its slowest lap takes 16 s
-INNER_LOOP = 17  # the line just before it
+INNER_LOOP = 17  # the count of the line just before it
 FOLLOWING_SPEED = 0.25  # m/s; the truck never goes slower than 0.3
 
 
@@ -245,11 +255,11 @@ class TextbookAgent(Agent):
 
     def act(self, observation: Observation) -> Command:
         self.image, time = observation["camera"], float(observation["time"])
-        if self.lines.update(self.image):
-            if self.lines.count in CROSSWALKS:
-                self.wait = Wait(PEDESTRIAN, time)
-            elif self.lines.count == INNER_LOOP:
-                self.wait = Wait(TRUCK, time)
+        has_passed_line = self.lines.update(self.image)
+        if has_passed_line and self.lines.count in CROSSWALKS:
+            self.wait = Wait(PEDESTRIAN, time)
+        if has_passed_line and self.lines.count == INNER_LOOP:
+            self.wait = Wait(TRUCK, time)
         is_still = self.throttle.speed == 0  # until then, things cross the box as the robot moves
         if self.wait and is_still and self.wait.is_over(self.image, time):
             self.wait = None
