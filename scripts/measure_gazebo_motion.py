@@ -3,13 +3,16 @@
 python scripts/measure_gazebo_motion.py FOLDER [--robot NAME] [--heading DEGREES] [--plot FILE]
 
 FOLDER, or its motion/2020/, holds a CSV file for each drive. A drive begins from rest at the
-origin, and has a row for each frame: t, speed, turn, x, y, heading and pitch.
+origin, and has a row for each frame: t, speed, turn, x, y, heading and pitch. Gazebo turns a little
+differently on each heading, so its mean turn ratios are shown too, if there is a spread.csv above.
 """
 
 import argparse
+import csv
 import math
+from collections import defaultdict
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
 from typing import Any
 
 import gymnasium as gym
@@ -48,12 +51,22 @@ def turn_ratio(drive: Array) -> str:
     return f"{asked @ achieved / (asked @ asked):.3f}" if asked.any() else "-"
 
 
-def print_table(drives: dict[str, tuple[Array, Array]]) -> None:
-    print(f"{'':22}{'largest gap':>16}{'turn ratio':>16}{'pitch, in radians':>32}")
-    print(f"{'':22}{'m':>8}{'degrees':>8}{'Gazebo':>8}{'ours':>8}{'Gazebo':>16}{'ours':>16}")
+def mean_turn_ratios(folder: Path) -> dict[str, str]:
+    """For each drive in a folder that turns, Gazebo's turn ratio over all its start headings."""
+    ratios, spread = defaultdict(list), folder.parent / "spread.csv"
+    for row in csv.DictReader(spread.read_text().splitlines() if spread.is_file() else []):
+        if row["robot"] == folder.name and row["turn_ratio"]:
+            ratios[Path(row["file"]).stem].append(float(row["turn_ratio"]))
+    return {name: f"{mean(values):.3f}" for name, values in ratios.items()}
+
+
+def print_table(drives: dict[str, tuple[Array, Array]], means: dict[str, str]) -> None:
+    print(f"{'':22}{'largest gap':>16}{'turn ratio':>24}{'pitch, in radians':>32}")
+    titles = "".join(f"{title:>8}" for title in ("m", "degrees", "mean", "Gazebo", "ours"))
+    print(f"{'':22}{titles}{'Gazebo':>16}{'ours':>16}")
     for name, pair in drives.items():
         turned = math.degrees(abs(pair[0]["heading"] - pair[1]["heading"]).max())
-        ratios = "".join(f"{turn_ratio(drive):>8}" for drive in pair)
+        ratios = "".join(f"{ratio:>8}" for ratio in (means.get(name, "-"), *map(turn_ratio, pair)))
         pitches = "".join(f"{d['pitch'].min():+10.2f}{d['pitch'].max():+6.2f}" for d in pair)
         print(f"{name:22}{largest_gap(*pair):8.3f}{turned:8.1f}{ratios}{pitches}")
     if gaps := [largest_gap(*pair) for name, pair in drives.items() if "sequence" in name]:
@@ -92,7 +105,7 @@ def main() -> None:
                 recorded,
                 replay(env, robot, recorded, math.radians(options.heading)),
             )
-    print_table(drives)
+    print_table(drives, mean_turn_ratios(paths[0].resolve().parent))
     if options.plot:
         plot_pitches(drives, options.plot)
 
