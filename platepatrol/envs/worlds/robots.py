@@ -43,6 +43,13 @@ UBC_2020 = Robot(
 
 ROBOTS = {"patrol": PATROL, "ubc-2020": UBC_2020}
 
+_OPTIONAL_KEYS = {
+    *("clearance", "mass_ahead", "mass_above", "inertia"),
+    *("sideways_grip", "contact_spacing", "wheel_inertia", "slow_turn_loss", "slow_turn"),
+}
+"""Fields that are saved only if they are not the defaults. Every new field belongs here, because
+saved work goes on only with a robot whose text is the same."""
+
 
 def load_robot(name: RobotName = "patrol", latency: float | None = None) -> Robot:
     """The robot with a name, or from a TOML file's path; with another latency if one is given."""
@@ -60,7 +67,14 @@ def load_robot(name: RobotName = "patrol", latency: float | None = None) -> Robo
 def robot_text(robot: Robot) -> str:
     """What saved work keeps of a robot, but for its latency: a shipped one's name, or else JSON."""
     plain = replace(robot, latency=0.0)
-    return plain.name if plain == ROBOTS.get(plain.name) else msgspec.json.encode(plain).decode()
+    if plain == ROBOTS.get(plain.name):
+        return plain.name
+    fields = asdict(plain)
+    for table, usual in ((fields, PATROL), (fields["drive"], PATROL.drive)):
+        for key in _OPTIONAL_KEYS & table.keys():
+            if table[key] == getattr(usual, key):
+                del table[key]
+    return msgspec.json.encode(fields).decode()
 
 
 def parse_robot(text: str, latency: float) -> Robot:
