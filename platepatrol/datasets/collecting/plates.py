@@ -91,7 +91,7 @@ class Plates:
     def _files(
         self, number: int, image: np.ndarray, corners: Corners, stall: int, text: str
     ) -> Files:
-        top, bottom = plates.PLATE_BAND
+        top, bottom = self._driver.env.model.theme.plate_band
         plate = rectify(
             image, homography(corners), (0.5, (top + bottom) / 2), (0.98, bottom - top), PLATE_SIZE
         )

@@ -11,6 +11,7 @@ import numpy as np
 from platepatrol.core.arrays import Array, Colour, Image
 from platepatrol.core.errors import InputError
 from platepatrol.core.geometry import Vector
+from platepatrol.core.plates import PLATE_BAND
 from platepatrol.envs.engine.render.scene import Mesh, Part, Sky, Texture, area_vectors
 from platepatrol.envs.engine.shapes import checked_colour
 
@@ -61,6 +62,8 @@ class Theme:
     """The deviation of each pixel's brightness in the camera, as a fraction of full scale."""
     panel_proud: float = 0.0
     """The metres by which a parked car's panel is drawn standing out from it."""
+    plate_band: tuple[float, float] = PLATE_BAND
+    """The top and the bottom of a plate's strip, as fractions of the way down its panel."""
     paintwork: Paintwork = Paintwork()  # noqa: RUF009 - it is a tuple
     drawings: Mapping[type, Callable[[Any, "Theme"], list[Part]]] = field(
         default_factory=dict, hash=False

@@ -50,6 +50,7 @@ GAZEBO = replace(
     dome=Dome(((0.3, "low_sky"), (0.55, "high_sky")), lean=0.15),
     noise=0.007,
     panel_proud=0.005,
+    plate_band=cars.STRIP_ROWS,
     paintwork=Paintwork(
         soft_edge=0.0044, marker_width=0.0027, stop_bar_gap=0.01, is_sharp_far_off=False
     ),
