@@ -105,7 +105,7 @@ class DrivingAgent(Agent):
         self._marker = self._marker_finder.find(image) if may_count else None
         if self._marker is not None:
             self.localiser.update_from_marker(*self._marker.mean(axis=0).tolist())
-        self.driver.locate(self.localiser.pose, self.localiser.response)
+        self.driver.locate(self.localiser.pose, self.localiser.pitch, self.localiser.response)
         return road
 
     def read_plates(self, image: Image) -> float:
@@ -113,7 +113,7 @@ class DrivingAgent(Agent):
         self._is_cautious |= self.plate_log.has_seen_blur or not self.is_clear
         limits = [
             self._read_plate(image, (cell, side), travel, seam)
-            for seam, cell, travel in self.driver.tiles_ahead(0.5)
+            for seam, cell, travel in self.driver.tiles_ahead(0.25 + max(self.driver.braking_distance, 0.25))
             for side in self.town.tiles.get(cell, Tile()).bays
             if (side - travel) % 2 and not self.plate_log.entries[cell, side].is_sure
         ]
@@ -132,13 +132,15 @@ class DrivingAgent(Agent):
         if entry.is_sure or driver.place > best + 0.07:
             return NO_LIMIT
         # With no reading at all, the car may only be facing the other way.
-        is_due = driver.place - driver.speed * driver.response.delay > best - SURE_BY and (
-            entry.readings > 0 or len(stalls) == 1
-        )
-        is_in_doubt = is_due and entry.plate.confidence < 0.99
+        is_facing = entry.readings > 0 or len(stalls) == 1
+        is_due = driver.present_place > best - SURE_BY
+        is_in_doubt = is_facing and is_due and entry.plate.confidence < 0.99
         self._is_cautious |= is_in_doubt and driver.speed < 0.6
         self._frames_stood[bay] += driver.speed < 0.1
-        stands = (is_in_doubt or self._is_cautious) and self._frames_stood[bay] < PATIENCE
+        # Weak brakes or a long delay leave no time to act on a doubt, so the first plate is a trial.
+        is_trial = is_facing and not self.plate_log.sure_stalls()
+        may_stand = self._frames_stood[bay] < PATIENCE
+        stands = may_stand and (is_in_doubt or is_trial or self._is_cautious)
         return driver.speed_to_reach(best, 0.0 if stands else self.reading_speed)
 
     @abstractmethod

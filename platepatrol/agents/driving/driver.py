@@ -6,7 +6,7 @@ A place is a distance in metres along the lane, and a seam is the place where a 
 import math
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from platepatrol.agents.driving.localisation import FIRST_GUESS, centre_of
 from platepatrol.agents.driving.odometry import CommandLog, Response
@@ -22,7 +22,11 @@ TURNING_PLACE = 0.08
 """Metres past a seam at which to turn round, for a good look at a car on the tile before."""
 NO_LIMIT = math.inf
 
+TIPPING_PITCH = 0.035
+"""Radians of pitch beyond which an axle has left the ground, so the robot must be gentler."""
+
 _GRAVITY = 9.81
+_GENTLER, _GENTLEST = 0.9, 0.8  # the factor for each frame of tipping; and the least m/s²
 _BRAKING_PLANNED, _BRAKING_COUNTED_ON = 0.7, 0.8  # of the hardest, which leaves some for errors
 
 
@@ -40,12 +44,20 @@ class MotionLimits:
         top = min(self.top_speed, briefing.max_speed)
         corner = min(self.corner_speed, top, TURN_SPENT * briefing.max_turn * CORNER_RADIUS)
         # Four wheels have no skids to fall on. The centre of mass is taken to be half way up, and
-        # at least a quarter of the wheelbase from each axle.
+        # a quarter of the wheelbase from an axle. Braking has a margin, as it often goes on longer.
         lever = briefing.wheelbase / 4 or math.inf
         tipping = _GRAVITY * lever / (briefing.robot_size[2] / 2)
         return MotionLimits(
-            top, corner, min(self.acceleration, tipping), min(self.braking, 0.75 * tipping)
+            top, corner, min(self.acceleration, tipping), min(self.braking, 0.6 * tipping)
         )
+
+    def after_pitching(self, pitch: float) -> "MotionLimits":
+        """These limits, lowered if the nose has dipped by `pitch` radians, or reared, too far."""
+        if pitch > TIPPING_PITCH:
+            return replace(self, braking=max(_GENTLER * self.braking, _GENTLEST))
+        if pitch < -TIPPING_PITCH:
+            return replace(self, acceleration=max(_GENTLER * self.acceleration, _GENTLEST))
+        return self
 
 
 class Driver:
@@ -73,8 +85,9 @@ class Driver:
         seam = self.seams[index]
         self.place = self.lane.nearest(*self.pose[:2], seam - 0.3, seam + 0.9)
 
-    def locate(self, pose: Pose, response: Response) -> None:
-        """Take in this frame's pose, and look ahead over the commands that have yet to act."""
+    def locate(self, pose: Pose, pitch: float, response: Response) -> None:
+        """Take in this frame's estimates, and look ahead over the commands that have yet to act."""
+        self.motion = self.motion.after_pitching(pitch)
         self.speed *= response.speed_gain / self.response.speed_gain
         self.pose, self.response = self.commands.pose_after(pose, response), response
         self.place = self.lane.nearest(*self.pose[:2], self.place - 0.3, self.place + 0.3)
@@ -98,6 +111,11 @@ class Driver:
         braking = math.sqrt((final_speed + step / 2) ** 2 + 2 * step * room / self._frame_time)
         return min(braking - step / 2 - 0.25 * step, max(room / self._frame_time, final_speed))
 
+    @property
+    def braking_distance(self) -> float:
+        """The metres in which it would plan to stop from its speed."""
+        return self.speed**2 / (2 * _BRAKING_PLANNED * self.motion.braking)
+
     def can_stop_by(self, place: float) -> bool:
         """Whether braking now would stop the robot by a place."""
         return self.place + self.speed**2 / (2 * _BRAKING_COUNTED_ON * self.motion.braking) <= place
@@ -118,9 +136,7 @@ class Driver:
         # The grip that a turn takes is not there for speeding up.
         spare = max(1 - 0.23 * abs(self.turn), 0.0 if self.speed == 0 else 0.45)
         fastest = self.speed + spare * self.motion.acceleration * self._frame_time
-        # Tyres that slide in a turn are braking already.
-        drag = min(self.response.slip * self.speed * self.turn**2, self.motion.braking / 2)
-        slowest = max(self.speed - (self.motion.braking - drag) * self._frame_time, 0.0)
+        slowest = max(self.speed - self.motion.braking * self._frame_time, 0.0)
         speed = max(min(fastest, speed_limit, self._speed_for_bends()), slowest)
         # The nose must lead the lane by the slip.
         slip, wanted = self.response.slip, self.lane.pose_at(self.place).heading
@@ -130,6 +146,11 @@ class Driver:
             self.lane, self.place, course, speed, self._frame_time, slip / self._frame_time
         )
         return self._command(speed, turn)
+
+    @property
+    def present_place(self) -> float:
+        """Roughly the place at this frame, before the commands that are on their way have acted."""
+        return self.place - self.speed * self.response.delay
 
     @property
     def present_speed(self) -> float:

@@ -86,6 +86,10 @@ class TownMap:
             self._fields = np.concatenate([self._fields, _edge_field(shape)[None]])
         self._shape_at[cell[0] % (2 * _REACH), cell[1] % (2 * _REACH)] = self._shapes[shape]
 
+    def may_be_junction(self, cell: Cell) -> bool:
+        """Whether more than two roads meet on a tile, or it has yet to be mapped."""
+        return cell not in self.tiles or len(self.tiles[cell].exits) > 2
+
     @property
     def edge_fields(self) -> tuple[Array, Array]:
         """Each tile's index into a stack of distance fields (0 if unknown), and that stack."""

@@ -1,5 +1,6 @@
 """Reading the plates of the cars that the robot passes, and deciding what to report."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
@@ -10,6 +11,7 @@ from platepatrol.core.arrays import Image
 from platepatrol.core.geometry import Point, Pose
 from platepatrol.core.tiles import Cell, Side
 from platepatrol.envs.tasks.reports import Report
+from platepatrol.envs.tasks.rules import READING_DISTANCE
 from platepatrol.perception.ground import GroundCamera
 from platepatrol.perception.plates import PlateReader, PlateVote, Reading
 from platepatrol.perception.plates.panels import smear_of
@@ -24,6 +26,7 @@ SURE_WHEN = ((0.995, 66, 2), (0.99, 90, 1), (0.9, 100, 3))
 """A plate is sure once its vote passes any (confidence, panel height in pixels, readings) here."""
 
 _SLACK = (0.04, 0.11)  # metres round the middle of where a panel should be: along, and across
+_FARTHEST = READING_DISTANCE - 0.05  # a panel far to one side is legible before a report can score
 
 Bay = tuple[Cell, Side]
 """A parking bay: its tile, and the side of that tile on which it lies."""
@@ -86,7 +89,9 @@ class PlateLog:
     ) -> None:
         """Read a bay's plate, looking only around the map position `panel`, for one of `stalls`."""
         ahead, left = pose.relative(*panel)
-        if not READING_RANGE[0] < ahead - self._camera.ahead < READING_RANGE[1]:
+        reach = ahead - self._camera.ahead
+        is_too_far = math.hypot(reach, left - self._camera.left) > _FARTHEST
+        if is_too_far or not READING_RANGE[0] < reach < READING_RANGE[1]:
             return
         x, y = self._camera.to_image(
             ahead + _SLACK[0] * np.array([[-1], [1]]), left + _SLACK[1] * np.array([-1, 1])

@@ -62,7 +62,7 @@ class SignalTracker:
         self._frames_waited: Counter[Arrival] = Counter()
 
     def _has(self, cell: Cell, kind: str) -> bool:
-        return self._counts[cell, kind] >= SIGHTINGS_TO_BELIEVE
+        return self._counts[cell, kind] >= SIGHTINGS_TO_BELIEVE and self._town.may_be_junction(cell)
 
     def controls(self, cell: Cell) -> bool:
         """Whether a tile is known to have a stop line, a stop sign or a light."""
@@ -216,9 +216,8 @@ class TruckTracker:
             if place and truck.speed_along(tangent) > _MOVING:
                 continue
             for seam, cell, _ in driver.tiles_ahead(0.6):
-                tile = self._town.tiles.get(cell)
                 to_centre = complex(*centre_of(cell)) - truck.place
-                may_join = tile is None or len(tile.exits) > 2
+                may_join = self._town.may_be_junction(cell)
                 is_leaving = abs(to_centre) > 0.2 and truck.speed_along(to_centre) < -_MOVING
                 is_on_a_road_to_it = (
                     min(abs(to_centre.real), abs(to_centre.imag)) < 0.25 or abs(to_centre) < 0.85
