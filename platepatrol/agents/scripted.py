@@ -45,6 +45,8 @@ AHEAD_OF_TRUCK = 0.1
 TRUCK_HAS_PASSED = 0.1
 WORTH_TURNING_ROUND = 0.9
 """With the truck fewer metres past the junction, following it takes longer than the other way."""
+TO_TURNING_PLACE = 1.68, 3.1
+"""Metres from the junction to where it turns round: the robot's way, and the truck's way."""
 FOLLOWING_GAP = 0.27
 TRUCK_SPEEDS = (0.3, 0.9)  # its least and its most, in m/s
 CLEAR_SIGHT = {True: 1.5, False: 1.0}
@@ -165,7 +167,9 @@ class ScriptedAgent(DrivingAgent):
         if driver.place > self._give_way - 0.15:
             self.leg = Leg.WITH_THE_TRUCK
             is_just_past = self._truck.could_be(0, WORTH_TURNING_ROUND)
-            if is_just_past and not self._truck.could_be(WORTH_TURNING_ROUND + 0.3, 4.5):
+            seconds = driver.seconds_to_turn_round(self._give_way + TO_TURNING_PLACE[0])
+            in_time = TO_TURNING_PLACE[1] - TRUCK_SPEEDS[1] * seconds
+            if is_just_past and not self._truck.could_be(in_time, 4.5):
                 self.leg = Leg.AGAINST_THE_TRUCK
                 driver.follow(LAP + AGAINST_THE_TRUCK, driver.index)
         return NO_LIMIT

@@ -37,8 +37,8 @@ SURE_BY = 0.17
 """Metres before that best place, by when a plate in clear weather has been read well."""
 PATIENCE = 8
 """The most frames to stand at the best place, for a plate that stays in doubt."""
-WATCHING_DISTANCE = 1.75
-"""Metres before a crosswalk's tile from which its pedestrians are watched."""
+WATCHING_DISTANCE = 1.45
+"""Pedestrians are watched from these metres before their tile, plus the stopping distance."""
 DELAY_DOUBT = 0.03
 """The most metres that it drives in one standard deviation of its delay, so it sets off gently."""
 RIM = math.radians(5.5)
@@ -113,7 +113,7 @@ class DrivingAgent(Agent):
         self._is_cautious |= self.plate_log.has_seen_blur or not self.is_clear
         limits = [
             self._read_plate(image, (cell, side), travel, seam)
-            for seam, cell, travel in self.driver.tiles_ahead(0.25 + max(self.driver.braking_distance, 0.25))
+            for seam, cell, travel in self.driver.tiles_ahead(0.3)
             for side in self.town.tiles.get(cell, Tile()).bays
             if (side - travel) % 2 and not self.plate_log.entries[cell, side].is_sure
         ]
@@ -137,7 +137,7 @@ class DrivingAgent(Agent):
         is_in_doubt = is_facing and is_due and entry.plate.confidence < 0.99
         self._is_cautious |= is_in_doubt and driver.speed < 0.6
         self._frames_stood[bay] += driver.speed < 0.1
-        # Weak brakes or a long delay leave no time to act on a doubt, so the first plate is a trial.
+        # Weak brakes or a long delay leave no time to act on a doubt, so the first plate is a test.
         is_trial = is_facing and not self.plate_log.sure_stalls()
         may_stand = self._frames_stood[bay] < PATIENCE
         stands = may_stand and (is_in_doubt or is_trial or self._is_cautious)

@@ -39,6 +39,11 @@ class MotionLimits:
     acceleration: float
     braking: float
 
+    @property
+    def stopping_distance(self) -> float:
+        """The metres that a planned stop takes from the top speed."""
+        return self.top_speed**2 / (2 * _BRAKING_PLANNED * self.braking)
+
     def for_robot(self, briefing: Briefing) -> "MotionLimits":
         """These limits, lowered to what a robot can do without tipping over."""
         top = min(self.top_speed, briefing.max_speed)
@@ -98,8 +103,9 @@ class Driver:
         return max(bisect_right(self.seams, self.place) - 1, 0)
 
     def tiles_ahead(self, metres: float) -> Iterator[tuple[float, Cell, Side]]:
-        """The seam, cell and direction of travel of this tile and of those within `metres`."""
-        for index in range(self.index, bisect_right(self.seams, self.place + metres)):
+        """Each tile's seam, cell and way of travel, from here to `metres` past a planned stop."""
+        horizon = self.place + self.motion.stopping_distance + metres
+        for index in range(self.index, bisect_right(self.seams, horizon)):
             yield self.seams[index], *self.route[index]
 
     def speed_to_reach(self, place: float, final_speed: float = 0.0) -> float:
@@ -110,11 +116,6 @@ class Driver:
         # This frame's travel, and then braking by `step` in each frame, just fill the room.
         braking = math.sqrt((final_speed + step / 2) ** 2 + 2 * step * room / self._frame_time)
         return min(braking - step / 2 - 0.25 * step, max(room / self._frame_time, final_speed))
-
-    @property
-    def braking_distance(self) -> float:
-        """The metres in which it would plan to stop from its speed."""
-        return self.speed**2 / (2 * _BRAKING_PLANNED * self.motion.braking)
 
     def can_stop_by(self, place: float) -> bool:
         """Whether braking now would stop the robot by a place."""
@@ -128,6 +129,13 @@ class Driver:
         final = min(math.sqrt(speed**2 + 2 * rate * distance), top_speed)
         cruising = distance - (final**2 - speed**2) / (2 * rate)
         return self.response.delay + (final - speed) / rate + cruising / top_speed
+
+    def seconds_to_turn_round(self, place: float) -> float:
+        """The time from this frame to drive through bends to a place, stop, and face back."""
+        speed = self.motion.corner_speed
+        stopping = speed / (2 * _BRAKING_PLANNED * self.motion.braking)
+        spinning = math.pi / min(SPIN_RATE, self._fastest_turn) + self._frame_time
+        return self.seconds_to(place, speed) + stopping + spinning
 
     def drive(self, speed_limit: float) -> tuple[float, float]:
         """The speed in m/s and the turn rate in rad/s to command in this frame."""
@@ -174,12 +182,14 @@ class Driver:
         self.follow(back, 0, cones)
         self.is_turning_round = True
 
+    @property
+    def _fastest_turn(self) -> float:
+        return self.response.turn_gain * self._max_turn
+
     def _spin(self) -> float:
         """The turn rate on the spot. It is always leftward, so half a turn is never ambiguous."""
         left = wrap_angle(self.lane.pose_at(self.place).heading - self.pose.heading - 2.5) + 2.5
-        last_step = (
-            abs(left) <= min(SPIN_STEP, self.response.turn_gain * self._max_turn) * self._frame_time
-        )
+        last_step = abs(left) <= min(SPIN_STEP, self._fastest_turn) * self._frame_time
         self.is_turning_round = not last_step
         at_once = left / self._frame_time
         wanted = at_once if last_step else max(at_once - SPIN_STEP, SPIN_STEP)

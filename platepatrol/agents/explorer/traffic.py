@@ -25,8 +25,8 @@ from platepatrol.envs.tasks.rules import HALT_SECONDS
 from platepatrol.perception.ground import GroundCamera
 
 WAIT_BEFORE_LINE = 0.12  # metres
-LOOKING_DISTANCE = 0.65
-"""Metres before a junction's tile from which its signals are looked for."""
+LOOKING_DISTANCE = 0.5
+"""Signals are looked for from these metres before their tile, plus the stopping distance."""
 SIGHTINGS_TO_BELIEVE = 2
 STALE_AFTER = 0.5
 """Seconds for which a light that was green may still be passed. Amber lasts twice as long."""
@@ -199,7 +199,7 @@ class TruckTracker:
             place, tangent = self._on_lane(truck, driver)
             if place and place > driver.place + 0.1 and truck.speed_along(tangent) < -_MOVING:
                 return True
-            for seam, cell, travel in driver.tiles_ahead(0.45):
+            for seam, cell, travel in driver.tiles_ahead(0.3):
                 to_centre = complex(*centre_of(cell)) - truck.place
                 is_nearing = abs(to_centre) < 0.8 and truck.speed_along(to_centre) > _MOVING
                 if seam > driver.place - 0.1 and is_nearing and (cell, travel) in oncoming:
@@ -215,7 +215,7 @@ class TruckTracker:
                 limit = min(limit, driver.speed_to_reach(place - FOLLOWING_GAP))
             if place and truck.speed_along(tangent) > _MOVING:
                 continue
-            for seam, cell, _ in driver.tiles_ahead(0.6):
+            for seam, cell, _ in driver.tiles_ahead(0.45):
                 to_centre = complex(*centre_of(cell)) - truck.place
                 may_join = self._town.may_be_junction(cell)
                 is_leaving = abs(to_centre) > 0.2 and truck.speed_along(to_centre) < -_MOVING
