@@ -129,12 +129,15 @@ class Agent(ABC):
         """Draw on the frame that `act` has just had. It is called only while somebody watches."""
 
 
-class ClosableAgent(Agent):
-    """An agent that starts processes or opens connections, which must end with its episode."""
+class ExternalAgent(Agent):
+    """An agent that speaks for other processes, to which it must say when its episode is over."""
+
+    is_interrupted = False
+    """Set this to make it finish in its next frame."""
 
     @abstractmethod
     def close(self) -> None:
-        """End them. It may be called more than once, and without a `reset`."""
+        """Say so. It may be called more than once, and without a `reset`."""
 
 
 class PrivilegedAgent(Agent):

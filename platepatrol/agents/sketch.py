@@ -78,9 +78,9 @@ class Sketch:
     def insets(self, pictures: Mapping[str, Image]) -> None:
         """Show up to eight RGB pictures along the top, each with its title."""
         shown = list(pictures.items())[:_MOST_INSETS]
-        columns = min(max(len(shown), 3), _MOST_INSETS // 2)
+        columns = min(max(len(shown), 2), _MOST_INSETS // 2)
         width = (self._canvas.shape[1] - _GAP) // columns - _GAP
-        height = min(width * 9 // 16, self._canvas.shape[0] // 3)
+        height = min(width * 9 // 16, self._canvas.shape[0] // 2)
         for number, (title, picture) in enumerate(shown):
             row, column = divmod(number, columns)
             top = _GAP + row * (_TITLE_HEIGHT + height + _GAP)

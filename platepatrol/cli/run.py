@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
-from platepatrol.agents import Agent
+from platepatrol.agents.interface import Agent, ExternalAgent
 from platepatrol.agents.registry import SHIPPED
 from platepatrol.cli import options
 from platepatrol.cli.terminal import (
@@ -158,8 +158,6 @@ def ros(seed: int, speed: float, no_traffic: bool, **others: Any) -> None:
     outputs = _Outputs(*map(others.pop, _Outputs._fields))
     settings = Settings(traffic=not no_traffic, **others)
     with closing(RosBridge(speed, say)) as bridge:
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, lambda *_: setattr(bridge, "is_interrupted", True))
         episode = _drive(lambda: bridge, "ros", seed, settings, outputs, ranked=False)
     _conclude(episode, outputs.save_replay, as_json=outputs.as_json)
 
@@ -193,6 +191,8 @@ def _drive(
         contestant, envs = LocalContestant(make_agent), stack.enter_context(EnvCache(settings))
         stack.callback(contestant.close)
         episode = Episode(envs, contestant, name, seed, ranked=ranked)
+        if isinstance(contestant.agent, ExternalAgent):
+            _finish_on_interrupt(contestant.agent)
         show = stack.enter_context(status_line(plain_seconds=0.5 if ranked else 5.0))
         for _ in play_for(audience, episode, contestant.agent):
             sheet = episode.env.referee.sheet
@@ -238,6 +238,18 @@ def play(
         episode = Episode(envs, LocalContestant(lambda: agent), "keyboard", seed, ranked=False)
         drive(episode, agent, viewer)
     _conclude(episode, save_replay)
+
+
+def _finish_on_interrupt(agent: ExternalAgent) -> None:
+    """Make Ctrl-C end the episode in good order, with its score. A second one stops at once."""
+
+    def interrupt(*_: object) -> None:
+        if agent.is_interrupted:
+            raise KeyboardInterrupt
+        agent.is_interrupted = True
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, interrupt)
 
 
 def _restart_with_fixed_hashes() -> None:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Protocol
 
 from platepatrol.agents import Agent, Briefing, Command, Observation
-from platepatrol.agents.interface import ClosableAgent
+from platepatrol.agents.interface import ExternalAgent
 from platepatrol.contest.result import Status
 from platepatrol.core.arrays import Image
 from platepatrol.core.errors import InputError
@@ -87,7 +87,7 @@ class LocalContestant:
         return command
 
     def close(self) -> None:
-        if isinstance(self.agent, ClosableAgent):
+        if isinstance(self.agent, ExternalAgent):
             self.agent.close()
 
 

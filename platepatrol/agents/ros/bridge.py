@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from platepatrol.agents.interface import Briefing, ClosableAgent, Command, Observation
+from platepatrol.agents.interface import Briefing, Command, ExternalAgent, Observation
 from platepatrol.agents.ros import controls, gazebo
 from platepatrol.agents.ros.controls import CAMERA, CLOCK, PUBLISHED, SUBSCRIBED, Controls
 from platepatrol.agents.ros.log import Log
@@ -21,7 +21,7 @@ BEATS = 16
 USE_SIM_TIME = "/use_sim_time"
 
 
-class RosBridge(ClosableAgent):
+class RosBridge(ExternalAgent):
     """Publishes the camera and the clock at `speed` times real time, and obeys what comes back.
 
     The world stands still, with the clock running, until a node joins the robot's topics.
@@ -29,8 +29,7 @@ class RosBridge(ClosableAgent):
 
     def __init__(self, speed: float = 1.0, notice: Callable[[str], None] = print) -> None:
         self._beat_seconds, self._notice = 1 / (FRAME_RATE * BEATS * speed), notice
-        self.is_interrupted = self._has_begun = self._is_closed = False
-        """Set `is_interrupted` to finish the episode in its next frame."""
+        self._has_begun = self._is_closed = False
         log = Log()
         self._network = network = RosNetwork(
             SIMULATOR,

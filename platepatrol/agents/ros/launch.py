@@ -131,7 +131,8 @@ class Launch:
                     "Write its path from the package's, as in $(find my_package)/config/gains.yaml."
                 ) from None
             except (ValueError, OSError, yaml.YAMLError) as error:
-                raise InputError(f"{scope.file.name}: mend a <{element.tag}>: {error}") from None
+                reason = " ".join(str(error).split())
+                raise InputError(f"{scope.file.name}: mend a <{element.tag}>: {reason}") from None
 
     def _applies(self, element: Element, scope: _Scope) -> bool:
         wanted, unwanted = element.get("if", "1"), element.get("unless", "0")

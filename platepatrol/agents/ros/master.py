@@ -15,19 +15,20 @@ import sys
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
+from difflib import get_close_matches
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from platepatrol.agents.interface import Briefing, ClosableAgent, Command, Observation
+from platepatrol.agents.interface import Briefing, Command, ExternalAgent, Observation
 from platepatrol.agents.ros import controls, gazebo
 from platepatrol.agents.ros.controls import CAMERA, CLOCK, PUBLISHED, SUBSCRIBED, Controls
 from platepatrol.agents.ros.launch import Launch, NodeSpec
 from platepatrol.agents.ros.messages import deserialise, message_class, serialise
 from platepatrol.agents.ros.packages import Workspace
-from platepatrol.agents.ros.protocol import NEVER, SIMULATOR, Delivery, Failure, Start
+from platepatrol.agents.ros.protocol import GRACE, NEVER, SIMULATOR, Delivery, Failure, Start
 from platepatrol.agents.ros.times import SECOND, Time
 from platepatrol.agents.sketch import Sketch
 from platepatrol.core.arrays import Image
@@ -38,8 +39,6 @@ from platepatrol.support.repeatability import AGENT_ENVIRONMENT
 
 TRANSIT = SECOND // 2000
 """How long a message takes to arrive. Without it, two nodes could answer each other for ever."""
-GRACE = SECOND
-"""The simulated time that nodes get, at the end, for their shutdown hooks."""
 CHECK_TOPICS_AT = 10 * FRAME_RATE
 """The frame in which it warns of topics that lead nowhere."""
 
@@ -55,8 +54,10 @@ class _Node:
         # -P keeps a student's `random.py` in the working folder from standing in for the real one.
         command = [sys.executable, "-P", "-u", "-m", f"{__package__}.node", *map(str, descriptors)]
         environment = os.environ | AGENT_ENVIRONMENT | {"MPLBACKEND": "agg"} | spec.environment
-        with theirs:
-            self.process = subprocess.Popen(command, pass_fds=descriptors, env=environment)
+        with theirs:  # in its own session, Ctrl-C passes it by, and its children can be found
+            self.process = subprocess.Popen(
+                command, pass_fds=descriptors, env=environment, start_new_session=True
+            )
         self.inbox: list[tuple[Any, ...]] = []
         self.wakes_at = NEVER
 
@@ -66,12 +67,13 @@ class _Node:
         self.wakes_at = now
 
     def kill(self) -> None:
-        self.process.kill()
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self.process.pid, signal.SIGKILL)
         self.process.wait()
         self.channel.close()
 
 
-class RosNodes(ClosableAgent):
+class RosNodes(ExternalAgent):
     """Runs a node's file, a launch file or a package's folder.
 
     Args:
@@ -112,6 +114,7 @@ class RosNodes(ClosableAgent):
 
     def act(self, observation: Observation) -> Command:
         number = self._frame_number = round(float(observation["time"]) * FRAME_RATE)
+        self._controls.has_stopped |= self.is_interrupted
         if not self._controls.has_stopped:
             self._show(observation["camera"])
             self._run_until(_start_of(number + 1))
@@ -139,7 +142,7 @@ class RosNodes(ClosableAgent):
         try:
             if self._nodes and not self._is_in_turn:
                 self._shut_down()
-                self._run_until(self._now + GRACE)
+                self._run_until(self._now + GRACE + 1)
         finally:
             while self._nodes:
                 self._nodes.pop().kill()
@@ -270,8 +273,9 @@ class RosNodes(ClosableAgent):
                 self._log.warn(f"Nothing has published on {topic}, which a node listens to.{hint}")
         for topic, nodes in self._publishers.items():
             is_twist = SUBSCRIBED[controls.CMD_VEL] in nodes.values()
-            if is_twist and topic not in SUBSCRIBED and not self._subscribers.get(topic):
-                self._log.warn(f"Nothing listens to {topic}. The robot obeys {controls.CMD_VEL}.")
+            meant = [controls.CMD_VEL] if is_twist else get_close_matches(topic, SUBSCRIBED, 1, 0.8)
+            if meant and topic not in SUBSCRIBED and not self._subscribers.get(topic):
+                self._log.warn(f"Nothing listens to {topic}. Did you mean {meant[0]}?")
 
     # What a node may ask in its turn.
 

@@ -34,11 +34,18 @@ def is_launch_file(path: Path) -> bool:
 
 def is_node(path: Path) -> bool:
     """Whether a file is Python that uses rospy, itself or through a neighbour, and is no Agent."""
+    return any(map(_ROS_IMPORT.search, _with_neighbours(path))) and not uses_agent(path)
+
+
+def uses_agent(path: Path) -> bool:
+    """Whether a file, or a neighbour that it imports, imports an agent class of this package."""
+    return any(map(_IMPORTS_AGENT.search, _with_neighbours(path)))
+
+
+def _with_neighbours(path: Path) -> list[bytes]:
     source = python_source(path)
-    imported = [name.decode() for name in _IMPORT.findall(source)]
-    neighbours = (path.parent / f"{name.replace('.', '/')}.py" for name in imported)
-    sources = source, *map(python_source, neighbours)
-    return any(map(_ROS_IMPORT.search, sources)) and not any(map(_IMPORTS_AGENT.search, sources))
+    names = (name.decode().replace(".", "/") for name in _IMPORT.findall(source))
+    return [source, *(python_source(path.parent / f"{name}.py") for name in names)]
 
 
 def python_source(path: Path) -> bytes:

@@ -10,9 +10,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from platepatrol.agents.ros.launch import NodeSpec
+from platepatrol.agents.ros.times import SECOND
 
 NEVER = 2**62
 """A time in nanoseconds that no episode reaches."""
+GRACE = SECOND
+"""The simulated time that nodes get, at the end, for their shutdown hooks."""
 SIMULATOR = "/platepatrol"
 """The node that the camera and the clock come from."""
 

@@ -142,10 +142,9 @@ def _ros_file(path: Path) -> Entrant | None:
 
 
 def _is_ros_folder(folder: Path, team_file: Path | None) -> bool:
-    if team_file:
-        return packages.is_node(team_file)
     with suppress(InputError, OSError):  # it then fails as it loads, which costs only this team
-        return packages.holds_ros_code(folder)
+        is_agent = team_file and packages.uses_agent(team_file)
+        return not is_agent and packages.holds_ros_code(folder)
     return False
 
 

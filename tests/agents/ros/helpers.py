@@ -1,6 +1,8 @@
 import textwrap
 from functools import partial
 
+import psutil
+
 from platepatrol import Settings, run_episode
 from platepatrol.agents.ros.master import RosNodes
 
@@ -41,6 +43,13 @@ def write_package(folder, launch=None, **nodes):
 
 def play(root, target=".", **settings):
     return run_episode(partial(SmallNodes, root, target), 0, Settings(track="plain", **settings))
+
+
+def has_ended(pid):
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
 
 
 def said(capfd):

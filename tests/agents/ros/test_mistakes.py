@@ -52,6 +52,11 @@ def test_a_bad_launch_file_is_named(tmp_path, launch, words):
     assert words in error
 
 
+def test_a_node_that_forgets_to_spin_is_told(tmp_path, capfd):
+    play(tmp_path, write_node(tmp_path / "node.py", "rospy.Subscriber(CAMERA, Image, print)"))
+    assert "Add rospy.spin()" in said(capfd)[1]
+
+
 def test_a_package_must_leave_no_choice(tmp_path):
     write_package(tmp_path, one="", two="")
     (tmp_path / "launch/other.launch").write_text("<launch/>")
@@ -72,6 +77,8 @@ def test_bad_callbacks_reports_and_topics_are_logged_once_and_the_node_goes_on(t
         rospy.Subscriber("/clock", Int32, print)
         rospy.Subscriber("/camera/image_raw", Image, print)
         rospy.Publisher("/cmd_vel", Twist, queue_size=1)
+        rospy.Publisher("/licence_plate", String, queue_size=1)
+        rospy.Timer(rospy.Duration(1), lambda event: "text"[4 / 2 :])
         rospy.sleep(10.5)
     """
     result = play(tmp_path, write_node(tmp_path / "node.py", code))
@@ -85,6 +92,8 @@ def test_bad_callbacks_reports_and_topics_are_logged_once_and_the_node_goes_on(t
         "/clock carries rosgraph_msgs/Clock, but is read as std_msgs/Int32",
         "Nothing has published on /camera/image_raw",
         "Nothing listens to /cmd_vel",
+        "Did you mean /license_plate?",
+        "// where Python 2 had /",
     ):
         assert words in errors
 

@@ -1,10 +1,12 @@
 """ROS code as `run` and `evaluate` are given it."""
 
 import shutil
+import subprocess
 
 from platepatrol.contest.entrants.loading import resolve
-from tests.agents.ros.helpers import write_node, write_package
+from tests.agents.ros.helpers import has_ended, write_node, write_package
 from tests.helpers import (
+    COMMAND,
     EXAMPLES,
     evaluate,
     json_lines,
@@ -12,6 +14,7 @@ from tests.helpers import (
     platepatrol,
     results,
     survivors,
+    wait_until,
     write_agent,
 )
 
@@ -48,6 +51,8 @@ def test_each_way_of_naming_ros_code(tmp_path):
         entrant = resolve(str(path))
         assert entrant.is_ros
         assert (entrant.name, entrant.folder, entrant.module) == (name, folder, module)
+    (package / "agent.py").write_text("class Agent: pass")
+    assert resolve(str(package)).is_ros
     agent = write_agent(package / "agent.py", top="import rospy")
     assert not resolve(str(agent)).is_ros
     assert not resolve(str(package)).is_ros
@@ -72,6 +77,41 @@ def test_results_repeat_in_run_and_for_any_jobs_and_a_bad_team_costs_only_itself
     assert result.items() <= by_name["unruly"].items()
     assert result["distance"] > 0
     assert not survivors(environment)
+
+
+def running(tmp_path, code):
+    write_node(tmp_path / "node.py", code)
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    return subprocess.Popen([*COMMAND, "run", "node.py", "--json"], cwd=tmp_path, **pipes)
+
+
+def test_ctrl_c_ends_the_episode_in_good_order(tmp_path):
+    code = """
+        import os, signal
+        rospy.sleep(1)
+        os.kill(os.getppid(), signal.SIGINT)
+        rospy.spin()
+        say("saved")
+    """
+    out, errors = running(tmp_path, code).communicate(timeout=200)
+    assert json_lines(out)[0]["time"] < 1.2
+    assert "saved" in errors
+
+
+def test_a_stuck_node_is_pointed_at_and_ends_with_its_episodes_process(tmp_path):
+    code = """
+        import os
+        from platepatrol.agents.ros.node import watchdog
+        watchdog.PATIENCE = 0.1, 0.1
+        rospy.sleep(1)
+        print(os.getpid(), flush=True)
+        os.read(os.pipe()[0], 1)
+    """
+    with running(tmp_path, code) as process:
+        node = int(next(line for line in process.stderr if line.strip().isdigit()))
+        assert "node.py, line 17" in next(line for line in process.stderr if "stood still" in line)
+        process.kill()
+    wait_until(lambda: has_ended(node))
 
 
 def test_the_example_package_laps_and_reads(tmp_path):

@@ -3,8 +3,9 @@ import ast
 import pytest
 
 from platepatrol import Agent, Command, Settings, run_episode
-from platepatrol.agents.ros.node.loops import Kind, kind_of
-from tests.agents.ros.helpers import SmallNodes, play, said, write_node, write_package
+from platepatrol.agents.ros.node.loops import deciding_variables
+from tests.agents.ros.helpers import SmallNodes, has_ended, play, said, write_node, write_package
+from tests.helpers import wait_until
 
 
 def test_every_clock_follows_simulated_time_and_a_timed_drive_is_exact(tmp_path, capfd):
@@ -85,7 +86,7 @@ def test_threads_locks_queues_and_pools_take_turns(tmp_path, capfd):
 def test_busy_loops_let_time_pass_and_work_takes_none(tmp_path, capfd):
     (tmp_path / "helper.py").write_text("def wait(box):\n    while not box: pass\n")
     code = """
-        import itertools, helper
+        import io, itertools, queue, helper
         def took(function):
             box, began = [], rospy.get_time()
             rospy.Timer(rospy.Duration(1), box.append, oneshot=True)
@@ -103,46 +104,64 @@ def test_busy_loops_let_time_pass_and_work_takes_none(tmp_path, capfd):
                 return
         @took
         def counting(box, end):
-            laps = 0
-            while True:
+            laps = seen = 0
+            while seen < 3:
                 laps += 1
-                if box: break
+                if box: seen += 1
+        @took
+        def timing(box, end):
+            now = 0
+            while now < end: now = time.time()
+        @took
+        def impatient(box, end):
+            laps = 0
+            while not box and laps < 1e9: laps += 1
         @took
         def for_loop(box, end):
             for _ in itertools.count():
+                if box: break
+        @took
+        def long_for_loop(box, end):
+            for _ in range(10**9):
                 if time.time() > end: break
         @took
         def work(box, end):
-            row = found = 0
+            row, place, points, jobs = 0, {"x": [0]}, [], queue.Queue()
             while row < 300:
                 column = 0
                 while True:
                     column += 1
                     if column == 300: break
                 row += 1
+            while place["x"][0] < 300: place["x"][0] += 1
+            while len(points) < 300: points.append(jobs.put(1))
+            while not jobs.empty(): jobs.get()
+        def in_a_callback(image):
+            began, stream = rospy.get_time(), io.BytesIO(bytes(300))
+            while stream.read(1): pass
+            say("callback", rospy.get_time() - began)
+        rospy.Subscriber(CAMERA, Image, in_a_callback)
+        rospy.sleep(0.1)
     """
     play(tmp_path, write_node(tmp_path / "node.py", code))
     seconds = dict(said(capfd)[0])
-    assert seconds.pop("work") == 0
-    assert list(seconds.values()) == [1] * 5
+    assert seconds.pop("work") == seconds.pop("callback") == 0
+    assert list(seconds.values()) == [1] * 8
 
 
 @pytest.mark.parametrize(
-    ("loop", "kind"),
+    ("loop", "variables"),
     [
-        ("while i < n:\n i += 1", Kind.COUNTS),
-        ("while self.i < n:\n self.i = self.i + 2", Kind.COUNTS),
-        ("while stack:\n top = stack.pop()", Kind.COUNTS),
-        ("while True:\n yield 1", Kind.COUNTS),
-        ("while not found:\n i += 1\n found = row[i]", Kind.SEARCHES),
-        ("while self.plates < 6:\n if read(): self.plates += 1", Kind.SEARCHES),
-        ("while True:\n self.mask = find(self.frame)", Kind.WAITS),
-        ("while self.running:\n self.frames += 1", Kind.WAITS),
-        ("while True:\n if self.done: break", Kind.WAITS),
+        ("while image[y, self.x]:\n self.adv()", "image y self self.x"),
+        ("while not found:\n i += 1\n found = row[i]", "found row i"),
+        ("while plates < 6:\n laps += 1\n if sure: plates += 1", "plates sure"),
+        ("while True:\n if a: break\n if b: print()", "a"),
+        ("while True:\n for x in row:\n  if x: break\n  if y: return", "y"),
+        ("while not rospy.is_shutdown():\n if frames > 9: break", ""),
     ],
 )
-def test_a_loop_is_known_by_its_text(loop, kind):
-    assert kind_of(ast.parse(loop).body[0]) is kind
+def test_the_variables_that_decide_when_a_loop_ends(loop, variables):
+    assert deciding_variables(ast.parse(loop).body[0]) == set(variables.split())
 
 
 def test_a_sleeping_callback_misses_frames_and_holds_up_no_other_topic(tmp_path, capfd):
@@ -179,15 +198,25 @@ def test_nodes_share_nothing_but_ros_and_can_answer_each_other_for_ever(tmp_path
 
 def test_the_end_of_an_episode_shuts_a_node_down(tmp_path, capfd):
     code = """
-        notes = open("notes.txt", "w")
-        notes.write("kept")
-        rospy.on_shutdown(lambda: say("hook"))
-        plates.publish("team,password,-1,XR58")
-        try:
-            rospy.sleep(100)
-        except rospy.ROSInterruptException:
-            say("interrupted")
+        import atexit, signal, subprocess, sys
+        def main():
+            notes = open("notes.txt", "w")
+            notes.write("kept")
+            child = subprocess.Popen(["sleep", "500"])
+            say(child.pid)
+            atexit.register(say, "atexit")
+            signal.signal(signal.SIGINT, lambda *_: sys.exit(say("handler")))
+            rospy.on_shutdown(lambda: say("hook"))
+            plates.publish("team,password,-1,XR58")
+            try:
+                rospy.sleep(100)
+            except rospy.ROSInterruptException:
+                say("interrupted")
+            while True: time.sleep(0.1)
+        main()
     """
     assert play(tmp_path, write_node(tmp_path / "node.py", code)).time == 0
-    assert said(capfd)[0] == [("hook",), ("interrupted",)]
+    child, *words = (word for (word,) in said(capfd)[0])
+    assert words == ["handler", "hook", "interrupted", "atexit"]
+    wait_until(lambda: has_ended(child))
     assert (tmp_path / "notes.txt").read_text() == "kept"

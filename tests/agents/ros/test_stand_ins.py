@@ -126,6 +126,7 @@ def test_what_a_node_shows_is_drawn_for_whoever_watches(tmp_path, env):
         blue[:] = 0
         cv2.imshow("mask", np.full((900, 1600), 0.5))
         assert cv2.waitKey(0) == -1
+        assert cv2.findNonZero(np.eye(2)).shape == (2, 1, 2)
         rospy.spin()
     """
     agent = SmallNodes(tmp_path, write_node(tmp_path / "node.py", code))
@@ -136,4 +137,4 @@ def test_what_a_node_shows_is_drawn_for_whoever_watches(tmp_path, env):
         agent.draw(Sketch(canvas, (32, 18)))
     finally:
         agent.close()
-    assert canvas[100, [140, 420, 700]].tolist() == [[0, 0, 255], [127, 127, 127], [0, 0, 0]]
+    assert canvas[[100, 100, 300], [200, 600, 200]].tolist() == [[0, 0, 255], [127] * 3, [0] * 3]

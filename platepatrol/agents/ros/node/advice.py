@@ -45,6 +45,11 @@ _PYTHON_2_NAMES = {
     "has_key": "`in`",
     "maxint": "maxsize",
 }
+_NEEDS_WHOLE_NUMBER = re.compile(
+    r"indices must be integers|only integers, slices|'(numpy.)?float\d*' object cannot be interp"
+    r"|Can't parse '\w+'. Sequence item with index \d has a wrong type"
+)
+_DIVISION = "\nThat needs whole numbers. Write int(...), or // where Python 2 had /."
 _CONVERT = "Convert it to Python 3, as with `2to3 -w .`, and write // to divide whole numbers."
 
 
@@ -53,7 +58,8 @@ def failure_of(error: BaseException) -> Failure:
     remedy = _python_2(error) or _part_of_ros(error) or _missing_file(error) or _old_library(error)
     if not remedy:
         is_loading = not scheduler.now or isinstance(error, ImportError | SyntaxError)
-        return Failure(explain(error), is_fatal=is_loading)
+        hint = _DIVISION if _NEEDS_WHOLE_NUMBER.search(str(error)) else ""
+        return Failure(explain(error) + hint, is_fatal=is_loading)
     file, line = _place_of(error)
     return Failure(f"{_short(file)}, line {line}: {remedy}", is_fatal=True)
 

@@ -1,6 +1,7 @@
 """This node as the master knows it: its name, whether it still runs, and the requests it makes."""
 
 import os
+import signal
 from collections.abc import Callable
 from typing import Any, NoReturn
 
@@ -19,7 +20,7 @@ class Link:
     """The shared memory that holds the camera's latest pixels."""
 
     def __init__(self) -> None:
-        self.log = Log()
+        self.log, self.has_turn = Log(), False
         self.handlers: dict[str, Callable[..., Any]] = {}
         """What to do with each kind of letter from the master."""
 
@@ -42,21 +43,28 @@ class Link:
     def end(self, failure: Failure | None) -> NoReturn:
         """Tell the master that this node is over, and exit."""
         self._send((scheduler.now, "ended", failure))
-        os._exit(0)
+        self.exit()
+
+    def exit(self) -> NoReturn:
+        """End this process at once, with any that it has started."""
+        os.killpg(0, signal.SIGKILL)
+        raise SystemExit
 
     def _send(self, message: object) -> None:
         try:
             self.channel.send(message)
         except ConnectionError:
-            os._exit(1)
+            self.exit()
 
     def _receive(self) -> Any:
+        self.has_turn = False
         try:
             while (message := self.channel.receive()) is None:
                 self._send(self.handlers["windows"]())
         except EOFError:  # the episode's process has been killed
-            os._exit(1)
+            self.exit()
         scheduler.now, scheduler.horizon, answer = message
+        self.has_turn = True
         return answer
 
 

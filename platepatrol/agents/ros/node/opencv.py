@@ -1,8 +1,10 @@
-"""OpenCV's windows without a screen. What is shown is kept, in case somebody is watching."""
+"""OpenCV as code for ROS expects it, with windows that are kept in case somebody is watching."""
 
 import os
 import sys
 import time
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import cv2
@@ -20,6 +22,8 @@ _NO_EFFECT = (
     *("namedWindow", "moveWindow", "resizeWindow", "setWindowTitle", "setWindowProperty"),
     *("setMouseCallback", "startWindowThread"),
 )
+_AXES_IN_OPENCV_4 = {"HoughLinesP": 3, "findNonZero": 3, "convexityDefects": 3, "calcHist": 2}
+"""The functions whose results have one axis fewer in OpenCV 5."""
 
 _windows: dict[str, Array] = {}
 _trackbars: dict[tuple[str, str], int] = {}
@@ -29,6 +33,8 @@ _imread = cv2.imread
 def install() -> None:
     """Replace OpenCV's own, for the rest of this process."""
     cv2.setNumThreads(1)
+    for name, axes in _AXES_IN_OPENCV_4.items():
+        setattr(cv2, name, partial(_with_axes, getattr(cv2, name), axes))
     vars(cv2).update(
         dict.fromkeys(_NO_EFFECT, lambda *arguments, **keywords: None),
         cv2=sys.modules.setdefault("cv2.cv2", cv2),  # as older wheels had it
@@ -51,6 +57,11 @@ def install() -> None:
 def windows_to_show() -> dict[str, Image]:
     """Each window's picture by its title, small and in RGB."""
     return {title: _as_shown(picture) for title, picture in _windows.items()}
+
+
+def _with_axes(function: Callable[..., Any], axes: int, *arguments: Any, **keywords: Any) -> Any:
+    result = function(*arguments, **keywords)
+    return result[:, None] if result is not None and result.ndim < axes else result
 
 
 def _show(winname: str, mat: Any) -> None:

@@ -33,7 +33,7 @@ class Turn:
         """How often the thread has looked at the clock or the like, as a busy loop would."""
         self.polls_at = -1, 0
         """An instant, and the value of `polls` when the thread first polled in it."""
-        self.is_done = False
+        self.is_callback = self.is_done = False
 
 
 class Scheduler:

@@ -24,8 +24,8 @@ EPOCH = 1_600_000_000 * SECOND
 READING_TAKES = 1000
 """Nanoseconds between two readings of the wall's clock, since code divides by their difference."""
 
-_WAIT_FOR_PROCESSES = ("subprocess", "multiprocessing", "concurrent.futures.process")
-"""Their threads and their waits are real, as what they wait for is outside the simulation."""
+_IN_REAL_TIME = ("subprocess", "multiprocessing", "concurrent.futures.process", "asyncio")
+"""Their threads, clocks and waits are real, as what they wait for is outside the simulation."""
 
 _start, _is_alive, _join = threading.Thread.start, threading.Thread.is_alive, threading.Thread.join
 _sleep = time.sleep
@@ -121,20 +121,21 @@ vars(DATETIME).update(vars(datetime), datetime=_SimulatedDatetime)
 
 def _read(real: Callable[[], float], origin: int, unit: int | None) -> float:
     """Each library is counted apart, since how often one looks may depend on its caches."""
-    if not scheduler.has_this_thread:
-        return real()
     caller = sys._getframe(1)
+    module = caller.f_globals.get("__name__", "")
+    if not scheduler.has_this_thread or module.startswith(_IN_REAL_TIME):
+        return real()
     is_teams = HOOK in caller.f_builtins or caller.f_code is _SimulatedDatetime.now.__code__
     if is_teams:
         scheduler.poll()
-    reader = None if is_teams else caller.f_globals.get("__name__")
+    reader = None if is_teams else module
     now = _last_readings[reader] = max(_last_readings.get(reader, 0) + READING_TAKES, scheduler.now)
     return (origin + now) / unit if unit else origin + now
 
 
 def _is_simulated() -> bool:
     frame = sys._getframe(1).f_back
-    while frame and not frame.f_globals.get("__name__", "").startswith(_WAIT_FOR_PROCESSES):
+    while frame and not frame.f_globals.get("__name__", "").startswith(_IN_REAL_TIME):
         frame = frame.f_back
     return frame is None and scheduler.has_this_thread
 

@@ -135,6 +135,11 @@ def get_published_topics(namespace: str = "/") -> list[list[str]]:
     return [[*entry] for entry in link.ask("list_topics").items() if entry[0].startswith(namespace)]
 
 
+def has_subscribers() -> bool:
+    """Whether this node listens to any topic."""
+    return any(_subscribers.values())
+
+
 def deliver(delivery: Delivery) -> None:
     """Take a message from the master."""
     for kind, arrived in _awaited[delivery.topic]:
@@ -162,6 +167,7 @@ class _Connection:
             self._queue.popleft()
 
     def _run(self) -> None:
+        scheduler.current.is_callback = True
         while scheduler.wait(lambda: self._queue) and not node.is_shut_down:
             (message, only), self._is_busy = self._queue.popleft(), True
             for subscriber in [only] if only else list(_subscribers[self._topic]):
