@@ -23,6 +23,7 @@ _SHORTEST_JEANS = 0.1  # camera heights; a plate's pale lettering has their colo
 
 # Levels of grey: the lightest tyre, tree trunk and road, and the darkest road.
 _TYRE, _TRUNK, _ROAD, _DARKEST_ROAD = 30, 44, 92, 70
+_MOST_TINT = 3  # levels between a grey's channels; the forest on the walls has more
 _FARTHEST_TYRE = 24  # camera heights
 _TRUCK_SPAN = 2.4  # camera heights across the view, within which tyres are one truck's
 
@@ -160,7 +161,7 @@ def _grey(band: Array, row: int, column: int) -> int:
     """A pixel's level of grey, or -1 if it has a colour."""
     red, green, blue = band[row, column, 0], band[row, column, 1], band[row, column, 2]
     spread = max(red, green, blue) - min(red, green, blue)
-    return int(np.int64(green)) if spread <= 8 + green // 8 else -1
+    return int(np.int64(green)) if spread <= _MOST_TINT else -1
 
 
 def _blobs(mask: Image, fewest_pixels: int) -> list[Box]:
