@@ -25,7 +25,7 @@ _SHORTEST_JEANS = 0.1  # camera heights; a plate's pale lettering has their colo
 _TYRE, _TRUNK, _ROAD, _DARKEST_ROAD = 30, 44, 92, 70
 _MOST_TINT = 3  # levels between a grey's channels; the forest on the walls has more
 _FARTHEST_TYRE = 24  # camera heights
-_TRUCK_SPAN = 2.4  # camera heights across the view, within which tyres are one truck's
+_TRUCK_SPAN = 4  # camera heights across the view, within which tyres are one truck's
 
 _MIN_CAR_PIXELS = 24
 _PANEL_FRACTION = 0.6  # of the gap between two blue pieces; the lettering takes the rest

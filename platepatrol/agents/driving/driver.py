@@ -49,11 +49,11 @@ class MotionLimits:
         top = min(self.top_speed, briefing.max_speed)
         corner = min(self.corner_speed, top, TURN_SPENT * briefing.max_turn * CORNER_RADIUS)
         # Four wheels have no skids to fall on. The centre of mass is taken to be half way up, and
-        # a quarter of the wheelbase from an axle. Braking has a margin, as it often goes on longer.
+        # a quarter of the wheelbase from an axle. Commands come in steps, so it needs a margin.
         lever = briefing.wheelbase / 4 or math.inf
         tipping = _GRAVITY * lever / (briefing.robot_size[2] / 2)
         return MotionLimits(
-            top, corner, min(self.acceleration, tipping), min(self.braking, 0.6 * tipping)
+            top, corner, min(self.acceleration, 0.7 * tipping), min(self.braking, 0.6 * tipping)
         )
 
     def after_pitching(self, pitch: float) -> "MotionLimits":
@@ -78,7 +78,7 @@ class Driver:
         self._max_speed, self._max_turn = briefing.max_speed, briefing.max_turn
         self.commands, self.response = CommandLog(briefing.frame_time), FIRST_GUESS
         self.pose = start
-        self.speed = self.turn = 0.0
+        self.speed = self.turn = self._acceleration = 0.0
         self.is_turning_round = False
 
     def follow(self, route: list[Arrival], index: int, cones: Iterable[Point] = ()) -> None:
@@ -143,7 +143,9 @@ class Driver:
             return self._command(0.0, self._spin())
         # The grip that a turn takes is not there for speeding up.
         spare = max(1 - 0.23 * abs(self.turn), 0.0 if self.speed == 0 else 0.45)
-        fastest = self.speed + spare * self.motion.acceleration * self._frame_time
+        # Going straight from braking to speeding up would rock the body.
+        surge = min(spare * self.motion.acceleration, self._acceleration + self.motion.braking)
+        fastest = self.speed + surge * self._frame_time
         slowest = max(self.speed - self.motion.braking * self._frame_time, 0.0)
         speed = max(min(fastest, speed_limit, self._speed_for_bends()), slowest)
         # The nose must lead the lane by the slip.
@@ -208,5 +210,6 @@ class Driver:
         speed = min(speed / speed_gain, self._max_speed)
         turn = min(max(turn / turn_gain, -self._max_turn), self._max_turn)
         self.commands.add(speed, turn)
+        self._acceleration = (speed * speed_gain - self.speed) / self._frame_time
         self.speed, self.turn = speed * speed_gain, turn * turn_gain
         return speed, turn
