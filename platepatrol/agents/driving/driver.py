@@ -22,11 +22,13 @@ TURNING_PLACE = 0.08
 """Metres past a seam at which to turn round, for a good look at a car on the tile before."""
 NO_LIMIT = math.inf
 
-TIPPING_PITCH = 0.035
-"""Radians of pitch beyond which an axle has left the ground, so the robot must be gentler."""
+TIPPING_PITCH = 0.03
+"""Radians of pitch beyond which an axle has left the ground."""
+SLIDING_ANGLE = 0.18
+"""Radians between heading and travel in a bend, beyond which the tyres have lost their grip."""
 
 _GRAVITY = 9.81
-_GENTLER, _GENTLEST = 0.9, 0.8  # the factor for each frame of tipping; and the least m/s²
+_GENTLEST = 0.7  # m/s or m/s², below which a limit is eased no further
 _BRAKING_PLANNED, _BRAKING_COUNTED_ON = 0.7, 0.8  # of the hardest, which leaves some for errors
 
 
@@ -56,13 +58,19 @@ class MotionLimits:
             top, corner, min(self.acceleration, 0.7 * tipping), min(self.braking, 0.6 * tipping)
         )
 
-    def after_pitching(self, pitch: float) -> "MotionLimits":
-        """These limits, lowered if the nose has dipped by `pitch` radians, or reared, too far."""
+    def eased(self, pitch: float, slip: float) -> "MotionLimits":
+        """These limits, lowered if the robot's pitch or its `Response.slip` is too great."""
         if pitch > TIPPING_PITCH:
-            return replace(self, braking=max(_GENTLER * self.braking, _GENTLEST))
+            return replace(self, braking=_gentler(self.braking))
         if pitch < -TIPPING_PITCH:
-            return replace(self, acceleration=max(_GENTLER * self.acceleration, _GENTLEST))
+            return replace(self, acceleration=_gentler(self.acceleration))
+        if slip * self.corner_speed / CORNER_RADIUS > SLIDING_ANGLE:
+            return replace(self, corner_speed=_gentler(self.corner_speed))
         return self
+
+
+def _gentler(limit: float) -> float:
+    return 0.9 * limit if limit > _GENTLEST else limit
 
 
 class Driver:
@@ -92,7 +100,7 @@ class Driver:
 
     def locate(self, pose: Pose, pitch: float, response: Response) -> None:
         """Take in this frame's estimates, and look ahead over the commands that have yet to act."""
-        self.motion = self.motion.after_pitching(pitch)
+        self.motion = self.motion.eased(pitch, response.slip)
         self.speed *= response.speed_gain / self.response.speed_gain
         self.pose, self.response = self.commands.pose_after(pose, response), response
         self.place = self.lane.nearest(*self.pose[:2], self.place - 0.3, self.place + 0.3)

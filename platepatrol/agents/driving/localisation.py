@@ -44,6 +44,8 @@ MARKER_TOLERANCE = 0.04
 """Metres by which a marker line may miss its expected position, plus four standard deviations."""
 PITCH_SIGMA = 0.012
 """The robot rocks on its skids, moving far points by centimetres, so each fit estimates pitch."""
+PITCH_MEMORY = 0.9
+"""The fraction of the pitch that lasts to the next frame, so that a slow tip is followed too."""
 EDGE_SIGMAS = (0.004, 0.03)
 """An edge point's standard deviation in metres: beside the camera, and more per metre ahead."""
 OUTLIER_DISTANCE = 0.05
@@ -142,7 +144,7 @@ class Localiser:
         response, seconds, before = self.response, commands.frame_time, self.pose
         (speed, turn), slopes, misfits = commands.acting(response.delay, self.delay_sigma)
         after = response.moved(before, (speed, turn), seconds)
-        self._state[_POSE], self._state[_PITCH] = after, 0.0
+        self._state[_POSE], self._state[_PITCH] = after, PITCH_MEMORY * self.pitch
 
         dx, dy, turn_rate = after.x - before.x, after.y - before.y, response.turn_gain * turn
         distance, angle = math.hypot(dx, dy), turn_rate * seconds
@@ -153,7 +155,7 @@ class Localiser:
             (-dy, 0, east * slopes[0], east * speed, 0, dy * turn_rate),
             (dx, 0, north * slopes[0], north * speed, 0, -dx * turn_rate),
             (1, 0, seconds * response.turn_gain * slopes[1], 0, seconds * turn, 0),
-            (0, 0, 0, 0, 0, 0),
+            (0, PITCH_MEMORY, 0, 0, 0, 0),
         )
         grip_used = (abs(slopes[0]) + 0.04 * abs(slopes[1])) / _GRIP + (speed * turn / _GRIP) ** 2
         position_sigma = 0.001 + 0.05 * distance + 0.003 * grip_used + seconds * misfits[0]
