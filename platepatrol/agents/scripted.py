@@ -43,10 +43,8 @@ MERGING = 0.47
 AHEAD_OF_TRUCK = 0.1
 """Metres by which the truck must still be short of the junction when the robot has merged."""
 TRUCK_HAS_PASSED = 0.1
-WORTH_TURNING_ROUND = 0.9
-"""With the truck fewer metres past the junction, following it takes longer than the other way."""
-TO_TURNING_PLACE = 1.68, 3.1
-"""Metres from the junction to where it turns round: the robot's way, and the truck's way."""
+TO_TURNING_PLACE = 1.68, 2.85
+"""Metres from the junction to where it turns round; and for the truck, until it touches there."""
 FOLLOWING_GAP = 0.27
 TRUCK_SPEEDS = (0.3, 0.9)  # its least and its most, in m/s
 CLEAR_SIGHT = {True: 1.5, False: 1.0}
@@ -166,10 +164,10 @@ class ScriptedAgent(DrivingAgent):
             return driver.speed_to_reach(self._give_way)
         if driver.place > self._give_way - 0.15:
             self.leg = Leg.WITH_THE_TRUCK
-            is_just_past = self._truck.could_be(0, WORTH_TURNING_ROUND)
+            # The other way is quicker whenever the truck is so little ahead that it is safe.
             seconds = driver.seconds_to_turn_round(self._give_way + TO_TURNING_PLACE[0])
             in_time = TO_TURNING_PLACE[1] - TRUCK_SPEEDS[1] * seconds
-            if is_just_past and not self._truck.could_be(in_time, 4.5):
+            if not self._truck.could_be(in_time, _LOOP.length):
                 self.leg = Leg.AGAINST_THE_TRUCK
                 driver.follow(LAP + AGAINST_THE_TRUCK, driver.index)
         return NO_LIMIT

@@ -1,5 +1,6 @@
 """Finding the town's pedestrians, truck and cars by their colours, in clear weather."""
 
+import math
 from dataclasses import dataclass
 
 import cv2
@@ -21,10 +22,12 @@ _MIN_TRUCK_PIXELS = 24
 
 _SHORTEST_JEANS = 0.1  # camera heights; a plate's pale lettering has their colour, but is lower
 
-# Levels of grey: the lightest tyre, tree trunk and road, and the darkest road.
-_TYRE, _TRUNK, _ROAD, _DARKEST_ROAD = 30, 44, 92, 70
+# Levels of grey: the lightest tyre, pickup's cover, tree trunk and road, and the darkest road.
+_TYRE, _COVER, _TRUNK, _ROAD, _DARKEST_ROAD = 30, 38, 44, 92, 70
 _MOST_TINT = 3  # levels between a grey's channels; the forest on the walls has more
 _FARTHEST_TYRE = 24  # camera heights
+_WIDEST_TYRES = 1.5  # camera heights across the view, of all that show
+_COVER_HEIGHT = 0.055  # metres; a little under the truth, which puts the truck at its back tyres
 _TRUCK_SPAN = 4  # camera heights across the view, within which tyres are one truck's
 
 _MIN_CAR_PIXELS = 24
@@ -86,12 +89,24 @@ class ObstacleFinder:
             columns = first + np.flatnonzero(feet[first : nearest + span])
             feet[columns] = 0
             if len(columns) > 1:
+                bottom = self._row_of_ground(band, columns, bottom)
                 left, right = int(columns[0]), int(columns[-1]) + 1
-                tyres = TYRES.mask(to_hsv(band[:bottom, left:right]))
+                tyres = TYRES.mask(to_hsv(image[self._top : self._top + bottom, left:right]))
                 ahead, to_left = camera.to_ground((left + right) / 2, self._top + bottom)
                 box = left, self._top, right, self._top + bottom
                 trucks.append(Sighting(box, float(ahead), float(to_left), tyres))
         return trucks
+
+    def _row_of_ground(self, band: Image, columns: Array, bottom: int) -> int:
+        """The row below the horizon on which a truck stands, whose black parts end at `bottom`.
+
+        From close behind its tyres are hidden, and the wider black cover of its bed shows instead.
+        """
+        lens, height = self._camera.intrinsics, self._camera.height
+        stretch = math.hypot(1, (columns.mean() - lens.width / 2) / lens.focal_length)
+        width = np.count_nonzero(band[int(0.8 * bottom), columns, 1] <= _COVER) / stretch
+        is_cover = width > _WIDEST_TYRES * bottom and height > _COVER_HEIGHT
+        return round(bottom * height / (height - _COVER_HEIGHT)) if is_cover else bottom
 
     def _find_cream_truck(self, image: Image) -> Sighting | None:
         band = image[self._top : self._bottom]

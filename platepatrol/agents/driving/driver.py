@@ -82,12 +82,12 @@ class Driver:
 
     def __init__(self, motion: MotionLimits, briefing: Briefing, start: Pose) -> None:
         self.motion = motion.for_robot(briefing)
-        self._frame_time = briefing.frame_time
+        self._frame_time, self._has_skids = briefing.frame_time, not briefing.wheelbase
         self._max_speed, self._max_turn = briefing.max_speed, briefing.max_turn
         self.commands, self.response = CommandLog(briefing.frame_time), FIRST_GUESS
         self.pose = start
         self.speed = self.turn = self._acceleration = 0.0
-        self.is_turning_round = False
+        self.is_turning_round = self._is_tipping = False
 
     def follow(self, route: list[Arrival], index: int, cones: Iterable[Point] = ()) -> None:
         """Take a new route, and so a new lane. The robot is on or near the tile at `index`."""
@@ -100,7 +100,9 @@ class Driver:
 
     def locate(self, pose: Pose, pitch: float, response: Response) -> None:
         """Take in this frame's estimates, and look ahead over the commands that have yet to act."""
+        pitch = 0.0 if self._has_skids else pitch  # which let it rock, but not fall
         self.motion = self.motion.eased(pitch, response.slip)
+        self._is_tipping = abs(pitch) > TIPPING_PITCH
         self.speed *= response.speed_gain / self.response.speed_gain
         self.pose, self.response = self.commands.pose_after(pose, response), response
         self.place = self.lane.nearest(*self.pose[:2], self.place - 0.3, self.place + 0.3)
@@ -139,11 +141,12 @@ class Driver:
         return self.response.delay + (final - speed) / rate + cruising / top_speed
 
     def seconds_to_turn_round(self, place: float) -> float:
-        """The time from this frame to drive through bends to a place, stop, and face back."""
+        """The time from this frame to drive through bends to a place, turn round and get away."""
         speed = self.motion.corner_speed
         stopping = speed / (2 * _BRAKING_PLANNED * self.motion.braking)
+        starting = speed / (2 * self.motion.acceleration)
         spinning = math.pi / min(SPIN_RATE, self._fastest_turn) + self._frame_time
-        return self.seconds_to(place, speed) + stopping + spinning
+        return self.seconds_to(place, speed) + stopping + spinning + starting
 
     def drive(self, speed_limit: float) -> tuple[float, float]:
         """The speed in m/s and the turn rate in rad/s to command in this frame."""
@@ -156,6 +159,8 @@ class Driver:
         fastest = self.speed + surge * self._frame_time
         slowest = max(self.speed - self.motion.braking * self._frame_time, 0.0)
         speed = max(min(fastest, speed_limit, self._speed_for_bends()), slowest)
+        if self._is_tipping:  # coasting lets it fall back on its wheels
+            speed = self.speed
         # The nose must lead the lane by the slip.
         slip, wanted = self.response.slip, self.lane.pose_at(self.place).heading
         led = wrap_angle(self.lane.pose_at(self.place + slip * speed).heading - wanted)
