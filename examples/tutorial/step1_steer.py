@@ -14,8 +14,9 @@ class MyAgent(Agent):
         image, time = observation["camera"], float(observation["time"])
         side = LEFT if time < 1 else RIGHT  # it takes a second to turn on to the outer loop
         turn = self.follower.steer(image, side)
+
         report = None
-        for plate in self.reader.guess(image)[:1]:
+        for plate in self.reader.guess(image, thorough=False)[:1]:
             if plate.stall and plate.confidence > 0.9:
                 report = (plate.stall, plate.text)
         return Command(SPEED, turn, report, finished=time > 21)  # a lap takes 21 s

@@ -1,7 +1,7 @@
 """The plain method, with no map and no filter. docs/tutorial.md builds it step by step.
 
-It steers by the road's edge, reads plates with the CNN, knows where it is by counting the marker
-lines that cross the road, and waits for traffic that it finds by colour. Its pixels are those of
+It steers by the road's edge, knows where it is by counting the marker lines that cross the road,
+waits for traffic that it finds by colour, and reads plates with the CNN. Its pixels are those of
 the standard 1280 x 720 camera, and its colours are those of clear weather.
 """
 
@@ -83,42 +83,6 @@ class EdgeFollower:
         sketch.line([(MIDDLE, row), (found, row)])
         sketch.line([(wanted, row - 25), (wanted, row + 25)], (255, 90, 200))
         sketch.text(f"Error: {self.error:+} pixels")
-
-
-# ---- Reading plates ----
-
-
-class PlateVotes:
-    """Reads plates with the CNN. Each frame votes, and a nearer or surer look has more weight."""
-
-    def __init__(self, stalls: tuple[int, ...]) -> None:
-        self.reader = PlateReader()
-        self.stalls = stalls
-        self.votes: dict[int, dict[str, float]] = {stall: {} for stall in stalls}
-        self.in_view: tuple[np.ndarray, dict[str, float]] | None = None  # a panel and its votes
-
-    def report(self, image: np.ndarray) -> tuple[int, str] | None:
-        """The stall of the nearest panel in view and its likeliest plate so far, or None."""
-        self.in_view = None
-        readings = self.reader.guess(image, self.stalls, thorough=False)
-        if not readings:
-            return None
-        nearest = readings[0]
-        assert nearest.stall is not None and nearest.corners is not None  # every panel has both
-        height = np.ptp(nearest.corners[:, 1]) / 100  # hundreds of pixels
-        weight = nearest.confidence * float(height) ** 4  # one close look outweighs many far ones
-        votes = self.votes[nearest.stall]
-        votes[nearest.text] = votes.get(nearest.text, 0) + weight
-        self.in_view = (nearest.corners, votes)
-        return nearest.stall, max(votes, key=lambda text: votes[text])
-
-    def draw(self, sketch: Sketch) -> None:
-        """Outline the panel in view, and list the votes for its plate."""
-        if self.in_view:
-            corners, votes = self.in_view
-            sketch.line(corners, closed=True)
-            for text, weight in votes.items():
-                sketch.text(f"{text}: {weight:.1f} votes")
 
 
 # ---- Counting marker lines ----
@@ -243,15 +207,51 @@ INNER_LOOP = 17  # the count of the line just before it
 FOLLOWING_SPEED = 0.25  # m/s; the truck never goes slower than 0.3
 
 
+# ---- Reading plates ----
+
+
+class PlateVotes:
+    """Reads plates with the CNN. Each frame votes, and a nearer or surer look has more weight."""
+
+    def __init__(self, stalls: tuple[int, ...]) -> None:
+        self.reader = PlateReader()
+        self.stalls = stalls
+        self.votes: dict[int, dict[str, float]] = {stall: {} for stall in stalls}
+        self.in_view: tuple[np.ndarray, dict[str, float]] | None = None  # a panel and its votes
+
+    def report(self, image: np.ndarray) -> tuple[int, str] | None:
+        """The stall of the nearest panel in view and its likeliest plate so far, or None."""
+        self.in_view = None
+        readings = self.reader.guess(image, self.stalls, thorough=False)
+        if not readings:
+            return None
+        nearest = readings[0]
+        assert nearest.stall is not None and nearest.corners is not None  # every panel has both
+        height = np.ptp(nearest.corners[:, 1]) / 100  # hundreds of pixels
+        weight = nearest.confidence * float(height) ** 4  # one close look outweighs many far ones
+        votes = self.votes[nearest.stall]
+        votes[nearest.text] = votes.get(nearest.text, 0) + weight
+        self.in_view = (nearest.corners, votes)
+        return nearest.stall, max(votes, key=lambda text: votes[text])
+
+    def draw(self, sketch: Sketch) -> None:
+        """Outline the panel in view, and list the votes for its plate."""
+        if self.in_view:
+            corners, votes = self.in_view
+            sketch.line(corners, closed=True)
+            for text, weight in votes.items():
+                sketch.text(f"{text}: {weight:.1f} votes")
+
+
 class TextbookAgent(Agent):
     """Laps the outer loop, and then follows the truck round the inner one."""
 
     def reset(self, briefing: Briefing) -> None:
         self.follower = EdgeFollower(briefing.frame_time)
-        self.plates = PlateVotes(briefing.stalls)
         self.lines = LineCounter()
         self.throttle = Throttle(briefing.frame_time)
         self.wait: Wait | None = None
+        self.plates = PlateVotes(briefing.stalls)
 
     def act(self, observation: Observation) -> Command:
         self.image, time = observation["camera"], float(observation["time"])

@@ -100,8 +100,8 @@ def draw_route() -> None:
 if __name__ == "__main__":
     photograph("starter", starter.MyAgent, lambda _, time: time > 5.6)
     photograph("steer", step("step1_steer"), is_entering_a_bend)
-    photograph("vote", step("step2_vote"), is_near_a_plate)
-    photograph("count", step("step3_count"), is_on_a_line)
-    photograph("pedestrian", step("step4_wait"), partial(is_crossing, textbook.PEDESTRIAN))
-    photograph("truck", textbook.TextbookAgent, partial(is_crossing, textbook.TRUCK))
+    photograph("count", step("step2_count"), is_on_a_line)
+    photograph("pedestrian", step("step3_wait"), partial(is_crossing, textbook.PEDESTRIAN))
+    photograph("truck", step("step4_follow"), partial(is_crossing, textbook.TRUCK))
+    photograph("vote", textbook.TextbookAgent, is_near_a_plate)
     draw_route()

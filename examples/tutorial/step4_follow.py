@@ -1,43 +1,66 @@
-"""Step 4 of the tutorial: wait for pedestrians. Step 5 is the shipped agent, `textbook`."""
+"""Step 4 of the tutorial: follow the truck. Step 5 is the shipped agent, `textbook`."""
 
 from platepatrol.agents import Agent, Briefing, Command, Observation, Sketch
 from platepatrol.agents.textbook import (
     CROSSWALKS,
     FINISH,
+    FOLLOWING_SPEED,
+    INNER_LOOP,
     PEDESTRIAN,
     SPEED,
+    TRUCK,
     EdgeFollower,
     LineCounter,
-    PlateVotes,
     Throttle,
     Wait,
     edge_to_follow,
 )
+from platepatrol.perception.plates import PlateReader
 
 
 class MyAgent(Agent):
+    """Laps the outer loop, and then follows the truck round the inner one."""
+
     def reset(self, briefing: Briefing) -> None:
         self.follower = EdgeFollower(briefing.frame_time)
-        self.plates = PlateVotes(briefing.stalls)
         self.lines = LineCounter()
         self.throttle = Throttle(briefing.frame_time)
         self.wait: Wait | None = None
+        self.reader = PlateReader()
 
     def act(self, observation: Observation) -> Command:
         self.image, time = observation["camera"], float(observation["time"])
         has_passed_line = self.lines.update(self.image)
         if has_passed_line and self.lines.count in CROSSWALKS:
             self.wait = Wait(PEDESTRIAN, time)
+        if has_passed_line and self.lines.count == INNER_LOOP:
+            self.wait = Wait(TRUCK, time)
         is_still = self.throttle.speed == 0  # until then, things cross the box as the robot moves
         if self.wait and is_still and self.wait.is_over(self.image, time):
             self.wait = None
 
-        speed = self.throttle.towards(0 if self.wait else SPEED)
+        speed = self.throttle.towards(self.safe_speed())
         turn = self.follower.steer(self.image, edge_to_follow(self.lines.count))
         turn *= speed / SPEED  # the same curve at any speed
-        report = self.plates.report(self.image)
+
+        report = None
+        for plate in self.reader.guess(self.image, thorough=False)[:1]:
+            if plate.stall and plate.confidence > 0.9:
+                report = (plate.stall, plate.text)
         return Command(speed, turn, report, finished=self.lines.count == FINISH)
 
-    def draw(self, sketch: Sketch) -> None:
+    def safe_speed(self) -> float:
+        """The m/s to drive at: none during a wait, and less while the truck is close ahead."""
         if self.wait:
+            return 0
+        if self.lines.count >= INNER_LOOP and TRUCK.is_ahead(self.image):
+            return FOLLOWING_SPEED
+        return SPEED
+
+    def draw(self, sketch: Sketch) -> None:
+        self.follower.draw(sketch)
+        self.lines.draw(sketch)
+        if self.lines.count >= INNER_LOOP:
+            TRUCK.draw(sketch, self.image)
+        elif self.wait:
             PEDESTRIAN.draw(sketch, self.image)
