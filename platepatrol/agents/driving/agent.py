@@ -39,8 +39,6 @@ PATIENCE = 8
 """The most frames to stand at the best place, for a plate that stays in doubt."""
 WATCHING_DISTANCE = 1.45
 """Pedestrians are watched from these metres before their tile, plus the stopping distance."""
-DELAY_DOUBT = 0.03
-"""The most metres that it drives in one standard deviation of its delay, so it sets off gently."""
 RIM = math.radians(5.5)
 """The margin at each side of the view, in which things may be cut off."""
 
@@ -178,7 +176,6 @@ class DrivingAgent(Agent):
     def steer(self, speed_limits: dict[str, float], *, is_done: bool) -> Command:
         """Make this frame's command, within the lowest of the speed limits, keyed by reason."""
         is_done |= self.localiser.is_lost  # as it could only lose points
-        speed_limits = speed_limits | {"Feeling its way": DELAY_DOUBT / self.localiser.delay_sigma}
         reason, limit = min(speed_limits.items(), key=lambda entry: entry[1])
         speed, turn = self.driver.drive(limit)
         is_limited = limit <= self.driver.speed + 1e-6 and math.isfinite(limit)

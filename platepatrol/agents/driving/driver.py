@@ -28,6 +28,7 @@ SLIDING_ANGLE = 0.18
 """Radians between heading and travel in a bend, beyond which the tyres have lost their grip."""
 
 _GRAVITY = 9.81
+_CRAWL = 0.3  # m/s
 _GENTLEST = 0.7  # m/s or m/s², below which a limit is eased no further
 _BRAKING_PLANNED, _BRAKING_COUNTED_ON = 0.7, 0.8  # of the hardest, which leaves some for errors
 
@@ -100,7 +101,8 @@ class Driver:
 
     def locate(self, pose: Pose, pitch: float, response: Response) -> None:
         """Take in this frame's estimates, and look ahead over the commands that have yet to act."""
-        pitch = 0.0 if self._has_skids else pitch  # which let it rock, but not fall
+        # Skids let it rock but not fall. At a crawl, it leans only because something pushes it.
+        pitch = 0.0 if self._has_skids or self.speed < _CRAWL else pitch
         self.motion = self.motion.eased(pitch, response.slip)
         self._is_tipping = abs(pitch) > TIPPING_PITCH
         self.speed *= response.speed_gain / self.response.speed_gain

@@ -46,6 +46,8 @@ ON_THE_LANE = 0.17
 YIELD_WITHIN = 1.0
 """The robot gives way to a truck within this many metres of a junction, unless it is leaving."""
 WAIT_BEFORE_JUNCTION = 0.1  # metres before its tile
+PHANTOM_AFTER = 3.0
+"""Seconds in one place after which it is no truck, as they stop only while touching the robot."""
 SURE, LIKELY = 1.0, 0.4
 
 _HISTORY = 0.47  # seconds over which a truck's velocity is taken
@@ -126,10 +128,18 @@ class TruckTrack:
     def __init__(self) -> None:
         self.seen: deque[tuple[float, complex]] = deque()
         self.place = self.velocity = 0j
+        self._still_since = 0.0, complex(math.inf)  # a time, and its place then
+
+    @property
+    def is_phantom(self) -> bool:
+        """Whether it has stood for so long that it must be something else."""
+        return self.seen[-1][0] - self._still_since[0] > PHANTOM_AFTER
 
     def update(self, place: complex, time: float) -> None:
         """Take in a sighting of the truck."""
         self.seen.append((time, place))
+        if abs(place - self._still_since[1]) > 0.1:
+            self._still_since = time, place
         while len(self.seen) > 2 and time - self.seen[0][0] > _HISTORY:
             self.seen.popleft()
         first_time, first_place = self.seen[0]
@@ -209,7 +219,7 @@ class TruckTracker:
     def speed_limit(self, driver: Driver) -> float:
         """The speed limit in m/s for following trucks, and for giving way to them at junctions."""
         limit = NO_LIMIT
-        for truck in self._trucks:
+        for truck in (truck for truck in self._trucks if not truck.is_phantom):
             place, tangent = self._on_lane(truck, driver)
             if place and place > driver.place:
                 limit = min(limit, driver.speed_to_reach(place - FOLLOWING_GAP))
