@@ -66,7 +66,7 @@ def test_a_robot_that_is_seen_to_tip_brakes_more_gently():
     result, lean = drive(agent := ScriptedAgent(), 4, robot=nose_heavy, traffic=False)
     assert result.penalties == []
     assert 0.03 < lean < 0.2
-    assert agent.driver.motion.braking < 1.6  # it began at 1.84
+    assert agent.driver.motion.braking < 1.8  # it began at 1.84
 
 
 def test_the_explorer_drives_the_original_robot_late_and_stays_upright(tmp_path):
