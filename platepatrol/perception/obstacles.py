@@ -7,7 +7,6 @@ import cv2
 import numpy as np
 
 from platepatrol.core.arrays import Array, Image
-from platepatrol.core.jit import jit, jit_inline
 from platepatrol.core.optics import Intrinsics
 from platepatrol.perception.boxes import Box, Detection
 from platepatrol.perception.colours import CAR_BLUE, JEANS, PANEL_GREY, TRUCK_PAINT, TYRES, to_hsv
@@ -22,9 +21,7 @@ _MIN_TRUCK_PIXELS = 24
 
 _SHORTEST_JEANS = 0.1  # camera heights; a plate's pale lettering has their colour, but is lower
 
-# Levels of grey: the lightest tyre, pickup's cover, tree trunk and road, and the darkest road.
-_TYRE, _COVER, _TRUNK, _ROAD, _DARKEST_ROAD = 30, 38, 44, 92, 70
-_MOST_TINT = 3  # levels between a grey's channels; the forest on the walls has more
+_COVER = 38  # the lightest grey of the cover over a pickup's bed
 _FARTHEST_TYRE = 24  # camera heights
 _WIDEST_TYRES = 1.5  # camera heights across the view, of all that show
 _COVER_HEIGHT = 0.055  # metres; a little under the truth, which puts the truck at its back tyres
@@ -79,8 +76,10 @@ class ObstacleFinder:
 
     def find_grey_trucks(self, image: Image) -> list[Sighting]:
         """Find trucks that are as grey as the road, by their black tyres. The nearest is first."""
+        from platepatrol.perception.tyres import feet_of_tyres  # only now, as numba is slow to load
+
         band, camera = image[self._top : self._bottom], self._camera
-        feet = _feet_of_tyres(band, max(int(camera.intrinsics.focal_length / _FARTHEST_TYRE), 1))
+        feet = feet_of_tyres(band, max(int(camera.intrinsics.focal_length / _FARTHEST_TYRE), 1))
         trucks = []
         while np.count_nonzero(feet) > 1:
             nearest, bottom = int(feet.argmax()), int(feet.max())
@@ -139,44 +138,6 @@ class ObstacleFinder:
         ahead, to_left = self._camera.to_ground(foot, self._top + bottom, lowest_height)
         in_frame = left, self._top + top, right, self._top + bottom
         return Sighting(in_frame, float(ahead), float(to_left), mask)
-
-
-@jit
-def _feet_of_tyres(band: Array, first_row: int) -> Array:
-    """For each column below the horizon, the row of paving that a tyre stands on, or else 0."""
-    feet = np.zeros(band.shape[1], np.int64)
-    for row in range(first_row, len(band) - 2):
-        greens = band[row, :, 1]
-        for column in range(len(feet)):
-            if greens[column] <= _TYRE and _is_foot_of_tyre(band, row, column):
-                feet[column] = row + 1
-    return feet
-
-
-@jit_inline
-def _is_foot_of_tyre(band: Array, row: int, column: int) -> bool:
-    """Whether a pixel ends a black stroke, with paving below it and a grey body above."""
-    if band[row + 1, column, 1] <= _TYRE or band[row - 1, column, 1] > _TYRE:
-        return False
-    is_black = min(_grey(band, row - 1, column), _grey(band, row, column)) >= 0
-    ground = max(_grey(band, row + 1, column), _grey(band, row + 2, column))
-    high, middle, low = (
-        _grey(band, int(0.3 * row), column),
-        _grey(band, int(0.45 * row), column),
-        _grey(band, int(0.6 * row), column),
-    )
-    darkest, lightest = min(high, middle, low), max(high, middle, low)
-    is_body = (high >= 0) + (middle >= 0) + (low >= 0) >= 2 and lightest > _TRUNK
-    is_panel = darkest > _ROAD and lightest - darkest < 12  # whose stall number is black too
-    return is_black and ground >= _DARKEST_ROAD and is_body and not is_panel
-
-
-@jit_inline
-def _grey(band: Array, row: int, column: int) -> int:
-    """A pixel's level of grey, or -1 if it has a colour."""
-    red, green, blue = band[row, column, 0], band[row, column, 1], band[row, column, 2]
-    spread = max(red, green, blue) - min(red, green, blue)
-    return int(np.int64(green)) if spread <= _MOST_TINT else -1
 
 
 def _blobs(mask: Image, fewest_pixels: int) -> list[Box]:

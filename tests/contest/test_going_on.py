@@ -94,7 +94,7 @@ def test_results_inside_a_teams_folder_are_never_taken_for_its_files(cli, tmp_pa
 def test_an_evaluation_under_todays_rules_opens_whole_and_goes_on(cli, stored):
     board = json_lines(cli("evaluate", "oracle", "--seeds", "0:2", "--jobs", 1, "--json").stdout)
     assert [(row["agent"], row["rank"]) for row in board] == [("starter", 1), ("oracle", None)]
-    implied = {"robot": "patrol", "latency": 0.0}
+    implied = {"robot": "patrol", "latency": 0.0, "theme": "classic", "distance": None}
     assert results(stored)[2:] == [row | implied for row in results(STORED / "evaluation-2")]
 
 
