@@ -1,4 +1,5 @@
 from itertools import groupby
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -88,3 +89,11 @@ def test_the_original_course_starts_alike_and_its_pedestrians_turn_just_before_t
     changes = np.abs(np.diff(poses, axis=0)) > 1e-9
     doings = ["walks" if x or y else "turns" if heading else "waits" for x, y, heading in changes]
     assert "waits turns walks waits turns walks" in " ".join(key for key, _ in groupby(doings))
+
+
+def test_a_stored_replay_of_the_original_course_opens_whole():
+    replay = load_replay(Path(__file__).parents[1] / "stored/ubc-2020-replay-2.npz")
+    result = replay.result
+    assert (result.score, result.theme, result.robot) == (41, "gazebo", "ubc-2020")
+    assert replay.scoresheet_at(15).started_at == 15
+    assert Playback(replay).draw(200)[1].shape == (720, 1280, 3)

@@ -18,6 +18,7 @@ from platepatrol.core.jit import jit, jit_inline
 from platepatrol.core.optics import Intrinsics
 from platepatrol.core.tiles import LINE_WIDTH, TILE_SIZE, Cell, Side, Tile, distance_to_paving
 from platepatrol.perception.ground import GroundCamera, Metres
+from platepatrol.perception.obstacles import ObstacleFinder
 from platepatrol.perception.road import RoadFinder
 
 _SAMPLES = 124  # along a tile: 5 mm apart
@@ -199,10 +200,12 @@ class Localiser:
 
 
 def warm_up() -> None:
-    """Load the kernels that find and fit the road's edges, whose first calls are slow."""
+    """Load the kernels that find the road and the truck and fit the map, which is slow at first."""
     camera = GroundCamera(Intrinsics(128, 128, 60.0), height=0.08, ahead=0.07)  # any will do
     localiser = Localiser(TownMap(), camera, Pose(0.0, 0.0, 0.0))
-    localiser.update_from_edges(RoadFinder(camera).look(np.zeros((128, 128, 3), np.uint8)).edges)
+    image = np.zeros((128, 128, 3), np.uint8)
+    localiser.update_from_edges(RoadFinder(camera).look(image).edges)
+    ObstacleFinder(camera).find_truck(image)
 
 
 @jit
