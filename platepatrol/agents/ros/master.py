@@ -230,18 +230,15 @@ class RosNodes(ExternalAgent):
         self._services = {name: by for name, by in self._services.items() if by is not node}
         for number in [n for n, (_, provider) in self._calls.items() if provider is node]:
             self._on_respond(node, number, f"{node.name} ended without an answer")
-        spec, goes_on = node.spec, self._nodes or node.spec.respawn_delay is not None
-        if (
-            failure
-            and not self._is_closing
-            and (failure.is_fatal or spec.is_required or not goes_on)
-        ):
+        spec, is_over = node.spec, self._is_closing or self._controls.has_stopped
+        is_vital = spec.is_required or not (self._nodes or spec.respawn_delay is not None)
+        if failure and not is_over and (failure.is_fatal or is_vital):
             killed = subprocess.CalledProcessError(node.process.returncode, node.name)
             raise InputError(failure.text) from (killed if "killed by" in failure.text else None)
         if failure:
             self._last_failure = failure.text
             self._log.warn(f"{node.name} has died.\n{failure.text}", level="ERROR")
-        if self._is_closing:
+        if is_over:
             return
         if spec.is_required:
             self._controls.has_stopped = True

@@ -130,3 +130,8 @@ def test_a_node_respawns_and_the_last_to_die_fails_the_episode(tmp_path):
     launch = '<node pkg="team" type="node.py" name="node" respawn="true"/>'
     assert play(write_package(tmp_path, launch, node=code)).time == 3
     assert play(tmp_path, "nodes/node.py").error.endswith("ZeroDivisionError: division by zero")
+
+
+def test_a_crash_after_the_clock_has_stopped_costs_nothing(tmp_path):
+    node = write_node(tmp_path / "node.py", "rospy.sleep(1); plates.publish('a,b,-1,c'); 1 / 0")
+    assert play(tmp_path, node).status == "finished"
