@@ -1,43 +1,26 @@
 """The commands for one agent and one episode: `run`, `ros`, `play`, `replay` and `new-agent`."""
 
-import atexit
 import math
 import os
 import shlex
-import signal
 import sys
-from collections.abc import Callable
-from contextlib import AbstractContextManager, ExitStack, chdir, closing
+from contextlib import closing
 from functools import partial
 from importlib.resources import files
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any
 
 import click
 
-from platepatrol.agents.interface import Agent, ExternalAgent
 from platepatrol.agents.registry import SHIPPED
 from platepatrol.cli import options
-from platepatrol.cli.terminal import (
-    compiling_announced,
-    print_json,
-    progress_bar,
-    say,
-    status_line,
-    stdout_to_stderr,
-)
+from platepatrol.cli.episode import Outputs, conclude, play_episode, video_writer
+from platepatrol.cli.terminal import compiling_announced, print_json, progress_bar, say
 from platepatrol.contest.settings import Settings
-from platepatrol.core.arrays import Image
 from platepatrol.core.atomic import write_atomically
-from platepatrol.core.clock import FRAME_RATE
 from platepatrol.core.errors import InputError
 from platepatrol.core.geometry import Pose
-from platepatrol.support.descriptors import STDERR, STDOUT
 from platepatrol.support.files import check_writable
-
-if TYPE_CHECKING:
-    from platepatrol.contest.episode import Episode
-    from platepatrol.contest.watching import Audience
 
 
 def _parse_start(context: click.Context, option: click.Parameter, text: str | None) -> Pose | None:
@@ -56,17 +39,6 @@ _start = options.value(
     "--start", str, "X,Y,HEADING", "Metres, and degrees from +x; unranked.", callback=_parse_start
 )
 _SPEEDS = click.FloatRange(0.01, 20)
-
-
-class _Outputs(NamedTuple):
-    """What the user has asked to see or to keep of an episode."""
-
-    watch: bool
-    video: Path | None
-    save_frames: Path | None
-    save_replay: Path | None
-    overwrite: bool
-    as_json: bool
 
 
 @click.command()
@@ -123,10 +95,10 @@ def run(
         raise InputError("--pdb cannot reach a node's process. Put breakpoint() in the node.")
     if entrant.is_ros and town.name == Settings.track:
         say("If this code was written for Gazebo's colours and robot, add --track ubc-2020.")
-    outputs = _Outputs(*map(others.pop, _Outputs._fields))
+    outputs = Outputs(*map(others.pop, Outputs._fields))
     settings = Settings(track=town, robot=own_robot, traffic=not no_traffic, **others)
-    episode = _drive(partial(make_agent, entrant), entrant.name, seed, settings, outputs)
-    _conclude(episode, outputs.save_replay, as_json=outputs.as_json, post_mortem=post_mortem)
+    episode = play_episode(partial(make_agent, entrant), entrant.name, seed, settings, outputs)
+    conclude(episode, outputs.save_replay, as_json=outputs.as_json, post_mortem=post_mortem)
 
 
 @click.command()
@@ -155,56 +127,11 @@ def ros(seed: int, speed: float, no_traffic: bool, **others: Any) -> None:
 
     if math.isnan(speed):
         raise InputError("--speed must be a number, such as 0.5.")
-    outputs = _Outputs(*map(others.pop, _Outputs._fields))
+    outputs = Outputs(*map(others.pop, Outputs._fields))
     settings = Settings(traffic=not no_traffic, **others)
     with closing(RosBridge(speed, say)) as bridge:
-        episode = _drive(lambda: bridge, "ros", seed, settings, outputs, ranked=False)
-    _conclude(episode, outputs.save_replay, as_json=outputs.as_json)
-
-
-def _drive(
-    make_agent: Callable[[], Agent],
-    name: str,
-    seed: int,
-    settings: Settings,
-    outputs: _Outputs,
-    *,
-    ranked: bool = True,
-) -> "Episode":
-    """Play an episode with an agent in this process, and show how it is going."""
-    from platepatrol.contest.contestant import LocalContestant
-    from platepatrol.contest.episode import EnvCache, Episode
-    from platepatrol.contest.watching import play_for
-    from platepatrol.envs.worlds.tracks import open_source
-    from platepatrol.support.repeatability import one_thread
-
-    if outputs.save_replay:
-        check_writable(outputs.save_replay, overwrite=outputs.overwrite)
-    with ExitStack() as stack:
-        audience = _audience(stack, outputs)
-        stack.enter_context(stdout_to_stderr(outputs.as_json))
-        stack.enter_context(compiling_announced())
-        stack.enter_context(chdir(Path.cwd()))  # to come back from the agent's own folder
-        stack.enter_context(one_thread())
-        town = open_source(settings.track).name
-        say(f"Driving {name} on {town}, seed {seed}, {settings.conditions}.")
-        contestant, envs = LocalContestant(make_agent), stack.enter_context(EnvCache(settings))
-        stack.callback(contestant.close)
-        episode = Episode(envs, contestant, name, seed, ranked=ranked)
-        if isinstance(contestant.agent, ExternalAgent):
-            _finish_on_interrupt(contestant.agent)
-        show = stack.enter_context(status_line(plain_seconds=0.5 if ranked else 5.0))
-        for _ in play_for(audience, episode, contestant.agent):
-            sheet = episode.env.referee.sheet
-            reported = sum(stall.guess is not None for stall in sheet.stalls.values())
-            show(
-                f"{episode.env.state.time:5.1f} s, "
-                f"{reported} of {len(sheet.stalls)} plates reported, "
-                f"score {sheet.score}"
-            )
-    if outputs.video:
-        say(f"Wrote {outputs.video}.")
-    return episode
+        episode = play_episode(lambda: bridge, "ros", seed, settings, outputs, ranked=False)
+    conclude(episode, outputs.save_replay, as_json=outputs.as_json)
 
 
 @click.command()
@@ -237,19 +164,7 @@ def play(
     ):
         episode = Episode(envs, LocalContestant(lambda: agent), "keyboard", seed, ranked=False)
         drive(episode, agent, viewer)
-    _conclude(episode, save_replay)
-
-
-def _finish_on_interrupt(agent: ExternalAgent) -> None:
-    """Make Ctrl-C end the episode in good order, with its score. A second one stops at once."""
-
-    def interrupt(*_: object) -> None:
-        if agent.is_interrupted:
-            raise KeyboardInterrupt
-        agent.is_interrupted = True
-
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, interrupt)
+    conclude(episode, save_replay)
 
 
 def _restart_with_fixed_hashes() -> None:
@@ -264,49 +179,6 @@ def _restart_with_fixed_hashes() -> None:
     if os.name == "posix" and is_this_command and not (is_fixed or is_debugged):
         command = [sys.executable, *sys.orig_argv[1:]]
         os.execve(sys.executable, command, os.environ | {"PYTHONHASHSEED": "0"})
-
-
-def _audience(stack: ExitStack, outputs: _Outputs) -> "Audience":
-    """Open the window and the outputs, by absolute paths as the agent changes the folder."""
-    from platepatrol.contest.watching import Audience, frame_saver
-
-    viewer, (watch, video, frames, _, overwrite, _) = None, outputs
-    if watch:
-        from platepatrol.viewer.viewer import Viewer
-
-        viewer = stack.enter_context(Viewer())
-    save_frame = frame_saver(frames.absolute(), overwrite=overwrite) if frames else None
-    add_to_video = stack.enter_context(_video(video.absolute(), overwrite)) if video else None
-    return Audience(viewer, add_to_video, save_frame)
-
-
-def _video(path: Path, overwrite: bool) -> AbstractContextManager[Callable[[Image], None]]:
-    from platepatrol.viewer.dashboard import SIZE
-    from platepatrol.viewer.video import write_video
-
-    return write_video(path, size=SIZE, rate=FRAME_RATE, overwrite=overwrite)
-
-
-def _conclude(
-    episode: "Episode", replay: Path | None, *, as_json: bool = False, post_mortem: bool = False
-) -> None:
-    from platepatrol.cli.tables import print_scorecard
-
-    if replay:
-        write_atomically(replay, episode.replay().to_bytes())
-        say(f"Wrote {replay}.")
-    if as_json:
-        print_json(episode.result())
-        atexit.register(os.dup2, STDERR, STDOUT)  # before any exit handler of the agent's can print
-    elif episode.env.state.frame or not episode.failure:
-        print_scorecard(episode.result())
-    if episode.failure:
-        say(f"\nThe agent failed at {episode.env.state.time:.1f} s.\n{episode.failure.message}")
-        if post_mortem and (cause := episode.failure.__cause__):
-            import pdb  # noqa: T100
-
-            pdb.post_mortem(cause.__traceback__)
-        sys.exit(1)
 
 
 @click.command()
@@ -332,7 +204,7 @@ def replay(file: Path, video: Path | None, overwrite: bool, as_json: bool) -> No
         print_scorecard(saved.result)
     if video:
         with (
-            _video(video, overwrite) as add,
+            video_writer(video, overwrite) as add,
             compiling_announced(),
             progress_bar() as progress,
         ):
