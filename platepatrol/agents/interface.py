@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from platepatrol.agents.sketch import Sketch
+from platepatrol.core.arrays import Image
 from platepatrol.core.clock import FRAME_RATE
 from platepatrol.core.errors import InputError
 from platepatrol.core.geometry import Vector
@@ -134,6 +135,8 @@ class ExternalAgent(Agent):
 
     is_interrupted = False
     """Set this to make it finish in its next frame."""
+    canvas: Image | None = None
+    """Memory that it shares with them, from `reset` on. A frame drawn there need not be copied."""
 
     @abstractmethod
     def close(self) -> None:

@@ -73,6 +73,8 @@ class LocalContestant:
         seed_generators(seed)
         with blamed_on_agent():
             self._loaded.reset(briefing)
+        if isinstance(self._loaded, ExternalAgent):
+            self.canvas = self._loaded.canvas
 
     def act(self, observation: Observation) -> Command:
         began = time.perf_counter()

@@ -104,7 +104,7 @@ class Episode:
                     {name: array.copy() for name, array in seen.items()} if pristine else seen
                 )
                 yield seen
-                self.env.draw_next_frame_in(self._contestant.canvas)
+                self.env.draw_next_frame_in(None if pristine else self._contestant.canvas)
                 self.observation, *_ = self.env.step(command.to_action(self.env.model.robot))
                 if self.env.state.frame == len(self._frames):
                     self._frames.append(self.env.state.arrays.frame_state(0))

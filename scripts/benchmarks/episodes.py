@@ -1,18 +1,18 @@
 """Whole episodes, and what it costs to start them and to share them out."""
 
-import json
 import os
-import subprocess
 import sys
 import tempfile
 import time
 from functools import partial
+from itertools import product
 from pathlib import Path
 from statistics import median
 
 import numpy as np
 
 from benchmarks.timing import COMMAND, FIRST_SEED, run_command, seconds
+from platepatrol.agents.ros.master import RosNodes
 from platepatrol.agents.scripted import ScriptedAgent
 from platepatrol.contest.contestant import LocalContestant
 from platepatrol.contest.entrants.agent_files import pack
@@ -93,15 +93,20 @@ def isolation(count: int = 20) -> None:
 
 
 def ros() -> None:
-    """ROS nodes on the stand-in, from launching the command to its end."""
+    """ROS nodes on the stand-in: episodes, with the nodes' start, and then the whole command."""
     Path("node.py").write_text(_SIMPLE_NODE)
     package = Path(__file__).parents[2] / "examples/ros_package"
-    for name, target in (("A simple node", "node.py"), ("The example package", str(package))):
-        for track in ("classic", "ubc-2020"):
-            command = [*COMMAND, "run", target, "--track", track, "--seed", str(FIRST_SEED)]
-            printed = subprocess.run([*command, "--json"], capture_output=True, check=True).stdout
-            wall, simulated = median(run_command(command)[0] for _ in range(5)), json.loads(printed)
-            print(f"{name} on {track}: {simulated['time'] / wall:.1f} times real time")
+    targets = {"A simple node": (Path(), "node.py"), "The example package": (package, ".")}
+    for (name, (root, target)), track in product(targets.items(), ("classic", "ubc-2020")):
+        nodes, speeds = partial(RosNodes, root, target), []
+        with EnvCache(Settings(track=track)) as envs:
+            for seed in range(FIRST_SEED, FIRST_SEED + 4):
+                began = time.perf_counter()
+                simulated = Episode(envs, LocalContestant(nodes), name, seed).play().time
+                speeds.append(simulated / (time.perf_counter() - began))
+        command = [*COMMAND, "run", str(root / target), f"--track={track}", f"--seed={seed}"]
+        whole = simulated / median(run_command(command)[0] for _ in range(3))
+        print(f"{name} on {track}: {median(speeds[1:]):.1f} times real time, {whole:.1f} by `run`")
 
 
 def cores(count: int = 60) -> None:

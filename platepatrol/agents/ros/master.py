@@ -94,7 +94,7 @@ class RosNodes(ExternalAgent):
         self._log, self._frame_file = self._controls.log, memory_file()
         shape = briefing.intrinsics.height, briefing.intrinsics.width, 3
         memory = mapped(self._frame_file.fileno(), int(np.prod(shape)))
-        self._frame: Image = np.ndarray(shape, np.uint8, memory)
+        self.canvas: Image = np.ndarray(shape, np.uint8, memory)
         self._now = self._frame_number = self._respawns_due = 0
         self._events: list[tuple[int, int, Callable[[], None]]] = []
         self._numbers = itertools.count()
@@ -171,8 +171,8 @@ class RosNodes(ExternalAgent):
 
     def _send_picture(self, topic: str, frame: Image, stamp: int) -> None:
         if self._subscribers[topic]:
-            if topic == CAMERA:
-                self._frame[:] = frame
+            if topic == CAMERA and frame is not self.canvas:
+                self.canvas[:] = frame
             message = controls.camera_message(topic, self._briefing, frame, Time(0, stamp))
             self._deliver(Delivery(topic, SIMULATOR, message._type, serialise(message)))
 

@@ -1,9 +1,12 @@
 import ast
+import zlib
 
 import pytest
 
 from platepatrol import Agent, Command, Settings, run_episode
 from platepatrol.agents.ros.node.loops import deciding_variables
+from platepatrol.contest.contestant import LocalContestant
+from platepatrol.contest.episode import EnvCache, Episode
 from tests.agents.ros.helpers import SmallNodes, has_ended, play, said, write_node, write_package
 from tests.helpers import wait_until
 
@@ -178,6 +181,23 @@ def test_a_sleeping_callback_misses_frames_and_holds_up_no_other_topic(tmp_path,
     """
     play(tmp_path, write_node(tmp_path / "node.py", code))
     assert said(capfd)[0] == [([0, 1, 8, 9, 10], 42)]
+
+
+def test_each_message_keeps_the_pixels_of_its_own_frame(tmp_path, capfd):
+    code = """
+        import zlib
+        kept = []
+        rospy.Subscriber(CAMERA, Image, kept.append)
+        drive(0.3)
+        rospy.sleep(0.3)
+        say(*(zlib.crc32(message.data) for message in kept))
+    """
+    nodes = SmallNodes(tmp_path, write_node(tmp_path / "node.py", code))
+    with EnvCache(Settings()) as envs:
+        episode = Episode(envs, LocalContestant(lambda: nodes), "node", 0)
+        drawn = [zlib.crc32(observation["camera"]) for observation in episode.frames()]
+    assert said(capfd)[0] == [tuple(drawn)]
+    assert len(set(drawn)) == 5
 
 
 def test_nodes_share_nothing_but_ros_and_can_answer_each_other_for_ever(tmp_path, capfd):
