@@ -19,6 +19,7 @@ import llvmlite
 import numba
 import numpy as np
 from numba.core.caching import FunctionCache
+from numba.core.runtime.nrt import rtsys
 from numba.core.serialize import dumps
 
 from platepatrol.core.atomic import write_atomically
@@ -77,9 +78,17 @@ def _kind(value: Any) -> object:
 def _cached(function: Function, **options: Any) -> Function:
     dispatcher: Any = numba.njit(error_model="numpy", **options)(function)
     with suppress(RuntimeError):  # with no folder to write in, it is compiled at every start
-        dispatcher._cache = FunctionCache(function)
+        dispatcher._cache = cast(Any, _KernelCache)(function)
         dispatcher._cache._cache_file = _KernelFiles(Path(dispatcher._cache.cache_path), function)
     return cast(Function, dispatcher)
+
+
+class _KernelCache(FunctionCache):
+    """numba's cache, less the loading of the whole compiler, which slows every start."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        rtsys.initialize(target_context)  # all that a finished kernel needs
+        return cast(Any, self)._load_overload(sig, target_context)
 
 
 class _KernelFiles:
