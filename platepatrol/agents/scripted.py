@@ -114,8 +114,7 @@ class ScriptedAgent(DrivingAgent):
 
     def act(self, observation: Observation) -> Command:
         image, time = self.mounted.levelled(observation["camera"]), float(observation["time"])
-        self.locate(image)
-        self.sightings = self._find_traffic(image)
+        self.sightings = self._look(image)
         speed_limits = {
             "Reading a plate": self.read_plates(image),
             "Waiting for a pedestrian": self.limit_for_pedestrians(time),
@@ -134,12 +133,14 @@ class ScriptedAgent(DrivingAgent):
     def _is_near_truck(self) -> bool:
         return self.leg is not Leg.LAP or self.driver.place > self._give_way - WATCH_TRUCK_FROM
 
-    def _find_traffic(self, image: Image) -> list[Sighting]:
-        """Look only for the traffic that matters here, and by colour if the weather allows."""
+    def _look(self, image: Image) -> list[Sighting]:
+        """Locate the robot, and the traffic that matters here: by colour if the weather allows."""
         objects = self.objects
+        needs_cnn = not self.is_clear and (self.crosswalks_ahead() or self._is_near_truck)
+        detections = objects.detect(image, is_clear=False) if needs_cnn else []
+        self.locate(image, detections)
         if not self.is_clear:
-            matters = self.crosswalks_ahead() or self._is_near_truck
-            return objects.locate(objects.detect(image, is_clear=False)) if matters else []
+            return objects.locate(detections)
         sightings = objects.truck_by_colour(image) if self._is_near_truck else []
         return sightings + self.pedestrians_by_colour(image)
 
@@ -220,7 +221,9 @@ class TruckBelief:
             if fits.any():
                 possible = fits & possible if (fits & possible).any() else fits
         else:
-            possible &= ~_in_plain_view(rays, viewpoint, CLEAR_SIGHT[is_clear], self._half_view)
+            hidden = ~_in_plain_view(rays, viewpoint, CLEAR_SIGHT[is_clear], self._half_view)
+            if (possible & hidden).any():  # or else it is in view, and has been missed
+                possible &= hidden
         self._possible = possible
 
     def could_be(self, first: float, last: float) -> bool:

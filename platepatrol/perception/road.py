@@ -53,7 +53,7 @@ _NEAR = 0.22  # metres, within which the light is measured
 _SIDEWAYS = 0.55  # metres, within which edges are listed
 _ROAD_GREY, _GRASS_SATURATION = 84, 206  # in clear weather
 _FAINTEST = 14  # the least saturation that tells a colour from grey
-_LIGHT_MEMORY = 0.5  # from one frame to the next
+_LIGHT_MEMORY, _VIVIDNESS_MEMORY = 0.5, 0.95  # from one frame to the next
 _TRUE_WITHIN, _MOST_OFF_FRAMES = 0.06, 3  # of the road's grey; frames in a row that may miss it
 _MOST_GRAIN, _COARSE_GRAIN = 4.0, 20.0  # mean grey levels between one pixel and the next
 
@@ -107,6 +107,7 @@ class RoadFinder:
         self._edges = np.empty((2 * self._left.size, 2))
         self._gains: NDArray[np.floating] | None = None
         self._is_clear, self._off_frames = True, 0
+        self._vividness = 0.0  # until grass has been seen in bad weather
         self._set_vividness(1.0)
 
     def look(self, image: Image, obstacles: Iterable[tuple[float, ...]] = ()) -> RoadView:
@@ -147,7 +148,10 @@ class RoadFinder:
         hues, saturations, _ = hsv[: self._near_rows, ::4].T
         is_grass = (_SURFACE_OF_HUE[hues] == Surface.GRASS.value) & (saturations > 2 * _FAINTEST)
         if len(grass := np.sort(saturations[is_grass])) > hues.size // 12:
-            self._set_vividness(min(int(grass[int(0.7 * len(grass))]) / _GRASS_SATURATION, 1.0))
+            seen = min(int(grass[int(0.7 * len(grass))]) / _GRASS_SATURATION, 1.0)
+            # It falls only slowly: with little grass in view, noise can pass for faint grass.
+            self._vividness = max(seen, _VIVIDNESS_MEMORY * self._vividness)
+            self._set_vividness(self._vividness)
         return hsv
 
     def _follow_the_light(self, samples: Image) -> NDArray[np.floating]:

@@ -3,6 +3,7 @@ import math
 import numpy as np
 import pytest
 
+from platepatrol import Briefing
 from platepatrol.agents.scripted import TOWN
 from platepatrol.core.errors import InputError
 from platepatrol.core.geometry import Pose
@@ -84,3 +85,12 @@ def test_the_truck_is_found_when_it_is_in_view_and_only_then(full_env, camera):
 def test_a_finder_refuses_a_camera_that_is_not_level(full_env, finder):
     with pytest.raises(InputError, match="levelled"):
         finder(GroundCamera(full_env.intrinsics, 0.1, 0.07, pitch=0.3))
+
+
+def test_noise_at_dusk_is_not_taken_for_grass_where_little_is_in_view():
+    with PlatePatrolEnv(conditions="dusk:1", traffic=False) as env:
+        env.reset(seed=0)
+        finder = RoadFinder(Briefing.of(env).camera)
+        for y in (-1.1, -1.05, -1.0, -0.97, -0.95, -0.93, -0.9):
+            observation, _ = env.reset(seed=0, options={"start": Pose(0.0, y, math.pi / 2)})
+            assert len(finder.look(observation["camera"]).edges) < 500

@@ -24,6 +24,7 @@ from platepatrol.core.drawing import BRIGHT
 from platepatrol.core.errors import InputError
 from platepatrol.core.geometry import Point, Pose
 from platepatrol.core.tiles import TILE_SIZE, Cell, Side, Tile
+from platepatrol.perception.boxes import Detection
 from platepatrol.perception.ground import Metres
 from platepatrol.perception.markers import MarkerFinder
 from platepatrol.perception.plates import PlateReader
@@ -92,9 +93,10 @@ class DrivingAgent(Agent):
         """The camera's position on the map, in metres."""
         return self.localiser.pose.point_at(self.camera.ahead, self.camera.left)
 
-    def locate(self, image: Image, obstacles: Collection[tuple[float, ...]] = ()) -> RoadView:
-        """Find the road outside the boxes `obstacles`, and update the pose. Call it each frame."""
-        road = self._road = self._road_finder.look(image, obstacles)
+    def locate(self, image: Image, obstacles: Collection[Detection] = ()) -> RoadView:
+        """Find the road outside the obstacles' boxes, and update the pose. Call it each frame."""
+        boxes = [found.box for found in obstacles if found.box[3] > len(image) / 2]
+        road = self._road = self._road_finder.look(image, boxes)
         self.is_clear, self.plate_log.latest = road.is_clear, []
         self.localiser.predict(self.driver.commands)
         self.localiser.update_from_edges(road.edges)

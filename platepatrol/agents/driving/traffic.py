@@ -124,15 +124,16 @@ class PedestrianTracker:
         self._middle, self._half_view = middle, half_view
         self._latest = -math.inf, 0.0  # time, and place across the road
         self._direction = 0
-        self._crossed_at = self._clear_at = -math.inf
+        self._on_road_at = self._crossed_at = self._clear_at = -math.inf
         self._watched_since = math.inf
         self._is_committed = False
 
     def update(self, viewpoint: Point, pedestrians: Iterable[Point], time: float) -> None:
         """Take in the pedestrians' map positions, as seen from `viewpoint` in this frame."""
         own_along, own_across = self._middle.relative(*viewpoint)
-        for place in pedestrians:
-            along, across = self._middle.relative(*place)
+        # It has one pedestrian, whose box is likeliest to be the one on its middle.
+        places = [self._middle.relative(*place) for place in pedestrians]
+        for along, across in sorted(places, key=lambda place: abs(place[0])):
             bearing = math.atan2(abs(across - own_across), abs(along - own_along))
             if abs(along) > 0.04 + 0.3 * abs(own_along) or bearing > self._half_view:
                 continue
@@ -142,6 +143,7 @@ class PedestrianTracker:
                 in_line = across
             if abs(in_line) < 0.33:
                 self._note(in_line, math.hypot(own_along, own_across), time)
+                return
 
     def speed_limit(self, driver: Driver, place: float, time: float) -> float:
         """The speed limit in m/s for the crosswalk, whose middle is at `place` on the lane."""
@@ -159,13 +161,15 @@ class PedestrianTracker:
 
     def _note(self, across: float, distance: float, time: float) -> None:
         if abs(across) < SURELY_CROSSING[0] - SURELY_CROSSING[1] * distance:
-            if time - self._crossed_at > 1:  # a new crossing
+            if time - self._on_road_at > 1:  # a new crossing
                 self._direction = 0
+            elif time - self._on_road_at < 0.3:  # one box alone is too little to drive on
+                self._crossed_at = time
             then, was_at = self._latest
             if time - then < 0.3 and abs(across - was_at) > 0.025:
                 self._direction = self._direction or (1 if across > was_at else -1)
             to_go = OUT_OF_THE_WAY - (across * self._direction or -abs(across))
-            self._crossed_at, self._clear_at = time, time + (to_go + 0.02 * distance) / SLOWEST_WALK
+            self._on_road_at, self._clear_at = time, time + (to_go + 0.02 * distance) / SLOWEST_WALK
         elif abs(across) > OUT_OF_THE_WAY + 0.02 * distance:
             self._clear_at = min(self._clear_at, time)
         self._latest = time, across

@@ -50,7 +50,7 @@ class ExplorerAgent(DrivingAgent):
     def act(self, observation: Observation) -> Command:
         image, time = self.mounted.levelled(observation["camera"]), float(observation["time"])
         boxes = self.objects.detect(image, is_clear=self.is_clear)
-        road = self.locate(image, [found.box for found in boxes if found.box[3] > len(image) / 2])
+        road = self.locate(image, boxes)
         self.sightings = self.objects.locate(boxes)
         if self.is_clear:
             others = [thing for thing in self.sightings if thing.label != PEDESTRIAN]
